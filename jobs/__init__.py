@@ -1,0 +1,1 @@
+"""Computation: models, their evaluation, the jobs that run them, and the command line."""

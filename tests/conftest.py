@@ -1,0 +1,65 @@
+"""Every test that takes `url` or `database` runs on real SQLite and on real PostgreSQL."""
+
+import os
+import uuid
+
+import psycopg
+import pytest
+from hypothesis import settings
+from sqlalchemy import make_url
+
+from tests.postgres import Cluster, find_programs
+from warehouse.migrations import open_database
+
+settings.register_profile("segue", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("segue")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Keep tests away from the developer's own segue.toml and database."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SEGUE_DB", raising=False)
+
+
+@pytest.fixture(scope="session")
+def postgres_programs():
+    if programs := find_programs():
+        return programs
+    stop = pytest.fail if os.environ.get("CI") else pytest.skip
+    return stop("No PostgreSQL: install its server, or set SEGUE_TEST_POSTGRES to a server's URL.")
+
+
+@pytest.fixture(scope="session")
+def postgres_server(request):
+    if url := os.environ.get("SEGUE_TEST_POSTGRES"):
+        yield url
+        return
+    with Cluster(request.getfixturevalue("postgres_programs")) as cluster:
+        yield cluster.url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    name = f"segue_test_{uuid.uuid4().hex}"
+    with psycopg.connect(postgres_server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield make_url(postgres_server).set(database=name).render_as_string(hide_password=False)
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def sqlite_url(tmp_path):
+    return f"sqlite:///{tmp_path / 'test.db'}"
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request):
+    """An empty database."""
+    return request.getfixturevalue(f"{request.param}_url")
+
+
+@pytest.fixture
+def database(url):
+    """A database with the schema and no rows."""
+    return open_database(url)

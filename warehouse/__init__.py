@@ -1,0 +1,1 @@
+"""Storage: the schema, imports, the snapshot, and the results of runs."""

@@ -1,0 +1,21 @@
+"""Expected errors. Each carries one message for the user and the exit code that goes with it."""
+
+
+class SegueError(Exception):
+    """A job could not be done."""
+
+    exit_code = 1
+
+
+class BadInputError(SegueError):
+    """A file, option or setting is wrong. Nothing was changed."""
+
+    exit_code = 2
+
+
+class SchemaMismatchError(BadInputError):
+    """The database's schema is not the one that this version of Segue works with."""
+
+
+class DatabaseFailedError(SegueError):
+    """The database could not be reached, or refused an operation."""

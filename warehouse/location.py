@@ -1,0 +1,59 @@
+"""Which database is meant, and how to name it without giving its password away."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from warehouse.errors import BadInputError
+
+DEFAULT_CONFIG = Path("segue.toml")
+DEFAULT_URL = "sqlite:///segue.db"
+_DRIVERS = {
+    "sqlite": "sqlite",
+    "postgres": "postgresql+psycopg",
+    "postgresql": "postgresql+psycopg",
+}
+
+
+def read_config(path: Path | None = None) -> dict[str, Any]:
+    """The named TOML file; without a name, `segue.toml` if there is one."""
+    if path is None and not DEFAULT_CONFIG.exists():
+        return {}
+    path = path or DEFAULT_CONFIG
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise BadInputError(f"{path} is not valid TOML: {error}.") from None
+
+
+def choose_url(option: str | None, configured: str | None) -> str:
+    """`--db`, else `SEGUE_DB`, else `db` in the configuration, else a file in this folder."""
+    return option or os.environ.get("SEGUE_DB") or configured or DEFAULT_URL
+
+
+def parse_url(text: str) -> URL:
+    """A URL with the driver that Segue uses. No error repeats `text`: it may hold a password."""
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in _DRIVERS:
+        raise BadInputError(
+            "A database URL looks like sqlite:///segue.db or postgresql://user@host/database."
+        )
+    if url.host and "@" in f"{url.host}{url.database}":
+        raise BadInputError("Write an @ in the database password as %40.")
+    if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+        raise BadInputError("A SQLite URL must name a file, as in sqlite:///segue.db.")
+    return url.set(drivername=_DRIVERS[url.get_backend_name()])
+
+
+def describe_url(url: URL) -> str:
+    """The URL for messages. Its query is left out too, since `?password=` is allowed there."""
+    return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=True)

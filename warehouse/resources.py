@@ -1,0 +1,16 @@
+"""Where `sql/` and `alembic/` are: inside an installed package, or at the root of a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent
+_ROOT = (
+    _PACKAGE.parent if (_PACKAGE.parent / "alembic" / "env.py").exists() else _PACKAGE / "bundled"
+)
+
+SQL = _ROOT / "sql"
+MIGRATIONS = _ROOT / "alembic"
+
+
+def read_sql(name: str) -> str:
+    """The text of `sql/<name>.sql`."""
+    return (SQL / f"{name}.sql").read_text(encoding="utf-8")

@@ -1,0 +1,89 @@
+"""What users bring: songs, playlists and ratings.
+
+Other systems write here with plain INSERTs, so the constraints, not the importer, keep it sound.
+A BETWEEN also refuses text on SQLite and NaN on PostgreSQL, since both sort above every number.
+"""
+
+from sqlalchemy import (
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+from sqlalchemy.schema import SchemaItem
+
+from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty
+
+DEFAULT_SOURCE = "default"
+# The source of songs that are known by their names or a service's id, not by a collection's own id.
+SHARED_SOURCE = "shared"
+MAX_RATING = 1_000_000
+
+
+def _keyed(name: str, *items: SchemaItem) -> Table:
+    return entity(
+        name,
+        Column("source", Text, nullable=False, server_default=DEFAULT_SOURCE),
+        Column("key", Text, nullable=False),
+        *items,
+        UniqueConstraint("key", "source"),  # Key first: a lookup that omits the source uses it too.
+        not_empty("source"),
+        not_empty("key"),
+    )
+
+
+artists = entity("artists", Column("name", Text, nullable=False, unique=True), not_empty("name"))
+
+genres = entity("genres", Column("name", Text, nullable=False, unique=True), not_empty("name"))
+
+songs = _keyed(
+    "songs",
+    Column("title", Text),
+    Column("artist_id", ForeignKey("artists.id", ondelete="SET NULL"), index=True),
+    Column("credit", Text),  # The whole credit, where it names more than the first artist.
+)
+
+# A shared song's other identifiers: services' ids, and the keys of songs merged into it.
+song_aliases = Table(
+    "song_aliases",
+    metadata,
+    Column("alias", Text, primary_key=True),
+    belongs_to("song_id", "songs", index=True),
+)
+
+song_genres = Table(
+    "song_genres",
+    metadata,
+    belongs_to("song_id", "songs", primary_key=True),
+    belongs_to("genre_id", "genres", primary_key=True, index=True),
+)
+
+playlists = _keyed("playlists", Column("name", Text), Column("owner", Text))
+
+playlist_songs = Table(
+    "playlist_songs",
+    metadata,
+    belongs_to("playlist_id", "playlists", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    belongs_to("song_id", "songs", index=True),
+    Column("added_at", Moment),
+    CheckConstraint("position BETWEEN 0 AND 2147483647", name="position"),
+    sqlite_with_rowid=False,
+)
+
+listeners = _keyed("listeners")
+
+ratings = Table(
+    "ratings",
+    metadata,
+    belongs_to("listener_id", "listeners", primary_key=True),
+    belongs_to("song_id", "songs", primary_key=True, index=True),
+    Column("rating", Double, nullable=False),
+    Column("rated_at", Moment),
+    CheckConstraint(f"rating BETWEEN -{MAX_RATING} AND {MAX_RATING}", name="rating"),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,84 @@
+"""What jobs write: runs, each model's part in them, lists, metrics and timings."""
+
+from sqlalchemy import (
+    ARRAY,
+    REAL,
+    BigInteger,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+)
+
+from warehouse.schema.base import Moment, belongs_to, entity, metadata, one_of
+
+runs = entity(
+    "runs",
+    Column("kind", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    Column("error", Text),
+    Column("version", Text, nullable=False),
+    Column("seed", BigInteger, nullable=False),
+    Column("settings", Text, nullable=False),
+    Column("playlists", Integer),
+    Column("songs", Integer),
+    Column("entries", BigInteger),
+    Column("fingerprint", Text),
+    one_of("kind", "nightly", "evaluation", "tuning"),
+    one_of("status", "running", "published", "completed", "failed", "rejected"),
+)
+
+# One model, with one set of parameters, in one run.
+fits = entity(
+    "fits",
+    belongs_to("run_id", "runs", index=True),
+    Column("model", Text, nullable=False),
+    Column("params", Text, nullable=False),
+)
+
+# A row per list, not per song, and no foreign keys: each makes writing ten times slower or more.
+lists = Table(
+    "lists",
+    metadata,
+    Column("fit_id", Integer, primary_key=True, autoincrement=False),
+    Column("playlist_id", Integer, primary_key=True, autoincrement=False),
+    Column("song_ids", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
+    Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
+    Column("origins", Text, nullable=False),  # A letter per song: m for model, f for fallback.
+)
+
+# The pointers that readers follow. Publishing moves them in one transaction.
+published = Table(
+    "published",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("fit_id", ForeignKey("fits.id"), nullable=False, unique=True),
+)
+
+metrics = entity(
+    "metrics",
+    belongs_to("fit_id", "fits", index=True),
+    Column("protocol", Text, nullable=False),
+    Column("fold", Integer),
+    Column("metric", Text, nullable=False),
+    Column("k", Integer),
+    Column("average", Text, nullable=False),
+    Column("segment", Text, nullable=False),
+    Column("value", Double),
+    Column("ci_low", Double),
+    Column("ci_high", Double),
+    Column("n", Integer, nullable=False),
+    Column("reason", Text),
+)
+
+timings = entity(
+    "timings",
+    belongs_to("run_id", "runs", index=True),
+    Column("model", Text),
+    Column("stage", Text, nullable=False),
+    Column("seconds", Double, nullable=False),
+)

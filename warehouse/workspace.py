@@ -1,0 +1,104 @@
+"""A scratch DuckDB, and the bulk routes between it and the database.
+
+DuckDB's own SQLite and PostgreSQL scanners are downloaded at run time and would read outside our
+transaction, so rows travel through temporary CSV files instead. On the way in, empty text is NULL.
+"""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import duckdb
+from sqlalchemy import Connection
+
+from warehouse.database import driver, is_sqlite
+from warehouse.errors import SegueError
+from warehouse.resources import read_sql
+
+MEMORY_LIMIT = "1GB"  # Past this, DuckDB spills to the temporary folder.
+_BATCH_ROWS = 50_000
+
+
+class Workspace:
+    """`columns` always maps each column's name to its DuckDB type, in order."""
+
+    def __init__(self, duck: duckdb.DuckDBPyConnection, folder: Path) -> None:
+        self.duck = duck
+        self.folder = folder
+        self._transit = folder / "transit.csv"
+
+    def run(self, script: str) -> duckdb.DuckDBPyConnection:
+        """Execute `sql/<script>.sql`; the result is that of its last statement."""
+        return self.duck.execute(read_sql(script))
+
+    def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
+        """A DuckDB query's rows, in constant memory."""
+        with self.duck.cursor() as cursor:
+            cursor.execute(query)
+            while batch := cursor.fetchmany(_BATCH_ROWS):
+                yield from batch
+
+    def load(self, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        """Make `table` from Python rows, in constant memory."""
+        with self._transit.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(rows)
+        self._read_transit(table, columns, newline=r"\r\n")
+
+    def pull(
+        self, connection: Connection, table: str, columns: Mapping[str, str], query: str
+    ) -> None:
+        """Make `table` from a query on the database."""
+        if is_sqlite(connection):
+            self.load(table, columns, driver(connection).execute(query))
+            return
+        with (
+            driver(connection).cursor().copy(f"COPY ({query}) TO STDOUT (FORMAT csv)") as copy,
+            self._transit.open("wb") as file,
+        ):
+            file.writelines(copy)
+        self._read_transit(table, columns, newline=r"\n")
+
+    def push(self, connection: Connection, table: str, query: str) -> None:
+        """Insert a DuckDB query's rows into the database's `table`, by column name."""
+        rows = self.duck.sql(query)
+        target = f"{table} ({', '.join(rows.columns)})"
+        if is_sqlite(connection):
+            insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(rows.columns))})"
+            driver(connection).executemany(insert, self.stream(query))
+            return
+        rows.write_csv(str(self._transit), header=False)
+        with (
+            driver(connection).cursor().copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy,
+            self._transit.open("rb") as file,
+        ):
+            while chunk := file.read(1 << 20):
+                copy.write(chunk)
+
+    def _read_transit(self, table: str, columns: Mapping[str, str], newline: str) -> None:
+        self.duck.execute(
+            f"""
+            CREATE OR REPLACE TABLE {table} AS
+            FROM read_csv($path, columns = $columns, new_line = $newline, auto_detect = false,
+                          header = false, delim = ',', quote = '"', escape = '"')
+            """,
+            {"path": str(self._transit), "columns": dict(columns), "newline": newline},
+        )
+
+
+@contextmanager
+def open_workspace() -> Iterator[Workspace]:
+    with TemporaryDirectory(prefix="segue-") as folder:
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": folder,
+        }
+        try:
+            with duckdb.connect(config=config) as duck:
+                duck.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
+                yield Workspace(duck, Path(folder))
+        except duckdb.IOException as error:
+            raise SegueError(f"Cannot work in the temporary folder: {error}") from None
