@@ -34,6 +34,11 @@ class Workspace:
         """Execute `sql/<script>.sql`; the result is that of its last statement."""
         return self.duck.execute(read_sql(script))
 
+    def count(self, query: str) -> int:
+        """How many rows a DuckDB query has."""
+        [(rows,)] = self.duck.execute(f"SELECT count(*) FROM ({query})").fetchall()
+        return int(rows)
+
     def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
         """A DuckDB query's rows, in constant memory."""
         with self.duck.cursor() as cursor:

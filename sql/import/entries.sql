@@ -1,0 +1,26 @@
+-- Splits the staged rows in two, joined by `mention`, a hash of all that a row says about its song.
+
+CREATE MACRO mention_of(cells) AS md5_number(array_to_string([coalesce(c, '') FOR c IN cells], chr(0)));
+
+CREATE TABLE entries AS
+SELECT
+    row_id,
+    stream,
+    holder,
+    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres]) AS mention,
+    position_value AS position,
+    rating_value AS rating,
+    moment
+FROM staged;
+
+CREATE TABLE raw_mentions AS
+SELECT
+    kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres,
+    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres]) AS mention,
+    max(row_id) AS last_row_id,
+    count(*) AS row_count
+FROM all_cells JOIN streams USING (stream)
+GROUP BY ALL;
+
+DROP TABLE cells;
+DROP TABLE dates;

@@ -1,0 +1,30 @@
+-- The tables that staging fills, and the macros that the other scripts share.
+
+CREATE TABLE settings (
+    source VARCHAR,
+    shared_source VARCHAR,
+    date_order VARCHAR,
+    max_key_length INTEGER,
+    max_rating INTEGER,
+    max_lengths MAP(VARCHAR, INTEGER)
+);
+
+CREATE TABLE streams (stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN);
+
+-- Gains a text column for each canonical column that some stream has.
+CREATE TABLE cells (stream INTEGER, line BIGINT, fault VARCHAR);
+
+CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'), '');
+
+-- For numbers and dates only: as a key or a name, NA is as good as any other.
+CREATE MACRO unless_absent(cell) AS
+    if(lower(cell) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-'), NULL, cell);
+
+-- Sorts the spellings of one name, best first: mixed case, "The X", no stray spaces.
+CREATE MACRO spelling_order(name) AS
+    (lower(name) LIKE '%, the', name = lower(name), name = upper(name), length(name), name);
+
+-- Times travel to and from the database as UTC text.
+CREATE MACRO to_stored_time(moment) AS
+    replace(strftime(moment, '%Y-%m-%d %H:%M:%S.%f'), '.000000', '');
+CREATE MACRO from_stored_time(stored) AS try_cast(stored AS TIMESTAMPTZ)::TIMESTAMP;

@@ -1,0 +1,93 @@
+"""From the paths that the user names to text, gzipped or not."""
+
+import codecs
+import gzip
+import io
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+
+from warehouse.errors import BadInputError
+
+MAX_UNPACKED_BYTES = 4 * 10**9
+_SAMPLE_BYTES = 2**20
+_GZIP_MAGIC = b"\x1f\x8b"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
+    """The named files, and the named folders' files with these suffixes: sorted, and each once."""
+    found: dict[Path, Path] = {}
+    for path in paths:
+        if not (path.is_file() or path.is_dir()):
+            raise BadInputError(f"{path} is not a file or a folder.")
+        for file in _files_in(path, suffixes) if path.is_dir() else [path]:
+            found.setdefault(file.resolve(), file)
+    return [found[real_path] for real_path in sorted(found)]
+
+
+def unpacked(path: Path) -> Path:
+    """The path without its `.gz`."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+    """The file's text, with its own line ends. Failures to read it are `BadInputError`."""
+    try:
+        with path.open("rb") as raw:
+            binary = gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP_MAGIC) else raw
+            binary.seek(MAX_UNPACKED_BYTES)
+            if binary.read(1):
+                raise BadInputError(
+                    f"{path} holds more than {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. Split it."
+                )
+            binary.seek(0)
+            encoding = codecs.lookup(encoding or _recognise_encoding(path, binary)).name
+            binary.seek(0)
+            codec = "utf-8-sig" if encoding == "utf-8" else encoding
+            with io.TextIOWrapper(binary, codec, newline="") as text:
+                yield text
+    except UnicodeError:
+        raise BadInputError(
+            f"{path} is not {encoding} text throughout. "
+            "Name its encoding with --encoding, such as cp1252 or utf-8."
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BadInputError(f"Cannot read {path}: {cause}.") from None
+
+
+def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    files = [
+        path
+        for path in folder.rglob("*")
+        if path.is_file()
+        and unpacked(path).suffix.lower() in suffixes
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    if not files:
+        raise BadInputError(f"The folder {folder} holds no {', '.join(suffixes)} files.")
+    return files
+
+
+def _recognise_encoding(path: Path, binary: io.BufferedIOBase) -> str:
+    sample = binary.read(_SAMPLE_BYTES)
+    end = len(sample)
+    if end == _SAMPLE_BYTES:
+        # Half a character would rule the true encoding out. None is split after two ASCII bytes.
+        while not sample[end - 2 : end].isascii():
+            end -= 2
+    match = charset_normalizer.from_bytes(
+        sample[:end], cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise BadInputError(
+            f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
+            "Save it as CSV, or name its encoding with --encoding."
+        )
+    return match.encoding

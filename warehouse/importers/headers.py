@@ -1,0 +1,59 @@
+"""Which canonical column each header of a table stands for."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from warehouse.importers.stream import Kind
+
+# Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
+_SONG = {
+    "song_id": ["song_key", "item_id"],
+    "track_id": [],
+    "spotify_id": ["spotify_track_id", "spotify_uri", "spotify_url", "track_uri"],
+    "isrc": [],
+    "mbid": ["musicbrainz_id", "recording_mbid"],
+    "artist": ["artist_name", "track_artist"],
+    "title": ["song_title", "track_title", "song_name", "track_name", "song", "track"],
+    "genres": ["genre"],
+}
+HEADERS: dict[Kind, dict[str, list[str]]] = {
+    "songs": _SONG,
+    "playlists": {
+        "playlist_id": ["playlist_key"],
+        "playlist_name": ["playlist_title", "playlist"],
+        "owner": ["playlist_owner", "user_id", "user"],
+        **_SONG,
+        "position": ["pos"],
+        "added_at": ["date_added"],
+    },
+    "ratings": {
+        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        **_SONG,
+        "rating": ["stars"],
+        "rated_at": ["timestamp", "date"],
+    },
+}
+_SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
+
+
+def recognise(kind: Kind, header: Sequence[str]) -> dict[str, list[int]]:
+    """The columns that `header` holds, each with its place: several, if its header is repeated."""
+    found = [_plain(cell) for cell in header]
+    places = {}
+    for column, others in HEADERS[kind].items():
+        if name := next((name for name in map(_plain, [column, *others]) if name in found), None):
+            places[column] = [place for place, cell in enumerate(found) if cell == name]
+    return places
+
+
+def missing(kind: Kind, columns: Collection[str]) -> list[str]:
+    """What a table of this kind still needs, in words."""
+    required = ["listener_id", "rating"] if kind == "ratings" else []
+    needs = [column for column in required if column not in columns]
+    if _SONG_IDS.isdisjoint(columns) and not ("artist" in columns and "title" in columns):
+        needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
+    return needs
+
+
+def _plain(header: str) -> str:
+    return re.sub(r"[\W_]", "", header).casefold()

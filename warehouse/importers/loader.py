@@ -1,0 +1,38 @@
+"""One import, from files to a committed transaction."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.importers.formats import read_files
+from warehouse.importers.mentions import find_mentions
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.playlists import save_playlists
+from warehouse.importers.ratings import save_ratings
+from warehouse.importers.songs import save_songs
+from warehouse.importers.staging import stage
+from warehouse.importers.store import open_store
+from warehouse.importers.stream import Kind
+from warehouse.importers.summary import Summary
+from warehouse.workspace import open_workspace
+
+
+def import_files(
+    database: Database, kind: Kind, paths: Sequence[Path], options: ImportOptions
+) -> Summary:
+    """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
+    if not paths:
+        raise BadInputError("Name a file or a folder to import.")
+    summary = Summary()
+    with open_workspace() as workspace:
+        kinds = stage(workspace, read_files(kind, paths, options), options, summary)
+        find_mentions(workspace, summary)
+        with open_store(database, workspace, dry_run=options.dry_run) as store:
+            save_songs(store, summary)
+            if "playlists" in kinds:
+                save_playlists(store, options, summary)
+            if "ratings" in kinds:
+                save_ratings(store, summary)
+    summary.counts.sort(key=lambda count: count.what != kind)
+    return summary

@@ -1,0 +1,57 @@
+"""Stored songs that turn out to be one."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Table
+
+from warehouse.importers.store import Store
+from warehouse.importers.summary import Summary, counted, listed
+from warehouse.schema.catalogue import playlist_songs, ratings, song_aliases, song_genres, songs
+
+
+class Move(NamedTuple):
+    """A table whose rows follow their `song_id` into the surviving song."""
+
+    table: Table
+    one_per: str | None = None  # A song has at most one row for each value of this column,
+    keep_first_by: str = "song_id"  # so of rows that would collide, the first in this order stays.
+
+
+MOVES = [
+    Move(playlist_songs),
+    Move(song_aliases),
+    Move(song_genres, one_per="genre_id"),
+    Move(ratings, one_per="listener_id", keep_first_by="rated_at DESC NULLS LAST, song_id DESC"),
+]
+
+
+def merge_songs(store: Store, summary: Summary) -> None:
+    """Carry out `merges`, which gives the survivor of each song involved, itself included."""
+    absorbed = "FROM merges WHERE song_id <> survivor_id"
+    keys = [key for (key,) in store.workspace.stream(f"SELECT old_key {absorbed} ORDER BY 1")]
+    if not keys:
+        return
+    with store.lend("SELECT song_id, survivor_id FROM merges"):
+        for move in MOVES:
+            _move(store, move)
+    store.delete(songs, f"SELECT song_id AS id {absorbed}")
+    summary.notes.append(f"Merged {counted(len(keys), 'song')} into others: {listed(keys)}.")
+
+
+def _move(store: Store, move: Move) -> None:
+    table, one_per, keep_first_by = move
+    if one_per:
+        store.execute(f"""
+            DELETE FROM {table} WHERE ({one_per}, song_id) IN (
+                SELECT {one_per}, song_id FROM (
+                    SELECT {one_per}, song_id, row_number() OVER (
+                        PARTITION BY {one_per}, survivor_id ORDER BY {keep_first_by}
+                    ) AS place
+                    FROM {table} JOIN lent USING (song_id)
+                ) ranked WHERE place > 1
+            )
+        """)
+    store.execute(f"""
+        UPDATE {table} SET song_id = lent.survivor_id FROM lent
+        WHERE {table}.song_id = lent.song_id AND lent.song_id <> lent.survivor_id
+    """)

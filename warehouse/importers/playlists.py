@@ -1,0 +1,35 @@
+"""New playlists, and those whose songs differ from the stored ones."""
+
+from warehouse.errors import BadInputError
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.store import Store
+from warehouse.importers.summary import Summary, counted, listed
+from warehouse.schema.catalogue import playlist_songs, playlists
+from warehouse.workspace import Workspace
+
+
+def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> None:
+    workspace = store.workspace
+    store.fetch(playlists, matching="SELECT DISTINCT source, key FROM playlist_keys, settings")
+    workspace.run("import/playlists")
+    store.save(playlists)
+
+    store.fetch(playlist_songs, matching="SELECT id AS playlist_id FROM stored_playlists")
+    workspace.run("import/playlist_songs")
+    if not options.replace:
+        _refuse_namesakes(workspace)
+    store.delete(playlist_songs, "FROM refilled_playlists")
+    store.insert(playlist_songs, "FROM new_playlist_songs")
+
+    summary.counts.append(store.count(playlists))
+    replaced = "SELECT key FROM wanted_playlists SEMI JOIN changed_playlists USING (id) ORDER BY 1"
+    if keys := [key for (key,) in workspace.stream(replaced)]:
+        summary.notes.append(f"Replaced {counted(len(keys), 'playlist')}: {listed(keys)}.")
+
+
+def _refuse_namesakes(workspace: Workspace) -> None:
+    if keys := [key for (key,) in workspace.run("import/namesakes").fetchall()]:
+        raise BadInputError(
+            f"Nothing was imported: {counted(len(keys), 'stored playlist')} of the same name would "
+            f"lose most songs ({listed(keys)}). Keep both with another --source, or use --replace."
+        )

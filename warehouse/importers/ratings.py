@@ -1,0 +1,24 @@
+"""Listeners and their ratings. Of two ratings of one song, the later stands."""
+
+from warehouse.importers.store import Store
+from warehouse.importers.summary import Count, Summary, counted
+from warehouse.schema.catalogue import listeners, ratings
+
+
+def save_ratings(store: Store, summary: Summary) -> None:
+    workspace = store.workspace
+    workspace.run("import/given_ratings")
+    store.fetch(listeners, matching="FROM given_listeners")
+    workspace.run("import/listeners")
+    store.save(listeners)
+
+    store.fetch(ratings, matching="SELECT id AS listener_id FROM stored_listeners")
+    [(added, replaced, unchanged, superseded)] = workspace.run("import/ratings").fetchall()
+    store.delete(ratings, "FROM dropped_ratings")
+    store.insert(ratings, "FROM new_ratings")
+
+    summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
+    if superseded:
+        summary.notes.append(
+            f"Skipped {counted(superseded, 'rating')} where the listener rated the song again later."
+        )

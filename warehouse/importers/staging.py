@@ -1,0 +1,76 @@
+"""Streams into DuckDB, where they are checked before the database is touched."""
+
+from collections.abc import Iterable
+
+from warehouse.errors import BadInputError
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.stream import COLUMNS, Kind, Stream
+from warehouse.importers.summary import Summary, counted, listed
+from warehouse.names import MAX_KEY_LENGTH
+from warehouse.schema.catalogue import MAX_RATING, SHARED_SOURCE
+from warehouse.workspace import Workspace
+
+
+def stage(
+    workspace: Workspace, streams: Iterable[Stream], options: ImportOptions, summary: Summary
+) -> set[Kind]:
+    """Make the view `staged` of all rows, or refuse the bad ones. Returns the kinds it holds."""
+    _set_up(workspace, options)
+    loaded = [_load(workspace, number, stream) for number, stream in enumerate(streams)]
+    _complete_columns(workspace, {column for stream in loaded for column in stream.columns})
+    workspace.run("import/dates")
+    workspace.run("import/playlist_keys")
+    workspace.run("import/staged")
+    _refuse_bad_rows(workspace, loaded)
+    if unread := dict.fromkeys(column for stream in loaded for column in stream.unread_columns):
+        summary.notes.append(f"Did not read {counted(len(unread), 'column')}: {listed([*unread])}.")
+    return {stream.kind for stream in loaded}
+
+
+def _set_up(workspace: Workspace, options: ImportOptions) -> None:
+    workspace.run("import/setup")
+    workspace.duck.execute(
+        "INSERT INTO settings VALUES (?, ?, ?, ?, ?, ?)",
+        [options.source, SHARED_SOURCE, options.date_order, MAX_KEY_LENGTH, MAX_RATING, COLUMNS],
+    )
+
+
+def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
+    duck = workspace.duck
+    names_playlists = "playlist_id" in stream.columns or "playlist_name" in stream.columns
+    name = stream.name.encode(errors="replace").decode()  # A file's name need not be valid text.
+    duck.execute(
+        "INSERT INTO streams VALUES (?, ?, ?, ?)", [number, stream.kind, name, names_playlists]
+    )
+    text_columns = dict.fromkeys(["fault", *stream.columns], "VARCHAR")
+    workspace.load("incoming", {"line": "BIGINT", **text_columns}, stream.rows)
+    for column in stream.columns:
+        duck.execute(f"ALTER TABLE cells ADD COLUMN IF NOT EXISTS {column} VARCHAR")
+    duck.execute(f"""
+        INSERT INTO cells BY NAME
+        SELECT {number} AS stream, line, trimmed(COLUMNS(* EXCLUDE line)) AS '\\0' FROM incoming;
+        DROP TABLE incoming;
+    """)
+    return stream
+
+
+def _complete_columns(workspace: Workspace, present: set[str]) -> None:
+    """Columns that no file has are constants in a view, where they cost neither time nor memory."""
+    columns = [name if name in present else f"NULL::VARCHAR AS {name}" for name in COLUMNS]
+    workspace.duck.execute(f"""
+        CREATE VIEW all_cells AS
+        SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells
+    """)
+
+
+def _refuse_bad_rows(workspace: Workspace, streams: list[Stream]) -> None:
+    faults = workspace.run("import/faults").fetchall()
+    if not faults:
+        return
+    total = faults[0][-1]
+    lines = [f"{streams[stream].path}, line {line}: {cause}." for stream, line, cause, _ in faults]
+    if total > len(faults):
+        lines.append(f"And {total - len(faults):,} more.")
+    raise BadInputError(
+        "\n  ".join([f"Nothing was imported, because of {counted(total, 'bad row')}:", *lines])
+    )

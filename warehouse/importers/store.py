@@ -1,0 +1,125 @@
+"""The catalogue tables during an import: read into DuckDB, and changed by DuckDB queries.
+
+For a table `t`, `fetch` makes `stored_t`; the importer's SQL makes `wanted_t`; and `save` writes
+the difference and makes `changed_t`. A `query` is DuckDB's, and its columns are named as in `t`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, Double, Integer, Table
+
+from warehouse.database import Database, is_sqlite
+from warehouse.importers import postgres
+from warehouse.importers.summary import Count
+from warehouse.workspace import Workspace
+
+
+class Store:
+    def __init__(self, connection: Connection, workspace: Workspace) -> None:
+        self.connection = connection
+        self.workspace = workspace
+        self._added: dict[Table, int] = {}
+
+    def execute(self, statement: str) -> None:
+        self.connection.exec_driver_sql(statement)
+
+    def fetch(self, table: Table, matching: str | None = None) -> None:
+        """Make `stored_<table>`: all its rows, or those that agree with a row of `matching`."""
+        types = {column.name: _duckdb_type(column.type) for column in table.columns}
+        query = f"SELECT {', '.join(types)} FROM {table}"
+        if matching is None:
+            self.workspace.pull(self.connection, f"stored_{table}", types, query)
+            return
+        with self.lend(matching) as columns:
+            query += f" WHERE {_among_lent(columns)}"
+            self.workspace.pull(self.connection, f"stored_{table}", types, query)
+
+    def save(self, table: Table) -> None:
+        """Write the rows of `wanted_<table>` that differ. Those without an id get a new one."""
+        columns = ", ".join(table.columns.keys())
+        last_id = self._last_id(table)
+        self._added[table] = self.workspace.count(f"FROM wanted_{table} WHERE id IS NULL")
+        self.workspace.duck.execute(f"""
+            CREATE TABLE changed_{table} AS
+            SELECT {columns} FROM wanted_{table} WHERE id IS NOT NULL
+            EXCEPT FROM stored_{table};
+
+            CREATE OR REPLACE TABLE wanted_{table} AS
+            SELECT * REPLACE (
+                coalesce(id, {last_id} + row_number() OVER (ORDER BY id NULLS FIRST, key))::INTEGER
+                AS id
+            ) FROM wanted_{table};
+        """)
+        self._update(table, f"FROM changed_{table}")
+        self.insert(table, f"SELECT {columns} FROM wanted_{table} WHERE id > {last_id} ORDER BY id")
+        if self._added[table] and not is_sqlite(self.connection):
+            postgres.set_last_id(self.connection, table, last_id + self._added[table])
+
+    def count(self, table: Table) -> Count:
+        """What `save` did. Ids that were since added to `changed_<table>` count as replaced."""
+        added = self._added[table]
+        replaced = self.workspace.count(f"FROM stored_{table} SEMI JOIN changed_{table} USING (id)")
+        total = self.workspace.count(f"FROM wanted_{table}")
+        return Count(table.name, added, replaced, total - added - replaced)
+
+    def insert(self, table: Table, query: str) -> None:
+        size = self.workspace.count(query)
+        if size >= postgres.BULK_ROWS and not is_sqlite(self.connection):
+            with postgres.bulk_load(self.connection, table):
+                self.workspace.push(self.connection, table.name, query)
+        elif size:
+            self.workspace.push(self.connection, table.name, query)
+
+    def delete(self, table: Table, matching: str) -> None:
+        if self.workspace.count(matching):
+            with self.lend(matching) as columns:
+                self.execute(f"DELETE FROM {table} WHERE {_among_lent(columns)}")
+
+    @contextmanager
+    def lend(self, query: str) -> Iterator[list[str]]:
+        """Put a query's rows in the database's temporary table `lent`, and give its columns."""
+        rows = self.workspace.duck.sql(query)
+        types = [f"{name} {type_}" for name, type_ in zip(rows.columns, rows.types, strict=True)]
+        self.execute(f"CREATE TEMPORARY TABLE lent ({', '.join(types)})")
+        self.workspace.push(self.connection, "lent", query)
+        self.execute("ANALYZE lent")
+        yield rows.columns
+        self.execute("DROP TABLE lent")
+
+    def _update(self, table: Table, query: str) -> None:
+        if self.workspace.count(query):
+            with self.lend(query) as columns:
+                changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
+                self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
+
+    def _last_id(self, table: Table) -> int:
+        """The highest id that the table has ever held, since none is used twice."""
+        ask = self.connection.exec_driver_sql
+        if is_sqlite(self.connection):
+            issued = ask("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar()
+        else:
+            issued = postgres.last_id(self.connection, table)
+        return max(issued or 0, ask(f"SELECT max(id) FROM {table}").scalar() or 0)
+
+
+@contextmanager
+def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
+    """One transaction, in which nobody else writes to the catalogue and everybody can read it."""
+    with database.write() as connection:
+        if not is_sqlite(connection):
+            postgres.lock_catalogue(connection)
+        yield Store(connection, workspace)
+        if dry_run:
+            connection.rollback()
+
+
+def _among_lent(columns: list[str]) -> str:
+    return f"({', '.join(columns)}) IN (SELECT {', '.join(columns)} FROM lent)"
+
+
+def _duckdb_type(column_type: object) -> str:
+    """Times come as text, because SQLite holds whatever another system wrote there."""
+    if isinstance(column_type, Integer):
+        return "INTEGER"
+    return "DOUBLE" if isinstance(column_type, Double) else "VARCHAR"

@@ -1,0 +1,45 @@
+"""When two spellings are one name, and the key that a song gets from its names."""
+
+import hashlib
+import re
+import unicodedata
+
+# At four bytes a character, a key and its source still fit an entry of a PostgreSQL index.
+MAX_KEY_LENGTH = 500
+MAX_SOURCE_LENGTH = 100
+
+_STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
+_PLACEHOLDER = re.compile(r"[-–—\s]*|unknown artist", re.IGNORECASE)
+# The full stop matters: Little Feat is a band.
+_FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
+_LIKE_SEPARATOR = re.compile(r"\\|(?<= )-(?= |$)")
+
+
+def normalise(name: str) -> str:
+    """One form for spellings that differ in Unicode form, case, spacing, quotes or "X, The"."""
+    name = unicodedata.normalize("NFKC", name).casefold().translate(_STRAIGHT_QUOTES)
+    name = " ".join(name.split())
+    return f"the {name.removesuffix(', the')}" if name.endswith(", the") else name
+
+
+def real_name(name: str | None) -> str | None:
+    """The name, or None where it only stands in for a missing one."""
+    return None if name is None or _PLACEHOLDER.fullmatch(name) else name
+
+
+def first_artist(credit: str | None) -> str | None:
+    """The artist before "feat.". Commas and "&" split nothing: "Earth, Wind & Fire" is one."""
+    return real_name(_FEATURING.split(credit or "", maxsplit=1)[0].strip())
+
+
+def song_key(artist: str | None, title: str | None) -> str | None:
+    """The key of a shared song, "artist - title", or None where either name is a placeholder."""
+    artist, title = first_artist(artist), real_name(title)
+    if artist is None or title is None:
+        return None
+    escaped_artist = _LIKE_SEPARATOR.sub(r"\\\g<0>", normalise(artist))
+    key = f"{escaped_artist} - {normalise(title)}"
+    if len(key) <= MAX_KEY_LENGTH:
+        return key
+    digest = hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32]
+    return f"{key[: MAX_KEY_LENGTH - len(digest) - 1]}~{digest}"
