@@ -1,0 +1,31 @@
+-- DuckDB. Turns copies of the catalogue's tables into dense numbers and the cells of two matrices.
+-- DuckDB compares text as UTF-8 bytes, so the numbers owe nothing to the database's collation.
+-- The joins drop orphans, which a SQLite client with foreign keys off can leave behind.
+
+CREATE TABLE playlist_rows AS
+SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
+       id AS ids, source AS sources, key AS keys
+FROM playlists;
+
+CREATE TABLE song_columns AS
+SELECT (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order,
+       id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids
+FROM songs;
+
+CREATE TABLE genre_rows AS
+SELECT (row_number() OVER (ORDER BY name) - 1)::INTEGER AS number, id, name
+FROM genres
+WHERE id IN (SELECT genre_id FROM song_genres);
+
+CREATE VIEW entry_cells AS
+SELECT p.number AS row, s.key_order AS song
+FROM (SELECT playlist_id, try_cast(unnest(string_split(song_ids, ',')) AS BIGINT) AS song_id
+      FROM packed_entries) e
+JOIN playlist_rows p ON p.ids = e.playlist_id
+JOIN song_columns s ON s.ids = e.song_id;
+
+CREATE VIEW genre_cells AS
+SELECT g.number AS row, s.key_order AS song
+FROM song_genres sg
+JOIN genre_rows g ON g.id = sg.genre_id
+JOIN song_columns s ON s.ids = sg.song_id;

@@ -1,0 +1,121 @@
+"""The catalogue in memory: plain arrays, numbered so that nothing depends on the database."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.object_]
+Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
+
+NONE = -1  # In place of a song's, an artist's or a playlist's number.
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """Who each row or column is."""
+
+    ids: Integers
+    sources: Texts
+    keys: Texts
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, numbers: Integers) -> Self:
+        return replace(self, **{name: array[numbers] for name, array in vars(self).items()})
+
+    def numbers_of(self, ids: Integers) -> Integers:
+        """The number of each database id, or NONE for an id that is not here."""
+        if not len(self):
+            return np.full(len(ids), NONE)
+        order = np.argsort(self.ids)
+        nearest = order[np.searchsorted(self.ids, ids, sorter=order).clip(max=len(self) - 1)]
+        return np.where(self.ids[nearest] == ids, nearest, NONE)
+
+
+@dataclass(frozen=True)
+class Songs(Keyed):
+    key_order: Integers  # Each song's place when sorted by key, as UTF-8 bytes, then by source.
+    artist_ids: Integers
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """Playlists are numbered by source and key; songs by falling popularity, then by key.
+
+    These are the orders that break ties, so everywhere the lower number wins, and the most popular
+    songs are simply 0, 1, 2, ...
+    """
+
+    playlists: Keyed
+    songs: Songs
+    entries: Matrix  # Playlists × songs, binary.
+    genre_names: Texts  # Sorted.
+    genres: Matrix  # Genres × songs, binary.
+
+    def __str__(self) -> str:
+        playlists, songs = self.entries.shape
+        return f"{playlists:,} playlists, {songs:,} songs, {self.entries.nnz:,} entries"
+
+    @cached_property
+    def popularity(self) -> Integers:
+        """pop(s): how many playlists hold each song."""
+        return np.bincount(self.entries.indices, minlength=len(self.songs))
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """|h|: how many distinct songs each playlist holds."""
+        return np.diff(self.entries.indptr).astype(np.int64)
+
+    @cached_property
+    def postings(self) -> Matrix:
+        """Songs × playlists: the playlists that hold each song."""
+        return self.entries.T.tocsr()
+
+    def renumbered(self) -> "Catalog":
+        """This catalogue with its songs in the order that the class promises."""
+        order = np.lexsort((self.songs.key_order, -self.popularity))
+        return replace(
+            self,
+            songs=self.songs.take(order),
+            entries=self.entries[:, order].sorted_indices(),
+            genres=self.genres[:, order].sorted_indices(),
+        )
+
+    def without(self, playlists: Integers) -> "Catalog":
+        """The catalogue as if these playlists had never been made. Songs stay, with new numbers."""
+        kept = np.setdiff1d(np.arange(len(self.playlists)), playlists)
+        rest = replace(self, playlists=self.playlists.take(kept), entries=self.entries[kept])
+        return rest.renumbered()
+
+    def fingerprint(self) -> str:
+        """A hash that is equal for equal data, whatever the database and the order of import."""
+        digest = hashlib.sha256()
+        for keyed in (self.playlists, self.songs):
+            digest.update(repr((keyed.sources.tolist(), keyed.keys.tolist())).encode())
+        digest.update(repr(self.genre_names.tolist()).encode())
+        for matrix in (self.entries, self.genres):
+            digest.update(matrix.indptr.astype("<i8").tobytes())
+            digest.update(matrix.indices.astype("<i4").tobytes())
+        return digest.hexdigest()[:16]
+
+
+def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
+    """Ones at the given places, however often a place is given."""
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    matrix = csr_array((np.ones(len(rows)), places), shape=shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def count_by_row(marks: Booleans) -> Integers:
+    counts: Integers = np.count_nonzero(marks, axis=1)
+    return counts
