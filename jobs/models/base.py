@@ -1,0 +1,79 @@
+"""What a model is: validated parameters that `fit` turns into a scorer."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, binary_matrix
+
+
+@dataclass(frozen=True)
+class Queries:
+    """A batch of cue sets."""
+
+    cues: Matrix  # Queries × songs, binary.
+    own: Integers  # The stored playlist whose songs the cues are, or NONE. It is no evidence.
+
+    @classmethod
+    def of_cues(cls, cues: Matrix) -> Self:
+        return cls(cues, np.full(cues.shape[0], NONE))
+
+    @classmethod
+    def of_playlists(cls, catalog: Catalog) -> Self:
+        return cls(catalog.entries, np.arange(len(catalog.playlists)))
+
+    def __len__(self) -> int:
+        return len(self.own)
+
+    def __getitem__(self, rows: slice | Integers) -> Self:
+        return type(self)(self.cues[rows], self.own[rows])
+
+    @property
+    def counts(self) -> Integers:
+        """n: how many cues each query has."""
+        return np.diff(self.cues.indptr)
+
+    def own_matrix(self, playlists: int) -> Matrix:
+        """Queries × playlists, with a one where the playlist is the query's own."""
+        rows = np.flatnonzero(self.own != NONE)
+        return binary_matrix(rows, self.own[rows], (len(self), playlists))
+
+
+class Lists(NamedTuple):
+    """A list per query, best first. A short list ends in NONE."""
+
+    songs: Integers
+    scores: Floats  # NaN for a song that only fills the list.
+    from_model: Booleans  # False where the cues gave no evidence for the song: origin `fallback`.
+
+    @classmethod
+    def joined(cls, blocks: Iterable["Lists"]) -> "Lists":
+        return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+class Scorer(ABC):
+    """A fitted model. Threads share it, so its methods change nothing."""
+
+    @abstractmethod
+    def top(self, queries: Queries, n: int) -> Lists:
+        """Up to n songs per query, by score and then number, without the cues.
+
+        Songs for which the model has nothing to say are left out; the ranker fills the list.
+        """
+
+    @abstractmethod
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        """The scores of a row of songs per query. The score of a cue means nothing."""
+
+
+class Model(BaseModel, ABC):
+    """Each field is a parameter: configuration, `--set` and validation all derive from it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @abstractmethod
+    def fit(self, catalog: Catalog) -> Scorer: ...

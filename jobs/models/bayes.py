@@ -1,0 +1,220 @@
+"""The paper's Bayesian model of generalization (equations 6 to 8).
+
+The hypotheses are the playlists and the largest genres.
+
+    prior(h)      ∝ |h| · exp(−|h| / sigma) for a playlist; the genres share `genre_weight` equally
+    likelihood(h) = (1 − epsilon) · [h holds every cue] · |h|^−√n  +  epsilon · P_pop(h)
+    score(y)      = the posterior mass of the hypotheses that hold y
+
+The P_pop term is the same for every query, and is called the constant below.
+"""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array, hstack, vstack
+
+from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.products import row_of_each_cell, values_at, with_values
+from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix
+
+
+class Bayes(Model):
+    sigma: float = Field(default=150, ge=0.01, description="The playlist size most expected")
+    epsilon: float = Field(default=1e-6, ge=0, le=1, description="Weight of the popularity term")
+    genres: int = Field(default=10, ge=0, le=1000, description="How many genres are hypotheses")
+    genre_weight: float = Field(default=0.1, ge=0, le=1, description="The genres' joint prior")
+    exponent: Literal["norm", "count"] = Field(
+        default="norm", description="The size principle's exponent: √n as in the paper, or n"
+    )
+
+    def fit(self, catalog: Catalog) -> Scorer:
+        return BayesScorer(self, catalog)
+
+
+class Posterior(NamedTuple):
+    """A song's score is its mass from playlists + its group's + `constant` · its constant."""
+
+    by_playlists: Matrix  # Queries × songs.
+    by_genres: Floats  # Queries × groups.
+    constant: Floats
+
+
+class BayesScorer(Scorer):
+    def __init__(self, model: Bayes, catalog: Catalog) -> None:
+        self.model = model
+        self.entries, self.postings = catalog.entries, catalog.postings
+        self.used = catalog.popularity > 0
+        genres = _largest_genres(catalog, model.genres)
+        self.genre_songs = genres.T.tocsr()
+        hypotheses = csr_array(vstack([catalog.entries, genres]))
+        self.sizes = np.diff(hypotheses.indptr)
+        self.log_prior = _log_prior(model, catalog.sizes, genres.shape[0])
+
+        popularity = hypotheses @ catalog.popularity
+        log_constant = self.log_prior + _log(model.epsilon * popularity / max(popularity.sum(), 1))
+        self.log_scale = _finite(log_constant.max(initial=-np.inf))
+        self.hypothesis_constant = np.exp(log_constant - self.log_scale)
+        self.total_constant = self.hypothesis_constant.sum()
+        self.song_constant = hypotheses.T @ self.hypothesis_constant
+
+        # Songs with the same genres form a group, ordered by their constant. So a query reads only
+        # the head of each group, and never a whole genre.
+        memberships, self.group_of = np.unique(genres.toarray().T > 0, axis=0, return_inverse=True)
+        self.group_genres = memberships.T * 1.0
+        self.groups = Rows(
+            np.append(0, np.bincount(self.group_of).cumsum()).astype(np.uint32),
+            np.lexsort((-self.song_constant, self.group_of)).astype(np.uint32),
+        )
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        posterior = self._posterior(queries)
+        songs, scores = empty_heaps(len(queries), n)
+        _top_mass(
+            rows_of(posterior.by_playlists),
+            posterior.by_playlists.data,
+            posterior.by_genres,
+            posterior.constant,
+            self.song_constant,
+            self.groups,
+            self.group_of,
+            rows_of(queries.cues),
+            songs,
+            scores,
+        )
+        has_evidence = self._from_cues(posterior, songs) > 0
+        return Lists(songs, scores.clip(max=1), has_evidence & (songs != NONE))
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        posterior = self._posterior(queries)
+        constant = posterior.constant[:, np.newaxis] * self.song_constant[candidates]
+        scores: Floats = self._from_cues(posterior, candidates) + constant
+        return scores.clip(max=1)
+
+    def _from_cues(self, posterior: Posterior, songs: Integers) -> Floats:
+        mass = values_at(posterior.by_playlists, songs)
+        mass += np.take_along_axis(posterior.by_genres, self.group_of[songs], axis=1)
+        return mass
+
+    def _posterior(self, queries: Queries) -> Posterior:
+        cues = with_values(queries.cues, self.used[queries.cues.indices] * 1.0).copy()
+        cues.eliminate_zeros()
+        n = np.diff(cues.indptr)
+        exponent = np.sqrt(n) if self.model.exponent == "norm" else n
+        consistent = self._consistent(cues, queries.own)
+        rows, hypotheses = row_of_each_cell(consistent), consistent.indices
+        log_mass = self.log_prior[hypotheses] - exponent[rows] * np.log(self.sizes[hypotheses])
+        log_mass += _log(1 - self.model.epsilon) - self.log_scale
+
+        # Leave the logs at each query's largest term, so that nothing that matters underflows.
+        own = np.where(queries.own == NONE, 0, self.hypothesis_constant[queries.own])
+        others = np.where(n > 0, self.total_constant - own, 0).clip(0)
+        peak = _log(others)
+        np.maximum.at(peak, rows, log_mass)
+        peak = _finite(peak)
+        mass = np.exp(log_mass - peak[rows])
+        constant = np.exp(np.where(others > 0, -peak, -np.inf))
+        total = np.bincount(rows, mass, minlength=len(n)) + constant * others
+        total[total == 0] = 1
+
+        posterior = with_values(consistent, mass / total[rows])
+        playlists = self.entries.shape[0]
+        return Posterior(
+            posterior[:, :playlists] @ self.entries,
+            posterior[:, playlists:] @ self.group_genres,
+            constant / total,
+        )
+
+    def _consistent(self, cues: Matrix, own: Integers) -> Matrix:
+        """Queries × hypotheses: those that hold every cue. Without cues, none do."""
+        n = np.diff(cues.indptr)
+        is_rarest = np.arange(cues.nnz) == cues.indptr[1:][row_of_each_cell(cues)] - 1
+        playlists = with_values(cues, is_rarest * 1.0).copy()
+        playlists.eliminate_zeros()
+        playlists = playlists @ self.postings
+        playlists.data *= _holds_all(rows_of(self.entries), rows_of(playlists), rows_of(cues))
+        playlists.data *= playlists.indices != own[row_of_each_cell(playlists)]
+        genres = cues @ self.genre_songs
+        genres.data *= genres.data == n[row_of_each_cell(genres)]
+        consistent = csr_array(hstack([playlists, genres], format="csr"))
+        consistent.eliminate_zeros()
+        return consistent.sorted_indices()
+
+
+def _largest_genres(catalog: Catalog, count: int) -> Matrix:
+    """Genres × songs, of the songs in some playlist. Equal sizes go by name."""
+    genres = csr_array(catalog.genres.multiply(catalog.popularity[np.newaxis] > 0))
+    genres.eliminate_zeros()
+    sizes = np.diff(genres.indptr)
+    return genres[np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]]
+
+
+def _log_prior(model: Bayes, sizes: Integers, genres: int) -> Floats:
+    """The playlists' priors, then the genres'."""
+    genre_weight = model.genre_weight if genres else 0
+    erlang = _log(sizes * 1.0) - sizes / model.sigma
+    playlists = erlang - _finite(np.logaddexp.reduce(erlang)) + _log(1 - genre_weight)
+    return np.append(playlists, _log(np.full(genres, genre_weight / max(genres, 1))))
+
+
+def _log(value: Floats | float) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(np.asarray(value, dtype=np.float64))
+
+
+def _finite(log: Floats) -> Floats:
+    """A log to divide by: where there is no mass at all, any will do."""
+    return np.where(np.isfinite(log), log, 0)
+
+
+@kernel
+def _holds_all(entries: Rows, candidates: Rows, cues: Rows) -> Booleans:
+    """For each query's candidate playlists, whether they hold all of its cues."""
+    holds = np.zeros(len(candidates.columns), np.bool_)
+    for row in range(len(cues.starts) - 1):
+        for i in range(candidates.starts[row], candidates.starts[row + 1]):
+            playlist = candidates.columns[i]
+            cue, last = np.int64(cues.starts[row]), np.int64(cues.starts[row + 1])
+            for j in range(entries.starts[playlist], entries.starts[playlist + 1]):
+                if cue == last or entries.columns[j] > cues.columns[cue]:
+                    break
+                cue += entries.columns[j] == cues.columns[cue]
+            holds[i] = cue == last
+    return holds
+
+
+@kernel
+def _top_mass(
+    touched: Rows,
+    by_playlists: Floats,
+    by_genres: Floats,
+    constant: Floats,
+    song_constant: Floats,
+    groups: Rows,
+    group_of: Integers,
+    cues: Rows,
+    top_songs: Integers,
+    top_scores: Floats,
+) -> None:
+    seen_by = np.full(len(group_of), NONE)
+    for row in range(len(top_songs)):
+        songs, scores = top_songs[row], top_scores[row]
+        for i in range(cues.starts[row], cues.starts[row + 1]):
+            seen_by[cues.columns[i]] = row
+        for i in range(touched.starts[row], touched.starts[row + 1]):
+            song = touched.columns[i]
+            if seen_by[song] != row:
+                seen_by[song] = row
+                from_cues = by_playlists[i] + by_genres[row, group_of[song]]
+                offer(songs, scores, song, from_cues + constant[row] * song_constant[song])
+        for group in range(by_genres.shape[1]):
+            for i in range(groups.starts[group], groups.starts[group + 1]):
+                song = groups.columns[i]
+                score = by_genres[row, group] + constant[row] * song_constant[song]
+                if score == 0 or score < scores[0]:
+                    break
+                if seen_by[song] != row:
+                    offer(songs, scores, song, score)
+        sort_heap(songs, scores)

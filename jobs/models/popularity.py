@@ -1,0 +1,27 @@
+"""The baseline: score(y) = pop(y), whatever the cues."""
+
+import numpy as np
+
+from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.products import leading_songs, top_cells
+from warehouse.catalog import NONE, Catalog, Floats, Integers
+
+
+class Popularity(Model):
+    def fit(self, catalog: Catalog) -> Scorer:
+        return PopularityScorer(catalog)
+
+
+class PopularityScorer(Scorer):
+    def __init__(self, catalog: Catalog) -> None:
+        self.popularity = catalog.popularity.astype(np.float64)
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        leaders = leading_songs(queries, n)
+        leaders.data = self.popularity[leaders.indices]
+        leaders.eliminate_zeros()
+        songs, scores = top_cells(leaders, n, queries.cues)
+        return Lists(songs, scores, songs != NONE)
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        return self.popularity[candidates]

@@ -1,0 +1,67 @@
+"""What is particular to each model."""
+
+import numpy as np
+import pytest
+from sklearn.decomposition import NMF
+
+from jobs.models.base import Queries
+from jobs.models.bayes import Bayes
+from jobs.models.item_knn import ItemKnn
+from jobs.models.nmf import Nmf
+from jobs.models.noisy_bayes import NoisyBayes
+from jobs.models.ranker import rank
+from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog
+
+
+def scores_of(model, catalog, cues):
+    lists = rank(model.fit(catalog), queries_of(catalog, cues), len(catalog.songs))
+    return dict(zip(keys_of(catalog, lists.songs[0]), lists.scores[0], strict=False))
+
+
+def test_a_song_twice_in_a_playlist_counts_once():
+    catalog = catalog_of({"1": "aab", "2": "ab"})
+    assert catalog.sizes.tolist() == [2, 2]
+    assert scores_of(ItemKnn(), catalog, "a") == {"b": 1}
+
+
+def test_a_song_in_no_playlist_has_similarity_zero():
+    catalog = catalog_of({"1": "ab"}, unused="z")
+    scores = ItemKnn().fit(catalog).score(queries_of(catalog, "a", "z"), np.array([[2], [0]]))
+    assert scores.tolist() == [[0], [0]]
+
+
+def test_bayes_prefers_the_smaller_hypothesis_by_the_size_principle():
+    catalog = catalog_of({"small": "abx", "large": "abcdey"})
+    scores = scores_of(Bayes(exponent="count", epsilon=0, sigma=1e12), catalog, "ab")
+    # The prior is 3 : 6, and the likelihood 1/9 : 1/36.
+    assert (scores["x"], scores["y"]) == pytest.approx((2 / 3, 1 / 3))
+
+
+def test_bayes_generalises_to_a_genre_that_holds_every_cue():
+    catalog = catalog_of({"1": "ax", "2": "bx", "3": "cx"}, genres={"folk": "abc"})
+    assert scores_of(Bayes(), catalog, "ab")["c"] == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("model", [Bayes(exponent="count", epsilon=0), NoisyBayes(sharpness=1e4)])
+def test_thousands_of_cues_neither_overflow_nor_underflow(model):
+    songs = [f"s{number}" for number in range(3000)]
+    catalog = catalog_of({"1": [*songs, "next"], "2": ["s1", "other"]})
+    assert scores_of(model, catalog, songs)["next"] == pytest.approx(1)
+
+
+def test_nmf_reaches_scikit_learns_objective():
+    catalog = random_catalog(seed=2, playlists=400, songs=200)
+    x = catalog.entries.toarray()
+    reference = NMF(10, max_iter=1000).fit(x)
+    playlists, songs = Nmf(factors=10).factorise(catalog)
+    assert min(playlists.min(), songs.min()) >= 0
+    assert np.sum((x - playlists @ songs.T) ** 2) <= 1.005 * reference.reconstruction_err_**2
+
+
+def test_nmf_skips_no_song_that_belongs_in_a_list():
+    catalog = random_catalog(seed=3, playlists=300, songs=1500)
+    model = Nmf(factors=12)
+    songs, x = model.factorise(catalog)[1], catalog.entries.toarray()
+    expected = np.sort(x @ songs @ songs.T * (1 - x))[:, :-21:-1]
+    lists = rank(model.fit(catalog), Queries.of_playlists(catalog), 20)
+    np.testing.assert_allclose(lists.scores, expected, rtol=1e-5)
