@@ -1,0 +1,1 @@
+"""Offline evaluation: splits, measures and their statistics. Arrays in, measurements out."""
