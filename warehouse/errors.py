@@ -19,3 +19,10 @@ class SchemaMismatchError(BadInputError):
 
 class DatabaseFailedError(SegueError):
     """The database could not be reached, or refused an operation."""
+
+
+def explain(error: BaseException) -> str:
+    """One line on what went wrong, for a log or a table."""
+    if isinstance(error, KeyboardInterrupt):
+        return "Interrupted."
+    return str(error) if isinstance(error, SegueError) else f"{type(error).__name__}: {error}"

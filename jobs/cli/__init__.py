@@ -1,0 +1,66 @@
+"""The `segue` command: arguments in, text out.
+
+Commands import what they need when they run, so that `--help` and light commands start at once.
+"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.cli import database, importing, querying, running
+from jobs.cli.invocation import Invocation
+from jobs.cli.messages import show_messages
+from warehouse.errors import SegueError
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for commands in (running, importing, querying, database):
+    app.add_typer(commands.app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"segue {version('segue')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    db: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            help="The database. Else SEGUE_DB, else db in segue.toml, else sqlite:///segue.db.",
+        ),
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Settings, in place of ./segue.toml.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="MODEL.PARAM=VALUE", help="Override one setting. May be repeated."
+        ),
+    ] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Recommend songs for every playlist in a database, and measure the models that do it.
+
+    Start with: segue demo
+    """
+    context.obj = Invocation(db, config, assignments or [])
+
+
+def main() -> None:
+    show_messages()
+    try:
+        app(prog_name="segue")
+    except SegueError as error:
+        logging.getLogger(__name__).error("%s", error)
+        raise SystemExit(error.exit_code) from None

@@ -1,0 +1,42 @@
+"""What the options before the command stand for."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+if TYPE_CHECKING:
+    from jobs.config import Config
+    from warehouse.database import Database
+
+
+@dataclass(frozen=True)
+class Invocation:
+    db: str | None
+    config_file: Path | None
+    assignments: list[str]
+
+    @cached_property
+    def config(self) -> "Config":
+        from jobs.config import load_config
+
+        return load_config(self.config_file, self.assignments)
+
+    @cached_property
+    def url(self) -> str:
+        from warehouse.location import choose_url
+
+        return choose_url(self.db, self.config.db)
+
+    @cached_property
+    def database(self) -> "Database":
+        from warehouse.migrations import open_database
+
+        return open_database(self.url)
+
+
+def invocation(context: typer.Context) -> Invocation:
+    found: Invocation = context.obj
+    return found

@@ -1,0 +1,83 @@
+"""Rows on standard output: a table for people, or JSON or CSV for programs. All three stream."""
+
+import csv
+import re
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Annotated, Any
+
+import orjson
+import typer
+from rich.cells import cell_len
+
+from warehouse.errors import BadInputError
+from warehouse.text import spreadsheet_text
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON array of objects.")]
+AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+Printer = Callable[[Sequence[str], Iterable[Sequence[Any]]], None]
+
+_ROWS_MEASURED = 1000  # A table takes its columns' widths from the first rows.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printer(as_json: bool = False, as_csv: bool = False) -> Printer:
+    if as_json and as_csv:
+        raise BadInputError("Choose one of --json and --csv.")
+    return _print_json if as_json else _print_csv if as_csv else _print_table
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that a terminal would obey."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    rest = iter(rows)
+    first = list(islice(rest, _ROWS_MEASURED))
+    widths = [
+        max(cell_len(_shown(v)) for v in cells) for cells in zip(columns, *first, strict=True)
+    ]
+    numeric = [
+        any(isinstance(value, int | float | Decimal) for value in cells)
+        for cells in zip(columns, *first, strict=True)
+    ]
+    for row in chain([columns, ["-" * width for width in widths]], first, rest):
+        cells = []
+        for text, width, right in zip(map(_shown, row), widths, numeric, strict=True):
+            padding = " " * (width - cell_len(text))
+            cells.append(padding + text if right else text + padding)
+        print("  ".join(cells).rstrip())
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, float | Decimal):
+        return f"{value:.2e}" if 0 < abs(float(value)) < 0.0005 else f"{value:.4f}"
+    return "" if value is None else printable(str(value))
+
+
+def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    seen: Counter[str] = Counter()
+    names = []
+    for column in columns:  # A query may give two columns one name.
+        seen[column] += 1
+        names.append(column if seen[column] == 1 else f"{column}_{seen[column]}")
+    print("[", end="")
+    for number, row in enumerate(rows):
+        encoded = orjson.dumps(dict(zip(names, row, strict=True)), default=_jsonable).decode()
+        print(",\n" if number else "", encoded, sep="", end="")
+    print("]")
+
+
+def _jsonable(value: object) -> object:
+    if isinstance(value, Decimal):
+        return int(value) if value.as_tuple().exponent == 0 and abs(value) < 2**63 else float(value)
+    return str(value)
+
+
+def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    writer = csv.writer(sys.stdout)
+    writer.writerows(map(spreadsheet_text, row) for row in chain([columns], rows))

@@ -1,0 +1,107 @@
+"""A synthetic catalogue, for the demo, the tests and the benchmarks. Every name in it is made up.
+
+Genres hold scenes, scenes hold artists, and artists have songs, with a long tail of popularity at
+each level. A playlist grows around one song: mostly from that song's scene, sometimes from its
+artist or its genre, and now and then from anywhere.
+"""
+
+import csv
+from collections.abc import Iterable, Sequence
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from warehouse.catalog import Floats, Integers
+
+SOURCE = "synthetic"
+
+_SONGS_PER_ARTIST = 8
+_ARTISTS_PER_SCENE = 12
+_MEAN_LENGTH = 15
+_FROM_ARTIST_SCENE_GENRE_ANYWHERE = (0.1, 0.55, 0.25, 0.1)
+
+_GENRES = (
+    "Rock",
+    "Pop",
+    "Electronic",
+    "Hip Hop",
+    "Folk",
+    "Soul",
+    "Jazz",
+    "Metal",
+    "Reggae",
+    "Blues",
+)
+_MOODS = ("Late", "Sunday", "Rainy", "Road Trip", "Kitchen", "Summer", "Slow", "Study", "Party")
+_QUALITIES = (
+    *("Amber", "Borrowed", "Copper", "Distant", "Electric", "Faded", "Gentle", "Hollow", "Idle"),
+    *("Jagged", "Kindred", "Lunar", "Marble", "Northern", "Open", "Paper", "Quiet", "Restless"),
+    *("Silver", "Tidal", "Upper", "Velvet", "Winter", "Yellow", "Crooked", "Salted", "Woven"),
+)
+_THINGS = (
+    *("Anchor", "Balcony", "Compass", "Daybreak", "Engine", "Ferry", "Garden", "Harbour"),
+    *("Island", "Junction", "Kite", "Lantern", "Meadow", "Notebook", "Orchard", "Postcard"),
+    *("Quarry", "Rooftop", "Signal", "Telescope", "Umbrella", "Valley", "Window", "Almanac"),
+)
+_BANDS = ("The {} {}s", "{} {}", "{} {} Club", "{} {} Trio", "{} {} Society", "DJ {} {}")
+_TITLES = ("{} {}", "My {} {}", "Past the {} {}", "One {} {}", "No More {} {}s", "{} {} Waltz")
+
+
+def write_catalogue(folder: Path, playlists: int, songs: int, seed: int = 0) -> tuple[Path, Path]:
+    """Write plain CSV files of songs and of playlists, and return them in that order."""
+    random = np.random.default_rng(seed)
+    artist = _groups(random, songs, songs // _SONGS_PER_ARTIST)
+    scene = _groups(random, artist[-1] + 1, (artist[-1] + 1) // _ARTISTS_PER_SCENE)[artist]
+    genre = _groups(random, scene[-1] + 1, len(_GENRES))[scene]
+    appeal = random.lognormal(0, 1, songs) * random.lognormal(0, 1, songs)[artist]
+    levels = np.stack([artist, scene, genre, np.zeros_like(genre)])
+
+    themes = random.choice(songs, playlists, p=appeal / appeal.sum())
+    lengths = 2 + random.negative_binomial(5, 5 / (5 + _MEAN_LENGTH - 2), playlists)
+    playlist = np.repeat(np.arange(playlists), lengths)
+    chosen = _draw_near(random, themes[playlist], levels, appeal)
+
+    bands, titles = _names(random, _BANDS, artist[-1] + 1), _names(random, _TITLES, songs)
+    moods = random.choice(_MOODS, playlists)
+    names = [f"{m} {_GENRES[g]} (synthetic)" for m, g in zip(moods, genre[themes], strict=True)]
+    song_rows = ((s + 1, bands[artist[s]], titles[s], _GENRES[genre[s]]) for s in range(songs))
+    entry_rows = ((p + 1, names[p], s + 1) for p, s in zip(playlist, chosen, strict=True))
+    return (
+        _write(folder / "synthetic-songs.csv", "song_id,artist,title,genres", song_rows),
+        _write(folder / "synthetic-playlists.csv", "playlist_id,playlist_name,song_id", entry_rows),
+    )
+
+
+def _groups(random: np.random.Generator, members: int, groups: int) -> Integers:
+    """Each member's group, in ascending order. Sizes are uneven, and no group is empty."""
+    groups = min(max(groups, 1), members)
+    sizes = 1 + random.multinomial(members - groups, random.dirichlet(np.full(groups, 2)))
+    return np.repeat(np.arange(groups), sizes)
+
+
+def _draw_near(
+    random: np.random.Generator, themes: Integers, levels: Integers, appeal: Floats
+) -> Integers:
+    """For each theme, a song from one of its groups, drawn by appeal."""
+    cumulative = np.append(0, appeal.cumsum())
+    low = cumulative[[np.searchsorted(groups, groups, side="left") for groups in levels]]
+    high = cumulative[[np.searchsorted(groups, groups, side="right") for groups in levels]]
+    level = random.choice(len(levels), len(themes), p=_FROM_ARTIST_SCENE_GENRE_ANYWHERE)
+    points = random.uniform(low[level, themes], high[level, themes])
+    return np.searchsorted(cumulative[1:-1], points, side="right")
+
+
+def _names(random: np.random.Generator, patterns: Sequence[str], count: int) -> list[str]:
+    """Distinct names, numbered once the words run out."""
+    names = [form.format(*words) for form, *words in product(patterns, _QUALITIES, _THINGS)]
+    random.shuffle(names)
+    rounds = (divmod(number, len(names)) for number in range(count))
+    return [f"{names[at]} {again + 1}" if again else names[at] for again, at in rounds]
+
+
+def _write(path: Path, header: str, rows: Iterable[Sequence[object]]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        print(header, end="\r\n", file=file)
+        csv.writer(file).writerows(rows)
+    return path

@@ -1,0 +1,67 @@
+"""Run a user's SQL, which may only read."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import text
+
+from warehouse.database import Database, driver
+from warehouse.errors import BadInputError
+from warehouse.resources import read_sql
+
+
+class Rows(NamedTuple):
+    columns: Sequence[str]
+    values: Iterable[Sequence[Any]]
+
+
+@contextmanager
+def read_only_query(database: Database, query: str) -> Iterator[Rows]:
+    """One statement's rows, streamed. It has no parameters, so `%`, `?` and `:` are just text."""
+    with database.read() as connection:
+        raw = driver(connection)
+        try:
+            with (
+                _sqlite_rows(raw, query)
+                if database.is_sqlite
+                else _postgres_rows(raw, query) as rows
+            ):
+                yield rows
+        except connection.dialect.loaded_dbapi.Error as error:
+            cause = str(error).strip()
+            if any(sign in cause for sign in ("readonly", "read-only", "authoriz")):
+                cause = "segue sql only reads."
+            raise BadInputError(f"The query failed: {cause}") from None
+
+
+def run_report(database: Database, name: str, **parameters: object) -> Rows:
+    """The rows of `sql/reports/<name>.sql`."""
+    with database.read() as connection:
+        result = connection.execute(text(read_sql(f"reports/{name}")), parameters)
+        return Rows(list(result.keys()), result.all())
+
+
+@contextmanager
+def _sqlite_rows(connection: sqlite3.Connection, query: str) -> Iterator[Rows]:
+    def authorise(action: int, *_: object) -> int:
+        """ATTACH and VACUUM INTO would make files, even on a connection that is `query_only`."""
+        return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
+
+    connection.execute("PRAGMA query_only = ON")
+    connection.set_authorizer(authorise)
+    with closing(connection.execute(query)) as cursor:
+        yield Rows([column[0] for column in cursor.description or ()], cursor)
+
+
+@contextmanager
+def _postgres_rows(connection: Any, query: str) -> Iterator[Rows]:
+    """Streaming takes a single statement, so none can end the read-only transaction and go on."""
+    cursor = connection.cursor()
+    with closing(cursor.stream(query)) as stream:
+        first = list(islice(stream, 1))
+        if not first:  # A stream without rows names no columns.
+            cursor.execute(query, prepare=True)
+        yield Rows([column.name for column in cursor.description or ()], chain(first, stream))
