@@ -11,13 +11,14 @@ SELECT stream, date_text, CASE
     WHEN regexp_full_match(date_text, '\d{4}-\d\d-\d\d([T ][\d:.]+(Z|[+-][\d:]+)?)?')
         THEN try_cast(date_text AS TIMESTAMPTZ)::TIMESTAMP
     WHEN regexp_full_match(date_text, '\d{9,10}(\.\d+)?')
-        THEN make_timestamp((date_text::DECIMAL(18, 6) * 1000000)::BIGINT)
+        THEN make_timestamp((date_text::DOUBLE * 1e6)::BIGINT)
     WHEN regexp_full_match(date_text, '\d{12,13}')
         THEN epoch_ms(date_text::BIGINT)
 END AS moment
 FROM date_texts;
 
 -- What people write, as in "Tue, 5th March 2024 at 3:04 PM +0100", in its parts.
+-- Its `words` are "5 mar 2024".
 CREATE TABLE date_parts AS
 WITH split AS (
     SELECT stream, date_text, unnest(regexp_extract(
@@ -32,8 +33,7 @@ WITH split AS (
 )
 SELECT
     *,
-    trim(regexp_replace(replace(day_text, 'sept ', 'sep '), '(\d)(?:st|nd|rd|th)|[-/., ]+', '\1 ', 'g'))
-        AS words,
+    array_to_string(regexp_extract_all(day_text, '(\d+|[a-z]{3})[a-z]*', 1), ' ') AS words,
     -- A two-digit year is tried first, because %Y would take 24 for the year 24.
     try_strptime(words, ['%d %m %y', '%d %m %Y']) AS day_first,
     try_strptime(words, ['%m %d %y', '%m %d %Y']) AS month_first,
@@ -42,13 +42,10 @@ FROM split;
 
 CREATE TABLE dates AS
 WITH orders AS (
-    -- 13/01/2024 settles it for the whole stream. Should a later date disagree, it is unreadable.
-    SELECT stream, if(
-        count(day_first) > count(month_first), 'dmy',
-        if(count(month_first) > count(day_first), 'mdy', NULL)
-    ) AS inferred_order
+    -- 13/01/2024 settles it for the whole stream. A date that disagrees is then unreadable.
+    SELECT stream, if(count(day_first) >= count(month_first), 'dmy', 'mdy') AS inferred_order
     FROM date_parts
-    WHERE needs_order
+    WHERE needs_order AND (day_first IS NULL) <> (month_first IS NULL)
     GROUP BY stream
 ),
 days AS (
@@ -59,9 +56,8 @@ days AS (
             WHEN regexp_full_match(words, '\d{8}') THEN try_strptime(words, '%Y%m%d')
             WHEN regexp_matches(words, '^\d{4} ')
                 THEN try_strptime(words, ['%Y %m %d', '%Y %b %d'])
-            WHEN regexp_matches(words, '[a-z]') THEN try_strptime(words, [
-                '%d %b %y', '%d %b %Y', '%d %B %y', '%d %B %Y', '%b %d %y', '%b %d %Y', '%B %d %Y'
-            ])
+            WHEN regexp_matches(words, '[a-z]')
+                THEN try_strptime(words, ['%d %b %y', '%d %b %Y', '%b %d %y', '%b %d %Y'])
             WHEN day_order = 'dmy' OR day_first = month_first THEN day_first
             WHEN day_order = 'mdy' THEN month_first
         END::DATE AS day,

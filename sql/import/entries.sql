@@ -1,6 +1,6 @@
 -- Splits the staged rows in two, joined by `mention`, a hash of all that a row says about its song.
 
-CREATE MACRO mention_of(cells) AS md5_number(array_to_string([coalesce(c, '') FOR c IN cells], chr(0)));
+CREATE MACRO mention_of(cells) AS md5_number(cells::VARCHAR);  -- The cast quotes what needs it.
 
 CREATE TABLE entries AS
 SELECT

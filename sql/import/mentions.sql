@@ -6,7 +6,8 @@ CREATE MACRO identifier(service, cell, pattern) AS
     service || ':' || nullif(regexp_extract(cell, '^' || pattern || '$', 1), '');
 CREATE MACRO spotify_identifier(cell) AS identifier(
     'spotify', cell,
-    '(?:spotify:track:|(?:https?://)?open\.spotify\.com/(?:[\w-]+/)?track/)?([0-9A-Za-z]{22})(?:\?.*)?'
+    '(?:spotify:track:|(?:https?://)?open\.spotify\.com/(?:[\w-]+/)?track/)?'
+        || '([0-9A-Za-z]{22})(?:\?.*)?'
 );
 
 CREATE TABLE mentions AS
@@ -25,7 +26,7 @@ SELECT
     if(own_key IS NULL, shared_source, settings.source) AS source,
     if(own_key IS NULL, list_distinct([name_key, by_spotify, by_track, by_isrc, by_mbid]), [])
         AS identifiers,
-    n.* EXCLUDE (mention),
+    n.* EXCLUDE (last_row_id),
     genre_list(s.genres) AS genres,
     kind,
     last_row_id,
@@ -35,7 +36,7 @@ SELECT
         OR (isrc IS NOT NULL AND by_isrc IS NULL)
         OR (mbid IS NOT NULL AND by_mbid IS NULL)
     ) AS has_malformed_id
-FROM service_ids s LEFT JOIN mention_names n ON n.mention::UHUGEINT = s.mention, settings;
+FROM service_ids s LEFT JOIN mention_names n USING (last_row_id), settings;
 
 DROP TABLE raw_mentions;
 DROP TABLE mention_names;

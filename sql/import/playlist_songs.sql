@@ -1,4 +1,4 @@
--- `refilled_playlists`: stored playlists whose songs differ. `new_playlist_songs`: the rows to write.
+-- `refilled_playlists`: stored playlists whose songs differ. `new_playlist_songs`: what to write.
 
 CREATE TABLE wanted_playlist_songs AS
 SELECT

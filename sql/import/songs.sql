@@ -1,4 +1,4 @@
--- `wanted_songs`: the mentioned songs as they should be stored. `merges`: stored songs that are one.
+-- `wanted_songs`: the mentioned songs as they should be. `merges`: stored songs that are one.
 
 CREATE TABLE shared_keys AS
 WITH roots AS (SELECT node, min(node) OVER (PARTITION BY component) AS root FROM components)
@@ -52,7 +52,7 @@ credits AS (
     WHERE artist_id IS NOT NULL OR credit IS NOT NULL
     QUALIFY 1 = row_number() OVER (
         PARTITION BY source, key
-        ORDER BY recency DESC, name_key, artist_key, credit IS NULL, spelling_order(credit), artist_id
+        ORDER BY recency DESC, name_key, artist_key, credit IS NULL, spelling_order(credit)
     )
 )
 FROM (SELECT DISTINCT source, key FROM mention_keys)

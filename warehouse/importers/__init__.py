@@ -1,7 +1,7 @@
 """Files in, catalogue rows out. docs/importing.md gives the rules.
 
 A reader in `formats` turns a file into streams of rows. `staging` checks them in DuckDB, and
-`songs`, `playlists` and `ratings` work out what differs from the database and write it to a `Store`.
+`songs`, `playlists` and `ratings` write to a `Store` whatever differs from the database.
 """
 
 from warehouse.importers.loader import import_files

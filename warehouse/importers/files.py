@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +17,7 @@ from warehouse.errors import BadInputError
 MAX_UNPACKED_BYTES = 4 * 10**9
 _SAMPLE_BYTES = 2**20
 _GZIP_MAGIC = b"\x1f\x8b"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
 def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
@@ -82,9 +83,11 @@ def _recognise_encoding(path: Path, binary: io.BufferedIOBase) -> str:
         # Half a character would rule the true encoding out. None is split after two ASCII bytes.
         while not sample[end - 2 : end].isascii():
             end -= 2
-    match = charset_normalizer.from_bytes(
-        sample[:end], cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        sample[:end], cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
+    )
+    # Not `best()`, which judges text as prose, and so takes "LöKii" in UTF-8 for Windows-1252.
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise BadInputError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "

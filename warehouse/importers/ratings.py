@@ -20,5 +20,5 @@ def save_ratings(store: Store, summary: Summary) -> None:
     summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
     if superseded:
         summary.notes.append(
-            f"Skipped {counted(superseded, 'rating')} where the listener rated the song again later."
+            f"Skipped {counted(superseded, 'rating')} for which a later one stands."
         )

@@ -63,7 +63,7 @@ def _save_names(store: Store, table: Table, given: str) -> None:
 
 
 def _group_identifiers(workspace: Workspace) -> None:
-    """Make `components`. Identifiers that rows or aliases link, however indirectly, are one song."""
+    """Make `components`. Identifiers that a chain of rows and aliases links are one song."""
     edges = workspace.run("import/identifiers").fetchnumpy()
     size = workspace.count("FROM identifiers")
     links = np.ones(len(edges["one"]), dtype=bool)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, Double, Integer, Table
 
-from warehouse.database import Database, is_sqlite
-from warehouse.importers import postgres
+from warehouse.database import Database
+from warehouse.importers.bulk import BULK_ROWS, bulk_insert, is_first_load
+from warehouse.importers.ids import lock_catalogue, reserve_ids
 from warehouse.importers.summary import Count
 from warehouse.workspace import Workspace
 
@@ -19,6 +20,7 @@ class Store:
     def __init__(self, connection: Connection, workspace: Workspace) -> None:
         self.connection = connection
         self.workspace = workspace
+        self._first_load = is_first_load(connection)
         self._added: dict[Table, int] = {}
 
     def execute(self, statement: str) -> None:
@@ -38,23 +40,22 @@ class Store:
     def save(self, table: Table) -> None:
         """Write the rows of `wanted_<table>` that differ. Those without an id get a new one."""
         columns = ", ".join(table.columns.keys())
-        last_id = self._last_id(table)
         self._added[table] = self.workspace.count(f"FROM wanted_{table} WHERE id IS NULL")
+        first_id = reserve_ids(self.connection, table, self._added[table])
         self.workspace.duck.execute(f"""
             CREATE TABLE changed_{table} AS
             SELECT {columns} FROM wanted_{table} WHERE id IS NOT NULL
             EXCEPT FROM stored_{table};
 
             CREATE OR REPLACE TABLE wanted_{table} AS
-            SELECT * REPLACE (
-                coalesce(id, {last_id} + row_number() OVER (ORDER BY id NULLS FIRST, key))::INTEGER
-                AS id
-            ) FROM wanted_{table};
+            SELECT * REPLACE (coalesce(
+                id, {first_id} - 1 + row_number() OVER (ORDER BY id NULLS FIRST, key)
+            )::INTEGER AS id) FROM wanted_{table};
         """)
         self._update(table, f"FROM changed_{table}")
-        self.insert(table, f"SELECT {columns} FROM wanted_{table} WHERE id > {last_id} ORDER BY id")
-        if self._added[table] and not is_sqlite(self.connection):
-            postgres.set_last_id(self.connection, table, last_id + self._added[table])
+        self.insert(
+            table, f"SELECT {columns} FROM wanted_{table} WHERE id >= {first_id} ORDER BY id"
+        )
 
     def count(self, table: Table) -> Count:
         """What `save` did. Ids that were since added to `changed_<table>` count as replaced."""
@@ -65,8 +66,8 @@ class Store:
 
     def insert(self, table: Table, query: str) -> None:
         size = self.workspace.count(query)
-        if size >= postgres.BULK_ROWS and not is_sqlite(self.connection):
-            with postgres.bulk_load(self.connection, table):
+        if size >= BULK_ROWS:
+            with bulk_insert(self.connection, table, first_load=self._first_load):
                 self.workspace.push(self.connection, table.name, query)
         elif size:
             self.workspace.push(self.connection, table.name, query)
@@ -93,22 +94,12 @@ class Store:
                 changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
                 self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
 
-    def _last_id(self, table: Table) -> int:
-        """The highest id that the table has ever held, since none is used twice."""
-        ask = self.connection.exec_driver_sql
-        if is_sqlite(self.connection):
-            issued = ask("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar()
-        else:
-            issued = postgres.last_id(self.connection, table)
-        return max(issued or 0, ask(f"SELECT max(id) FROM {table}").scalar() or 0)
-
 
 @contextmanager
 def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
     """One transaction, in which nobody else writes to the catalogue and everybody can read it."""
     with database.write() as connection:
-        if not is_sqlite(connection):
-            postgres.lock_catalogue(connection)
+        lock_catalogue(connection)
         yield Store(connection, workspace)
         if dry_run:
             connection.rollback()
