@@ -55,7 +55,7 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _shown(value: object) -> str:
     if isinstance(value, float | Decimal):
-        return f"{value:.2e}" if 0 < abs(float(value)) < 0.0005 else f"{value:.4f}"
+        return f"{value:.1e}" if 0 < abs(float(value)) < 0.0001 else f"{value:.4f}"
     return "" if value is None else printable(str(value))
 
 

@@ -17,6 +17,8 @@ from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _SONGS_PER_CHUNK = 128
+_TAIL_CANDIDATES = 1000
+_EXPLAINED = 1e-6  # What rounding leaves of a song that the anchors span.
 _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would go on to denormals, which are slow.
 _ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
 
@@ -24,17 +26,17 @@ _ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
 class Nmf(Model):
     factors: int = Field(default=100, ge=1, le=1000, description="How many latent factors")
     sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent")
-    seed: int = Field(default=0, ge=0, description="Seed of the starting point")
 
     def fit(self, catalog: Catalog) -> Scorer:
         return NmfScorer(self.factorise(catalog)[1])
 
     def factorise(self, catalog: Catalog) -> tuple[Floats, Floats]:
         """W and Hᵀ: a row of factors per playlist, and a row per song."""
-        random = np.random.default_rng(self.seed)
         playlists = np.zeros((len(catalog.playlists), self.factors), np.float32)
-        songs = random.random((len(catalog.songs), self.factors), np.float32)
-        gram = np.einsum("si,sj->ij", songs, songs)
+        songs = np.zeros((len(catalog.songs), self.factors), np.float32)
+        anchors = _anchors(catalog, self.factors)
+        songs[anchors, np.arange(len(anchors))] = 1
+        gram = np.diag(songs.sum(axis=0))
         for _ in range(self.sweeps):
             gram = _sweep(catalog.entries, playlists, songs, gram)
             gram = _sweep(catalog.postings, songs, playlists, gram)
@@ -77,6 +79,29 @@ class NmfScorer(Scorer):
     def _tastes(self, queries: Queries) -> Floats:
         """x · Hᵀ."""
         return queries.cues.astype(np.float32) @ self.song_factors
+
+
+def _anchors(catalog: Catalog, factors: int) -> list[int]:
+    """A song to start each factor from: in turn, the one that explains most of what is left.
+
+    The choice is among the most popular songs and an even sample of the tail, in which each song
+    also stands for those skipped before it. It costs a fraction of a start from the SVD.
+    """
+    entries = catalog.popularity.cumsum()
+    tail = np.searchsorted(entries, np.linspace(0, entries[-1], _TAIL_CANDIDATES))
+    songs = np.union1d(np.arange(min(3 * factors, len(entries))), tail)
+    stands_for = np.diff(songs, prepend=-1)
+    left = (catalog.postings[songs] @ catalog.postings[songs].T).toarray()
+    anchors: list[int] = []
+    while len(anchors) < factors and left.diagonal().max() > _EXPLAINED:
+        own = left.diagonal()
+        explained = (
+            np.einsum("ij,ij,j->i", left, left, stands_for * 1.0) - (stands_for - 1) * own**2
+        )
+        best = (explained / np.where(own > _EXPLAINED, own, np.inf)).argmax()
+        anchors.append(int(songs[best]))
+        left -= np.outer(left[best], left[best] / own[best])
+    return anchors
 
 
 def _sweep(matrix: Matrix, factors: Floats, fixed: Floats, fixed_gram: Floats) -> Floats:
