@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo install test lint clean
+
+demo: install  ## A night on a synthetic catalogue
+	$(BIN)/segue demo
+
+test: install  ## The tests, on SQLite and, where it is installed, PostgreSQL
+	$(BIN)/pytest --numprocesses auto
+
+lint: install  ## Style, types and layering
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: $(INSTALLED)  ## Segue and its development tools, in .venv
+
+clean:  ## Forget compiled kernels
+	find jobs -name __pycache__ -prune -exec rm -r {} +
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
