@@ -23,13 +23,14 @@ def normalise(name: str) -> str:
 
 
 def real_name(name: str | None) -> str | None:
-    """The name, or None where it only stands in for a missing one."""
-    return None if name is None or _PLACEHOLDER.fullmatch(name) else name
+    """The name with plain, single spaces, or None where it only stands in for a missing one."""
+    name = " ".join((name or "").split())
+    return None if _PLACEHOLDER.fullmatch(name) else name
 
 
 def first_artist(credit: str | None) -> str | None:
     """The artist before "feat.". Commas and "&" split nothing: "Earth, Wind & Fire" is one."""
-    return real_name(_FEATURING.split(credit or "", maxsplit=1)[0].strip())
+    return real_name(_FEATURING.split(credit or "", maxsplit=1)[0])
 
 
 def song_key(artist: str | None, title: str | None) -> str | None:

@@ -20,7 +20,7 @@ CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$',
 CREATE MACRO unless_absent(cell) AS
     if(lower(cell) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-'), NULL, cell);
 
--- Sorts the spellings of one name, best first: mixed case, "The X", no stray spaces.
+-- Sorts the spellings of one name, best first: mixed case, "The X", composed accents.
 CREATE MACRO spelling_order(name) AS
     (lower(name) LIKE '%, the', name = lower(name), name = upper(name), length(name), name);
 

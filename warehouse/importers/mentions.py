@@ -31,6 +31,6 @@ def find_mentions(workspace: Workspace, summary: Summary) -> None:
 
 
 def _read_names(credit: str | None, title: str | None) -> tuple[str | None, ...]:
-    artist = first_artist(credit)
+    artist, credit = first_artist(credit), real_name(credit)
     says_more = artist is not None and artist != credit
     return real_name(title), artist, credit if says_more else None, song_key(artist, title)

@@ -40,6 +40,11 @@ def test_spellings_of_one_song_are_shared_by_sources_and_shown_at_their_best(dat
     }
 
 
+def test_names_are_stored_with_plain_spaces(database, load):
+    load("songs", "song_id,artist,title\n1,Mara\u00a0Oduya,Night  Ferry\n")
+    assert songs(database) == {"1": ("Mara Oduya", "Night Ferry", None)}
+
+
 def test_a_spotify_id_is_recognised_in_any_form(database, load):
     forms = [ONE, f"spotify:track:{ONE}", f"https://open.spotify.com/intl-de/track/{ONE}?si=x"]
     load("playlists", "\n".join(["track_id", *forms, "TR42"]))
