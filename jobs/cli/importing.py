@@ -1,6 +1,7 @@
 """`segue import`."""
 
 import logging
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,7 @@ import typer
 
 from jobs.cli.invocation import invocation
 from jobs.cli.output import AsCsv, AsJson, printer
+from warehouse.errors import BadInputError
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -17,14 +19,29 @@ log = logging.getLogger(__name__)
 def import_(
     context: typer.Context,
     kind: Annotated[
-        Literal["playlists", "songs", "ratings"], typer.Argument(help="What the files hold.")
+        Literal["playlists", "songs", "ratings"], typer.Argument(help="What the rows are.")
     ],
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders, gzipped or not.")],
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders, gzipped or not.")
+    ] = None,
+    url: Annotated[
+        str | None,
+        typer.Option("--from", metavar="URL", help="The database to query. Else SEGUE_FROM."),
+    ] = None,
+    query: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="One SELECT to read, in place of files.")
+    ] = None,
     source: Annotated[
         str, typer.Option(metavar="NAME", help="The namespace of the collection's own ids.")
     ] = "default",
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace same-named playlists, however different.")
+    ] = False,
+    sync: Annotated[
+        bool, typer.Option("--sync", help="Remove what the source has and the input does not.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --sync remove a suspiciously large share.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check and summarise, but store nothing.")
@@ -42,14 +59,27 @@ def import_(
 
     Example: segue import playlists my-playlists.csv
     """
-    from warehouse.importers import ImportOptions, import_files
+    from warehouse.importers import Count, ImportOptions, import_files, import_query
 
     show = printer(as_json, as_csv)
     options = ImportOptions(
-        source=source, replace=replace, dry_run=dry_run, encoding=encoding, date_order=date_order
+        source=source,
+        replace=replace,
+        sync=sync,
+        force=force,
+        dry_run=dry_run,
+        encoding=encoding,
+        date_order=date_order,
     )
-    summary = import_files(invocation(context).database, kind, paths, options)
-    show(["what", "added", "replaced", "unchanged"], summary.counts)
+    if paths and not (url or query):
+        summary = import_files(invocation(context).database, kind, paths, options)
+    elif query and not paths and (url := url or os.environ.get("SEGUE_FROM")):
+        summary = import_query(invocation(context).database, kind, url, query, options)
+    else:
+        raise BadInputError(
+            "Name either files to import, or both --from URL (or SEGUE_FROM) and --query FILE."
+        )
+    show(Count._fields, summary.counts)
     for note in summary.notes:
         log.info("%s", note)
     if dry_run:

@@ -1,9 +1,11 @@
 """Which canonical column each header of a table stands for."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
+from warehouse.errors import BadInputError
 from warehouse.importers.stream import Kind
+from warehouse.importers.summary import listed
 
 # Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
 _SONG = {
@@ -46,7 +48,27 @@ def recognise(kind: Kind, header: Sequence[str]) -> dict[str, list[int]]:
     return places
 
 
-def missing(kind: Kind, columns: Collection[str]) -> list[str]:
+def locate(kind: Kind, header: Sequence[str], where: str) -> dict[str, int]:
+    """Each column's one place. A header that lacks a column, or repeats one, is refused."""
+    places = recognise(kind, header)
+    if needs := _missing(kind, places):
+        found = listed([cell.strip()[:40] for cell in header]) or "(none)"
+        raise BadInputError(
+            f"{where}: found the columns {found}, but {kind} also need {' and '.join(needs)}."
+        )
+    for column, its_places in places.items():
+        if len(its_places) > 1:
+            raise BadInputError(f"{where}: {column} heads two columns.")
+    return {column: place for column, [place] in places.items()}
+
+
+def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
+    """The headers that stand for no column."""
+    others = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
+    return [cell for cell in others if cell]
+
+
+def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
     """What a table of this kind still needs, in words."""
     required = ["listener_id", "rating"] if kind == "ratings" else []
     needs = [column for column in required if column not in columns]

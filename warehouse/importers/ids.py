@@ -1,5 +1,7 @@
 """The importer numbers new rows itself, while other writers wait. No id is ever used twice."""
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection, Table, text
 
 from warehouse.database import is_sqlite
@@ -7,10 +9,14 @@ from warehouse.schema import catalogue
 
 
 def lock_catalogue(connection: Connection) -> None:
+    lock_tables(connection, (item for item in vars(catalogue).values() if isinstance(item, Table)))
+
+
+def lock_tables(connection: Connection, tables: Iterable[Table]) -> None:
     """Make other writers wait until the transaction ends, as SQLite always does. Readers go on."""
     if not is_sqlite(connection):
-        tables = [table.name for table in vars(catalogue).values() if isinstance(table, Table)]
-        connection.exec_driver_sql(f"LOCK {', '.join(tables)} IN SHARE ROW EXCLUSIVE MODE")
+        names = ", ".join(table.name for table in tables)
+        connection.exec_driver_sql(f"LOCK {names} IN SHARE ROW EXCLUSIVE MODE")
 
 
 def reserve_ids(connection: Connection, table: Table, count: int) -> int:

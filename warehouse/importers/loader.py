@@ -1,6 +1,6 @@
-"""One import, from files to a committed transaction."""
+"""One import, from files or a query to a committed transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from warehouse.database import Database
@@ -9,12 +9,14 @@ from warehouse.importers.formats import read_files
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.playlists import save_playlists
+from warehouse.importers.queries import read_query
 from warehouse.importers.ratings import save_ratings
 from warehouse.importers.songs import save_songs
 from warehouse.importers.staging import stage
 from warehouse.importers.store import open_store
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import Summary
+from warehouse.importers.syncing import remove_absent
 from warehouse.workspace import open_workspace
 
 
@@ -24,15 +26,32 @@ def import_files(
     """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
     if not paths:
         raise BadInputError("Name a file or a folder to import.")
+    return _import(database, kind, read_files(kind, paths, options), options)
+
+
+def import_query(
+    database: Database, kind: Kind, url: str, query_file: Path, options: ImportOptions
+) -> Summary:
+    """Import the rows that the file's one statement reads from the database at `url`."""
+    return _import(database, kind, read_query(kind, url, query_file, options), options)
+
+
+def _import(
+    database: Database, kind: Kind, streams: Iterable[Stream], options: ImportOptions
+) -> Summary:
     summary = Summary()
     with open_workspace() as workspace:
-        kinds = stage(workspace, read_files(kind, paths, options), options, summary)
+        kinds = stage(workspace, streams, options, summary)
         find_mentions(workspace, summary)
         with open_store(database, workspace, dry_run=options.dry_run) as store:
             save_songs(store, summary)
+            removed = remove_absent(store, kind, options, summary) if options.sync else {}
             if "playlists" in kinds:
                 save_playlists(store, options, summary)
             if "ratings" in kinds:
                 save_ratings(store, summary)
+    summary.counts = [
+        count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
+    ]
     summary.counts.sort(key=lambda count: count.what != kind)
     return summary

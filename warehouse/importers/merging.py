@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Table
 
+from warehouse.importers.ids import lock_tables
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary, counted, listed
 from warehouse.schema.catalogue import playlist_songs, ratings, song_aliases, song_genres, songs
+from warehouse.schema.serving import blocks
 
 
 class Move(NamedTuple):
@@ -20,6 +22,7 @@ class Move(NamedTuple):
 MOVES = [
     Move(playlist_songs),
     Move(song_aliases),
+    Move(blocks),
     Move(song_genres, one_per="genre_id"),
     Move(ratings, one_per="listener_id", keep_first_by="rated_at DESC NULLS LAST, song_id DESC"),
 ]
@@ -31,6 +34,7 @@ def merge_songs(store: Store, summary: Summary) -> None:
     keys = [key for (key,) in store.workspace.stream(f"SELECT old_key {absorbed} ORDER BY 1")]
     if not keys:
         return
+    lock_tables(store.connection, [blocks])  # One added from now on would go with its song.
     with store.lend("SELECT song_id, survivor_id FROM merges"):
         for move in MOVES:
             _move(store, move)

@@ -13,6 +13,8 @@ from warehouse.schema.catalogue import DEFAULT_SOURCE, SHARED_SOURCE
 class ImportOptions:
     source: str = DEFAULT_SOURCE  # The namespace of the files' own ids.
     replace: bool = False  # Even a playlist known only by name that would lose most of its songs.
+    sync: bool = False  # Remove what the source has and the input no longer does.
+    force: bool = False  # Even a suspiciously large share of it.
     dry_run: bool = False
     encoding: str | None = None  # Recognised, unless given.
     date_order: Literal["dmy", "mdy"] | None = None  # Inferred from each file, unless given.
@@ -25,6 +27,8 @@ class ImportOptions:
                 f"The source {SHARED_SOURCE!r} is kept for songs known by their names. "
                 "Choose another --source."
             )
+        if self.force and not self.sync:
+            raise BadInputError("--force applies only to --sync.")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:

@@ -68,7 +68,10 @@ def _refuse_bad_rows(workspace: Workspace, streams: list[Stream]) -> None:
     if not faults:
         return
     total = faults[0][-1]
-    lines = [f"{streams[stream].path}, line {line}: {cause}." for stream, line, cause, _ in faults]
+    lines = [
+        f"{streams[stream].path}, {streams[stream].unit} {line}: {cause}."
+        for stream, line, cause, _ in faults
+    ]
     if total > len(faults):
         lines.append(f"And {total - len(faults):,} more.")
     raise BadInputError(

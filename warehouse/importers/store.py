@@ -26,16 +26,17 @@ class Store:
     def execute(self, statement: str) -> None:
         self.connection.exec_driver_sql(statement)
 
-    def fetch(self, table: Table, matching: str | None = None) -> None:
-        """Make `stored_<table>`: all its rows, or those that agree with a row of `matching`."""
+    def fetch(self, table: Table, matching: str | None = None, *, into: str | None = None) -> None:
+        """Make `stored_<table>`, or `into`: all rows, or those that match a row of `matching`."""
+        into = into or f"stored_{table}"
         types = {column.name: _duckdb_type(column.type) for column in table.columns}
         query = f"SELECT {', '.join(types)} FROM {table}"
         if matching is None:
-            self.workspace.pull(self.connection, f"stored_{table}", types, query)
+            self.workspace.pull(self.connection, into, types, query)
             return
         with self.lend(matching) as columns:
             query += f" WHERE {_among_lent(columns)}"
-            self.workspace.pull(self.connection, f"stored_{table}", types, query)
+            self.workspace.pull(self.connection, into, types, query)
 
     def save(self, table: Table) -> None:
         """Write the rows of `wanted_<table>` that differ. Those without an id get a new one."""

@@ -35,7 +35,7 @@ COLUMNS = {
 
 @dataclass(frozen=True)
 class Stream:
-    """Rows of one kind from one file. Within a stream, the same name is the same playlist.
+    """Rows of one kind from one file or query. Within it, the same name is the same playlist.
 
     A row is `(line, fault, *cells)`: the line on which it starts; None, or why it could not be
     read; and its text, as the file has it, for each of `columns`.
@@ -47,3 +47,4 @@ class Stream:
     columns: Sequence[str]
     rows: Iterable[Row]
     unread_columns: Sequence[str] = ()
+    unit: Literal["line", "row"] = "line"  # What messages call the number that starts a row.

@@ -7,12 +7,13 @@ MAX_LISTED = 10
 
 
 class Count(NamedTuple):
-    """How the things of one kind that the files mention compare with what was stored."""
+    """How the things of one kind in the input compare with what was stored."""
 
     what: str
     added: int
     replaced: int
     unchanged: int
+    removed: int = 0
 
 
 @dataclass

@@ -42,7 +42,7 @@ def test_a_dry_run_foretells_the_import_and_a_second_changes_nothing(database, l
     assert load(kind, FILES[kind]) == foretold
     stored = everything(database)
     again = load(kind, FILES[kind])
-    assert again.counts == [(what, 0, 0, added) for what, added, _, _ in foretold.counts]
+    assert again.counts == [(what, 0, 0, added, 0) for what, added, *_ in foretold.counts]
     assert everything(database) == stored
 
 
@@ -54,7 +54,7 @@ def test_a_bad_row_in_the_last_file_stores_nothing(database, load):
 
 def test_a_header_alone_imports_nothing_and_unread_columns_are_named(load):
     summary = load("playlists", "playlist_id,song_id,Mood\n")
-    assert summary.counts == [("playlists", 0, 0, 0), ("songs", 0, 0, 0)]
+    assert summary.counts == [("playlists", 0, 0, 0, 0), ("songs", 0, 0, 0, 0)]
     assert summary.notes == ["Did not read 1 column: 'Mood'."]
 
 
@@ -126,3 +126,8 @@ def test_a_role_that_owns_no_table_can_import(database, tmp_path):
     finally:
         execute(database, f"DROP OWNED BY {role}", f"DROP ROLE {role}")
     assert playlists(database) == {"mix": ["a"]}
+
+
+def test_a_bad_byte_deep_in_a_file_is_explained(load):
+    with pytest.raises(BadInputError, match="not utf-8 text throughout"):
+        load("songs", b"song_id\n" + b"a\n" * 10_000 + b"\xff\n", encoding="utf-8")

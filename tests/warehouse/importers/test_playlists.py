@@ -8,7 +8,7 @@ from warehouse.errors import BadInputError
 def test_repeats_are_stored_and_keys_come_back_unchanged(database, load):
     summary = load("playlists", "playlist_id,song_id\n01,007\n01,007\n01,7\n1,NA\n")
     assert playlists(database) == {"01": ["007", "007", "7"], "1": ["NA"]}
-    assert summary.counts == [("playlists", 2, 0, 0), ("songs", 3, 0, 0)]
+    assert summary.counts == [("playlists", 2, 0, 0, 0), ("songs", 3, 0, 0, 0)]
     assert summary.notes == []
 
 
@@ -51,7 +51,7 @@ def test_only_playlists_that_differ_are_replaced(database, load):
         "absent": ["a"],
         "new": ["a"],
     }
-    assert summary.counts[0] == ("playlists", 1, 2, 1)
+    assert summary.counts[0] == ("playlists", 1, 2, 1, 0)
     assert summary.notes[-1] == "Replaced 2 playlists: 'emptied', 'other'."
 
 
@@ -59,7 +59,7 @@ def test_a_name_or_owner_that_the_file_leaves_out_stays(database, load):
     load("playlists", "playlist_id,playlist_name,owner,song_id\np,Old,ann,a\n")
     summary = load("playlists", "playlist_id,playlist_name,song_id\np,New,a\n")
     assert rows(database, "SELECT name, owner FROM playlists") == [("New", "ann")]
-    assert summary.counts[0] == ("playlists", 0, 1, 0)
+    assert summary.counts[0] == ("playlists", 0, 1, 0, 0)
 
 
 def test_a_namesake_needs_another_source_or_replace(database, load):

@@ -28,7 +28,7 @@ def test_an_id_decides_and_only_given_names_override(database, load):
         "2": ("Noël", "Ferry", None),
         "3": (None, None, None),
     }
-    assert summary.counts == [("songs", 0, 2, 1), ("artists", 1, 0, 0)]
+    assert summary.counts == [("songs", 0, 2, 1, 0), ("artists", 1, 0, 0, 0)]
 
 
 def test_spellings_of_one_song_are_shared_by_sources_and_shown_at_their_best(database, load):
@@ -59,8 +59,8 @@ def test_a_malformed_service_id_merges_nothing(database, load):
 
 def test_one_name_alone_never_merges_songs(database, load):
     text = "playlist_id,artist,title\np,-,Intro\np,-,Intro\nq,,Intro\nq,Mara,\n"
-    assert load("playlists", text).counts[1] == ("songs", 4, 0, 0)
-    assert load("playlists", text).counts[:2] == [("playlists", 0, 0, 2), ("songs", 0, 0, 4)]
+    assert load("playlists", text).counts[1] == ("songs", 4, 0, 0, 0)
+    assert load("playlists", text).counts[:2] == [("playlists", 0, 0, 2, 0), ("songs", 0, 0, 4, 0)]
     assert column(database, "SELECT name FROM artists") == ["Mara"]
 
 
@@ -97,7 +97,7 @@ def test_a_file_of_songs_replaces_genres_and_others_only_add(database, load):
     load("playlists", "song_id,genres\nb,jazz\n")
     summary = load("songs", "song_id,genres\na,pop|\nb,\n")
     assert genres(database) == {("a", "pop"), ("b", "Folk"), ("b", "jazz")}
-    assert summary.counts[0] == ("songs", 0, 1, 1)
+    assert summary.counts[0] == ("songs", 0, 1, 1, 0)
 
 
 def test_artists_from_plain_inserts_are_matched_by_normalised_name(database, load):
@@ -132,3 +132,11 @@ def test_the_order_of_imports_does_not_matter(database, load, lines):
         return songs(database), aliases(database)
 
     assert outcome([lines]) == outcome([line] for line in reversed(lines))
+
+
+def test_a_block_follows_a_merged_song(database, load):
+    load("songs", "artist,title,isrc\nBo,Go,\n,,XX0001900001\n")
+    execute(database, "INSERT INTO blocks (song_id) SELECT id FROM songs")
+    load("songs", "artist,title,isrc\nBo,Go,XX0001900001\n")
+    blocked = column(database, "SELECT key FROM blocks JOIN songs s ON s.id = song_id")
+    assert blocked == ["bo - go", "bo - go"]

@@ -1,20 +1,19 @@
 """CSV and its relatives, as spreadsheets and people save them."""
 
 import csv
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
-from typing import TextIO
 
 from warehouse.errors import BadInputError
 from warehouse.importers import headers
 from warehouse.importers.files import open_text, unpacked
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Row, Stream
-from warehouse.importers.summary import counted, listed
+from warehouse.importers.summary import counted
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000
@@ -29,56 +28,46 @@ class _Header:
     cells: list[str]
     separator: str
     line: int
-    places: dict[str, list[int]]
+    known_columns: int
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    with open_text(path, options.encoding) as text:
-        lines = _lines(path, text)
+    with closing(_lines(path, options.encoding)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
         header = _find_header(path, kind, top)
+        places = headers.locate(kind, header.cells, where=f"{path}, line {header.line}")
         file = unpacked(path)
         yield Stream(
             kind,
             path,
             name=file.stem if file.suffix.lower() in SUFFIXES else file.name,
-            columns=list(header.places),
-            rows=_rows(path, header, chain(top[header.line :], lines)),
-            unread_columns=[
-                cell.strip()
-                for place, cell in enumerate(header.cells)
-                if cell.strip() and [place] not in header.places.values()
-            ],
+            columns=list(places),
+            rows=_rows(path, header, places, chain(top[header.line :], lines)),
+            unread_columns=headers.unread(header.cells, places),
         )
 
 
-def _lines(path: Path, text: TextIO) -> Iterator[str]:
-    number = 0
-    while line := text.readline(MAX_LINE_LENGTH + 1):
-        number += 1
-        if len(line) > MAX_LINE_LENGTH:
-            raise BadInputError(f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long.")
-        yield line
+def _lines(path: Path, encoding: str | None) -> Generator[str]:
+    with open_text(path, encoding) as text:
+        number = 0
+        while line := text.readline(MAX_LINE_LENGTH + 1):
+            number += 1
+            if len(line) > MAX_LINE_LENGTH:
+                raise BadInputError(
+                    f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long."
+                )
+            yield line
 
 
 def _find_header(path: Path, kind: Kind, top: list[str]) -> _Header:
     """The first row, under any separator, with the most known columns. Titles may precede it."""
     header = max(
         _possible_headers(kind, top),
-        key=lambda row: (len(row.places), -row.line, len(row.cells)),
+        key=lambda row: (row.known_columns, -row.line, len(row.cells)),
         default=None,
     )
     if header is None:
         raise BadInputError(f"{path} is empty.")
-    if needs := headers.missing(kind, header.places):
-        found = listed([cell.strip()[:40] for cell in header.cells])
-        raise BadInputError(
-            f"{path}, line {header.line}: found the columns {found}, "
-            f"but {kind} also need {' and '.join(needs)}."
-        )
-    for column, places in header.places.items():
-        if len(places) > 1:
-            raise BadInputError(f"{path}, line {header.line}: {column} heads two columns.")
     return header
 
 
@@ -88,13 +77,13 @@ def _possible_headers(kind: Kind, top: list[str]) -> Iterator[_Header]:
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
             for cells in records:
                 if "".join(cells).strip():
-                    yield _Header(
-                        cells, separator, records.line_num, headers.recognise(kind, cells)
-                    )
+                    known_columns = len(headers.recognise(kind, cells))
+                    yield _Header(cells, separator, records.line_num, known_columns)
 
 
-def _rows(path: Path, header: _Header, lines: Iterator[str]) -> Iterator[Row]:
-    places = {column: place for column, [place] in header.places.items()}
+def _rows(
+    path: Path, header: _Header, places: dict[str, int], lines: Iterator[str]
+) -> Iterator[Row]:
     fewest = 1 + max(
         (place for column, place in places.items() if column not in _MAY_BE_LEFT_OUT), default=0
     )

@@ -1,0 +1,14 @@
+-- `absent_playlists`: the source's playlists that the input lacks.
+-- Returns what would be lost, and out of how many. A song that only moves in its playlist is not.
+
+CREATE TABLE absent_playlists AS FROM source_playlists ANTI JOIN playlist_keys USING (key);
+
+WITH given_entries AS (
+    SELECT id AS playlist_id, song_id
+    FROM entries JOIN source_playlists ON key = holder JOIN mention_songs USING (mention)
+    WHERE stream IN (SELECT stream FROM streams WHERE kind = 'playlists')
+),
+absent_entries AS (FROM source_entries ANTI JOIN given_entries USING (playlist_id, song_id))
+SELECT 'playlists', (SELECT count(*) FROM absent_playlists), count(*) FROM source_playlists
+UNION ALL
+SELECT 'playlist entries', (SELECT count(*) FROM absent_entries), count(*) FROM source_entries;

@@ -1,0 +1,14 @@
+-- `absent_ratings`: those of the source that the input lacks. `absent_listeners` have no others.
+-- Returns what would be lost, and out of how many.
+
+CREATE VIEW still_rated AS
+SELECT id AS listener_id, song_id
+FROM entries JOIN source_listeners ON key = holder JOIN mention_songs USING (mention)
+WHERE stream IN (SELECT stream FROM streams WHERE kind = 'ratings');
+
+CREATE TABLE absent_ratings AS
+SELECT listener_id, song_id FROM source_ratings ANTI JOIN still_rated USING (listener_id, song_id);
+
+CREATE TABLE absent_listeners AS FROM source_listeners ANTI JOIN still_rated ON id = listener_id;
+
+SELECT 'ratings', (SELECT count(*) FROM absent_ratings), count(*) FROM source_ratings;

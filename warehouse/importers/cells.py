@@ -1,0 +1,44 @@
+"""A database's native values, as the text that a CSV file would hold."""
+
+import json
+from contextlib import suppress
+from datetime import date
+from decimal import Decimal
+from uuid import UUID
+
+from warehouse.importers.stream import COLUMNS, MAX_TEXT_LENGTH
+
+
+class UnreadableValueError(ValueError):
+    """A value that no cell could hold. Its message is the row's fault."""
+
+
+def as_cell(column: str, value: object) -> str:
+    text = _genres(value) if column == "genres" else _text(column, value)
+    if len(text) > MAX_TEXT_LENGTH:
+        raise UnreadableValueError(f"{column} is longer than {COLUMNS[column]:,} characters")
+    return text
+
+
+def _text(column: str, value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case str() | int() | date() | UUID():
+            return str(value)
+        case float():
+            return str(value).removesuffix(".0")  # Song 7 is song 7 in a REAL column too.
+        case Decimal():
+            return f"{value:f}"
+    raise UnreadableValueError(f"{column} is not text, a number or a date: cast it in the query")
+
+
+def _genres(value: object) -> str:
+    if isinstance(value, str):
+        if value.startswith("{") and value.endswith("}"):  # As an array of enums arrives.
+            raise UnreadableValueError("genres is an array of an unknown type: cast it to text[]")
+        if value.startswith("["):  # SQLite's only arrays are JSON text.
+            with suppress(json.JSONDecodeError):
+                value = json.loads(value)
+    genres = value if isinstance(value, list) else [value]
+    return "|".join(_text("genres", genre) for genre in genres if genre is not None)
