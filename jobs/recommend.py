@@ -9,11 +9,12 @@ import numpy as np
 from jobs.config import Config
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
+from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Catalog, binary_matrix
 from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.lookup import find_playlist, find_song, name_songs
-from warehouse.snapshot import take_snapshot
+from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +61,10 @@ def for_songs(
 def _recommend(
     database: Database, config: Config, catalog: Catalog, query: Queries
 ) -> list[Recommendation]:
-    model = config.run.default_model
-    lists = rank(config.model(model).fit(catalog), query, config.run.top)
+    if not catalog.entries.nnz:
+        raise BadInputError(NO_PLAYLISTS)
+    model, rules = config.run.default_model, Rules.of(catalog, **config.rules.model_dump())
+    lists = rank(config.model(model).fit(catalog), query, config.run.top, rules)
     ids = catalog.songs.ids[lists.songs[lists.songs != NONE]].tolist()
     with database.read() as connection:
         names = name_songs(connection, ids)

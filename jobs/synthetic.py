@@ -40,9 +40,9 @@ _QUALITIES = (
     *("Silver", "Tidal", "Upper", "Velvet", "Winter", "Yellow", "Crooked", "Salted", "Woven"),
 )
 _THINGS = (
-    *("Anchor", "Balcony", "Compass", "Daybreak", "Engine", "Ferry", "Garden", "Harbour"),
+    *("Anchor", "Balloon", "Comet", "Daybreak", "Engine", "Fable", "Garden", "Harbour"),
     *("Island", "Junction", "Kite", "Lantern", "Meadow", "Notebook", "Orchard", "Postcard"),
-    *("Quarry", "Rooftop", "Signal", "Telescope", "Umbrella", "Valley", "Window", "Almanac"),
+    *("Quill", "Rooftop", "Signal", "Telescope", "Umbrella", "Valley", "Window", "Almanac"),
 )
 _BANDS = ("The {} {}s", "{} {}", "{} {} Club", "{} {} Trio", "{} {} Society", "DJ {} {}")
 _TITLES = ("{} {}", "My {} {}", "Past the {} {}", "One {} {}", "No More {} {}s", "{} {} Waltz")

@@ -13,7 +13,7 @@ def catalog_of(playlists, genres=None, unused=()):
     playlists = dict(sorted(playlists.items()))
     keys = sorted({*unused}.union(*playlists.values(), *genres.values()))
     numbers = np.arange(len(keys))
-    songs = Songs(*_identities(keys), key_order=numbers, artist_ids=np.full(len(keys), NONE))
+    songs = Songs(*_identities(keys), numbers, np.full(len(keys), NONE), numbers)
     return Catalog(
         Keyed(*_identities(playlists)),
         songs,

@@ -1,7 +1,9 @@
 """Every test that takes `url` or `database` runs on real SQLite and on real PostgreSQL."""
 
 import os
+import shutil
 import uuid
+from contextlib import contextmanager
 
 import psycopg
 import pytest
@@ -39,23 +41,44 @@ def postgres_server(request):
         yield cluster.url
 
 
-@pytest.fixture
-def postgres_url(postgres_server):
+@contextmanager
+def _postgres_database(server, template="template1"):
     name = f"segue_test_{uuid.uuid4().hex}"
-    with psycopg.connect(postgres_server, autocommit=True) as admin:
-        admin.execute(f"CREATE DATABASE {name}")
-        yield make_url(postgres_server).set(database=name).render_as_string(hide_password=False)
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        yield make_url(server).set(database=name).render_as_string(hide_password=False)
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
+@pytest.fixture(scope="session")
+def postgres_template(postgres_server):
+    with _postgres_database(postgres_server) as url:
+        yield open_database(url).url.database
+
+
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    return open_database(f"sqlite:///{tmp_path_factory.mktemp('template') / 'db'}").url.database
+
+
 @pytest.fixture
-def sqlite_url(tmp_path):
+def postgres_url(request, postgres_server):
+    migrated = "database" in request.fixturenames
+    template = request.getfixturevalue("postgres_template") if migrated else "template1"
+    with _postgres_database(postgres_server, template) as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite_url(request, tmp_path):
+    if "database" in request.fixturenames:
+        shutil.copy(request.getfixturevalue("sqlite_template"), tmp_path / "test.db")
     return f"sqlite:///{tmp_path / 'test.db'}"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def url(request):
-    """An empty database."""
+    """An empty database. For a test that takes `database` too, a copy of a migrated one."""
     return request.getfixturevalue(f"{request.param}_url")
 
 

@@ -1,9 +1,9 @@
 """The catalogue in memory: plain arrays, numbered so that nothing depends on the database."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,6 +45,14 @@ class Keyed:
 class Songs(Keyed):
     key_order: Integers  # Each song's place when sorted by key, as UTF-8 bytes, then by source.
     artist_ids: Integers
+    recordings: Integers  # Equal for the releases of one song, such as it and its remaster.
+
+
+class Blocks(NamedTuple):
+    """The blocks in force, as pairs of database ids. A playlist of NONE means everywhere."""
+
+    playlist_ids: Integers = np.empty(0, np.int64)
+    song_ids: Integers = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -60,10 +68,15 @@ class Catalog:
     entries: Matrix  # Playlists × songs, binary.
     genre_names: Texts  # Sorted.
     genres: Matrix  # Genres × songs, binary.
+    blocks: Blocks = field(default_factory=Blocks)
 
     def __str__(self) -> str:
+        return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
+
+    @property
+    def counts(self) -> dict[str, int]:
         playlists, songs = self.entries.shape
-        return f"{playlists:,} playlists, {songs:,} songs, {self.entries.nnz:,} entries"
+        return {"playlists": playlists, "songs": songs, "entries": self.entries.nnz}
 
     @cached_property
     def popularity(self) -> Integers:

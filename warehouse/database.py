@@ -84,6 +84,7 @@ def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
         PRAGMA busy_timeout = {SQLITE_WAIT_SECONDS * 1000};
         PRAGMA foreign_keys = ON;
         PRAGMA cache_size = -65536;
+        PRAGMA journal_size_limit = 67108864;
     """)
 
 

@@ -21,6 +21,20 @@ class DatabaseFailedError(SegueError):
     """The database could not be reached, or refused an operation."""
 
 
+class RunRejectedError(SegueError):
+    """The gate kept a night's lists from being published."""
+
+
+class ModelsFailedError(SegueError):
+    """The night was published, but some of its models failed and keep their old lists."""
+
+
+class LockHeldError(SegueError):
+    """Another run is under way."""
+
+    exit_code = 3
+
+
 def explain(error: BaseException) -> str:
     """One line on what went wrong, for a log or a table."""
     if isinstance(error, KeyboardInterrupt):

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import orjson
+from sqlalchemy import func, select
 
 from warehouse.catalog import NONE, Booleans, Floats, Integers, count_by_row
 from warehouse.database import Database, driver
+from warehouse.schema.results import lists
 
 _TARGET = "lists (fit_id, playlist_id, song_ids, scores, origins)"
 
@@ -29,6 +31,11 @@ def write_lists(
         lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
         with driver(connection).cursor().copy(f"COPY {_TARGET} FROM STDIN") as copy:
             copy.write(lines.replace("[", "{").replace("]", "}"))
+
+
+def count_lists(database: Database, fit_id: int) -> int:
+    with database.read() as connection:
+        return connection.execute(select(func.count()).where(lists.c.fit_id == fit_id)).scalar_one()
 
 
 def _encode(

@@ -12,6 +12,8 @@ _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PLACEHOLDER = re.compile(r"[-–—\s]*|unknown artist", re.IGNORECASE)
 # The full stop matters: Little Feat is a band.
 _FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
+_RELEASE_WORD = re.compile(r"\b(re-?master(ed)?|edit|version|mono|stereo)\b")
+_SUFFIX_OPENERS = {")": ["("], "]": ["["]}
 _LIKE_SEPARATOR = re.compile(r"\\|(?<= )-(?= |$)")
 
 
@@ -31,6 +33,17 @@ def real_name(name: str | None) -> str | None:
 def first_artist(credit: str | None) -> str | None:
     """The artist before "feat.". Commas and "&" split nothing: "Earth, Wind & Fire" is one."""
     return real_name(_FEATURING.split(credit or "", maxsplit=1)[0])
+
+
+def base_title(title: str) -> str:
+    """The normalised title, less suffixes such as "(Radio Edit)" and "- 2011 Remaster"."""
+    title = normalise(title)
+    while _RELEASE_WORD.search(title):
+        start = max(map(title.rfind, _SUFFIX_OPENERS.get(title[-1:], [" - ", " – ", " — "])))
+        if start <= 0 or not _RELEASE_WORD.search(title, start):
+            break
+        title = title[:start].rstrip(" -–—")
+    return title
 
 
 def song_key(artist: str | None, title: str | None) -> str | None:

@@ -1,17 +1,88 @@
-"""Show a run's lists to readers, all at once."""
+"""Choose the lists that readers see. Every change is one transaction that only moves pointers.
 
-from sqlalchemy import delete, insert, select
+The pointers follow from the runs: each model shows its newest standing fit, which is one with
+lists, from a published run that was not rolled back.
+"""
 
-from warehouse.runs import Run, end_run
-from warehouse.schema.results import fits, published
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError, SegueError
+from warehouse.schema.results import fits, published, runs
+
+STANDING_FITS = (
+    select(fits.c.id, fits.c.model, fits.c.run_id, runs.c.default_model)
+    .join(runs)
+    .where(fits.c.has_lists, runs.c.status == "published", runs.c.rolled_back_at.is_(None))
+    .order_by(fits.c.run_id.desc(), fits.c.id)
+)
 
 
-def publish(run: Run) -> None:
-    """Point each of the run's models at it. Other models' lists stay as they are."""
-    ours = select(fits.c.model, fits.c.id).where(fits.c.run_id == run.id)
-    with run.database.write() as connection:
-        connection.execute(
-            delete(published).where(published.c.model.in_(ours.with_only_columns(fits.c.model)))
+def publish(database: Database, run_id: int, error: str | None = None) -> None:
+    """End a run by showing its lists. Models that it lacks keep theirs."""
+    with holding_pointers(database) as connection:
+        ours = (runs.c.id == run_id) & (runs.c.status == "running")
+        outcome = {"status": "published", "error": error, "finished_at": datetime.now(UTC)}
+        if not connection.execute(update(runs).where(ours).values(outcome)).rowcount:
+            raise SegueError(f"Run {run_id} lost its lock, and another run took over.")
+        _point(connection)
+
+
+def roll_back(database: Database) -> int:
+    """Undo the newest published run, and return the id of the one before it."""
+    with holding_pointers(database) as connection:
+        standing = sorted({fit.run_id for fit in connection.execute(STANDING_FITS)})
+        if len(standing) < 2:
+            raise BadInputError("There is no earlier run with lists to go back to.")
+        _go_to(connection, standing[-2])
+        return int(standing[-2])
+
+
+def publish_stored(database: Database, run_id: int) -> None:
+    """Show a run whose lists are still stored: an earlier, rolled-back or rejected one."""
+    with holding_pointers(database) as connection:
+        usable = select(runs.c.id).where(
+            runs.c.status.in_(["published", "rejected"]),
+            exists().where(fits.c.run_id == runs.c.id, fits.c.has_lists),
         )
-        connection.execute(insert(published).from_select(["model", "fit_id"], ours))
-        end_run(connection, run.id, "published")
+        if run_id not in (stored := sorted(connection.scalars(usable))):
+            raise BadInputError(
+                f"Run {run_id} has no stored lists. "
+                f"Runs that have: {', '.join(map(str, stored)) or 'none'}."
+            )
+        _go_to(connection, run_id)
+
+
+@contextmanager
+def holding_pointers(database: Database) -> Iterator[Connection]:
+    """A transaction during which nobody else publishes, rolls back or prunes. Readers go on."""
+    with database.write() as connection:
+        if not database.is_sqlite:
+            connection.exec_driver_sql(f"LOCK {published} IN EXCLUSIVE MODE")
+        yield connection
+
+
+def _go_to(connection: Connection, run_id: int) -> None:
+    later = (runs.c.id > run_id) & (runs.c.status == "published") & runs.c.rolled_back_at.is_(None)
+    connection.execute(update(runs).where(later).values(rolled_back_at=datetime.now(UTC)))
+    connection.execute(
+        update(runs).where(runs.c.id == run_id).values(status="published", rolled_back_at=None)
+    )
+    _point(connection)
+
+
+def _point(connection: Connection) -> None:
+    standing = connection.execute(STANDING_FITS).all()
+    newest = {fit.model: fit.id for fit in reversed(standing)}
+    # Where the default model has no lists yet, the one served before it stays; else any will do.
+    choices = [fit.default_model for fit in standing] + [fit.model for fit in standing]
+    served = next(model for model in choices if model in newest)
+    connection.execute(delete(published))
+    connection.execute(
+        insert(published),
+        [{"model": name, "fit_id": fit, "served": name == served} for name, fit in newest.items()],
+    )

@@ -33,7 +33,7 @@ def read_only_query(database: Database, query: str) -> Iterator[Rows]:
         except connection.dialect.loaded_dbapi.Error as error:
             cause = str(error).strip()
             if any(sign in cause for sign in ("readonly", "read-only", "authoriz")):
-                cause = "segue sql only reads."
+                cause = "Segue only reads here."
             raise BadInputError(f"The query failed: {cause}") from None
 
 

@@ -1,6 +1,8 @@
 """The record of a run: what it was given, what it measured, how long it took and how it ended."""
 
 import json
+import os
+import platform
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -8,12 +10,18 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from time import perf_counter
 
-from sqlalchemy import Connection, Table, insert, update
+from sqlalchemy import Connection, Table, insert, select, update
 
 from warehouse.catalog import Catalog
 from warehouse.database import Database
-from warehouse.errors import DatabaseFailedError, explain
-from warehouse.schema.results import fits, metrics, runs, timings
+from warehouse.errors import (
+    DatabaseFailedError,
+    LockHeldError,
+    RunRejectedError,
+    explain,
+)
+from warehouse.locks import try_lock
+from warehouse.schema.results import fits, runs, timings
 
 
 @dataclass(frozen=True)
@@ -22,22 +30,20 @@ class Run:
     id: int
 
     def describe(self, catalog: Catalog) -> None:
-        facts = {
-            "playlists": len(catalog.playlists),
-            "songs": len(catalog.songs),
-            "entries": catalog.entries.nnz,
-            "fingerprint": catalog.fingerprint(),
-        }
-        with self.database.write() as connection:
-            connection.execute(update(runs).where(runs.c.id == self.id).values(facts))
+        self.update(runs, self.id, **catalog.counts, fingerprint=catalog.fingerprint())
 
     def add_fit(self, model: str, params: Mapping[str, object]) -> int:
         """The id under which this model's lists and metrics are stored."""
         return _add(self.database, fits, run_id=self.id, model=model, params=json.dumps(params))
 
-    def add_metrics(self, fit_id: int, rows: Iterable[Mapping[str, object]]) -> None:
+    def add_rows(self, table: Table, rows: Iterable[Mapping[str, object]], **shared: int) -> None:
+        if values := [{**shared, **row} for row in rows]:
+            with self.database.write() as connection:
+                connection.execute(insert(table), values)
+
+    def update(self, table: Table, row_id: int, **values: object) -> None:
         with self.database.write() as connection:
-            connection.execute(insert(metrics), [{"fit_id": fit_id, **row} for row in rows])
+            connection.execute(update(table).where(table.c.id == row_id).values(values))
 
     def add_timing(self, stage: str, model: str | None, seconds: float) -> None:
         _add(self.database, timings, run_id=self.id, model=model, stage=stage, seconds=seconds)
@@ -50,10 +56,28 @@ class Run:
 
 
 @contextmanager
+def only_night(database: Database) -> Iterator[None]:
+    """Hold the lock on nightly runs. Any that is still `running` has lost its process."""
+    unfinished = (runs.c.kind == "nightly") & (runs.c.status == "running")
+    with try_lock(database, "run") as taken:
+        if not taken:
+            with database.read() as connection:
+                run = connection.execute(select(runs).where(unfinished)).first()
+            holder = "one that is just starting or ending"
+            if run:
+                holder = f"run {run.id}, process {run.process}, since {run.started_at:%F %T} UTC"
+            raise LockHeldError(f"Another run holds the lock: {holder}.")
+        with database.write() as connection:
+            for run_id in connection.scalars(select(runs.c.id).where(unfinished)).all():
+                _end(connection, run_id, "failed", "It was killed, or lost its database.")
+        yield
+
+
+@contextmanager
 def start_run(
-    database: Database, kind: str, seed: int, settings: Mapping[str, object]
+    database: Database, kind: str, settings: Mapping[str, object], **columns: object
 ) -> Iterator[Run]:
-    """A run that is `running` until its block ends it, or `failed` if the block raises."""
+    """A run that is `running` until its block ends it, or `failed` or `rejected` if that raises."""
     run_id = _add(
         database,
         runs,
@@ -61,20 +85,22 @@ def start_run(
         status="running",
         started_at=datetime.now(UTC),
         version=version("segue"),
-        seed=seed,
+        process=f"{os.getpid()} on {platform.node()}",
         settings=json.dumps(settings),
+        **columns,
     )
     try:
         yield Run(database, run_id)
     except BaseException as error:
+        status = "rejected" if isinstance(error, RunRejectedError) else "failed"
         # The database may be what failed, and then the first error is the one to show.
         with suppress(DatabaseFailedError), database.write() as connection:
-            end_run(connection, run_id, "failed", explain(error))
+            _end(connection, run_id, status, explain(error))
         raise
 
 
-def end_run(connection: Connection, run_id: int, status: str, error: str | None = None) -> None:
-    """Give a running run its outcome."""
+def _end(connection: Connection, run_id: int, status: str, error: str) -> None:
+    """Give a run its outcome, unless it has one."""
     connection.execute(
         update(runs)
         .where(runs.c.id == run_id, runs.c.status == "running")
@@ -84,6 +110,5 @@ def end_run(connection: Connection, run_id: int, status: str, error: str | None 
 
 def _add(database: Database, table: Table, **values: object) -> int:
     with database.write() as connection:
-        return int(
-            connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
-        )
+        added = connection.execute(insert(table).values(values).returning(table.c.id))
+        return int(added.scalar_one())

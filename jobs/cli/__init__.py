@@ -9,13 +9,17 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli import database, importing, querying, running
+from jobs.cli import database, importing, operating, querying, running
 from jobs.cli.invocation import Invocation
-from jobs.cli.messages import show_messages
+from jobs.cli.messages import LogFormat
+from jobs.cli.process import prepare_process
 from warehouse.errors import SegueError
 
+_INTERRUPTED = 130
+
+log = logging.getLogger(__name__)
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (running, importing, querying, database):
+for commands in (running, importing, querying, operating, database):
     app.add_typer(commands.app)
 
 
@@ -46,6 +50,10 @@ def options(
             "--set", metavar="MODEL.PARAM=VALUE", help="Override one setting. May be repeated."
         ),
     ] = None,
+    log_format: Annotated[
+        LogFormat,
+        typer.Option(envvar="SEGUE_LOG_FORMAT", help="Of the messages on standard error."),
+    ] = "text",
     _version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
     ] = False,
@@ -54,13 +62,17 @@ def options(
 
     Start with: segue demo
     """
-    context.obj = Invocation(db, config, assignments or [])
+    prepare_process(log_format)
+    context.obj = Invocation(db, config, assignments or [], log_format)
 
 
 def main() -> None:
-    show_messages()
     try:
         app(prog_name="segue")
-    except SegueError as error:
-        logging.getLogger(__name__).error("%s", error)
-        raise SystemExit(error.exit_code) from None
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED:
+            log.error("Interrupted. Whatever was unfinished has no effect.")
+        raise
+    except (SegueError, OSError) as error:
+        log.error("%s", error)
+        raise SystemExit(getattr(error, "exit_code", 1)) from None

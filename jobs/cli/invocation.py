@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from jobs.cli.messages import LogFormat
+
 if TYPE_CHECKING:
     from jobs.config import Config
     from warehouse.database import Database
@@ -17,6 +19,7 @@ class Invocation:
     db: str | None
     config_file: Path | None
     assignments: list[str]
+    log_format: LogFormat
 
     @cached_property
     def config(self) -> "Config":

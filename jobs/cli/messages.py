@@ -1,26 +1,43 @@
 """Messages and progress, on standard error."""
 
+import json
 import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Literal
 
 from jobs.cli.output import printable
 
+LogFormat = Literal["text", "json"]
 _PREFIXES = {logging.WARNING: "Notice: ", logging.ERROR: "Error: "}
 
 
 class _Messages(logging.Handler):
+    def __init__(self, log_format: LogFormat, timestamps: bool) -> None:
+        super().__init__()
+        self.log_format = log_format
+        self.timestamps = timestamps
+
     def emit(self, record: logging.LogRecord) -> None:
+        time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
+        message = self.format(record)
+        if self.log_format == "json":
+            line = json.dumps({"time": time, "level": record.levelname.lower(), "message": message})
+        else:
+            line = _PREFIXES.get(record.levelno, "") + "\n".join(
+                map(printable, message.split("\n"))
+            )
+            line = f"{time} {line}" if self.timestamps else line
         # sys.stderr is looked up each time, because a progress bar swaps it to stay below the text.
-        lines = map(printable, self.format(record).split("\n"))
-        print(_PREFIXES.get(record.levelno, "") + "\n".join(lines), file=sys.stderr)
+        print(line, file=sys.stderr)
 
 
-def show_messages() -> None:
+def show_messages(log_format: LogFormat, *, timestamps: bool) -> None:
     for package in ("jobs", "warehouse"):
         logger = logging.getLogger(package)
-        logger.handlers = [_Messages()]
+        logger.handlers = [_Messages(log_format, timestamps)]
         logger.setLevel(logging.INFO)
 
 

@@ -27,6 +27,9 @@ def run(
     evaluate: Annotated[
         bool | None, typer.Option("--evaluate/--no-evaluate", help="Measure the models first.")
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Publish even if much worse than the last night.")
+    ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -36,7 +39,7 @@ def run(
     """
     show, called = printer(as_json, as_csv), invocation(context)
     config = called.config.with_run(models=models, top=top, evaluate=evaluate)
-    _night(called.database, config, show)
+    _night(called.database, config, show, force=force)
 
 
 @app.command()
@@ -51,7 +54,7 @@ def demo(context: typer.Context) -> None:
     database = open_database(DEMO_URL)
     log.info("Making a synthetic catalogue in %s", database)
     import_synthetic(database)
-    _night(database, config, show)
+    _night(database, config, show, force=True)
     print("\nThe catalogue is synthetic, so these figures say nothing about real listeners.")
     print("\nSongs for synthetic playlist 1:")
     show(Recommendation._fields, for_playlist(database, config.with_run(top=5), "1", SOURCE))
@@ -63,10 +66,10 @@ Try next:
   segue sql "SELECT model, segment, value FROM current_metrics WHERE metric = 'ndcg'\"""")
 
 
-def _night(database: "Database", config: "Config", show: Printer) -> None:
+def _night(database: "Database", config: "Config", show: Printer, *, force: bool) -> None:
     from jobs.nightly import run_night
     from warehouse.query import run_report
 
     with progress_bar() as progress:
-        run_night(database, config, progress)
+        run_night(database, config, progress, force=force)
     show(*run_report(database, "leaderboard"))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jobs.evaluation.measurement import Estimate, share_with_error
+from jobs.evaluation.measurement import Estimate, margin_of, share_within
 from jobs.models.base import Lists
 from warehouse.catalog import NONE, Floats, Integers, binary_matrix, count_by_row
 
@@ -29,4 +29,4 @@ def catalogue_coverage(songs: Integers, catalogue_size: int) -> Estimate:
     playlists_given = np.bincount(given.indices, minlength=catalogue_size)
     lost = given @ (playlists_given == 1)
     error = np.sqrt((n - 1) * lost.var()) / catalogue_size
-    return share_with_error(np.count_nonzero(playlists_given) / catalogue_size, error, n)
+    return share_within(np.count_nonzero(playlists_given) / catalogue_size, margin_of(error, n), n)

@@ -33,13 +33,20 @@ class Measurement(NamedTuple):
 
 def mean_share(values: Floats) -> Estimate:
     """The mean of independent values between 0 and 1."""
-    n = len(values)
-    return share_with_error(values.mean(), values.std(ddof=1) / np.sqrt(n) if n > 1 else 0, n)
+    if len(values) < 2:
+        return Estimate(float(values.mean()), None, None, 1, "an interval needs two cases")
+    return share_within(values.mean(), margin_of_mean(values), len(values))
 
 
-def share_with_error(value: float, standard_error: float, n: int) -> Estimate:
-    """Student's interval, cut to what a share can be."""
-    if n < 2:
-        return Estimate(float(value), None, None, n, "an interval needs two cases")
-    margin = stdtrit(n - 1, 0.975) * standard_error
+def share_within(value: float, margin: float, n: int) -> Estimate:
+    """An interval, cut to what a share can be."""
     return Estimate(float(value), float(max(value - margin, 0)), float(min(value + margin, 1)), n)
+
+
+def margin_of_mean(values: Floats) -> float:
+    return margin_of(values.std(ddof=1) / np.sqrt(len(values)), len(values))
+
+
+def margin_of(standard_error: float, n: int) -> float:
+    """Half the width of Student's interval."""
+    return float(stdtrit(n - 1, 0.975) * standard_error)

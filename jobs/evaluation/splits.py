@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warehouse.catalog import Catalog, Integers, Matrix, binary_matrix
+from warehouse.catalog import Catalog, Integers, Keyed, Matrix, binary_matrix
 
 MIN_SONGS = 10
 MIN_TEST_PLAYLISTS = 5
@@ -33,7 +33,7 @@ class Cases(NamedTuple):
 @dataclass(frozen=True)
 class CompletionSplit:
     training: Catalog
-    playlist_ids: Integers
+    playlists: Keyed
     segments: dict[str, Cases]
 
 
@@ -59,7 +59,7 @@ def split_for_completion(catalog: Catalog, sample: int, seed: int) -> Completion
 
     segments = {f"cues={count}": cases(count) for count in CUE_COUNTS}
     segments[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
-    return CompletionSplit(training, catalog.playlists.ids[test], segments)
+    return CompletionSplit(training, catalog.playlists.take(test), segments)
 
 
 def _draw(seed: int, *keys: str) -> int:

@@ -7,49 +7,92 @@ import numpy as np
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
-from warehouse.catalog import NONE, Integers
+from jobs.models.rules import Rules
+from warehouse.catalog import NONE, Booleans, Integers
 
 QUERIES_PER_BLOCK = 256
+_DEEPER = 4
 
 
-def rank(scorer: Scorer, queries: Queries, n: int) -> Lists:
-    """n songs per query, as far as there are any: the model's, then the most popular."""
-    return Lists.joined(rank_blocks(scorer, queries, n))
+def rank(scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None) -> Lists:
+    """n songs per query, as far as the rules allow: the model's, then the most popular."""
+    return Lists.joined(rank_blocks(scorer, queries, n, rules))
 
 
-def rank_blocks(scorer: Scorer, queries: Queries, n: int) -> Iterator[Lists]:
+def rank_blocks(
+    scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None
+) -> Iterator[Lists]:
     """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
-    return map_blocks(lambda rows: _rank(scorer, queries[rows], n), len(queries), QUERIES_PER_BLOCK)
+    applied = rules or Rules.none(queries.cues.shape[1])
+    return map_blocks(
+        lambda rows: _rank(scorer, queries[rows], n, applied, n), len(queries), QUERIES_PER_BLOCK
+    )
 
 
-def _rank(scorer: Scorer, queries: Queries, n: int) -> Lists:
-    best = scorer.top(queries, n)
+def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) -> Lists:
+    """Models know nothing of rules. Where those leave too few songs, ask the model for more."""
+    best = scorer.top(queries, depth)
     songs = np.full((len(queries), n), NONE, np.int32)
     places = songs.copy()
-    _cut(best.songs, rows_of(queries.cues), queries.cues.shape[1], songs, places)
+    _cut(
+        best.songs,
+        rows_of(queries.cues),
+        rows_of(rules.blocked_for(queries)),
+        rules.blocked,
+        rules.recordings,
+        rules.artists,
+        rules.per_artist or n,
+        songs,
+        places,
+    )
     scored = places != NONE
-    return Lists(
+    lists = Lists(
         songs,
         np.where(scored, np.take_along_axis(best.scores, places, axis=1), np.nan),
         scored & np.take_along_axis(best.from_model, places, axis=1),
     )
+    short = np.flatnonzero(~scored[:, -1] & (best.songs[:, -1] != NONE))
+    if len(short) and depth < len(rules.blocked):
+        deeper = _rank(scorer, queries[short], n, rules, _DEEPER * depth)
+        for array, better in zip(lists, deeper, strict=True):
+            array[short] = better
+    return lists
 
 
 @kernel
-def _cut(best: Integers, cues: Rows, song_count: int, songs: Integers, places: Integers) -> None:
+def _cut(
+    best: Integers,
+    cues: Rows,
+    blocked_here: Rows,
+    blocked: Booleans,
+    recordings: Integers,
+    artists: Integers,
+    per_artist: int,
+    songs: Integers,
+    places: Integers,
+) -> None:
     """Fill `songs`, and `places` with where in `best` each one stood."""
-    barred_in = np.full(song_count, NONE)
+    barred_in = np.full(len(blocked), NONE, np.int32)
+    recording_held_by = barred_in.copy()
+    by_artist = np.zeros(len(blocked) + 1, np.int32)  # NONE counts in the spare place at the end.
     depth = best.shape[1]
     for row in range(len(best)):
         for i in range(cues.starts[row], cues.starts[row + 1]):
-            barred_in[cues.columns[i]] = row
+            recording_held_by[recordings[cues.columns[i]]] = row
+        for i in range(blocked_here.starts[row], blocked_here.starts[row + 1]):
+            barred_in[blocked_here.columns[i]] = row
         length = 0
-        for place in range(depth + song_count):
+        for place in range(depth + len(blocked)):
             song = best[row, place] if place < depth else place - depth
-            if song == NONE or barred_in[song] == row:
+            if song == NONE or blocked[song] or barred_in[song] == row:
+                continue
+            if recording_held_by[recordings[song]] == row or by_artist[artists[song]] == per_artist:
                 continue
             barred_in[song] = row
+            by_artist[artists[song]] += artists[song] != NONE
             songs[row, length], places[row, length] = song, place if place < depth else NONE
             length += 1
             if length == songs.shape[1]:
                 break
+        for i in range(length):
+            by_artist[artists[songs[row, i]]] = 0

@@ -9,7 +9,8 @@ FROM playlists;
 
 CREATE TABLE song_columns AS
 SELECT (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order,
-       id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids
+       id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
+       coalesce(title, '') AS titles
 FROM songs;
 
 CREATE TABLE genre_rows AS
@@ -29,3 +30,10 @@ SELECT g.number AS row, s.key_order AS song
 FROM song_genres sg
 JOIN genre_rows g ON g.id = sg.genre_id
 JOIN song_columns s ON s.ids = sg.song_id;
+
+CREATE VIEW blocked_songs AS
+SELECT coalesce(playlist_id, -1) AS playlist_ids, id AS song_ids
+FROM blocks JOIN songs ON id = song_id
+UNION
+SELECT coalesce(playlist_id, -1), id
+FROM blocks JOIN songs USING (artist_id);

@@ -7,6 +7,7 @@ from jobs.demo import import_synthetic
 from jobs.models import MODELS
 from jobs.nightly import run_night
 from jobs.recommend import for_playlist
+from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.errors import BadInputError
 from warehouse.migrations import open_database
@@ -17,15 +18,11 @@ LISTS = """
 """
 
 
-def night(database, **options):
-    return run_night(database, Config().with_run(**options))
-
-
 def test_a_night_publishes_the_same_lists_and_metrics_on_both_databases(sqlite_url, postgres_url):
     results = []
     for database in map(open_database, (sqlite_url, postgres_url)):
         import_synthetic(database, playlists=300, songs=400)
-        night(database)
+        night(database, list(MODELS))
         metrics = rows(database, "SELECT * FROM current_metrics")
         results.append((rows(database, LISTS), set(metrics)))
     assert len(results[0][0]) == len(MODELS) * 300 * 20
@@ -105,12 +102,13 @@ def test_a_list_asked_for_now_is_the_nights_list(database):
     assert [song.song_key for song in for_playlist(database, Config(), "7")] == stored
 
 
-def test_one_playlists_list_is_found_through_indexes(database):
+@pytest.mark.parametrize("view", ["current_recommendations", "served_recommendations"])
+def test_one_playlists_list_is_found_through_indexes(database, view):
     import_synthetic(database, playlists=3000, songs=3000)
     night(database, models="popularity", evaluate=False)
     execute(database, "ANALYZE")
     explain = "EXPLAIN QUERY PLAN" if database.is_sqlite else "EXPLAIN"
-    query = f"{explain} SELECT * FROM current_recommendations WHERE playlist_key = '7'"
+    query = f"{explain} SELECT * FROM {view} WHERE playlist_key = '7'"
     plan = "\n".join(row[-1] for row in rows(database, query)) + "\n"
     for table in ("lists", "playlists", "songs"):
         assert f"Seq Scan on {table}" not in plan

@@ -4,12 +4,14 @@ from sqlalchemy import (
     ARRAY,
     REAL,
     BigInteger,
+    Boolean,
     Column,
     Double,
     ForeignKey,
     Integer,
     Table,
     Text,
+    false,
 )
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata, one_of
@@ -28,6 +30,10 @@ runs = entity(
     Column("songs", Integer),
     Column("entries", BigInteger),
     Column("fingerprint", Text),
+    Column("process", Text),
+    Column("default_model", Text),
+    Column("top", Integer),
+    Column("rolled_back_at", Moment),
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
@@ -38,6 +44,9 @@ fits = entity(
     belongs_to("run_id", "runs", index=True),
     Column("model", Text, nullable=False),
     Column("params", Text, nullable=False),
+    # True from when its lists are whole and checked until they are due to be pruned.
+    Column("has_lists", Boolean, nullable=False, server_default=false()),
+    Column("error", Text),
 )
 
 # A row per list, not per song, and no foreign keys: each makes writing ten times slower or more.
@@ -57,6 +66,7 @@ published = Table(
     metadata,
     Column("model", Text, primary_key=True),
     Column("fit_id", ForeignKey("fits.id"), nullable=False, unique=True),
+    Column("served", Boolean, nullable=False, server_default=false()),  # True for one model.
 )
 
 metrics = entity(
@@ -73,6 +83,17 @@ metrics = entity(
     Column("ci_high", Double),
     Column("n", Integer, nullable=False),
     Column("reason", Text),
+)
+
+# Each test playlist's accuracy, by which one night is paired with another.
+playlist_scores = Table(
+    "playlist_scores",
+    metadata,
+    belongs_to("fit_id", "fits", primary_key=True),
+    Column("playlist_source", Text, primary_key=True),
+    Column("playlist_key", Text, primary_key=True),
+    Column("k", Integer, nullable=False),
+    Column("ndcg", Double, nullable=False),
 )
 
 timings = entity(

@@ -1,5 +1,6 @@
 import json
 import logging
+import signal
 import sys
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ def segue(monkeypatch, capsys):
     """Run the command in this process, as its entry point does."""
     for package in ("jobs", "warehouse"):
         monkeypatch.setattr(logging.getLogger(package), "handlers", [])
+    monkeypatch.setattr(signal, "signal", lambda number, handler: None)
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["segue", *map(str, arguments)])

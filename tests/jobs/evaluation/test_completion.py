@@ -13,9 +13,8 @@ def playlists_of(catalog):
     return {key: set(keys_of(catalog, row.indices)) for key, row in rows}
 
 
-def cues_by_playlist(catalog, split, segment):
-    keys = catalog.playlists.keys[catalog.playlists.numbers_of(split.playlist_ids)]
-    rows = zip(keys, split.segments[segment].cues, strict=True)
+def cues_by_playlist(split, segment):
+    rows = zip(split.playlists.keys, split.segments[segment].cues, strict=True)
     return {key: set(keys_of(split.training, row.indices)) for key, row in rows}
 
 
@@ -36,7 +35,7 @@ def test_cases_outlast_the_catalogues_growth_but_follow_the_seed():
     catalog = random_catalog(seed=0, playlists=200)
     grown = catalog_of(playlists_of(catalog) | {"a new one": ["s1", "s70", "a new song"]})
     first, again, reseeded = (
-        cues_by_playlist(each, split_for_completion(each, 20, seed), "cues=3")
+        cues_by_playlist(split_for_completion(each, 20, seed), "cues=3")
         for each, seed in [(catalog, 0), (grown, 0), (catalog, 1)]
     )
     assert first == again != reseeded

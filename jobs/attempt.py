@@ -1,0 +1,99 @@
+"""One attempt at a slot: its imports, then its night, in a process of their own."""
+
+import logging
+import multiprocessing
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+
+from jobs.clock import describe_duration
+from jobs.config import Config
+from jobs.settings import ImportStep
+from warehouse import slots
+from warehouse.database import Database
+from warehouse.errors import BadInputError, ModelsFailedError, RunRejectedError, SegueError, explain
+from warehouse.migrations import open_database
+from warehouse.slots import Slot
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_STOP = 20
+_MAX_REPLY = 2000  # Less than a pipe holds, so that the process can end before it is read.
+
+
+def attempt_in_process(
+    url: str, config: Config, prepare: Callable[[], object], slot: Slot
+) -> str | None:
+    """Why the slot needs another attempt, if it does. `prepare` sets up the process's logging."""
+    limit = config.schedules[slot.schedule].time_limit
+    context = multiprocessing.get_context("spawn")
+    replies, reply_to = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(url, config, prepare, slot, reply_to))
+    with replies, reply_to:
+        process.start()
+        try:
+            process.join(limit.total_seconds())
+            if process.is_alive():
+                return f"It was stopped at its time limit of {describe_duration(limit)}."
+        finally:
+            process.terminate()
+            process.join(_SECONDS_TO_STOP)
+            process.kill()
+            process.join()
+        if not replies.poll():
+            return f"Its process died with exit code {process.exitcode}."
+        return str(replies.recv()) or None
+
+
+def _work(
+    url: str, config: Config, prepare: Callable[[], object], slot: Slot, reply_to: Connection
+) -> None:
+    prepare()
+    try:
+        _import_and_run(open_database(url), config, slot)
+    except (Exception, KeyboardInterrupt) as error:
+        if not isinstance(error, SegueError | KeyboardInterrupt):
+            log.exception("The attempt crashed.")
+        reply = explain(error)
+    else:
+        reply = ""
+    with suppress(BrokenPipeError):  # The scheduler may be gone.
+        reply_to.send(reply[:_MAX_REPLY])
+
+
+def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
+    """It stores the outcome itself, so that a night which outlives its scheduler still counts."""
+    from jobs.nightly import run_night  # The scheduler's own process stays small.
+
+    schedule = config.schedules[slot.schedule]
+    for step in schedule.imports:
+        _import(database, step)
+    try:
+        run_night(
+            database,
+            config.with_run(models=schedule.models),
+            started=lambda run_id: slots.record(database, slot, run_id=run_id),
+        )
+    except (RunRejectedError, ModelsFailedError) as error:  # The same data would do the same again.
+        log.error("%s", error)
+        slots.record(database, slot, status="failed", error=str(error))
+    else:
+        slots.record(database, slot, status="done", error=None)
+
+
+def _import(database: Database, step: ImportStep) -> None:
+    from warehouse.importers import Count, ImportOptions, import_files, import_query
+
+    options = ImportOptions(source=step.source, sync=step.sync, replace=step.replace)
+    if step.query is None:
+        summary = import_files(database, step.kind, step.paths, options)
+    elif url := step.url or os.environ.get("SEGUE_FROM"):
+        summary = import_query(database, step.kind, url, step.query, options)
+    else:
+        raise BadInputError(f"The import of {step.query} needs `from`, or SEGUE_FROM.")
+    for what, *counts in summary.counts:
+        named = zip(counts, Count._fields[1:], strict=True)
+        log.info("Imported %s: %s", what, ", ".join(f"{n:,} {name}" for n, name in named))
+    for note in summary.notes:
+        log.info("%s", note)

@@ -1,0 +1,152 @@
+"""`segue schedule`, `status`, `rollback`, `publish` and `block`."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from jobs.cli.invocation import invocation
+from jobs.cli.output import AsCsv, AsJson, printer
+from jobs.cli.process import prepare_process
+from jobs.clock import parse_duration
+from warehouse.errors import BadInputError
+
+app = typer.Typer()
+log = logging.getLogger(__name__)
+
+
+def _duration(text: str) -> timedelta:
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def _expiry(text: str) -> datetime:
+    try:
+        return datetime.now(UTC) + parse_duration(text)
+    except ValueError:
+        pass
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(
+            "give a duration such as 7d, or a time such as 2030-01-31"
+        ) from None
+    if (time := time if time.tzinfo else time.replace(tzinfo=UTC)) <= datetime.now(UTC):
+        raise typer.BadParameter("that time has passed")
+    return time
+
+
+@app.command()
+def schedule(context: typer.Context) -> None:
+    """Run nights on the schedules of segue.toml (03:00 UTC), until stopped."""
+    from jobs.attempt import attempt_in_process
+    from jobs.schedule import Scheduler
+
+    called = invocation(context)
+    prepare = partial(prepare_process, called.log_format, timestamps=True)
+    prepare()
+    attempt = partial(attempt_in_process, called.url, called.config, prepare)
+    try:
+        Scheduler(called.database, called.config.schedules, attempt).serve()
+    except KeyboardInterrupt:
+        log.info("Stopped.")
+
+
+@app.command()
+def status(
+    context: typer.Context,
+    max_age: Annotated[
+        timedelta | None,
+        typer.Option(
+            parser=_duration, metavar="DURATION", help="Exit 1 if the served lists are older."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """What is published and how old it is, the next slot, and the last error.
+
+    Example: segue status --max-age 26h
+    """
+    from jobs.status import as_rows, gather_facts, require_fresh
+
+    show, called = printer(as_json, as_csv), invocation(context)
+    facts = gather_facts(called.database, called.config, datetime.now(UTC))
+    now = datetime.now(UTC)
+    show(*as_rows(facts, now))
+    if max_age is not None:
+        require_fresh(facts, now, max_age)
+
+
+@app.command()
+def rollback(context: typer.Context) -> None:
+    """Go back to the lists from before the last published run. Blocks stay in force."""
+    from warehouse.publishing import roll_back
+
+    log.info("Readers now see the lists as of run %d.", roll_back(invocation(context).database))
+
+
+@app.command()
+def publish(
+    context: typer.Context, run: Annotated[int, typer.Argument(help="The run's id.")]
+) -> None:
+    """Show the stored lists of a rejected, rolled-back or earlier run."""
+    from warehouse.publishing import publish_stored
+
+    publish_stored(invocation(context).database, run)
+    log.info("Readers now see the lists as of run %d.", run)
+
+
+@app.command()
+def block(
+    context: typer.Context,
+    song: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help='A song\'s key, or "Artist - Title". May be repeated.'),
+    ] = None,
+    artist: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="All songs by it. May be repeated.")
+    ] = None,
+    playlist: Annotated[
+        str | None, typer.Option(metavar="KEY", help="In this playlist only.")
+    ] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where a key is in several sources.")
+    ] = None,
+    until: Annotated[
+        datetime | None,
+        typer.Option(parser=_expiry, metavar="WHEN", help="A duration, or an ISO time (UTC)."),
+    ] = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the record.")] = None,
+    remove: Annotated[
+        int | None, typer.Option(metavar="ID", min=1, max=2**31 - 1, help="Lift this block.")
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Keep a song or an artist out of the lists, at once. Then list the blocks in force.
+
+    Example: segue block --artist "Amber Kite" --until 30d --reason licence
+    """
+    from warehouse.blocks import add_blocks, list_blocks, remove_block
+
+    show, database = printer(as_json, as_csv), invocation(context).database
+    if remove is None and (song or artist):
+        add_blocks(
+            database,
+            songs=song or (),
+            artists=artist or (),
+            playlist=playlist,
+            source=source,
+            expires_at=until,
+            reason=reason,
+        )
+    elif song or artist or playlist or until or reason:
+        raise BadInputError("Give --song or --artist to add a block, or only --remove to lift one.")
+    elif remove is not None:
+        remove_block(database, remove)
+    show(*list_blocks(database))

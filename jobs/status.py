@@ -1,0 +1,45 @@
+"""The state of things, with ages, and whether that is healthy."""
+
+from datetime import datetime, timedelta
+
+from jobs.clock import describe_duration
+from jobs.config import Config
+from warehouse.database import Database
+from warehouse.errors import SegueError
+from warehouse.query import Rows
+from warehouse.status import Fact, read_status
+
+
+def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact]:
+    facts = read_status(database)
+    planned = {fact.name for fact in facts if fact.what == "next slot"}
+    facts += [
+        Fact("next slot", name, None, schedule.next_after(now), "once `segue schedule` is started")
+        for name, schedule in config.schedules.items()
+        if name not in planned
+    ]
+    return sorted(facts, key=lambda fact: fact.what.endswith("error"))
+
+
+def as_rows(facts: list[Fact], now: datetime) -> Rows:
+    def age(time: datetime) -> str:
+        return ("{} ago" if time <= now else "in {}").format(describe_duration(now - time))
+
+    return Rows(
+        ["what", "name", "run_id", "time", "age", "detail"],
+        [
+            (*fact[:3], fact.time.replace(microsecond=0), age(fact.time), fact.detail)
+            for fact in facts
+        ],
+    )
+
+
+def require_fresh(facts: list[Fact], now: datetime, max_age: timedelta) -> None:
+    served = next((fact for fact in facts if fact.what == "served"), None)
+    if served is None:
+        raise SegueError("Nothing is published yet.")
+    if now - served.time > max_age:
+        raise SegueError(
+            f"The served lists are {describe_duration(now - served.time)} old, "
+            f"which is more than {describe_duration(max_age)}."
+        )

@@ -1,0 +1,45 @@
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jobs.models.base import Queries
+from jobs.models.item_knn import ItemKnn
+from jobs.models.ranker import rank
+from jobs.models.rules import Rules
+from tests.catalogs import catalogs
+from warehouse.catalog import NONE, Blocks
+
+SONGS = 10
+
+
+def per_song(values):
+    return st.lists(values, min_size=SONGS, max_size=SONGS).map(np.array)
+
+
+@given(
+    catalog=catalogs(),
+    artists=per_song(st.sampled_from([NONE, 4, 7])),
+    recordings=per_song(st.integers(0, SONGS - 1)),
+    blocks=st.lists(st.tuples(st.sampled_from([NONE, 1, 2]), st.integers(1, SONGS)), max_size=4),
+    per_artist=st.integers(0, 2),
+    n=st.integers(1, 4),
+)
+def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
+    catalog, artists, recordings, blocks, per_artist, n
+):
+    songs = replace(catalog.songs, artist_ids=artists, recordings=recordings)
+    catalog = replace(catalog, songs=songs, blocks=Blocks(*np.array(blocks, int).reshape(-1, 2).T))
+    scorer, query = ItemKnn().fit(catalog), Queries.of_playlists(catalog)[:1]
+
+    expected = []
+    for song in rank(scorer, query, SONGS).songs[0][: SONGS - query.cues.nnz]:
+        blocked = {(NONE, songs.ids[song]), (1, songs.ids[song])} & set(blocks)
+        held = recordings[song] in recordings[query.cues.indices]
+        capped = artists[song] != NONE and 0 < per_artist == sum(artists[expected] == artists[song])
+        if not (blocked or held or capped):
+            expected.append(song)
+
+    [listed] = rank(scorer, query, n, Rules.of(catalog, per_artist=per_artist)).songs
+    assert listed[listed != NONE].tolist() == expected[:n]

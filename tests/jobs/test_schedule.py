@@ -1,0 +1,144 @@
+import os
+import signal
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from jobs.attempt import attempt_in_process
+from jobs.cli.process import prepare_process
+from jobs.config import Config
+from jobs.schedule import Scheduler
+from jobs.settings import Schedule
+from tests.nights import shown_runs
+from tests.sql import column, rows
+from warehouse import slots
+
+STATUSES = "SELECT status FROM slots ORDER BY due_at"
+
+
+class World:
+    """A clock that moves when told to, and attempts that end as `outcome` says."""
+
+    def __init__(self, database):
+        self.database = database
+        self.now = datetime(2027, 1, 1, tzinfo=UTC)
+        self.attempts = []
+        self.outcome = lambda slot: slots.record(database, slot, status="done")
+
+    def scheduler(self, attempt=None, **settings):
+        schedules = {"nightly": Schedule(**settings)}
+        scheduler = Scheduler(self.database, schedules, attempt or self._attempt, lambda: self.now)
+        scheduler.start()
+        scheduler.tick()
+        return scheduler
+
+    def wait(self, *schedulers, **duration):
+        self.now += timedelta(**duration)
+        for scheduler in schedulers:
+            scheduler.tick()
+
+    def _attempt(self, slot):
+        self.attempts.append(f"{self.now:%d %H:%M}")
+        return self.outcome(slot)
+
+
+@pytest.fixture
+def world(database):
+    return World(database)
+
+
+def test_two_schedulers_make_one_run_per_slot(world):
+    def finish_while_the_other_ticks(slot):
+        both[1].tick()
+        slots.record(world.database, slot, status="done")
+
+    both = world.scheduler(), world.scheduler()
+    world.outcome = finish_while_the_other_ticks
+    for _ in range(10):
+        world.wait(*both, hours=3)
+    assert world.attempts == ["01 03:00", "02 03:00"]
+
+
+def test_a_start_after_three_missed_slots_makes_one_catch_up_run(world):
+    world.scheduler()
+    world.wait(days=3)
+    world.wait(world.scheduler(), hours=1)
+    assert world.attempts == ["04 00:00"]
+
+
+def test_a_changed_schedule_forgets_the_slot_that_the_old_one_planned(world):
+    world.scheduler()
+    changed = world.scheduler(cron="0 5 * * *")
+    for _ in range(6):
+        world.wait(changed, hours=1)
+    assert world.attempts == ["01 05:00"]
+
+
+def test_retries_are_spaced_and_bounded(world):
+    scheduler, world.outcome = world.scheduler(retry_after="2h"), lambda slot: "It broke."
+    for _ in range(12):
+        world.wait(scheduler, hours=1)
+    assert world.attempts == ["01 03:00", "01 05:00", "01 07:00"]
+    assert rows(world.database, "SELECT status, error FROM slots WHERE id = 1") == [
+        ("failed", "It broke.")
+    ]
+
+
+def test_a_retry_gives_way_to_a_later_slot(world):
+    scheduler, world.outcome = world.scheduler(retry_after="23h"), lambda slot: "It broke."
+    world.wait(scheduler, hours=3)
+    world.wait(scheduler, days=1)
+    assert column(world.database, STATUSES) == ["skipped", "waiting", "waiting"]
+
+
+@pytest.mark.parametrize(("ending", "attempts"), [(KeyboardInterrupt, 1), (SystemExit, 2)])
+def test_a_slot_whose_scheduler_stopped_or_died_is_taken_up_again(world, ending, attempts):
+    def end(slot):
+        raise ending
+
+    with pytest.raises(ending):
+        world.wait(world.scheduler(end), hours=3)
+    world.scheduler()
+    assert rows(world.database, "SELECT status, attempts FROM slots WHERE id = 1") == [
+        ("done", attempts)
+    ]
+
+
+def real_attempt(url, **schedule):
+    config = Config(schedules={"nightly": {"models": "popularity", **schedule}})
+    return partial(attempt_in_process, url, config, prepare_process)
+
+
+def test_an_attempt_imports_and_publishes_in_a_process_of_its_own(world, url):
+    Path("export.sql").write_text("SELECT 'p' AS playlist_id, 'a' AS song_id UNION SELECT 'q', 'b'")
+    imports = [{"kind": "playlists", "from": url, "query": "export.sql", "sync": True}]
+    world.wait(world.scheduler(real_attempt(url, imports=imports)), hours=3)
+    assert rows(world.database, "SELECT status, run_id FROM slots WHERE id = 1") == [("done", 1)]
+    assert shown_runs(world.database) == [1]
+    assert not column(world.database, "SELECT process FROM runs")[0].startswith(f"{os.getpid()} ")
+
+
+@pytest.mark.parametrize(
+    ("schedule", "error"),
+    [
+        ({"time_limit": "0s"}, "time limit"),
+        ({"imports": [{"kind": "songs", "paths": ["missing.csv"]}]}, "missing.csv"),
+    ],
+)
+def test_an_attempt_that_goes_wrong_leaves_its_reason(world, url, schedule, error):
+    world.wait(world.scheduler(real_attempt(url, **schedule)), hours=3)
+    assert error in column(world.database, "SELECT error FROM slots WHERE id = 1")[0]
+    assert column(world.database, "SELECT id FROM runs") == []
+
+
+def test_sigterm_stops_the_scheduler_cleanly(url):
+    command = [sys.executable, "-m", "jobs.cli", "--db", url, "--log-format", "json", "schedule"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        assert "next due" in process.stderr.readline()
+        process.send_signal(signal.SIGTERM)
+        assert '"message": "Stopped."' in process.stderr.read()
+    assert process.returncode == 0

@@ -1,0 +1,77 @@
+"""Delete the lists that nobody can ask for any more. Metrics stay for ever."""
+
+from collections import Counter
+
+from sqlalchemy import Connection, delete, exists, func, select, update
+
+from warehouse.database import Database
+from warehouse.publishing import STANDING_FITS, holding_pointers
+from warehouse.schema.results import fits, lists, metrics, playlist_scores, runs
+from warehouse.schema.serving import popular_songs
+
+LISTS_PER_DELETE = 10_000
+
+
+def prune(database: Database, keep: int) -> None:
+    """Keep each model's last `keep` published fits. Call it under the lock on nightly runs.
+
+    Fits are first marked, so that no rollback can choose them, and then emptied in short
+    transactions. Whatever an interruption leaves, the next call finds.
+    """
+    with holding_pointers(database) as connection:
+        unwanted = fits.c.has_lists & fits.c.id.not_in(_wanted(connection, keep))
+        connection.execute(update(fits).where(unwanted).values(has_lists=False))
+        litter = select(fits.c.id).where(
+            ~fits.c.has_lists, exists().where(lists.c.fit_id == fits.c.id)
+        )
+        fit_ids = connection.scalars(litter).all()
+    for fit_id in fit_ids:
+        _delete_lists(database, fit_id)
+    _delete_companions(database)
+    if not database.is_sqlite:
+        # Frees the space for the next night. Truncating would lock readers out.
+        with database.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(
+                f"VACUUM (ANALYZE, TRUNCATE false) {lists}, {playlist_scores}, {popular_songs}"
+            )
+
+
+def _wanted(connection: Connection, keep: int) -> list[int]:
+    """Also those of the last whole run: if rejected or rolled back, it may yet be published."""
+    wanted, seen = [], Counter[str]()
+    for fit in connection.execute(STANDING_FITS):
+        seen[fit.model] += 1
+        if seen[fit.model] <= keep:
+            wanted.append(fit.id)
+    whole = fits.c.has_lists & runs.c.status.in_(["published", "rejected"])
+    last = connection.scalar(select(func.max(runs.c.id)).join(fits).where(whole))
+    return [*wanted, *connection.scalars(select(fits.c.id).where(fits.c.run_id == last))]
+
+
+def _delete_lists(database: Database, fit_id: int) -> None:
+    ours = lists.c.fit_id == fit_id
+    last = select(lists.c.playlist_id).where(ours).order_by(lists.c.playlist_id)
+    while True:
+        with database.write() as connection:
+            bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
+            doomed = ours if bound is None else ours & (lists.c.playlist_id < bound)
+            connection.execute(delete(lists).where(doomed))
+        if bound is None:
+            return
+
+
+def _delete_companions(database: Database) -> None:
+    """The rows that only matter beside lists, and the metrics of nights that never finished."""
+    nightly = select(fits.c.id).join(runs).where(runs.c.kind == "nightly")
+    with database.write() as connection:
+        for statement in (
+            delete(playlist_scores).where(
+                playlist_scores.c.fit_id.in_(nightly.where(~fits.c.has_lists))
+            ),
+            delete(metrics).where(metrics.c.fit_id.in_(nightly.where(runs.c.status == "failed"))),
+            delete(popular_songs).where(
+                popular_songs.c.run_id.not_in(select(fits.c.run_id).where(fits.c.has_lists))
+            ),
+        ):
+            connection.execute(statement)

@@ -1,0 +1,50 @@
+"""How things stand: what is published, what is under way or due, and what last went wrong."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from warehouse.database import Database
+from warehouse.schema.results import fits, published, runs
+from warehouse.schema.scheduling import slots
+
+
+class Fact(NamedTuple):
+    what: str  # served, published, running, next slot, last error or last slot error
+    name: str | None  # Of the model or the schedule.
+    run_id: int | None
+    time: datetime
+    detail: str | None
+
+
+def read_status(database: Database) -> list[Fact]:
+    shown = select(published, runs).join_from(published, fits).join(runs)
+    running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
+    waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
+    failed = select(runs).where(runs.c.error.is_not(None)).order_by(runs.c.id.desc()).limit(1)
+    missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)
+    with database.read() as connection:
+        rows = connection.execute
+        return [
+            *(
+                Fact(
+                    "served" if run.served else "published",
+                    run.model,
+                    run.id,
+                    run.finished_at,
+                    f"{run.playlists:,} playlists",
+                )
+                for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
+            ),
+            *(
+                Fact("running", None, r.id, r.started_at, f"process {r.process}")
+                for r in rows(running)
+            ),
+            *(Fact("next slot", s.schedule, None, s.not_before, s.error) for s in rows(waiting)),
+            *(Fact("last error", r.status, r.id, r.finished_at, r.error) for r in rows(failed)),
+            *(
+                Fact("last slot error", s.schedule, s.run_id, s.due_at, s.error)
+                for s in rows(missed)
+            ),
+        ]
