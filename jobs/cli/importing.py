@@ -46,6 +46,18 @@ def import_(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check and summarise, but store nothing.")
     ] = False,
+    format_: Annotated[
+        str | None, typer.Option("--format", metavar="NAME", help="Where it is not recognised.")
+    ] = None,
+    title_first: Annotated[
+        bool | None,
+        typer.Option(
+            "--title-first/--artist-first", help='Whether an M3U file has "Title - Artist".'
+        ),
+    ] = None,
+    library: Annotated[
+        bool, typer.Option("--library", help="The playlists are whole libraries or liked songs.")
+    ] = False,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where it is not recognised.")
     ] = None,
@@ -70,6 +82,9 @@ def import_(
         dry_run=dry_run,
         encoding=encoding,
         date_order=date_order,
+        format=format_,
+        title_first=title_first,
+        library=library,
     )
     if paths and not (url or query):
         summary = import_files(invocation(context).database, kind, paths, options)

@@ -1,9 +1,12 @@
 -- `dates`: each distinct date of each stream as a UTC `moment`, which is NULL if it is unreadable.
 
 CREATE TABLE date_texts AS
-SELECT DISTINCT stream, unless_absent(coalesce(added_at, rated_at)) AS date_text
-FROM all_cells
-WHERE date_text IS NOT NULL;
+WITH given AS (
+    SELECT stream, coalesce(added_at, rated_at) AS date_text FROM all_cells
+    UNION
+    SELECT stream, modified_at FROM all_cells
+)
+FROM given WHERE unless_absent(date_text) IS NOT NULL;
 
 -- What programs write: ISO 8601, and seconds or milliseconds since 1970.
 CREATE TABLE machine_dates AS

@@ -7,19 +7,23 @@ SELECT
     row_id,
     stream,
     holder,
-    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres]) AS mention,
+    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres])
+        AS mention,
     position_value AS position,
     rating_value AS rating,
     moment
-FROM staged;
+FROM staged
+WHERE skip IS NULL;
 
 CREATE TABLE raw_mentions AS
 SELECT
-    kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres,
-    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, title, genres]) AS mention,
+    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres,
+    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres])
+        AS mention,
     max(row_id) AS last_row_id,
     count(*) AS row_count
 FROM all_cells JOIN streams USING (stream)
+WHERE skip IS NULL
 GROUP BY ALL;
 
 DROP TABLE cells;

@@ -18,7 +18,7 @@ row_faults AS (
         WHEN length(holder) > max_key_length
             THEN format('its key is longer than {} characters', max_key_length)
         -- A row with no song is skipped, whatever else it lacks.
-        WHEN coalesce(song_id, track_id, spotify_id, isrc, mbid, artist, title) IS NULL THEN NULL
+        WHEN NOT has_song THEN NULL
         WHEN holder IS NULL THEN if(kind = 'ratings', 'has no listener', 'has no playlist')
         WHEN kind = 'ratings' AND rating IS NULL THEN 'has no rating'
         WHEN may_be_thousands(rating)
@@ -29,20 +29,31 @@ row_faults AS (
             THEN format('rating {} is beyond ±{:,}', quoted(rating), max_rating)
         WHEN unless_absent(position) IS NOT NULL AND position_value IS NULL
             THEN format('position {} is not a whole number from 0 up', quoted(position))
-        WHEN is_ambiguous THEN format(
-            '{} could have the day or the month first: use --date-order dmy or mdy',
-            quoted(date_text)
-        )
-        WHEN date_text IS NOT NULL AND moment IS NULL
-            THEN format('cannot read the date {}: write it as 2024-12-31', quoted(date_text))
         WHEN strlen(genres) > max_key_length
             AND list_max([length(genre) FOR genre IN genre_list(genres)]) > max_key_length
             THEN format('a genre is longer than {} characters', max_key_length)
     END AS cause
     FROM staged, settings
+),
+date_faults AS (
+    SELECT stream, line, format(if(
+        is_ambiguous,
+        '{} could have the day or the month first: use --date-order dmy or mdy',
+        'cannot read the date {}: write it as 2024-12-31'
+    ), quoted(date_text)) AS cause
+    FROM (
+        SELECT stream, line, coalesce(added_at, rated_at) AS date_text FROM all_cells WHERE has_song
+        UNION ALL
+        SELECT stream, line, modified_at FROM all_cells
+    ) JOIN dates USING (stream, date_text)
+    WHERE moment IS NULL
 )
 SELECT stream, line, arg_min(cause, (precedence, cause)), count(*) OVER ()
-FROM (SELECT *, 1 AS precedence FROM cell_faults UNION ALL SELECT *, 2 FROM row_faults)
+FROM (
+    SELECT *, 1 AS precedence FROM cell_faults
+    UNION ALL SELECT *, 2 FROM row_faults
+    UNION ALL SELECT *, 3 FROM date_faults
+)
 WHERE cause IS NOT NULL
 GROUP BY stream, line
 ORDER BY stream, line

@@ -1,12 +1,20 @@
 -- `playlist_keys`: the key for each way in which a stream refers to a playlist.
--- It is the playlist's id; else `name` or `owner|name`, with `~2` in the second stream to use it.
+-- It is the playlist's id; else `name` or `owner|name`, with `~2` for the second to have it.
 
-CREATE MACRO escaped(part) AS regexp_replace(part, '[\\|~]', '\\\0', 'g');
+CREATE OR REPLACE MACRO escaped(part) AS regexp_replace(part, '[\\|~]', '\\\0', 'g');
 
-CREATE TABLE playlist_keys AS
+CREATE OR REPLACE TABLE playlist_keys AS
 WITH referred AS (
-    SELECT stream, playlist_id, playlist_name, owner, max(row_id) AS last_row_id
+    SELECT
+        stream, playlist_id, playlist_name, owner, occurrence,
+        min(row_id) AS first_row_id,
+        max(row_id) AS last_row_id,
+        arg_max(playlist_genre, row_id) AS genre,
+        max(moment) AS modified,
+        count(library) > 0 AS said_to_be_library
     FROM all_cells
+    LEFT JOIN (SELECT stream, date_text AS modified_at, moment FROM dates)
+        USING (stream, modified_at)
     WHERE stream IN (SELECT stream FROM streams WHERE kind = 'playlists')
     GROUP BY ALL
 ),
@@ -20,12 +28,12 @@ named AS (
 ),
 numbered AS (
     -- A name that is also some playlist's id counts as taken once already.
-    SELECT *, row_number() OVER (PARTITION BY name_key ORDER BY stream)
+    SELECT *, row_number() OVER (PARTITION BY name_key ORDER BY first_row_id)
         + (name_key IN (SELECT playlist_id FROM named WHERE playlist_id IS NOT NULL))::INTEGER
-        AS occurrence
+        AS turn
     FROM named
 )
 SELECT
-    * EXCLUDE (name_key, occurrence),
-    coalesce(playlist_id, name_key || if(occurrence > 1, '~' || occurrence, '')) AS key
+    * EXCLUDE (name_key, turn),
+    coalesce(playlist_id, name_key || if(turn > 1, '~' || turn, '')) AS key
 FROM numbered;

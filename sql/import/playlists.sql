@@ -1,4 +1,4 @@
--- `wanted_playlists`. A name or an owner that the files leave out stays as it is.
+-- `wanted_playlists`. A detail that the files leave out stays as it is.
 
 CREATE TABLE wanted_playlists AS
 WITH given AS (
@@ -6,6 +6,9 @@ WITH given AS (
         key,
         arg_max(name, last_row_id) AS name,
         arg_max(owner, last_row_id) AS owner,
+        arg_max(genre, last_row_id) AS genre,
+        max(modified) AS modified,
+        bool_or(said_to_be_library) AS said_to_be_library,
         bool_and(playlist_id IS NULL) AS known_by_name
     FROM playlist_keys
     GROUP BY key
@@ -16,5 +19,13 @@ SELECT
     key,
     coalesce(given.name, stored.name) AS name,
     coalesce(given.owner, stored.owner) AS owner,
+    coalesce(given.genre, stored.genre) AS genre,
+    if(
+        modified IS NULL OR modified = from_stored_time(modified_at),
+        modified_at,
+        to_stored_time(modified)
+    ) AS modified_at,
+    coalesce(is_library, false) AS is_library,
+    said_to_be_library,
     known_by_name
 FROM given LEFT JOIN stored_playlists stored USING (key), settings;

@@ -4,6 +4,8 @@ CREATE TABLE settings (
     source VARCHAR,
     shared_source VARCHAR,
     date_order VARCHAR,
+    all_are_libraries BOOLEAN,
+    library_songs INTEGER,
     max_key_length INTEGER,
     max_rating INTEGER,
     max_lengths MAP(VARCHAR, INTEGER)

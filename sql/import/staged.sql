@@ -20,9 +20,7 @@ SELECT
         AS holder,
     whole_number(position) AS position_value,
     decimal_number(rating) AS rating_value,
-    date_text,
-    moment,
-    is_ambiguous
+    moment
 FROM all_cells c
 JOIN streams USING (stream)
 LEFT JOIN dates d ON d.stream = c.stream AND date_text = coalesce(added_at, rated_at)
@@ -30,4 +28,5 @@ LEFT JOIN playlist_keys p
     ON p.stream = c.stream
     AND p.playlist_id IS NOT DISTINCT FROM c.playlist_id
     AND p.playlist_name IS NOT DISTINCT FROM c.playlist_name
-    AND p.owner IS NOT DISTINCT FROM c.owner;
+    AND p.owner IS NOT DISTINCT FROM c.owner
+    AND p.occurrence IS NOT DISTINCT FROM c.occurrence;

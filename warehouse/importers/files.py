@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TextIO
+from typing import IO, TextIO, cast
 
 import charset_normalizer
 
@@ -37,30 +37,39 @@ def unpacked(path: Path) -> Path:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
-    """The file's text, with its own line ends. Failures to read it are `BadInputError`."""
+def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked. Failures to read it are `BadInputError`."""
     try:
         with path.open("rb") as raw:
             binary = gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP_MAGIC) else raw
-            binary.seek(MAX_UNPACKED_BYTES)
-            if binary.read(1):
-                raise BadInputError(
-                    f"{path} holds more than {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. Split it."
-                )
-            binary.seek(0)
-            encoding = codecs.lookup(encoding or _recognise_encoding(path, binary)).name
-            binary.seek(0)
-            codec = "utf-8-sig" if encoding == "utf-8" else encoding
-            with io.TextIOWrapper(binary, codec, newline="") as text:
-                yield text
-    except UnicodeError:
-        raise BadInputError(
-            f"{path} is not {encoding} text throughout. "
-            "Name its encoding with --encoding, such as cp1252 or utf-8."
-        ) from None
+            if limit is not None:
+                binary.seek(limit)
+                if binary.read(1):
+                    raise BadInputError(
+                        f"{path} holds more than {limit / 1e9:g} GB unpacked. Split it."
+                    )
+                binary.seek(0)
+            yield cast(IO[bytes], binary)
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise BadInputError(f"Cannot read {path}: {cause}.") from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
+    """The file's text, with its own line ends. Failures to read it are `BadInputError`."""
+    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
+        encoding = codecs.lookup(encoding or _recognise_encoding(path, binary)).name
+        binary.seek(0)
+        codec = "utf-8-sig" if encoding == "utf-8" else encoding
+        try:
+            with io.TextIOWrapper(binary, codec, newline="") as text:
+                yield text
+        except UnicodeError:
+            raise BadInputError(
+                f"{path} is not {encoding} text throughout. "
+                "Name its encoding with --encoding, such as cp1252 or utf-8."
+            ) from None
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
@@ -76,7 +85,7 @@ def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     return files
 
 
-def _recognise_encoding(path: Path, binary: io.BufferedIOBase) -> str:
+def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
     sample = binary.read(_SAMPLE_BYTES)
     end = len(sample)
     if end == _SAMPLE_BYTES:

@@ -24,6 +24,8 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
         "playlist_id": ["playlist_key"],
         "playlist_name": ["playlist_title", "playlist"],
         "owner": ["playlist_owner", "user_id", "user"],
+        "playlist_genre": [],
+        "modified_at": ["playlist_modified_at"],
         **_SONG,
         "position": ["pos"],
         "added_at": ["date_added"],

@@ -11,13 +11,13 @@ def find_mentions(workspace: Workspace, summary: Summary) -> None:
     """Split `staged` into `mentions` of songs, and narrow `entries` that refer to them."""
     workspace.run("import/entries")
     named = workspace.stream(
-        "SELECT last_row_id, artist, title FROM raw_mentions "
+        "SELECT last_row_id, artist, credit, title FROM raw_mentions "
         "WHERE artist IS NOT NULL OR title IS NOT NULL"
     )
     workspace.load(
         "mention_names",
         {"last_row_id": "BIGINT", **_NAME_COLUMNS},
-        ((row_id, *_read_names(artist, title)) for row_id, artist, title in named),
+        ((row_id, *_read_names(*names)) for row_id, *names in named),
     )
     [(songless, malformed)] = workspace.run("import/mentions").fetchall()
     if songless:
@@ -30,7 +30,9 @@ def find_mentions(workspace: Workspace, summary: Summary) -> None:
         )
 
 
-def _read_names(credit: str | None, title: str | None) -> tuple[str | None, ...]:
-    artist, credit = first_artist(credit), real_name(credit)
+def _read_names(
+    artist: str | None, credit: str | None, title: str | None
+) -> tuple[str | None, ...]:
+    artist, credit = first_artist(artist), real_name(credit or artist)
     says_more = artist is not None and artist != credit
     return real_name(title), artist, credit if says_more else None, song_key(artist, title)

@@ -7,7 +7,15 @@ from sqlalchemy import Table
 from warehouse.importers.ids import lock_tables
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary, counted, listed
-from warehouse.schema.catalogue import playlist_songs, ratings, song_aliases, song_genres, songs
+from warehouse.resources import read_sql
+from warehouse.schema.catalogue import (
+    genre_lookups,
+    playlist_songs,
+    ratings,
+    song_aliases,
+    song_genres,
+    songs,
+)
 from warehouse.schema.serving import blocks
 
 
@@ -15,7 +23,7 @@ class Move(NamedTuple):
     """A table whose rows follow their `song_id` into the surviving song."""
 
     table: Table
-    one_per: str | None = None  # A song has at most one row for each value of this column,
+    one_per: list[str] | None = None  # A song has at most one row for each value of these columns,
     keep_first_by: str = "song_id"  # so of rows that would collide, the first in this order stays.
 
 
@@ -23,8 +31,9 @@ MOVES = [
     Move(playlist_songs),
     Move(song_aliases),
     Move(blocks),
-    Move(song_genres, one_per="genre_id"),
-    Move(ratings, one_per="listener_id", keep_first_by="rated_at DESC NULLS LAST, song_id DESC"),
+    Move(song_genres, ["genre_id"], "source <> 'import', source = 'inferred', source, song_id"),
+    Move(genre_lookups, [], "looked_up_at DESC, song_id"),
+    Move(ratings, ["listener_id"], "rated_at DESC NULLS LAST, song_id DESC"),
 ]
 
 
@@ -38,18 +47,20 @@ def merge_songs(store: Store, summary: Summary) -> None:
     with store.lend("SELECT song_id, survivor_id FROM merges"):
         for move in MOVES:
             _move(store, move)
+        store.execute(read_sql("import/outdated_inferences"))
     store.delete(songs, f"SELECT song_id AS id {absorbed}")
     summary.notes.append(f"Merged {counted(len(keys), 'song')} into others: {listed(keys)}.")
 
 
 def _move(store: Store, move: Move) -> None:
     table, one_per, keep_first_by = move
-    if one_per:
+    if one_per is not None:
+        key, collision = (", ".join([*one_per, song]) for song in ["song_id", "survivor_id"])
         store.execute(f"""
-            DELETE FROM {table} WHERE ({one_per}, song_id) IN (
-                SELECT {one_per}, song_id FROM (
-                    SELECT {one_per}, song_id, row_number() OVER (
-                        PARTITION BY {one_per}, survivor_id ORDER BY {keep_first_by}
+            DELETE FROM {table} WHERE ({key}) IN (
+                SELECT {key} FROM (
+                    SELECT {key}, row_number() OVER (
+                        PARTITION BY {collision} ORDER BY {keep_first_by}
                     ) AS place
                     FROM {table} JOIN lent USING (song_id)
                 ) ranked WHERE place > 1

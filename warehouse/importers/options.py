@@ -18,6 +18,9 @@ class ImportOptions:
     dry_run: bool = False
     encoding: str | None = None  # Recognised, unless given.
     date_order: Literal["dmy", "mdy"] | None = None  # Inferred from each file, unless given.
+    format: str | None = None  # Recognised from each file, unless given.
+    title_first: bool | None = None  # Whether M3U has "Title - Artist". Inferred, unless given.
+    library: bool = False  # Mark every playlist as a library.
 
     def __post_init__(self) -> None:
         if not (0 < len(self.source) <= MAX_SOURCE_LENGTH and self.source.isprintable()):

@@ -20,11 +20,24 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
         _refuse_namesakes(workspace)
     store.delete(playlist_songs, "FROM refilled_playlists")
     store.insert(playlist_songs, "FROM new_playlist_songs")
+    _mark_libraries(store, summary)
 
     summary.counts.append(store.count(playlists))
     replaced = "SELECT key FROM wanted_playlists SEMI JOIN changed_playlists USING (id) ORDER BY 1"
     if keys := [key for (key,) in workspace.stream(replaced)]:
         summary.notes.append(f"Replaced {counted(len(keys), 'playlist')}: {listed(keys)}.")
+
+
+def _mark_libraries(store: Store, summary: Summary) -> None:
+    store.workspace.run("import/libraries")
+    if keys := [
+        key for (key,) in store.workspace.stream("SELECT key FROM new_libraries ORDER BY 1")
+    ]:
+        store.update(playlists, "SELECT id, true AS is_library FROM new_libraries")
+        summary.notes.append(
+            f"Marked {counted(len(keys), 'playlist')} as a library, which gets recommendations "
+            f"but is no evidence that its songs go together: {listed(keys)}."
+        )
 
 
 def _refuse_namesakes(workspace: Workspace) -> None:

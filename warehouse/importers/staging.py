@@ -10,6 +10,9 @@ from warehouse.names import MAX_KEY_LENGTH
 from warehouse.schema.catalogue import MAX_RATING, SHARED_SOURCE
 from warehouse.workspace import Workspace
 
+LIBRARY_SONGS = 1_000  # A playlist of so many distinct songs is taken for a library.
+_NAME_A_SONG = ["song_id", "track_id", "spotify_id", "isrc", "mbid", "artist", "title"]
+
 
 def stage(
     workspace: Workspace, streams: Iterable[Stream], options: ImportOptions, summary: Summary
@@ -22,6 +25,9 @@ def stage(
     workspace.run("import/playlist_keys")
     workspace.run("import/staged")
     _refuse_bad_rows(workspace, loaded)
+    summary.notes += dict.fromkeys(note for stream in loaded for note in stream.notes)
+    for noun, rows in workspace.run("import/skipped").fetchall():
+        summary.notes.append(f"Skipped {counted(rows, noun)}.")
     if unread := dict.fromkeys(column for stream in loaded for column in stream.unread_columns):
         summary.notes.append(f"Did not read {counted(len(unread), 'column')}: {listed([*unread])}.")
     return {stream.kind for stream in loaded}
@@ -29,10 +35,18 @@ def stage(
 
 def _set_up(workspace: Workspace, options: ImportOptions) -> None:
     workspace.run("import/setup")
-    workspace.duck.execute(
-        "INSERT INTO settings VALUES (?, ?, ?, ?, ?, ?)",
-        [options.source, SHARED_SOURCE, options.date_order, MAX_KEY_LENGTH, MAX_RATING, COLUMNS],
-    )
+    settings = {
+        "source": options.source,
+        "shared_source": SHARED_SOURCE,
+        "date_order": options.date_order,
+        "all_are_libraries": options.library,
+        "library_songs": LIBRARY_SONGS,
+        "max_key_length": MAX_KEY_LENGTH,
+        "max_rating": MAX_RATING,
+        "max_lengths": COLUMNS,
+    }
+    values = ", ".join(f"${name} AS {name}" for name in settings)
+    workspace.duck.execute(f"INSERT INTO settings BY NAME SELECT {values}", settings)
 
 
 def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
@@ -56,10 +70,14 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
 
 def _complete_columns(workspace: Workspace, present: set[str]) -> None:
     """Columns that no file has are constants in a view, where they cost neither time nor memory."""
-    columns = [name if name in present else f"NULL::VARCHAR AS {name}" for name in COLUMNS]
+    cells = {name: name if name in present else "NULL::VARCHAR" for name in COLUMNS}
+    if "skip" in present:
+        cells |= {name: f"if(skip IS NULL, {cells[name]}, NULL)" for name in _NAME_A_SONG}
+    columns = [f"{cell} AS {name}" for name, cell in cells.items()]
     workspace.duck.execute(f"""
         CREATE VIEW all_cells AS
-        SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells
+        SELECT *, coalesce({", ".join(_NAME_A_SONG)}) IS NOT NULL AS has_song
+        FROM (SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells)
     """)
 
 

@@ -7,7 +7,7 @@ the difference and makes `changed_t`. A `query` is DuckDB's, and its columns are
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import Connection, Double, Integer, Table
+from sqlalchemy import Boolean, Connection, Double, Integer, Table
 
 from warehouse.database import Database
 from warehouse.importers.bulk import BULK_ROWS, bulk_insert, is_first_load
@@ -53,7 +53,7 @@ class Store:
                 id, {first_id} - 1 + row_number() OVER (ORDER BY id NULLS FIRST, key)
             )::INTEGER AS id) FROM wanted_{table};
         """)
-        self._update(table, f"FROM changed_{table}")
+        self.update(table, f"FROM changed_{table}")
         self.insert(
             table, f"SELECT {columns} FROM wanted_{table} WHERE id >= {first_id} ORDER BY id"
         )
@@ -73,27 +73,31 @@ class Store:
         elif size:
             self.workspace.push(self.connection, table.name, query)
 
+    def update(self, table: Table, query: str) -> None:
+        if self.workspace.count(query):
+            with self.lend(query, like=table) as columns:
+                changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
+                self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
+
     def delete(self, table: Table, matching: str) -> None:
         if self.workspace.count(matching):
             with self.lend(matching) as columns:
                 self.execute(f"DELETE FROM {table} WHERE {_among_lent(columns)}")
 
     @contextmanager
-    def lend(self, query: str) -> Iterator[list[str]]:
+    def lend(self, query: str, like: Table | None = None) -> Iterator[list[str]]:
         """Put a query's rows in the database's temporary table `lent`, and give its columns."""
         rows = self.workspace.duck.sql(query)
-        types = [f"{name} {type_}" for name, type_ in zip(rows.columns, rows.types, strict=True)]
-        self.execute(f"CREATE TEMPORARY TABLE lent ({', '.join(types)})")
+        if like is None:
+            types = map("{} {}".format, rows.columns, rows.types)
+            definition = f"({', '.join(types)})"
+        else:
+            definition = f"AS SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
+        self.execute(f"CREATE TEMPORARY TABLE lent {definition}")
         self.workspace.push(self.connection, "lent", query)
         self.execute("ANALYZE lent")
         yield rows.columns
         self.execute("DROP TABLE lent")
-
-    def _update(self, table: Table, query: str) -> None:
-        if self.workspace.count(query):
-            with self.lend(query) as columns:
-                changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
-                self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
 
 
 @contextmanager
@@ -112,6 +116,5 @@ def _among_lent(columns: list[str]) -> str:
 
 def _duckdb_type(column_type: object) -> str:
     """Times come as text, because SQLite holds whatever another system wrote there."""
-    if isinstance(column_type, Integer):
-        return "INTEGER"
-    return "DOUBLE" if isinstance(column_type, Double) else "VARCHAR"
+    names = {Integer: "INTEGER", Double: "DOUBLE", Boolean: "BOOLEAN"}
+    return next((names[type_] for type_ in names if isinstance(column_type, type_)), "VARCHAR")

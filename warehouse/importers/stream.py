@@ -8,6 +8,7 @@ from typing import Literal
 from warehouse.names import MAX_KEY_LENGTH
 
 Kind = Literal["playlists", "songs", "ratings"]
+Scale = tuple[float, float]  # The lowest and the highest rating.
 Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
@@ -17,6 +18,10 @@ COLUMNS = {
     "playlist_id": MAX_KEY_LENGTH,
     "playlist_name": MAX_TEXT_LENGTH,
     "owner": MAX_TEXT_LENGTH,
+    "occurrence": MAX_TEXT_LENGTH,  # Tells apart a stream's playlists of one owner and name.
+    "playlist_genre": MAX_KEY_LENGTH,  # The playlist's, not its songs'.
+    "modified_at": MAX_TEXT_LENGTH,
+    "library": MAX_TEXT_LENGTH,  # Any text marks the playlist as a library.
     "position": MAX_TEXT_LENGTH,
     "added_at": MAX_TEXT_LENGTH,
     "listener_id": MAX_KEY_LENGTH,
@@ -28,8 +33,10 @@ COLUMNS = {
     "isrc": MAX_TEXT_LENGTH,
     "mbid": MAX_TEXT_LENGTH,
     "artist": MAX_KEY_LENGTH,
+    "credit": MAX_TEXT_LENGTH,  # The whole credit, where `artist` is only the first artist.
     "title": MAX_TEXT_LENGTH,
     "genres": MAX_TEXT_LENGTH,
+    "skip": MAX_TEXT_LENGTH,  # What the row is, if no song: a noun such as "podcast episode".
 }
 
 
@@ -47,4 +54,6 @@ class Stream:
     columns: Sequence[str]
     rows: Iterable[Row]
     unread_columns: Sequence[str] = ()
-    unit: Literal["line", "row"] = "line"  # What messages call the number that starts a row.
+    unit: str = "line"  # What messages call the number that starts a row.
+    notes: Sequence[str] = ()  # For the summary. They are read after the rows.
+    scale: Scale | None = None  # Of its ratings, where the format has one.

@@ -5,6 +5,7 @@ A BETWEEN also refuses text on SQLite and NaN on PostgreSQL, since both sort abo
 """
 
 from sqlalchemy import (
+    Boolean,
     CheckConstraint,
     Column,
     Double,
@@ -13,6 +14,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 from sqlalchemy.schema import SchemaItem
 
@@ -60,9 +62,27 @@ song_genres = Table(
     metadata,
     belongs_to("song_id", "songs", primary_key=True),
     belongs_to("genre_id", "genres", primary_key=True, index=True),
+    # import, discogs_dump, discogs_api, or inferred (from the artist's other songs).
+    Column("source", Text, nullable=False, server_default="import"),
 )
 
-playlists = _keyed("playlists", Column("name", Text), Column("owner", Text))
+# The songs for which Discogs' API has given an answer, be it "no genre". A failure leaves no row.
+genre_lookups = Table(
+    "genre_lookups",
+    metadata,
+    belongs_to("song_id", "songs", primary_key=True),
+    Column("looked_up_at", Moment, nullable=False),
+)
+
+playlists = _keyed(
+    "playlists",
+    Column("name", Text),
+    Column("owner", Text),
+    Column("genre", Text),  # As its maker declared it.
+    Column("modified_at", Moment),
+    # All that someone owns or likes. It gets lists, but is no evidence that songs go together.
+    Column("is_library", Boolean, nullable=False, server_default=false()),
+)
 
 playlist_songs = Table(
     "playlist_songs",
@@ -75,7 +95,23 @@ playlist_songs = Table(
     sqlite_with_rowid=False,
 )
 
-listeners = _keyed("listeners")
+listeners = _keyed(
+    "listeners",
+    Column("age", Integer),
+    Column("gender", Text),
+    Column("occupation", Text),
+    Column("zip_code", Text),
+)
+
+# The lowest and highest rating that the listeners of a source can give.
+rating_scales = Table(
+    "rating_scales",
+    metadata,
+    Column("source", Text, primary_key=True),
+    Column("low", Double, nullable=False),
+    Column("high", Double, nullable=False),
+    CheckConstraint(f"low >= -{MAX_RATING} AND low < high AND high <= {MAX_RATING}", name="bounds"),
+)
 
 ratings = Table(
     "ratings",
