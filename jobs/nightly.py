@@ -65,7 +65,7 @@ def _read_catalogue(run: Run, config: Config, progress: Progress) -> Night:
     with run.timed("snapshot"):
         catalog = take_snapshot(run.database)
         run.describe(catalog)
-    if not catalog.entries.nnz:
+    if not catalog.holdings.nnz:
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, catalog)

@@ -61,7 +61,7 @@ def for_songs(
 def _recommend(
     database: Database, config: Config, catalog: Catalog, query: Queries
 ) -> list[Recommendation]:
-    if not catalog.entries.nnz:
+    if not catalog.holdings.nnz:
         raise BadInputError(NO_PLAYLISTS)
     model, rules = config.run.default_model, Rules.of(catalog, **config.rules.model_dump())
     lists = rank(config.model(model).fit(catalog), query, config.run.top, rules)

@@ -18,6 +18,7 @@ def catalog_of(playlists, genres=None, unused=()):
         Keyed(*_identities(playlists)),
         songs,
         _matrix(playlists.values(), keys),
+        _matrix([()] * len(playlists), keys),
         np.array(list(genres), object),
         _matrix(genres.values(), keys),
     ).renumbered()

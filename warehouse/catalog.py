@@ -16,6 +16,7 @@ Texts: TypeAlias = NDArray[np.object_]
 Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 
 NONE = -1  # In place of a song's, an artist's or a playlist's number.
+TWIN_OVERLAP = 0.8  # Playlists are near-duplicates if they share this much of all their songs.
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ class Catalog:
 
     playlists: Keyed
     songs: Songs
-    entries: Matrix  # Playlists × songs, binary.
+    entries: Matrix  # Playlists × songs, binary. A library's row is empty: it is no evidence.
+    libraries: Matrix  # The rows that `entries` leaves out.
     genre_names: Texts  # Sorted.
     genres: Matrix  # Genres × songs, binary.
     blocks: Blocks = field(default_factory=Blocks)
@@ -76,7 +78,12 @@ class Catalog:
     @property
     def counts(self) -> dict[str, int]:
         playlists, songs = self.entries.shape
-        return {"playlists": playlists, "songs": songs, "entries": self.entries.nnz}
+        return {"playlists": playlists, "songs": songs, "entries": self.holdings.nnz}
+
+    @cached_property
+    def holdings(self) -> Matrix:
+        """Playlists × songs: what each playlist or library holds."""
+        return self.entries + self.libraries if self.libraries.nnz else self.entries
 
     @cached_property
     def popularity(self) -> Integers:
@@ -100,14 +107,19 @@ class Catalog:
             self,
             songs=self.songs.take(order),
             entries=self.entries[:, order].sorted_indices(),
+            libraries=self.libraries[:, order].sorted_indices(),
             genres=self.genres[:, order].sorted_indices(),
         )
 
     def without(self, playlists: Integers) -> "Catalog":
         """The catalogue as if these playlists had never been made. Songs stay, with new numbers."""
         kept = np.setdiff1d(np.arange(len(self.playlists)), playlists)
-        rest = replace(self, playlists=self.playlists.take(kept), entries=self.entries[kept])
-        return rest.renumbered()
+        return replace(
+            self,
+            playlists=self.playlists.take(kept),
+            entries=self.entries[kept],
+            libraries=self.libraries[kept],
+        ).renumbered()
 
     def fingerprint(self) -> str:
         """A hash that is equal for equal data, whatever the database and the order of import."""
@@ -115,7 +127,7 @@ class Catalog:
         for keyed in (self.playlists, self.songs):
             digest.update(repr((keyed.sources.tolist(), keyed.keys.tolist())).encode())
         digest.update(repr(self.genre_names.tolist()).encode())
-        for matrix in (self.entries, self.genres):
+        for matrix in (self.entries, self.libraries, self.genres):
             digest.update(matrix.indptr.astype("<i8").tobytes())
             digest.update(matrix.indices.astype("<i4").tobytes())
         return digest.hexdigest()[:16]

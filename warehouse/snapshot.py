@@ -25,7 +25,7 @@ NO_PLAYLISTS = "There are no playlists with songs. Add some with: segue import p
 
 _ID, _TEXT = "BIGINT", "VARCHAR"
 _TABLES = {
-    "playlists": {"id": _ID, "source": _TEXT, "key": _TEXT},
+    "playlists": {"id": _ID, "source": _TEXT, "key": _TEXT, "is_library": "BOOLEAN"},
     "songs": {"id": _ID, "source": _TEXT, "key": _TEXT, "artist_id": _ID, "title": _TEXT},
     "genres": {"id": _ID, "name": _TEXT},
     "song_genres": {"genre_id": _ID, "song_id": _ID},
@@ -45,15 +45,16 @@ def take_snapshot(database: Database) -> Catalog:
             places = arrays(f"FROM {view}")
             return binary_matrix(places["row"], places["song"], (rows, len(songs)))
 
-        playlists = Keyed(**arrays("SELECT * EXCLUDE number FROM playlist_rows ORDER BY number"))
+        playlists = Keyed(**arrays("SELECT ids, sources, keys FROM playlist_rows ORDER BY number"))
         columns = arrays("FROM song_columns ORDER BY key_order")
         recordings = _recordings(columns["artist_ids"], columns.pop("titles"))
         songs = Songs(**columns, recordings=recordings)
         blocks = Blocks(**arrays("FROM blocked_songs"))
         genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
-        entries = matrix("entry_cells", len(playlists))
+        entries = matrix("entry_cells(false)", len(playlists))
+        libraries = matrix("entry_cells(true)", len(playlists))
         genres = matrix("genre_cells", len(genre_names))
-    return Catalog(playlists, songs, entries, genre_names, genres, blocks).renumbered()
+    return Catalog(playlists, songs, entries, libraries, genre_names, genres, blocks).renumbered()
 
 
 def _recordings(artist_ids: Integers, titles: Texts) -> Integers:

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warehouse.catalog import Catalog, Integers, Keyed, Matrix, binary_matrix
+from warehouse.catalog import TWIN_OVERLAP, Catalog, Integers, Keyed, Matrix, binary_matrix
 
 MIN_SONGS = 10
 MIN_TEST_PLAYLISTS = 5
 ELIGIBLE_PER_TEST_PLAYLIST = 5  # At most a fifth are taken, to leave the models most of their data.
 CUE_COUNTS = (1, 2, 3, 4, 5)
 CUE_PERCENT = 70
+_PLAYLISTS_PER_BLOCK = 32
 TOO_SMALL = (
     "The catalogue is too small to evaluate: that takes "
     f"{MIN_TEST_PLAYLISTS * ELIGIBLE_PER_TEST_PLAYLIST} playlists of {MIN_SONGS} songs or more."
@@ -45,7 +46,7 @@ def split_for_completion(catalog: Catalog, sample: int, seed: int) -> Completion
         return None
     draws = [_draw(seed, key) for key in catalog.playlists.keys[eligible]]
     test = np.sort(eligible[np.argsort(draws, kind="stable")[: min(sample, available)]])
-    training = catalog.without(test)
+    training = catalog.without(_with_twins(catalog, test))
 
     rows, held = catalog.entries[test].nonzero()
     keys = zip(catalog.playlists.keys[test[rows]], catalog.songs.keys[held], strict=True)
@@ -60,6 +61,16 @@ def split_for_completion(catalog: Catalog, sample: int, seed: int) -> Completion
     segments = {f"cues={count}": cases(count) for count in CUE_COUNTS}
     segments[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
     return CompletionSplit(training, catalog.playlists.take(test), segments)
+
+
+def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
+    """These playlists and their near-duplicates, each of which would give the answer away."""
+    found = []
+    for block in np.array_split(playlists, len(playlists) // _PLAYLISTS_PER_BLOCK + 1):
+        shared = (catalog.entries[block] @ catalog.postings).tocoo()
+        either = catalog.sizes[block[shared.row]] + catalog.sizes[shared.col] - shared.data
+        found.append(shared.col[shared.data / either >= TWIN_OVERLAP])
+    return np.unique(np.concatenate(found))
 
 
 def _draw(seed: int, *keys: str) -> int:

@@ -24,7 +24,7 @@ class Queries:
 
     @classmethod
     def of_playlists(cls, catalog: Catalog) -> Self:
-        return cls(catalog.entries, np.arange(len(catalog.playlists)))
+        return cls(catalog.holdings, np.arange(len(catalog.playlists)))
 
     def __len__(self) -> int:
         return len(self.own)

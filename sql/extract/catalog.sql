@@ -1,10 +1,10 @@
--- DuckDB. Turns copies of the catalogue's tables into dense numbers and the cells of two matrices.
+-- DuckDB. Turns copies of the catalogue's tables into dense numbers and the cells of matrices.
 -- DuckDB compares text as UTF-8 bytes, so the numbers owe nothing to the database's collation.
 -- The joins drop orphans, which a SQLite client with foreign keys off can leave behind.
 
 CREATE TABLE playlist_rows AS
 SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
-       id AS ids, source AS sources, key AS keys
+       id AS ids, source AS sources, key AS keys, is_library
 FROM playlists;
 
 CREATE TABLE song_columns AS
@@ -18,11 +18,11 @@ SELECT (row_number() OVER (ORDER BY name) - 1)::INTEGER AS number, id, name
 FROM genres
 WHERE id IN (SELECT genre_id FROM song_genres);
 
-CREATE VIEW entry_cells AS
-SELECT p.number AS row, s.key_order AS song
-FROM (SELECT playlist_id, try_cast(unnest(string_split(song_ids, ',')) AS BIGINT) AS song_id
-      FROM packed_entries) e
-JOIN playlist_rows p ON p.ids = e.playlist_id
+CREATE MACRO entry_cells(of_libraries) AS TABLE
+SELECT e.row, s.key_order AS song
+FROM (SELECT number AS row, try_cast(unnest(string_split(song_ids, ',')) AS BIGINT) AS song_id
+      FROM packed_entries JOIN playlist_rows ON ids = playlist_id
+      WHERE is_library = of_libraries) e
 JOIN song_columns s ON s.ids = e.song_id;
 
 CREATE VIEW genre_cells AS

@@ -180,3 +180,23 @@ def test_lists_published_under_the_first_schema_are_served_after_the_upgrade(url
         open_database(url)
     upgrade(database)
     assert songs_for(open_database(url), "p") == ["b"]
+
+
+def test_a_library_gets_a_list_and_supplies_songs_but_is_no_evidence(database):
+    insert_playlists(database, {"library": "axy", "p": "a", "q": "ab"})
+    execute(database, "UPDATE playlists SET is_library = true WHERE key = 'library'")
+    night(database)
+    lists = "SELECT song_key, origin FROM served_recommendations WHERE playlist_key = :key"
+    assert rows(database, lists, key="library") == [("b", "model")]
+    assert rows(database, f"{lists} ORDER BY rank", key="p") == [
+        ("b", "model"),
+        ("x", "fallback"),
+        ("y", "fallback"),
+    ]
+
+
+def test_a_night_of_nothing_but_libraries_is_published(database):
+    insert_playlists(database, {"mine": "ab", "yours": "bc"})
+    execute(database, "UPDATE playlists SET is_library = true")
+    night(database, models=None)
+    assert songs_for(database, "mine") == ["c"]

@@ -67,3 +67,12 @@ def test_the_overall_segment_takes_the_playlist_as_its_unit():
     overall = ndcg.pop("all")
     assert overall.n == 10
     assert overall.value == pytest.approx(np.mean([each.value for each in ndcg.values()]))
+
+
+def test_a_test_playlists_near_duplicate_leaves_training_with_it():
+    originals = {f"p{p}": [f"{p}-{s}" for s in range(10)] for p in range(30)}
+    twins = {f"{key} twin": songs[:8] for key, songs in originals.items()}
+    cousins = {f"{key} cousin": songs[:7] for key, songs in originals.items()}
+    split = split_for_completion(catalog_of(originals | twins | cousins), 100, 0)
+    gone = {*originals, *twins, *cousins} - set(split.training.playlists.keys)
+    assert gone == {key + suffix for key in split.playlists.keys for suffix in ("", " twin")}
