@@ -16,6 +16,7 @@ from warehouse.errors import BadInputError
 
 MAX_UNPACKED_BYTES = 4 * 10**9
 _SAMPLE_BYTES = 2**20
+_OPENING_BYTES = 2**16
 _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
@@ -34,6 +35,12 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
 def unpacked(path: Path) -> Path:
     """The path without its `.gz`."""
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def opening(path: Path) -> str:
+    """The ASCII characters of the file's start, which are the same in any of the encodings."""
+    with open_binary(path) as binary:
+        return binary.read(_OPENING_BYTES).decode("ascii", "ignore").replace("\0", "")
 
 
 @contextmanager
