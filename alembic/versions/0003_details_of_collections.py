@@ -42,6 +42,7 @@ def downgrade() -> None:
 
 def _new_columns() -> dict[str, list[sa.Column[Any]]]:
     return {
+        "songs": [sa.Column("location", sa.Text)],
         "song_genres": [sa.Column("source", sa.Text, nullable=False, server_default="import")],
         "playlists": [
             sa.Column("genre", sa.Text),

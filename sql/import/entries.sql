@@ -7,8 +7,9 @@ SELECT
     row_id,
     stream,
     holder,
-    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres])
-        AS mention,
+    mention_of([
+        kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location
+    ]) AS mention,
     position_value AS position,
     rating_value AS rating,
     moment
@@ -17,9 +18,10 @@ WHERE skip IS NULL;
 
 CREATE TABLE raw_mentions AS
 SELECT
-    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres,
-    mention_of([kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres])
-        AS mention,
+    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location,
+    mention_of([
+        kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location
+    ]) AS mention,
     max(row_id) AS last_row_id,
     count(*) AS row_count
 FROM all_cells JOIN streams USING (stream)

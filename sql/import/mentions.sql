@@ -28,6 +28,7 @@ SELECT
         AS identifiers,
     n.* EXCLUDE (last_row_id),
     genre_list(s.genres) AS genres,
+    location,
     kind,
     last_row_id,
     row_count,

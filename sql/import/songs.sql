@@ -54,10 +54,22 @@ credits AS (
         PARTITION BY source, key
         ORDER BY recency DESC, name_key, artist_key, credit IS NULL, spelling_order(credit)
     )
+),
+locations AS (
+    SELECT source, key, arg_max(location, recency) AS location
+    FROM (
+        SELECT k.source, k.key, location, last_row_id AS recency
+        FROM mentions JOIN mention_keys k USING (mention)
+        UNION ALL
+        SELECT source, key, location, -id FROM known_songs
+    )
+    WHERE location IS NOT NULL
+    GROUP BY ALL
 )
 FROM (SELECT DISTINCT source, key FROM mention_keys)
 LEFT JOIN ids USING (source, key)
 LEFT JOIN titles USING (source, key)
-LEFT JOIN credits USING (source, key);
+LEFT JOIN credits USING (source, key)
+LEFT JOIN locations USING (source, key);
 
 DROP TABLE descriptions;

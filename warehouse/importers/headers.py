@@ -17,6 +17,7 @@ _SONG = {
     "artist": ["artist_name", "track_artist"],
     "title": ["song_title", "track_title", "song_name", "track_name", "song", "track"],
     "genres": ["genre"],
+    "location": [],
 }
 HEADERS: dict[Kind, dict[str, list[str]]] = {
     "songs": _SONG,

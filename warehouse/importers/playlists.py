@@ -4,6 +4,7 @@ from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary, counted, listed
+from warehouse.importers.twins import note_twins
 from warehouse.schema.catalogue import playlist_songs, playlists
 from warehouse.workspace import Workspace
 
@@ -18,6 +19,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     workspace.run("import/playlist_songs")
     if not options.replace:
         _refuse_namesakes(workspace)
+    note_twins(store, summary)
     store.delete(playlist_songs, "FROM refilled_playlists")
     store.insert(playlist_songs, "FROM new_playlist_songs")
     _mark_libraries(store, summary)

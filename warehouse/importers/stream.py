@@ -36,6 +36,7 @@ COLUMNS = {
     "credit": MAX_TEXT_LENGTH,  # The whole credit, where `artist` is only the first artist.
     "title": MAX_TEXT_LENGTH,
     "genres": MAX_TEXT_LENGTH,
+    "location": MAX_TEXT_LENGTH,  # The song's file path or URL.
     "skip": MAX_TEXT_LENGTH,  # What the row is, if no song: a noun such as "podcast episode".
 }
 

@@ -47,6 +47,7 @@ songs = _keyed(
     Column("title", Text),
     Column("artist_id", ForeignKey("artists.id", ondelete="SET NULL"), index=True),
     Column("credit", Text),  # The whole credit, where it names more than the first artist.
+    Column("location", Text),  # Its file's path or URL: the latest that an import gave.
 )
 
 # A shared song's other identifiers: services' ids, and the keys of songs merged into it.
