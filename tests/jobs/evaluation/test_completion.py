@@ -54,10 +54,12 @@ def test_songs_that_meet_only_in_a_test_playlist_give_no_evidence_for_each_other
 
 
 def test_r_precision_reads_past_the_cut_off():
-    catalog = catalog_of({f"p{p}": [f"s{s}" for s in range(20 + p)] for p in range(50)})
+    catalog = catalog_of(
+        {f"p{p}": [f"s{s}" if s < 30 else f"p{p}s{s}" for s in range(35)] for p in range(50)}
+    )
     split = split_for_completion(catalog, 100, 0)
     values = complete(Popularity().fit(split.training), split, 2)["cues=1"].values
-    assert values["r_precision"].min() > 0.95 > 0.11 > values["recall"].max()
+    assert values["r_precision"].min() > 0.8 > 0.1 > values["recall"].max()
 
 
 def test_the_overall_segment_takes_the_playlist_as_its_unit():

@@ -1,0 +1,31 @@
+"""Which songs have a genre, and from where."""
+
+from typing import NamedTuple
+
+from sqlalchemy import exists, func, select
+
+from warehouse.database import Database
+from warehouse.schema.catalogue import song_genres, songs
+
+IS_REAL = song_genres.c.source != "inferred"
+HAS_REAL_GENRE = exists().where(song_genres.c.song_id == songs.c.id, IS_REAL)
+
+_SOURCES = ["import", "discogs_dump", "discogs_api", "inferred"]
+
+
+class Coverage(NamedTuple):
+    source: str
+    songs: int
+    share: float
+
+
+def genre_coverage(database: Database) -> list[Coverage]:
+    """A row for each source, then `any` and `none`. A song can have genres from several."""
+    size = func.count(song_genres.c.song_id.distinct())
+    with database.read() as connection:
+        total = connection.execute(select(func.count()).select_from(songs)).scalar_one()
+        covered = connection.execute(select(size)).scalar_one()
+        rows = connection.execute(select(song_genres.c.source, size).group_by("source"))
+        counts = dict.fromkeys(_SOURCES, 0) | {row[0]: row[1] for row in rows}
+    counts |= {"any": covered, "none": total - covered}
+    return [Coverage(source, count, count / (total or 1)) for source, count in counts.items()]

@@ -1,0 +1,95 @@
+"""Discogs' monthly dump of releases, streamed. Only the catalogue's songs leave a trace."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+
+from warehouse.errors import BadInputError
+from warehouse.genres.matching import SongName, artist_key, title_key
+from warehouse.genres.votes import Ballot
+from warehouse.importers.files import open_binary
+from warehouse.importers.markup import Element, elements
+
+Progress = Callable[[str, float], None]
+
+_HEAD_BYTES = 4096
+_RELEASES_PER_REPORT = 1000
+
+
+def read_dump(
+    path: Path, wanted: Collection[SongName], progress: Progress
+) -> dict[SongName, list[str]]:
+    """The genres of the wanted songs that the dump lists. A damaged dump is a `BadInputError`."""
+    artists = {name.artist for name in wanted}
+    ballots: defaultdict[SongName, Ballot] = defaultdict(Ballot)
+    for release in _releases(path, progress):
+        listed = {name: own for name, own in _listings(release, artists) if name in wanted}
+        if listed:
+            genres = [genre.text or "" for genre in release.iter("genre")]
+            for name, own in listed.items():
+                ballots[name].cast(genres, own_release=own)
+    return {name: winners for name, ballot in ballots.items() if (winners := ballot.winners())}
+
+
+def _releases(path: Path, progress: Progress) -> Iterator[Element]:
+    with open_binary(path) as binary:
+        # In Discogs' other dumps nothing is a release, so nothing would ever be freed.
+        if b"<releases" not in binary.read(_HEAD_BYTES):
+            raise BadInputError(
+                f"{path} is not a Discogs dump of releases, such as "
+                "discogs_20250101_releases.xml.gz."
+            )
+        binary.seek(0)
+        size = path.stat().st_size
+        for number, release in enumerate(elements(path, binary, "release")):
+            if number % _RELEASES_PER_REPORT == 0:
+                packed_bytes_read = os.lseek(binary.fileno(), 0, os.SEEK_CUR)
+                progress(f"Read {number:,} releases", packed_bytes_read / size)
+            yield release
+
+
+def _listings(release: Element, artists: set[str]) -> Iterator[tuple[SongName, bool]]:
+    """The tracks by these artists, and for each whether the release is its artist's own."""
+    release_artists: set[str] = set()
+    credited: list[tuple[set[str], Element]] = []
+    for credit in release.iter("artists"):
+        if known := artists.intersection(map(artist_key, _spellings(credit))):
+            owner = credit.getparent()
+            if owner is release:
+                release_artists = known
+            if owner is not None:
+                credited.append((known, owner))
+    for known, owner in credited:
+        for title in _titles(owner):
+            for artist in known:
+                yield SongName(artist, title), artist in release_artists
+
+
+def _spellings(credit: Element) -> set[str]:
+    """Each artist's name and its variation on this release, and the same of the whole credit."""
+    spellings = set()
+    as_named = as_printed = joiner = ""
+    for artist in credit:
+        fields = {field.tag: field.text for field in artist}
+        name = fields.get("name") or ""
+        variation = fields.get("anv") or name
+        as_named += joiner + name
+        as_printed += joiner + variation
+        spellings |= {name, variation}
+        join = fields.get("join") or ","
+        joiner = ", " if join == "," else f" {join} "
+    return spellings | {as_named, as_printed}
+
+
+def _titles(owner: Element) -> Iterator[str]:
+    """The titles that a release's or a track's credit covers: all that have none of their own."""
+    if owner.tag == "track":
+        yield title_key(owner.findtext("title"))
+    for tracks in owner.iterchildren("tracklist", "sub_tracks"):
+        numbered = any(position.text for position in tracks.iter("position"))
+        for track in tracks:
+            # A heading, such as "Bonus Tracks", is a track with nothing but a title.
+            filled = {field.tag for field in track if field.text or len(field)}
+            if "artists" not in filled and not (numbered and filled == {"title"}):
+                yield from _titles(track)

@@ -1,0 +1,39 @@
+"""A song without a genre takes the commonest among its artist's other songs."""
+
+from collections import Counter, defaultdict
+
+from sqlalchemy import Connection, func, select
+
+from warehouse.genres.coverage import HAS_REAL_GENRE, IS_REAL
+from warehouse.genres.matching import artist_key
+from warehouse.genres.store import Outcome, replace_genres
+from warehouse.schema.catalogue import artists, genres, song_genres, songs
+
+
+def infer_genres(connection: Connection) -> Outcome:
+    """Work out every inferred genre afresh, from real genres alone."""
+    commonest = _commonest_genres(connection)
+    lacking = connection.execute(select(songs.c.id, songs.c.artist_id).where(~HAS_REAL_GENRE)).all()
+    found = {song: [commonest[artist]] for song, artist in lacking if artist in commonest}
+    inferred_before = connection.scalars(select(song_genres.c.song_id).where(~IS_REAL))
+    withdrawn: dict[int, list[str]] = {song: [] for song in inferred_before}
+    changes = replace_genres(connection, "inferred", withdrawn | found)
+    return Outcome("inferred", len(lacking), len(found), *changes)
+
+
+def _commonest_genres(connection: Connection) -> dict[int, str]:
+    """By artist. Of equally common genres, the first in the alphabet wins."""
+    query = (
+        select(artists.c.id, artists.c.name, genres.c.name, func.count())
+        .select_from(song_genres.join(genres).join(songs).join(artists))
+        .where(IS_REAL)
+        .group_by(artists.c.id, artists.c.name, genres.c.name)
+    )
+    counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for artist_id, artist, genre, size in connection.execute(query):
+        if artist_key(artist):
+            counts[artist_id][genre] = size
+    return {
+        artist_id: min((-size, genre.casefold(), genre) for genre, size in sizes.items())[-1]
+        for artist_id, sizes in counts.items()
+    }

@@ -1,0 +1,70 @@
+"""The routes to a genre, best first. Each one's result is stored before the next begins."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.genres.dump import Progress, read_dump
+from warehouse.genres.inference import infer_genres
+from warehouse.genres.matching import count_songs, songs_by_name
+from warehouse.genres.store import Outcome, open_transactions, replace_genres
+
+if TYPE_CHECKING:
+    from warehouse.genres.client import Client
+
+
+@dataclass
+class Report:
+    outcomes: list[Outcome] = field(default_factory=list)
+    failed: int = 0  # Songs for which the API gave no answer.
+
+
+def add_genres(
+    database: Database,
+    *,
+    dump: Path | None = None,
+    api: "Client | None" = None,
+    limit: int | None = None,
+    infer: bool = False,
+    dry_run: bool = False,
+    progress: Progress = lambda doing, done: None,
+) -> Report:
+    """Take the routes that are given. A dry run stores nothing, and sends the API nothing."""
+    report = Report()
+    sought, listed = _search_dump(database, dump, progress) if dump else (0, {})
+    with open_transactions(database, dry_run=dry_run) as transaction:
+        if dump:
+            with transaction() as connection:
+                changes = replace_genres(connection, "discogs_dump", listed)
+            report.outcomes.append(Outcome("discogs_dump", sought, len(listed), *changes))
+        if api:
+            from warehouse.genres.top_up import pending_songs, top_up  # It needs the extra.
+
+            with transaction() as connection:
+                pending = pending_songs(connection)[:limit]
+            if dry_run:
+                outcome = Outcome("discogs_api", count_songs(pending), 0, 0, 0)
+            else:
+                outcome, report.failed = top_up(transaction, api, pending, progress)
+            report.outcomes.append(outcome)
+        if infer:
+            with transaction() as connection:
+                report.outcomes.append(infer_genres(connection))
+    return report
+
+
+def _search_dump(
+    database: Database, dump: Path, progress: Progress
+) -> tuple[int, dict[int, list[str]]]:
+    """How many songs were sought, and the genres found. No transaction is open while it reads."""
+    with database.read() as connection:
+        wanted = songs_by_name(connection)
+    if not wanted:
+        raise BadInputError(
+            "No song has both an artist and a title to look for. Import some first."
+        )
+    found = read_dump(dump, wanted, progress)
+    by_song = {song: genres for name, genres in found.items() for song in wanted[name].ids}
+    return count_songs(wanted.values()), by_song
