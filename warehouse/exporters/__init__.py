@@ -1,0 +1,76 @@
+"""Published lists out, as files. A format is one function and one line below."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.exporters.entries import Entry, read_entries
+from warehouse.exporters.players import write_jspf, write_m3u8
+from warehouse.exporters.tables import write_csv, write_parquet
+
+
+class Format(NamedTuple):
+    write: Callable[[Iterable[Entry], Path], None]
+    holds_many: bool  # Else each list needs a file of its own.
+
+
+FORMATS = {
+    "csv": Format(write_csv, holds_many=True),
+    "parquet": Format(write_parquet, holds_many=True),
+    "m3u8": Format(write_m3u8, holds_many=False),
+    "jspf": Format(write_jspf, holds_many=False),
+}
+_MAX_NAME = 50  # At four bytes a character, a name still fits every file system.
+
+
+def export_lists(
+    database: Database,
+    path: Path,
+    format_name: str,
+    *,
+    playlist: str | None = None,
+    source: str | None = None,
+    model: str | None = None,
+) -> None:
+    """Write one playlist's list, or all: the served ones, or else the named model's.
+
+    `path` is a folder if there are many lists and the format holds only one.
+    """
+    if format_name not in FORMATS:
+        raise BadInputError(f"Choose a --format: {', '.join(FORMATS)}.")
+    write, holds_many = FORMATS[format_name]
+    with read_entries(database, playlist, source, model) as entries:
+        if holds_many or playlist is not None:
+            with _whole_file(path) as draft:
+                write(entries, draft)
+            return
+        if path.is_file() or path.suffix.lower() == f".{format_name}":
+            raise BadInputError(
+                f"One {format_name} file holds one list. Name a --playlist, or a folder for all."
+            )
+        path.mkdir(parents=True, exist_ok=True)
+        for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):
+            with _whole_file(path / f"{_file_name(its_entries[0])}.{format_name}") as draft:
+                write(its_entries, draft)
+
+
+def _file_name(entry: Entry) -> str:
+    """The id keeps namesakes apart, also where the file system ignores case."""
+    words = re.findall(r"\w+", entry.playlist_name or entry.playlist_key)
+    return f"{' '.join(words)[:_MAX_NAME]} ({entry.playlist_id})".strip()
+
+
+@contextmanager
+def _whole_file(path: Path) -> Iterator[Path]:
+    """A path to write to, which replaces `path` only once it is whole."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise BadInputError(f"Cannot write {path}: name a file in a folder that exists.")
+    with TemporaryDirectory(prefix=".segue-", dir=path.parent) as folder:
+        yield (draft := Path(folder) / "draft")
+        draft.replace(path)

@@ -1,0 +1,65 @@
+"""The songs of published lists, with what a player needs to find each one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, text
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.lookup import find_playlist
+from warehouse.resources import read_sql
+from warehouse.schema.results import published
+
+
+class Entry(NamedTuple):
+    run_id: int
+    model: str
+    playlist_id: int
+    playlist_source: str
+    playlist_key: str
+    playlist_name: str | None
+    rank: int
+    song_source: str
+    song_key: str
+    artist: str | None
+    title: str | None
+    score: float | None
+    origin: str
+    spotify_id: str | None
+    isrc: str | None
+    mbid: str | None
+    location: str | None
+
+
+@contextmanager
+def read_entries(
+    database: Database, playlist: str | None, source: str | None, model: str | None
+) -> Iterator[Iterator[Entry]]:
+    """Streamed, list by list, and as the views show them at one moment."""
+    with database.read() as connection:
+        _require_lists(connection, model)
+        wanted = {
+            "model": model,
+            "playlist_id": None
+            if playlist is None
+            else find_playlist(connection, playlist, source),
+            "playlist_source": source,
+        }
+        query = read_sql("export/entries").format(
+            view="served_recommendations" if model is None else "current_recommendations",
+            filters="".join(f" AND {c} = :{c}" for c, value in wanted.items() if value is not None),
+        )
+        rows = connection.execution_options(yield_per=10_000).execute(text(query), wanted)
+        if (first := rows.fetchone()) is None:
+            raise BadInputError("There is nothing to export: no such list has any songs.")
+        yield map(Entry._make, chain([first], rows))
+
+
+def _require_lists(connection: Connection, model: str | None) -> None:
+    if not (models := sorted(connection.scalars(select(published.c.model)))):
+        raise BadInputError("Nothing is published yet. Start with: segue run")
+    if model is not None and model not in models:
+        raise BadInputError(f"{model!r} has no published lists. These have: {', '.join(models)}.")

@@ -1,0 +1,59 @@
+"""One list as a playlist that a player or a transfer service can open."""
+
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from urllib.parse import quote, urlsplit
+
+import orjson
+
+from warehouse.exporters.entries import Entry
+
+
+def write_m3u8(entries: Iterable[Entry], path: Path) -> None:
+    """A song that has neither a file nor a Spotify id stands under its name, to be matched by."""
+    songs = list(entries)
+    lines = ["#EXTM3U", f"#PLAYLIST:{_title(songs[0])}"]
+    for song in songs:
+        name = " - ".join(filter(None, [song.artist, song.title])) or song.song_key
+        place = song.location or _spotify_url(song) or quote(name, safe=" ")
+        lines += [f"#EXTINF:-1,{name}", f"./{place}" if place.startswith("#") else place]
+    # A line break in a name would start an entry of its own.
+    path.write_text("".join(f"{' '.join(line.splitlines())}\n" for line in lines), encoding="utf-8")
+
+
+def write_jspf(entries: Iterable[Entry], path: Path) -> None:
+    songs = list(entries)
+    playlist = {"title": _title(songs[0]), "creator": "Segue", "track": [*map(_track, songs)]}
+    path.write_bytes(orjson.dumps({"playlist": playlist}, option=orjson.OPT_INDENT_2))
+
+
+def _track(song: Entry) -> dict[str, object]:
+    identifiers = [
+        song.mbid and f"https://musicbrainz.org/recording/{song.mbid}",
+        song.spotify_id and f"spotify:track:{song.spotify_id}",
+        song.isrc and f"isrc:{song.isrc}",
+    ]
+    locations = [song.location and _uri(song.location), _spotify_url(song)]
+    track = {
+        "title": song.title or song.song_key,
+        "creator": song.artist,
+        "identifier": [*filter(None, identifiers)],
+        "location": [*filter(None, locations)],
+    }
+    return {field: value for field, value in track.items() if value}
+
+
+def _title(entry: Entry) -> str:
+    """Not the playlist's own name, under which a player or an import would replace it."""
+    return f"Songs for {entry.playlist_name or entry.playlist_key}"
+
+
+def _spotify_url(song: Entry) -> str | None:
+    return song.spotify_id and f"https://open.spotify.com/track/{song.spotify_id}"
+
+
+def _uri(location: str) -> str:
+    for path in (PureWindowsPath(location), PurePosixPath(location)):
+        if path.is_absolute():
+            return path.as_uri()
+    return location if urlsplit(location.partition("/")[0]).scheme else quote(location)
