@@ -85,7 +85,7 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
 def _import(database: Database, step: ImportStep) -> None:
     from warehouse.importers import Count, ImportOptions, import_files, import_query
 
-    options = ImportOptions(source=step.source, sync=step.sync, replace=step.replace)
+    options = ImportOptions(**step.options)
     if step.query is None:
         summary = import_files(database, step.kind, step.paths, options)
     elif url := step.url or os.environ.get("SEGUE_FROM"):

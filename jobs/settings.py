@@ -68,9 +68,23 @@ class ImportStep(Section):
     paths: list[Path] = Field(default=[])
     url: str | None = Field(default=None, alias="from", repr=False)
     query: Path | None = None
-    source: str = "default"
+    source: str | None = None
     sync: bool = False
     replace: bool = False
+    format: str | None = None
+    columns: dict[str, str] = Field(default={})
+    encoding: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    title_first: bool | None = None
+    library: bool = False
+    scale: tuple[float, float] | None = None
+    skip_bad_rows: bool = False
+    rejects: Path | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `ImportOptions`."""
+        return self.model_dump(exclude={"kind", "paths", "url", "query"})
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:

@@ -32,8 +32,8 @@ def import_(
         Path | None, typer.Option(metavar="FILE", help="One SELECT to read, in place of files.")
     ] = None,
     source: Annotated[
-        str, typer.Option(metavar="NAME", help="The namespace of the collection's own ids.")
-    ] = "default",
+        str | None, typer.Option(metavar="NAME", help="The namespace of the collection's own ids.")
+    ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace same-named playlists, however different.")
     ] = False,
@@ -48,6 +48,20 @@ def import_(
     ] = False,
     format_: Annotated[
         str | None, typer.Option("--format", metavar="NAME", help="Where it is not recognised.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--column", metavar="COLUMN=HEADER", help="As in artist=Interpret."),
+    ] = None,
+    scale: Annotated[
+        str | None, typer.Option(metavar="LOW-HIGH", help="The rating scale, as in 1-5.")
+    ] = None,
+    skip_bad_rows: Annotated[
+        bool, typer.Option("--skip-bad-rows", help="Set bad rows aside, and import the rest.")
+    ] = False,
+    rejects: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Where they are written. Else segue-rejects.csv."),
     ] = None,
     title_first: Annotated[
         bool | None,
@@ -71,7 +85,7 @@ def import_(
 
     Example: segue import playlists my-playlists.csv
     """
-    from warehouse.importers import Count, ImportOptions, import_files, import_query
+    from warehouse.importers import Count, ImportOptions, import_files, import_query, parse_scale
 
     show = printer(as_json, as_csv)
     options = ImportOptions(
@@ -85,6 +99,10 @@ def import_(
         format=format_,
         title_first=title_first,
         library=library,
+        columns=dict(map(_column_and_header, columns or [])),
+        scale=None if scale is None else parse_scale(scale),
+        skip_bad_rows=skip_bad_rows,
+        rejects=rejects,
     )
     if paths and not (url or query):
         summary = import_files(invocation(context).database, kind, paths, options)
@@ -99,3 +117,10 @@ def import_(
         log.info("%s", note)
     if dry_run:
         log.info("This was a dry run: nothing was stored.")
+
+
+def _column_and_header(assignment: str) -> tuple[str, str]:
+    column, _, header = map(str.strip, assignment.partition("="))
+    if not (column and header):
+        raise BadInputError(f"--column takes COLUMN=HEADER, as in artist=Band: {assignment!r}.")
+    return column, header

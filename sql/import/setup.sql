@@ -2,6 +2,8 @@
 
 CREATE TABLE settings (
     source VARCHAR,
+    low DOUBLE,  -- The rating scale, if one is known.
+    high DOUBLE,
     shared_source VARCHAR,
     date_order VARCHAR,
     all_are_libraries BOOLEAN,
@@ -15,6 +17,10 @@ CREATE TABLE streams (stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_p
 
 -- Gains a text column for each canonical column that some stream has.
 CREATE TABLE cells (stream INTEGER, line BIGINT, fault VARCHAR);
+
+CREATE TABLE listener_details (
+    key VARCHAR, age INTEGER, gender VARCHAR, occupation VARCHAR, zip_code VARCHAR
+);
 
 CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'), '');
 

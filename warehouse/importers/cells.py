@@ -1,12 +1,15 @@
-"""A database's native values, as the text that a CSV file would hold."""
+"""Values that have types, as the text that a CSV file would hold."""
 
 import json
+import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
 from warehouse.importers.stream import COLUMNS, MAX_TEXT_LENGTH
+
+_HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can escape one.
 
 
 class UnreadableValueError(ValueError):
@@ -17,6 +20,8 @@ def as_cell(column: str, value: object) -> str:
     text = _genres(value) if column == "genres" else _text(column, value)
     if len(text) > MAX_TEXT_LENGTH:
         raise UnreadableValueError(f"{column} is longer than {COLUMNS[column]:,} characters")
+    if not text.isascii() and _HALF_A_CHARACTER.search(text):
+        raise UnreadableValueError(f"{column} holds half a Unicode character")
     return text
 
 
@@ -30,7 +35,7 @@ def _text(column: str, value: object) -> str:
             return str(value).removesuffix(".0")  # Song 7 is song 7 in a REAL column too.
         case Decimal():
             return f"{value:f}"
-    raise UnreadableValueError(f"{column} is not text, a number or a date: cast it in the query")
+    raise UnreadableValueError(f"{column} is not text, a number or a date: cast it to one")
 
 
 def _genres(value: object) -> str:

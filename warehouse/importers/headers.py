@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Kind
 from warehouse.importers.summary import listed
+from warehouse.names import normalise
 
 # Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
 _SONG = {
-    "song_id": ["song_key", "item_id"],
+    "song_id": ["song_key", "item_id", "movie_id"],
     "track_id": [],
     "spotify_id": ["spotify_track_id", "spotify_uri", "spotify_url", "track_uri"],
     "isrc": [],
@@ -38,31 +40,73 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
         "rated_at": ["timestamp", "date"],
     },
 }
-_SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
+SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
+_MAX_SHOWN = 40
 
 
-def recognise(kind: Kind, header: Sequence[str]) -> dict[str, list[int]]:
+class Vocabulary(NamedTuple):
+    kind: Kind
+    headers: Mapping[str, Sequence[str]]  # Each column's, in plain form, most trusted first.
+    chosen: Mapping[str, str]  # The user's, which the table must have.
+
+
+def vocabulary(
+    kind: Kind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
+) -> Vocabulary:
+    """The usual headers and a format's own. One that the user chose stands for nothing else."""
+    usual = {column: [column, *others] for column, others in HEADERS[kind].items()}
+    for column, names in (of_format or {}).items():
+        usual[column] = [*names, *usual.get(column, [])]
+    if unknown := [column for column in chosen if column not in usual]:
+        raise BadInputError(
+            f"--column {unknown[0]!r} is unknown. The columns of {kind} are {', '.join(usual)}."
+        )
+    taken = set(map(_plain, chosen.values()))
+    headers = {
+        column: [name for name in map(_plain, names) if name not in taken]
+        for column, names in usual.items()
+    }
+    return Vocabulary(kind, headers | {col: [_plain(name)] for col, name in chosen.items()}, chosen)
+
+
+def signature(*names: str) -> str:
+    """A pattern for a line that has all these headers, in any order, case and punctuation."""
+    phrases = (r"[\W_]{0,2}".join(re.findall(r"\w+", name)) for name in names)
+    on_the_line = "".join(rf"(?=[^\r\n]*(?<![a-z_]){phrase}(?![a-z]))" for phrase in phrases)
+    return rf"(?i:(?<![^\r\n]){on_the_line})"
+
+
+def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
     """The columns that `header` holds, each with its place: several, if its header is repeated."""
     found = [_plain(cell) for cell in header]
     places = {}
-    for column, others in HEADERS[kind].items():
-        if name := next((name for name in map(_plain, [column, *others]) if name in found), None):
+    for column, names in known.headers.items():
+        if name := next((name for name in names if name in found), None):
             places[column] = [place for place, cell in enumerate(found) if cell == name]
     return places
 
 
-def locate(kind: Kind, header: Sequence[str], where: str) -> dict[str, int]:
+def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, int]:
     """Each column's one place. A header that lacks a column, or repeats one, is refused."""
-    places = recognise(kind, header)
-    if needs := _missing(kind, places):
-        found = listed([cell.strip()[:40] for cell in header]) or "(none)"
+    places = recognise(known, header)
+    found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
+    if absent := [name for column, name in known.chosen.items() if column not in places]:
         raise BadInputError(
-            f"{where}: found the columns {found}, but {kind} also need {' and '.join(needs)}."
+            f"{where}: found the columns {found}, but --column names {listed(absent)}."
+        )
+    if needs := _missing(known.kind, places):
+        raise BadInputError(
+            f"{where}: found the columns {found}, but {known.kind} also need "
+            f"{' and '.join(needs)}. Say which is which, as in --column artist=HEADER."
         )
     for column, its_places in places.items():
         if len(its_places) > 1:
             raise BadInputError(f"{where}: {column} heads two columns.")
     return {column: place for column, [place] in places.items()}
+
+
+def names_a_song(columns: Collection[str]) -> bool:
+    return not SONG_IDS.isdisjoint(columns) or ("artist" in columns and "title" in columns)
 
 
 def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
@@ -75,10 +119,11 @@ def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
     """What a table of this kind still needs, in words."""
     required = ["listener_id", "rating"] if kind == "ratings" else []
     needs = [column for column in required if column not in columns]
-    if _SONG_IDS.isdisjoint(columns) and not ("artist" in columns and "title" in columns):
+    if not names_a_song(columns):
         needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
     return needs
 
 
 def _plain(header: str) -> str:
-    return re.sub(r"[\W_]", "", header).casefold()
+    """Its letters and digits; or all of it, for the likes of "#"."""
+    return re.sub(r"[\W_]", "", normalise(header)) or header.strip()

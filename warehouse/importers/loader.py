@@ -11,6 +11,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.playlists import save_playlists
 from warehouse.importers.queries import read_query
 from warehouse.importers.ratings import save_ratings
+from warehouse.importers.scales import read_scales
 from warehouse.importers.songs import save_songs
 from warehouse.importers.staging import stage
 from warehouse.importers.store import open_store
@@ -41,7 +42,7 @@ def _import(
 ) -> Summary:
     summary = Summary()
     with open_workspace() as workspace:
-        kinds = stage(workspace, streams, options, summary)
+        kinds = stage(workspace, streams, options, summary, read_scales(database))
         find_mentions(workspace, summary)
         with open_store(database, workspace, dry_run=options.dry_run) as store:
             save_songs(store, summary)

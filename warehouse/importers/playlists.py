@@ -25,7 +25,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     _mark_libraries(store, summary)
 
     summary.counts.append(store.count(playlists))
-    replaced = "SELECT key FROM wanted_playlists SEMI JOIN changed_playlists USING (id) ORDER BY 1"
+    replaced = "SELECT key FROM stored_playlists SEMI JOIN changed_playlists USING (id) ORDER BY 1"
     if keys := [key for (key,) in workspace.stream(replaced)]:
         summary.notes.append(f"Replaced {counted(len(keys), 'playlist')}: {listed(keys)}.")
 
@@ -37,8 +37,8 @@ def _mark_libraries(store: Store, summary: Summary) -> None:
     ]:
         store.update(playlists, "SELECT id, true AS is_library FROM new_libraries")
         summary.notes.append(
-            f"Marked {counted(len(keys), 'playlist')} as a library, which gets recommendations "
-            f"but is no evidence that its songs go together: {listed(keys)}."
+            f"Marked {counted(len(keys), 'playlist')} as a library (it gets recommendations, "
+            f"but is no evidence that songs go together): {listed(keys)}."
         )
 
 

@@ -1,6 +1,6 @@
 """A query on another database, read as if its rows were a CSV file."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,10 @@ from sqlalchemy import Connection
 
 from warehouse.database import POSTGRES_SCHEMA, Database
 from warehouse.errors import BadInputError
-from warehouse.importers import headers
-from warehouse.importers.cells import UnreadableValueError, as_cell
 from warehouse.importers.files import open_text
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind, Row, Stream
+from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.typed_tables import stream_records
 from warehouse.location import parse_url
 from warehouse.query import read_only_query
 
@@ -53,16 +52,7 @@ def read_query(kind: Kind, url: str, query_file: Path, options: ImportOptions) -
         raise BadInputError(f"{query_file} is empty.")
     with closing(_header_and_records(_OtherDatabase(url), query, query_file)) as records:
         header = next(records)
-        places = headers.locate(kind, header, where=str(query_file))
-        yield Stream(
-            kind,
-            query_file,
-            name=query_file.stem,
-            columns=list(places),
-            rows=_rows(places, records),
-            unread_columns=headers.unread(header, places),
-            unit="row",
-        )
+        yield stream_records(kind, query_file, header, enumerate(records, start=1), options)
 
 
 def _header_and_records(
@@ -74,13 +64,3 @@ def _header_and_records(
             yield from result.values
     except BadInputError as error:
         raise BadInputError(f"{query_file}: {error}") from None
-
-
-def _rows(places: Mapping[str, int], records: Iterable[Sequence[Any]]) -> Iterator[Row]:
-    for number, record in enumerate(records, start=1):
-        try:
-            cells = [as_cell(column, record[place]) for column, place in places.items()]
-        except UnreadableValueError as fault:
-            yield (number, str(fault), *[None] * len(places))
-        else:
-            yield (number, None, *cells)

@@ -1,5 +1,6 @@
 """Listeners and their ratings. Of two ratings of one song, the later stands."""
 
+from warehouse.importers.scales import save_scale
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Count, Summary, counted
 from warehouse.schema.catalogue import listeners, ratings
@@ -16,6 +17,7 @@ def save_ratings(store: Store, summary: Summary) -> None:
     [(added, replaced, unchanged, superseded)] = workspace.run("import/ratings").fetchall()
     store.delete(ratings, "FROM dropped_ratings")
     store.insert(ratings, "FROM new_ratings")
+    save_scale(store, summary)
 
     summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
     if superseded:

@@ -1,13 +1,15 @@
 """Streams into DuckDB, where they are checked before the database is touched."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import COLUMNS, Kind, Stream
+from warehouse.importers.rejects import reject_bad_rows
+from warehouse.importers.scales import agreed_scale
+from warehouse.importers.stream import COLUMNS, Kind, Listener, Scale, Stream
 from warehouse.importers.summary import Summary, counted, listed
 from warehouse.names import MAX_KEY_LENGTH
-from warehouse.schema.catalogue import MAX_RATING, SHARED_SOURCE
+from warehouse.schema.catalogue import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
 from warehouse.workspace import Workspace
 
 LIBRARY_SONGS = 1_000  # A playlist of so many distinct songs is taken for a library.
@@ -15,16 +17,26 @@ _NAME_A_SONG = ["song_id", "track_id", "spotify_id", "isrc", "mbid", "artist", "
 
 
 def stage(
-    workspace: Workspace, streams: Iterable[Stream], options: ImportOptions, summary: Summary
+    workspace: Workspace,
+    streams: Iterable[Stream],
+    options: ImportOptions,
+    summary: Summary,
+    stored_scales: Mapping[str, Scale] | None = None,
 ) -> set[Kind]:
     """Make the view `staged` of all rows, or refuse the bad ones. Returns the kinds it holds."""
-    _set_up(workspace, options)
+    workspace.run("import/setup")
     loaded = [_load(workspace, number, stream) for number, stream in enumerate(streams)]
+    filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
+    source = options.source or _own_source(filled, summary)
+    scale = options.scale or agreed_scale(
+        source, [(stored_scales or {}).get(source), *(stream.scale for stream in filled)]
+    )
+    _save_settings(workspace, options, source, scale)
     _complete_columns(workspace, {column for stream in loaded for column in stream.columns})
     workspace.run("import/dates")
     workspace.run("import/playlist_keys")
     workspace.run("import/staged")
-    _refuse_bad_rows(workspace, loaded)
+    reject_bad_rows(workspace, loaded, options, summary)
     summary.notes += dict.fromkeys(note for stream in loaded for note in stream.notes)
     for noun, rows in workspace.run("import/skipped").fetchall():
         summary.notes.append(f"Skipped {counted(rows, noun)}.")
@@ -33,10 +45,26 @@ def stage(
     return {stream.kind for stream in loaded}
 
 
-def _set_up(workspace: Workspace, options: ImportOptions) -> None:
-    workspace.run("import/setup")
+def _own_source(streams: Sequence[Stream], summary: Summary) -> str:
+    sources = sorted({stream.source or DEFAULT_SOURCE for stream in streams})
+    if len(sources) > 1:
+        raise BadInputError(
+            f"These files belong to the sources {listed(sources)}. Import one set at a time."
+        )
+    source = sources[0] if sources else DEFAULT_SOURCE
+    if source != DEFAULT_SOURCE:
+        summary.notes.append(f"Used the source {source!r}.")
+    return source
+
+
+def _save_settings(
+    workspace: Workspace, options: ImportOptions, source: str, scale: Scale | None
+) -> None:
+    low, high = scale or (None, None)
     settings = {
-        "source": options.source,
+        "source": source,
+        "low": low,
+        "high": high,
         "shared_source": SHARED_SOURCE,
         "date_order": options.date_order,
         "all_are_libraries": options.library,
@@ -65,6 +93,9 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
         SELECT {number} AS stream, line, trimmed(COLUMNS(* EXCLUDE line)) AS '\\0' FROM incoming;
         DROP TABLE incoming;
     """)
+    if stream.listeners:
+        workspace.load("incoming", dict.fromkeys(Listener._fields, "VARCHAR"), stream.listeners)
+        duck.execute("INSERT INTO listener_details FROM incoming; DROP TABLE incoming")
     return stream
 
 
@@ -79,19 +110,3 @@ def _complete_columns(workspace: Workspace, present: set[str]) -> None:
         SELECT *, coalesce({", ".join(_NAME_A_SONG)}) IS NOT NULL AS has_song
         FROM (SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells)
     """)
-
-
-def _refuse_bad_rows(workspace: Workspace, streams: list[Stream]) -> None:
-    faults = workspace.run("import/faults").fetchall()
-    if not faults:
-        return
-    total = faults[0][-1]
-    lines = [
-        f"{streams[stream].path}, {streams[stream].unit} {line}: {cause}."
-        for stream, line, cause, _ in faults
-    ]
-    if total > len(faults):
-        lines.append(f"And {total - len(faults):,} more.")
-    raise BadInputError(
-        "\n  ".join([f"Nothing was imported, because of {counted(total, 'bad row')}:", *lines])
-    )

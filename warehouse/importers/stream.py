@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from warehouse.names import MAX_KEY_LENGTH
 
@@ -41,6 +41,14 @@ COLUMNS = {
 }
 
 
+class Listener(NamedTuple):
+    key: str
+    age: int | None
+    gender: str
+    occupation: str
+    zip_code: str
+
+
 @dataclass(frozen=True)
 class Stream:
     """Rows of one kind from one file or query. Within it, the same name is the same playlist.
@@ -58,3 +66,5 @@ class Stream:
     unit: str = "line"  # What messages call the number that starts a row.
     notes: Sequence[str] = ()  # For the summary. They are read after the rows.
     scale: Scale | None = None  # Of its ratings, where the format has one.
+    source: str | None = None  # Of a published set, whose ids would collide with any other's.
+    listeners: Iterable[Listener] = ()  # What is known of those who gave its ratings.

@@ -98,8 +98,9 @@ def _check_losses(store: Store, script: str, options: ImportOptions, summary: Su
     suspicious = [str(loss) for loss in losses if loss.is_suspicious(input_is_empty=input_is_empty)]
     if options.force or not suspicious:
         return
+    [(source,)] = store.workspace.stream(_OF_SOURCE)
     risk = (
-        f"--sync would remove {' and '.join(suspicious)} from the source {options.source!r}, "
+        f"--sync would remove {' and '.join(suspicious)} from the source {source!r}, "
         f"which is more than {MAX_SHARE_LOST:.0%}."
     )
     if not options.dry_run:

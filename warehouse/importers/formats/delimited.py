@@ -1,9 +1,9 @@
 """CSV and its relatives, as spreadsheets and people save them."""
 
 import csv
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from warehouse.errors import BadInputError
 from warehouse.importers import headers
 from warehouse.importers.files import open_text, unpacked
+from warehouse.importers.footers import without_total
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Row, Stream
 from warehouse.importers.summary import counted
@@ -20,7 +21,21 @@ MAX_LINE_LENGTH = 100_000
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
-_MAY_BE_LEFT_OUT = {"genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid"}
+_MAY_BE_LEFT_OUT = {
+    "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one program's tables differ from the usual."""
+
+    headers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # For each column.
+    quotes_between_tabs: bool = True
+    repair: Callable[[str], str] | None = None  # Turns a line into standard CSV.
+
+
+_PLAIN = Dialect()
 
 
 @dataclass(frozen=True)
@@ -31,23 +46,29 @@ class _Header:
     known_columns: int
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    with closing(_lines(path, options.encoding)) as lines:
+def read(
+    path: Path, kind: Kind, options: ImportOptions, dialect: Dialect = _PLAIN
+) -> Iterator[Stream]:
+    known = headers.vocabulary(kind, options.columns, dialect.headers)
+    with closing(read_lines(path, options.encoding)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
-        header = _find_header(path, kind, top)
-        places = headers.locate(kind, header.cells, where=f"{path}, line {header.line}")
+        header = _find_header(path, known, top)
+        places = headers.locate(known, header.cells, where=f"{path}, line {header.line}")
+        rows = _rows(header, places, chain(top[header.line :], lines), dialect)
         file = unpacked(path)
+        notes: list[str] = []
         yield Stream(
             kind,
             path,
             name=file.stem if file.suffix.lower() in SUFFIXES else file.name,
             columns=list(places),
-            rows=_rows(path, header, places, chain(top[header.line :], lines)),
+            rows=without_total(rows, list(places), notes),
             unread_columns=headers.unread(header.cells, places),
+            notes=notes,
         )
 
 
-def _lines(path: Path, encoding: str | None) -> Generator[str]:
+def read_lines(path: Path, encoding: str | None) -> Generator[str]:
     with open_text(path, encoding) as text:
         number = 0
         while line := text.readline(MAX_LINE_LENGTH + 1):
@@ -59,11 +80,11 @@ def _lines(path: Path, encoding: str | None) -> Generator[str]:
             yield line
 
 
-def _find_header(path: Path, kind: Kind, top: list[str]) -> _Header:
+def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Header:
     """The first row, under any separator, with the most known columns. Titles may precede it."""
     header = max(
-        _possible_headers(kind, top),
-        key=lambda row: (row.known_columns, -row.line, len(row.cells)),
+        _possible_headers(known, top),
+        key=lambda row: (row.known_columns, any(row.cells[1:]), -row.line, len(row.cells)),
         default=None,
     )
     if header is None:
@@ -71,39 +92,55 @@ def _find_header(path: Path, kind: Kind, top: list[str]) -> _Header:
     return header
 
 
-def _possible_headers(kind: Kind, top: list[str]) -> Iterator[_Header]:
+def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_Header]:
     for separator in _SEPARATORS:
         records = csv.reader(top, delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
             for cells in records:
                 if "".join(cells).strip():
-                    known_columns = len(headers.recognise(kind, cells))
+                    known_columns = len(headers.recognise(known, cells))
                     yield _Header(cells, separator, records.line_num, known_columns)
 
 
 def _rows(
-    path: Path, header: _Header, places: dict[str, int], lines: Iterator[str]
+    header: _Header, places: dict[str, int], lines: Iterable[str], dialect: Dialect
 ) -> Iterator[Row]:
     fewest = 1 + max(
         (place for column, place in places.items() if column not in _MAY_BE_LEFT_OUT), default=0
     )
     width = 1 + max(place for place, cell in enumerate(header.cells) if cell.strip())
     pick = itemgetter(-2, -1, *places.values())
-    records = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
-    line = header.line + 1
-    try:
-        for cells in records:
-            # Files that were joined end to end repeat their header.
-            if "".join(cells).strip() and cells != header.cells:
-                fault = None
-                if len(cells) != width:
-                    if len(cells) < fewest or "".join(cells[width:]).strip():
-                        fault = f"has {counted(len(cells), 'cell')}, but the header has {width}"
-                    cells += [""] * (width - len(cells))
-                yield pick([*cells, line, fault])
-            line = header.line + records.line_num + 1
-    except csv.Error as error:
-        raise BadInputError(
-            f"{path}, line {line}: a quoted cell does not end properly ({error}). "
-            'Write a quote inside one as "".'
-        ) from None
+    is_quoted = dialect.quotes_between_tabs or header.separator != "\t"
+    records = csv.reader(
+        map(dialect.repair, lines) if dialect.repair else lines,
+        delimiter=header.separator,
+        quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    while True:
+        line = header.line + records.line_num + 1
+        try:
+            cells = next(records)
+        except StopIteration:
+            return
+        except csv.Error:
+            yield (
+                line,
+                _quoting_fault(line, header.line + records.line_num),
+                *[None] * len(places),
+            )
+            continue
+        # Files that were joined end to end repeat their header.
+        if "".join(cells).strip() and cells != header.cells:
+            fault = None
+            if len(cells) != width:
+                if len(cells) < fewest or "".join(cells[width:]).strip():
+                    fault = f"has {counted(len(cells), 'cell')}, but the header has {width}"
+                cells += [""] * (width - len(cells))
+            yield pick([*cells, line, fault])
+
+
+def _quoting_fault(first_line: int, last_line: int) -> str:
+    extent = f", and takes in all up to line {last_line}" if last_line > first_line else ""
+    return f'a quoted cell does not end properly{extent}: write a quote inside one as ""'

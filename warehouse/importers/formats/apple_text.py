@@ -1,0 +1,50 @@
+"""The text that Apple Music and iTunes export: one playlist, and its owner's star ratings."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from warehouse.importers.formats import delimited
+from warehouse.importers.headers import signature
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.rewriting import Cells, rewritten
+from warehouse.importers.stream import Kind, Stream
+
+SIGNATURE = signature("Name", "Artist", "My Rating")
+_DIALECT = delimited.Dialect(
+    headers={"title": ["Name"], "points": ["My Rating"]}, quotes_between_tabs=False
+)
+_POINTS_PER_STAR = 20
+_HALF_STARS = (0.5, 5.0)
+
+
+def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    if kind != "ratings":
+        for stream in delimited.read(path, kind, options, _DIALECT):
+            yield rewritten(stream, lambda cells: cells)
+    if kind != "songs":
+        for stream in delimited.read(path, "playlists", options, _DIALECT):
+            ratings = _ratings(stream, with_faults=kind == "ratings")
+            if ratings.rows or kind == "ratings":
+                yield ratings
+
+
+def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
+    """The file names no listener, so its own name stands in."""
+
+    def rating(cells: Cells) -> Cells:
+        stars = _stars(cells.get("points", ""))
+        return cells | {"listener_id": playlist.name, "added_at": "", "rating": stars}
+
+    stream = rewritten(playlist, rating, adds=["listener_id", "rating"])
+    rows = [row for row in stream.rows if (with_faults if row[1] else row[-1])]
+    return replace(stream, kind="ratings", rows=rows, scale=_HALF_STARS)
+
+
+def _stars(points: str) -> str:
+    """No points are no rating. What is no number is left for the loader to refuse."""
+    try:
+        stars = float(points) / _POINTS_PER_STAR
+    except ValueError:
+        return points
+    return f"{stars:g}" if stars else ""

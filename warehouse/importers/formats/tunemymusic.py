@@ -1,0 +1,24 @@
+"""TuneMyMusic's CSV: all of an account's playlists, and its favourite artists and albums."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from warehouse.importers.formats import delimited
+from warehouse.importers.headers import signature
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.rewriting import Cells, rewritten
+from warehouse.importers.stream import Kind, Stream
+
+SIGNATURE = signature("Track name", "Artist name", "Playlist name", "Type")
+_DIALECT = delimited.Dialect(headers={"type": ["Type"]})
+
+
+def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    for stream in delimited.read(path, kind, options, _DIALECT):
+        yield rewritten(stream, _song, adds=["skip"])
+
+
+def _song(cells: Cells) -> Cells:
+    """An artist or an album is dropped whole: "Favorite Albums" is no playlist."""
+    what = cells.get("type", "").lower()
+    return {"skip": f"{what} row"} if what in ("artist", "album") else cells

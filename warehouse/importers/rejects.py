@@ -1,0 +1,59 @@
+"""Bad rows stop an import or, at the user's word, are set aside in a file."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+
+from warehouse.errors import BadInputError
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.stream import COLUMNS, Stream
+from warehouse.importers.summary import Summary, counted
+from warehouse.text import spreadsheet_text
+from warehouse.workspace import Workspace
+
+DEFAULT_REJECTS = Path("segue-rejects.csv")
+_SHOWN = 5
+
+
+def reject_bad_rows(
+    workspace: Workspace, streams: Sequence[Stream], options: ImportOptions, summary: Summary
+) -> None:
+    workspace.run("import/faults")
+    if not (total := workspace.count("FROM bad_rows")):
+        return
+    if not options.skip_bad_rows:
+        raise BadInputError(_refusal(workspace, streams, total))
+    path = options.rejects or DEFAULT_REJECTS
+    _write_rejects(workspace, streams, path)
+    workspace.duck.execute("DELETE FROM cells WHERE rowid IN (SELECT row_id FROM bad_rows)")
+    workspace.run("import/playlist_keys")  # A playlist with only bad rows is none.
+    summary.notes.append(f"Skipped {counted(total, 'bad row')}: see {path}.")
+
+
+def _refusal(workspace: Workspace, streams: Sequence[Stream], total: int) -> str:
+    first = f"SELECT stream, line, cause FROM bad_rows ORDER BY row_id LIMIT {_SHOWN}"
+    lines = [
+        f"{streams[stream].path}, {streams[stream].unit} {line}: {cause}."
+        for stream, line, cause in workspace.stream(first)
+    ]
+    if total > _SHOWN:
+        lines.append(f"And {total - _SHOWN:,} more.")
+    return "\n  ".join([f"Nothing was imported, because of {counted(total, 'bad row')}:", *lines])
+
+
+def _write_rejects(workspace: Workspace, streams: Sequence[Stream], path: Path) -> None:
+    if path.exists() and any(path.samefile(stream.path) for stream in streams):
+        raise BadInputError(f"{path} is being imported. Name another file with --rejects.")
+    columns = [name for name in COLUMNS if any(name in stream.columns for stream in streams)]
+    rejects = workspace.stream(f"""
+        SELECT bad.stream, bad.line, cause, {", ".join(columns)}
+        FROM bad_rows bad JOIN cells ON cells.rowid = row_id ORDER BY row_id
+    """)
+    try:
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["file", "line", "cause", *columns])
+            for stream, *cells in rejects:
+                writer.writerow(map(spreadsheet_text, [str(streams[stream].path), *cells]))
+    except OSError as error:
+        raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None

@@ -1,0 +1,21 @@
+"""For readers whose tables are the usual ones but for what some cells mean."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from warehouse.importers.stream import COLUMNS, Row, Stream
+
+Cells = dict[str, str]
+
+
+def rewritten(stream: Stream, change: Callable[[Cells], Cells], adds: Sequence[str] = ()) -> Stream:
+    """Each row's trimmed cells go through `change`. Columns that are not canonical end there."""
+    columns = [column for column in dict.fromkeys([*stream.columns, *adds]) if column in COLUMNS]
+
+    def rows() -> Iterator[Row]:
+        for line, fault, *texts in stream.rows:
+            given = zip(stream.columns, texts, strict=True)
+            cells = change({column: str(text or "").strip() for column, text in given})
+            yield (line, fault, *map(cells.get, columns))
+
+    return replace(stream, columns=columns, rows=rows())
