@@ -17,7 +17,12 @@ def elements(path: Path, binary: IO[bytes], *tags: str) -> Iterator[Element]:
     libxml2 itself refuses nesting past 256 levels and a text past 10 MB.
     """
     events = etree.iterparse(
-        binary, tag=tags, resolve_entities=False, load_dtd=False, no_network=True
+        binary,
+        tag=tags,
+        resolve_entities=False,
+        load_dtd=False,
+        no_network=True,
+        remove_comments=True,
     )
     try:
         for number, (_, element) in enumerate(events):
@@ -29,6 +34,11 @@ def elements(path: Path, binary: IO[bytes], *tags: str) -> Iterator[Element]:
                 del parent[0]
     except etree.XMLSyntaxError as error:
         raise BadInputError(f"{path} is not well-formed XML: {error.msg}.") from None
+
+
+def text_of(element: Element) -> str:
+    """All of its text, which `.text` would end at a reference to an entity."""
+    return "".join(map(str, element.itertext()))
 
 
 def _refuse_entities(path: Path, element: Element) -> None:

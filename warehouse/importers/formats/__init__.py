@@ -7,7 +7,22 @@ from typing import NamedTuple, get_args
 
 from warehouse.errors import BadInputError
 from warehouse.importers.files import find_files, opening, unpacked
-from warehouse.importers.formats import delimited
+from warehouse.importers.formats import (
+    aotm,
+    apple_text,
+    apple_xml,
+    delimited,
+    exportify,
+    json_lines,
+    m3u,
+    movielens,
+    mpd,
+    parquet,
+    pichl,
+    spotify,
+    tunemymusic,
+    xspf,
+)
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import counted, listed
@@ -19,11 +34,27 @@ class Format(NamedTuple):
     read: Reader
     suffixes: Collection[str]
     signature: str = ""  # A pattern in the file's opening, where the suffix does not say enough.
-    kinds: Collection[Kind] = ("playlists",)
+    kinds: Sequence[Kind] = ("playlists",)
 
 
+_WITH_SONGS: list[Kind] = ["playlists", "songs"]
 # By the name that `--format` takes. A file has the first format that fits it.
 FORMATS = {
+    "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
+    "apple-xml": Format(apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings")),
+    "jspf": Format(xspf.read_jspf, [".jspf", ".json"], xspf.JSPF_SIGNATURE),
+    "m3u": Format(m3u.read, [".m3u", ".m3u8"]),
+    "mpd": Format(mpd.read, [".json"], mpd.SIGNATURE),
+    "spotify": Format(spotify.read_playlists, [".json"], spotify.PLAYLISTS_SIGNATURE),
+    "spotify-library": Format(spotify.read_library, [".json"], spotify.LIBRARY_SIGNATURE),
+    "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE),
+    "exportify": Format(exportify.read, delimited.SUFFIXES, exportify.SIGNATURE, _WITH_SONGS),
+    "tunemymusic": Format(tunemymusic.read, delimited.SUFFIXES, tunemymusic.SIGNATURE, _WITH_SONGS),
+    "apple-text": Format(apple_text.read, delimited.SUFFIXES, apple_text.SIGNATURE, get_args(Kind)),
+    "pichl": Format(pichl.read, delimited.SUFFIXES, pichl.SIGNATURE, _WITH_SONGS),
+    "movielens": Format(movielens.read, movielens.SUFFIXES, movielens.SIGNATURE, ["ratings"]),
+    "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind)),
+    "jsonl": Format(json_lines.read, json_lines.SUFFIXES, kinds=get_args(Kind)),
     "csv": Format(delimited.read, delimited.SUFFIXES, kinds=get_args(Kind)),
 }
 
@@ -32,7 +63,7 @@ def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Ite
     """The files' streams. Take each one's rows before the next, while its file is still open."""
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
-    files = find_files(paths, _suffixes(formats))
+    files = movielens.without_companions(find_files(paths, _suffixes(formats)), named)
     passed_over = []
     for path in files:
         is_named = path.resolve() in named

@@ -1,0 +1,125 @@
+"""The XML property list that Apple Music and iTunes export, of a library or of one playlist."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from warehouse.errors import BadInputError
+from warehouse.importers.files import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.importers.markup import Element, elements, text_of
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.records import Cells, as_rows, playlist_stream
+from warehouse.importers.stream import Kind, Stream
+
+SIGNATURE = r"(?s)^\s*<(?=.*<plist).*<key>Tracks</key>"
+_SONG = {"artist": "Artist", "title": "Name", "genres": "Genre", "location": "Location"}
+_PLAYLIST_COLUMNS = ["playlist_id", "playlist_name", "occurrence", "library", "added_at", "skip"]
+_RATING_COLUMNS = ["listener_id", "rating", *_SONG]
+_NOT_SONGS = {
+    "Podcast": "podcast episode",
+    "Movie": "film",
+    "TV Show": "TV episode",
+    "Audiobook": "audiobook",
+}
+_LIBRARY_ID = "/plist/dict/key[. = 'Library Persistent ID']/following-sibling::*[1]/text()"
+_POINTS_PER_STAR = 20
+_HALF_STARS = (0.5, 5.0)
+
+Properties = dict[str, str]  # A flag is there only if it is true.
+
+
+@dataclass
+class _Library:
+    listener: str
+    tracks: dict[str, Properties] = field(default_factory=dict)
+    playlists: list[tuple[Properties, list[str]]] = field(default_factory=list)
+
+
+def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    library = _parse(path)
+    if kind == "playlists":
+        yield playlist_stream(path, [*_PLAYLIST_COLUMNS, *_SONG], _entries(library))
+    ratings = list(_ratings(library))
+    if ratings or kind == "ratings":
+        rows = as_rows(_RATING_COLUMNS, ratings)
+        yield Stream(
+            "ratings", path, path.name, _RATING_COLUMNS, rows, unit="track", scale=_HALF_STARS
+        )
+
+
+def _parse(path: Path) -> _Library:
+    """A `dict` ends after those inside it, so a playlist comes right after its items."""
+    library, items = _Library(unpacked(path).stem), list[str]()
+    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
+        for number, element in enumerate(elements(path, binary, "dict")):
+            if number == 0:
+                library.listener = "".join(element.xpath(_LIBRARY_ID)) or library.listener
+            match [ancestor.tag for ancestor in element.iterancestors()]:
+                case ["dict", "dict", "plist"]:
+                    track = _properties(element)
+                    library.tracks[track.get("Track ID", "")] = track
+                case ["array", "dict", "array", "dict", "plist"]:
+                    items.append(_properties(element).get("Track ID", "(none)"))
+                case ["array", "dict", "plist"]:
+                    library.playlists.append((_properties(element), items))
+                    items = []
+    if not library.playlists:
+        raise BadInputError(f"{path} holds no Apple Music or iTunes playlists.")
+    return library
+
+
+def _properties(element: Element) -> Properties:
+    return {
+        text_of(key): "true" if value.tag == "true" else text_of(value).strip()
+        for key in element.iterchildren("key")
+        if (value := key.getnext()) is not None and value.tag != "false"
+    }
+
+
+def _entries(library: _Library) -> Iterator[Cells]:
+    for track in library.tracks.values():
+        if noun := _instead_of_a_song(track):
+            yield {"skip": noun}
+    for number, (playlist, items) in enumerate(library.playlists, 1):
+        if "Folder" in playlist:  # It repeats the songs of the playlists inside it.
+            yield {"skip": "playlist folder"}
+        elif "Distinguished Kind" in playlist and "Master" not in playlist:  # Music, Downloaded...
+            yield {"skip": "built-in playlist"}
+        else:
+            shared = {
+                "playlist_id": playlist.get("Playlist Persistent ID"),
+                "playlist_name": playlist.get("Name"),
+                "occurrence": str(number),
+                "library": playlist.get("Master"),
+            }
+            for song in list(_songs(library, playlist, items)) or [{}]:
+                yield {**shared, **song}
+
+
+def _songs(library: _Library, playlist: Properties, items: list[str]) -> Iterator[Cells]:
+    for item in items:
+        if (track := library.tracks.get(item)) is None:
+            yield {"fault": f"{playlist.get('Name')!r} lists track {item}, which the file lacks"}
+        elif not _instead_of_a_song(track):
+            # The date says when the song joined the library, not any other playlist.
+            added_at = track.get("Date Added") if "Master" in playlist else None
+            yield {**_song(track), "added_at": added_at}
+
+
+def _ratings(library: _Library) -> Iterator[tuple[int, Cells]]:
+    for number, track in enumerate(library.tracks.values(), 1):
+        points = track.get("Rating", "0")
+        # A computed rating is the album's, which the listener never gave to this song.
+        if points != "0" and "Rating Computed" not in track and not _instead_of_a_song(track):
+            stars = f"{float(points) / _POINTS_PER_STAR:g}" if points.isdecimal() else points
+            yield number, {"listener_id": library.listener, "rating": stars, **_song(track)}
+
+
+def _song(track: Properties) -> Cells:
+    return {column: track.get(key) for column, key in _SONG.items()}
+
+
+def _instead_of_a_song(track: Properties) -> str | None:
+    is_video = "Has Video" in track and "Music Video" not in track
+    nouns = (noun for flag, noun in _NOT_SONGS.items() if flag in track)
+    return next(nouns, "video" if is_video else None)

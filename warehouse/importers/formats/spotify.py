@@ -1,0 +1,88 @@
+"""Spotify's account data: Playlist1.json and its sequels, and YourLibrary.json."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote_plus
+
+from pydantic import Field
+
+from warehouse.importers.documents import records
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.stream import Kind, Stream
+
+PLAYLISTS_SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:\s*\[).*"items"\s*:\s*\['
+LIBRARY_SIGNATURE = r'^\s*\{\s*"tracks"\s*:\s*\[\s*\{\s*"artist"|"bannedTracks"\s*:'
+_SONG = ["spotify_id", "artist", "title"]
+
+
+class _Track(Record):
+    artist: str | None = Field(alias="artistName")
+    title: str | None = Field(alias="trackName")
+    uri: str | None = Field(None, alias="trackUri")  # Older exports have none.
+
+    def cells(self) -> Cells:
+        return {"spotify_id": self.uri, "artist": self.artist, "title": self.title}
+
+
+class _LocalTrack(Record):
+    uri: str
+
+    def cells(self) -> Cells:
+        match self.uri.split(":"):
+            case ["spotify", "local", artist, _album, title, _seconds]:
+                return {"artist": unquote_plus(artist), "title": unquote_plus(title)}
+        return {"fault": "localTrack.uri should be spotify:local:ARTIST:ALBUM:TITLE:SECONDS"}
+
+
+class _Item(Record):
+    track: _Track | None = None
+    local_track: _LocalTrack | None = Field(None, alias="localTrack")
+    episode: object = None
+    audiobook: object = None
+    added: str | None = Field(None, alias="addedDate")
+
+    def cells(self) -> Cells:
+        if song := self.track or self.local_track:
+            return {**song.cells(), "added_at": self.added}
+        if self.episode or self.audiobook:
+            return {"skip": "podcast episode" if self.episode else "audiobook"}
+        return {}
+
+
+class _Playlist(Playlist):
+    name: str | None
+    modified: str | None = Field(None, alias="lastModifiedDate")
+    songs: list[object] = Field(alias="items")
+
+    def cells(self) -> Cells:
+        name = (self.name or "").strip() or "Untitled"
+        return {"playlist_name": name, "modified_at": self.modified}
+
+
+class _LikedSong(Record):
+    artist: str | None
+    track: str | None
+    uri: str | None = None
+
+    def cells(self) -> Cells:
+        return {"spotify_id": self.uri, "artist": self.artist, "title": self.track}
+
+
+class _Library(Playlist):
+    songs: list[object] = Field(alias="tracks")
+
+    def cells(self) -> Cells:
+        return {"playlist_name": "Liked Songs", "library": "yes"}
+
+
+def read_playlists(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    playlists = records(path, options.encoding, "playlists.item")
+    columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG]
+    yield playlist_stream(path, columns, flatten(playlists, _Playlist, _Item))
+
+
+def read_library(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    library = records(path, options.encoding, "")
+    columns = ["playlist_name", "library", *_SONG]
+    yield playlist_stream(path, columns, flatten(library, _Library, _LikedSong))

@@ -1,0 +1,110 @@
+"""XSPF, and JSPF, which is the same in JSON."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AliasPath, BeforeValidator, Field
+
+from warehouse.errors import BadInputError
+from warehouse.importers.documents import records
+from warehouse.importers.files import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.importers.labels import file_label, identify, split_label
+from warehouse.importers.markup import Element, elements, text_of
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.stream import Kind, Stream
+
+XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
+JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'
+_COLUMNS = [
+    *("playlist_id", "playlist_name", "owner", "modified_at", "added_at"),
+    *("spotify_id", "isrc", "mbid", "artist", "title", "location", "skip"),
+]
+_LISTENBRAINZ = "https://musicbrainz.org/doc/jspf"
+
+# The draft has lists, but ListenBrainz long wrote a single identifier.
+_Links = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x or [])]
+
+
+class _Track(Record):
+    creator: str | None = None
+    title: str | None = None
+    identifier: _Links = Field([])
+    location: _Links = Field([])
+    added_at: str | None = Field(
+        None, validation_alias=AliasPath("extension", f"{_LISTENBRAINZ}#track", "added_at")
+    )
+
+    def cells(self) -> Cells:
+        links = [link.strip() for link in self.identifier + self.location]
+        file = next((link for link in self.location if not identify(link.strip())), None)
+        cells = {"artist": self.creator, "title": self.title, "location": file}
+        if file and not (self.creator or self.title):
+            cells |= split_label(file_label(file))
+        for link in reversed(links):  # The first of a service's ids stands.
+            cells |= identify(link)
+        return {**cells, "added_at": self.added_at}
+
+
+class _Playlist(Playlist):
+    identifier: str | None = None
+    title: str | None = None
+    creator: str | None = None
+    date: str | None = None
+    modified_at: str | None = Field(
+        None,
+        validation_alias=AliasPath("extension", f"{_LISTENBRAINZ}#playlist", "last_modified_at"),
+    )
+    songs: list[object] = Field(alias="track")
+
+    def cells(self) -> Cells:
+        return {
+            "playlist_id": self.identifier,
+            "playlist_name": self.title,
+            "owner": self.creator,
+            "modified_at": self.modified_at or self.date,
+        }
+
+
+def read_jspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    yield _stream(path, records(path, options.encoding, "playlist"))
+
+
+def read_xspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    yield _stream(path, _as_jspf(path))
+
+
+def _stream(path: Path, playlists: Iterator[object]) -> Stream:
+    entries = (_named(path, entry) for entry in flatten(playlists, _Playlist, _Track))
+    return playlist_stream(path, _COLUMNS, entries)
+
+
+def _named(path: Path, entry: Cells) -> Cells:
+    """VLC gives every playlist the title "Playlist", which says less than the file's name."""
+    if (entry.get("playlist_name") or "").strip() in ("", "Playlist"):
+        return {**entry, "playlist_name": unpacked(path).stem}
+    return entry
+
+
+def _as_jspf(path: Path) -> Iterator[object]:
+    tracks: list[object] = []
+    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
+        for element in elements(path, binary, "{*}track", "{*}playlist"):
+            parent = element.getparent()
+            if parent is None and element.find("{*}trackList") is not None:
+                fields = _fields(element, "identifier", "title", "creator", "date")
+                yield {**fields, "track": tracks}
+                return
+            if parent is not None and str(parent.tag).endswith("trackList"):
+                links = {tag: _texts(element, tag) for tag in ("identifier", "location")}
+                tracks.append({**_fields(element, "creator", "title"), **links})
+    raise BadInputError(f"{path} holds no XSPF playlist.")
+
+
+def _fields(element: Element, *tags: str) -> dict[str, str]:
+    return {tag: text for tag in tags for text in _texts(element, tag)}
+
+
+def _texts(element: Element, tag: str) -> list[str]:
+    return [text_of(child).strip() for child in element.iterfind(f"{{*}}{tag}")]
