@@ -34,6 +34,8 @@ SAVED_AS = {
     "title rows": f"Playlist\nExported; today,,\n\n{CLEAN}",
     "other headers": CLEAN.replace("playlist_name,artist,title", "PLAYLIST ,Artist Name,Track"),
     "repeated header": CLEAN + CLEAN.splitlines()[0],
+    "a total": f"{CLEAN}\nTotal,,2\n",
+    "a bare total": f"{CLEAN}Total\n",
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
@@ -90,12 +92,11 @@ def test_a_row_may_leave_out_optional_cells_but_not_its_song():
         ("", "is empty"),
         ("Interpret;Titel\nA;a\n", "line 1: found the columns 'Interpret', 'Titel', .* song_id"),
         ("artist,title,Title\n", "title heads two columns"),
-        ('artist,title\nA,a\nB,"open\nC,c\n', "line 3: a quoted cell does not end"),
         ("song_id\n" + "x" * 200_000, "line 2: over 100,000 characters"),
         (gzip.compress(CLEAN.encode())[:-12], "Cannot read mix.csv"),
         (b"PK\x03\x04\x81\x8d\xff", "not UTF-8, UTF-16 or Windows-1252"),
     ],
-    ids=["empty", "unknown", "twice", "open quote", "long line", "cut short", "binary"],
+    ids=["empty", "unknown", "twice", "long line", "cut short", "binary"],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(content, message):
     with pytest.raises(BadInputError, match=message):
@@ -128,3 +129,31 @@ def test_a_path_with_nothing_to_read_is_refused(path, message):
 def test_a_bad_option_is_refused_by_name(options):
     with pytest.raises(BadInputError, match=f"--{next(iter(options))}"):
         ImportOptions(**options)
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["artist,title\nTotal,1979", "playlist,song_id\nTotal,7", "playlist,song_id\nTotal,\nB,b"],
+)
+def test_a_band_or_a_playlist_may_be_called_total(table):
+    assert cells(table)[0][1] == "Total"
+
+
+def test_a_broken_quote_is_a_bad_row_that_says_how_far_it_reaches():
+    rows = read('artist,title\nA,"a" b\nB,b\nC,"open\nD,d\n')
+    assert [(line, bool(fault)) for line, fault, *_ in rows] == [(2, True), (3, False), (4, True)]
+    assert "up to line 5" in rows[2][1]
+
+
+def test_a_chosen_header_stands_for_that_column_alone():
+    columns = {"artist": "interpret", "playlist_name": "Title", "title": "Stück"}
+    assert cells("Title;Interpret;Stück\nMix;A;a\n", columns=columns) == [(None, "Mix", "A", "a")]
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [({"band": "artist"}, "'band' is unknown"), ({"genres": "Stil"}, "--column names 'Stil'")],
+)
+def test_a_mistyped_column_is_refused(columns, message):
+    with pytest.raises(BadInputError, match=message):
+        read(CLEAN, columns=columns)
