@@ -20,7 +20,7 @@ _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -
 def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
     """The values at an ijson prefix, such as `playlists.item`. There must be at least one."""
     found = ijson.sendable_list()
-    parser = ijson.items_coro(found, prefix)
+    parser = ijson.items_coro(found, prefix, use_float=True)
     count = pending = 0
     with open_text(path, encoding) as text:
         for chunk in _checked(path, iter(partial(text.read, _CHUNK_LENGTH), "")):
@@ -43,7 +43,7 @@ def _checked(path: Path, chunks: Iterable[str]) -> Iterator[str]:
     This takes a parser of its own: the one that builds records needs memory in the square of depth.
     """
     events = ijson.sendable_list()
-    parser = ijson.basic_parse_coro(events)
+    parser = ijson.basic_parse_coro(events, use_float=True)  # A Decimal could have any size.
     depth = pending = 0
     line = 1
     try:
@@ -64,7 +64,7 @@ def _checked(path: Path, chunks: Iterable[str]) -> Iterator[str]:
             yield chunk
         where = f"{path}, at its end"
         parser.close()
-    except (ijson.JSONError, ArithmeticError) as error:
+    except ijson.JSONError as error:
         raise BadInputError(f"{where}: not well-formed JSON ({_cause(error)}).") from None
 
 

@@ -18,6 +18,8 @@ def test_encodings_and_gzip_change_nothing(encoding):
 BROKEN = {
     "at its end: not well-formed": MIXES[:-9],
     "lines 1 to 5: not well-formed.*near.*101 ": MIXES.replace("101,", "101 "),
+    "integer overflow": MIXES.replace("101", "9" * 5000),
+    "overflow": MIXES.replace("101", "1e999999999"),
     "nested more than 64": '[{"mix_id":' + "[" * 10**6,
     "a value is over 1,000,000": '[{"mix_id":"' + "a" * 2 * 10**6,
 }

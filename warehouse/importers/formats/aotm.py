@@ -39,7 +39,7 @@ class _Song(Record):
 
 
 class _Mix(Playlist):
-    mix_id: str
+    mix_id: int
     category: str | None = None
     timestamp: str | None = None
     owner: str | None = Field(None, validation_alias=AliasPath("user", "name"))
@@ -48,7 +48,7 @@ class _Mix(Playlist):
     def cells(self) -> Cells:
         category = (self.category or "").strip()
         return {
-            "playlist_id": self.mix_id,
+            "playlist_id": str(self.mix_id),
             "owner": self.owner,
             "playlist_genre": category if category in _GENRES else None,
             "modified_at": self.timestamp,

@@ -33,14 +33,14 @@ class _Track(Record):
 
 
 class _Playlist(Playlist):
-    pid: str
+    pid: int
     name: str | None = None
     modified_at: str | None = None
     songs: list[object] = Field(alias="tracks")
 
     def cells(self) -> Cells:
         return {
-            "playlist_id": self.pid,
+            "playlist_id": str(self.pid),
             "playlist_name": self.name,
             "modified_at": self.modified_at,
         }

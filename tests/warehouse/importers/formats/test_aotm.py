@@ -18,3 +18,7 @@ def test_broken_records_are_bad_rows():
         ("in song 1 of playlist 2, the record should be [[artist, title], id]",),
         (None,),
     ]
+
+
+def test_an_id_written_with_a_point_is_the_same_id():
+    assert read("aotm.json", [{"mix_id": 101.0, "playlist": []}]) == [{"playlist_id": "101"}]
