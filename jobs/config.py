@@ -1,43 +1,68 @@
 """Load the settings: their defaults, then `segue.toml`, then `--set`."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from jobs.models import MODELS, model_class
-from jobs.settings import RunSettings, Settings
+from jobs.models import ALL_MODELS, MODELS, RATING_MODELS, model_class
+from jobs.settings import Settings
 from warehouse.errors import BadInputError
 from warehouse.location import read_config
 
 if TYPE_CHECKING:
-    from jobs.models.base import Model
+    from jobs.models.base import Model, Parameters
+    from jobs.models.predicting import RatingModel
 
 Validated = TypeVar("Validated", bound=BaseModel)
 
 
 class Config(Settings):
-    def model(self, name: str) -> "Model":
+    def parameters(self, name: str, **changes: object) -> "Parameters":
         """The named model, with its configured parameters."""
-        return _validated(model_class(name), self.models.get(name, {}), within=name)
+        return validated(model_class(name), self.models.get(name, {}) | changes, within=name)
+
+    def model(self, name: str, **changes: object) -> "Model":
+        """The same, where it must be a model for playlists."""
+        if name not in MODELS:
+            raise BadInputError(
+                f"{name} is a model of ratings. For playlists: {', '.join(MODELS)}."
+            )
+        return cast("Model", self.parameters(name, **changes))
+
+    def rating_model(self, name: str, **changes: object) -> "RatingModel":
+        if name not in RATING_MODELS:
+            raise BadInputError(
+                f"{name} is a model of playlists. For ratings: {', '.join(RATING_MODELS)}."
+            )
+        return cast("RatingModel", self.parameters(name, **changes))
+
+    def with_options(self, section: str, **options: object) -> "Config":
+        """These settings, with the options of a section that were given on the command line."""
+        given = {name: value for name, value in options.items() if value is not None}
+        old: BaseModel = getattr(self, section)
+        new = validated(type(old), old.model_dump(exclude_unset=True) | given, within=section)
+        return self.model_copy(update={section: new})
 
     def with_run(self, **options: object) -> "Config":
-        """These settings, with the options of `[run]` that were given on the command line."""
-        given = {name: value for name, value in options.items() if value is not None}
-        run = _validated(RunSettings, self.run.model_dump() | given, within="run")
-        return self.model_copy(update={"run": run})
+        return self.with_options("run", **options)
+
+    def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
+        """These settings, with these models' parameters wherever the user has set none."""
+        models = {name: {**own, **self.models.get(name, {})} for name, own in params.items()}
+        return self.model_copy(update={"models": self.models | models})
 
 
 def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Config:
     values = read_config(path)
     for assignment in assignments:
         _assign(values, assignment)
-    config = _validated(Config, values)
+    config = validated(Config, values)
     for name in config.models:
-        config.model(name)
+        config.parameters(name)
     return config
 
 
@@ -51,13 +76,18 @@ def _assign(values: dict[str, Any], assignment: str) -> None:
         values = values.setdefault(table, {})
         if not isinstance(values, dict):
             raise BadInputError(f"--set {name}: {table} has no keys under it.")
+    values[key] = parse_value(text)
+
+
+def parse_value(text: str) -> object:
+    """As in TOML, but text needs no quotes."""
     try:
-        values[key] = tomllib.loads(f"value = {text}")["value"]
+        return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
-        values[key] = text.strip()
+        return text.strip()
 
 
-def _validated(kind: type[Validated], values: dict[str, Any], within: str = "") -> Validated:
+def validated(kind: type[Validated], values: dict[str, Any], within: str = "") -> Validated:
     """The message names keys but repeats no value, since one may be a password."""
     try:
         return kind.model_validate(values)
@@ -77,7 +107,7 @@ def _unknown_key(kind: Any, path: list[str]) -> str:
         # Within a list or a table of sections, `part` is an index or a name.
         kind = get_args(kind)[-1] if get_args(kind) else kind.model_fields[part].annotation
     keys = [field.alias or name for name, field in kind.model_fields.items()]
-    if kind is Config and path[-1] in MODELS:
+    if kind is Config and path[-1] in ALL_MODELS:
         return f"unknown key; a model's parameters go under [models.{path[-1]}]"
     if close := get_close_matches(path[-1], keys, n=1):
         return f"unknown key; the closest is {close[0]}"

@@ -5,7 +5,9 @@ from collections.abc import Callable
 
 from jobs import gate
 from jobs.config import Config
-from jobs.stages import Night, Progress, no_progress
+from jobs.progress import Progress, no_progress
+from jobs.stages import Night
+from jobs.tuned import with_winners
 from warehouse.baseline import paired_scores, published_counts
 from warehouse.database import Database
 from warehouse.errors import (
@@ -18,7 +20,7 @@ from warehouse.errors import (
 from warehouse.publishing import publish
 from warehouse.retention import prune
 from warehouse.runs import Run, only_night, start_run
-from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
+from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -31,11 +33,12 @@ def run_night(
     force: bool = False,
     started: Callable[[int], object] = lambda run_id: None,
 ) -> int:
-    """Publish every model's list for every playlist, and return the run's id.
+    """Publish every model's list for every playlist and listener, and return the run's id.
 
     With `force`, the night is not compared with the last one.
     """
-    shape = {"top": config.run.top, "default_model": config.run.default_model}
+    shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
+    config = with_winners(database, config)
     with only_night(database):
         prune(database, config.run.keep)  # What a killed run left may be what fills the disk.
         with start_run(
@@ -43,9 +46,10 @@ def run_night(
         ) as run:
             started(run.id)
             night = _read_catalogue(run, config, progress)
-            failures = [failure for name in config.run.models if (failure := night.run_model(name))]
-            if len(failures) == len(config.run.models):
+            failures = [failure for name in night.models if (failure := night.run_model(name))]
+            if len(failures) == len(night.models):
                 raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
+            night.store_comparisons()
             night.store_popular_songs()
             if not force:
                 _compare_with_last_night(night)
@@ -63,19 +67,19 @@ def run_night(
 def _read_catalogue(run: Run, config: Config, progress: Progress) -> Night:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
-        catalog = take_snapshot(run.database)
-        run.describe(catalog)
-    if not catalog.holdings.nnz:
+        snapshot = take_full_snapshot(run.database)
+        run.describe(snapshot)
+    if not (snapshot.catalog.holdings.nnz or snapshot.ratings):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
-    log.info("Run %d: %s", run.id, catalog)
-    return Night(run, config, catalog, progress)
+    log.info("Run %d: %s", run.id, snapshot)
+    return Night(run, config, snapshot, progress)
 
 
 def _compare_with_last_night(night: Night) -> None:
     run, limits, model = night.run, night.config.gate, night.config.run.default_model
     reasons = [
-        gate.shrinkage(published_counts(run.database), night.catalog.counts, limits.max_shrink),
+        gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink),
         gate.accuracy_drop(model, paired_scores(run.database, run.id, model), limits.max_drop),
     ]
     if any(reasons):

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.config import Config
-from jobs.models.base import Queries
+from jobs.models.base import Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Catalog, binary_matrix
 from warehouse.database import Database
 from warehouse.errors import BadInputError
-from warehouse.lookup import find_playlist, find_song, name_songs
-from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
+from warehouse.lookup import find_listener, find_playlist, find_song, name_songs
+from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS, take_full_snapshot, take_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,7 @@ def for_playlist(
     with database.read() as connection:
         playlist_id = find_playlist(connection, playlist, source)
     catalog = take_snapshot(database)
-    row = catalog.playlists.numbers_of(np.array([playlist_id]))
-    if row[0] == NONE:
-        raise BadInputError(f"The playlist {playlist!r} has just been deleted.")
-    return _recommend(database, config, catalog, Queries.of_playlists(catalog)[row])
+    return _recommend(database, config, catalog, _stored(catalog, playlist_id, playlist))
 
 
 def for_songs(
@@ -58,13 +55,40 @@ def for_songs(
     return _recommend(database, config, catalog, Queries.of_cues(matrix))
 
 
+def for_listener(
+    database: Database, config: Config, listener: str, source: str | None = None
+) -> list[Recommendation]:
+    """The list that a night would give a listener, from `run.listener_model`."""
+    name = config.run.listener_model
+    model = config.rating_model(name)
+    with database.read() as connection:
+        listener_id = find_listener(connection, listener, source)
+    if not (ratings := take_full_snapshot(database).ratings):
+        raise BadInputError(NO_RATINGS)
+    query = _stored(ratings.catalog, listener_id, listener)
+    return _list(database, config, name, model.fit_ratings(ratings), ratings.catalog, query)
+
+
+def _stored(catalog: Catalog, holder_id: int, typed: str) -> Queries:
+    row = catalog.playlists.numbers_of(np.array([holder_id]))
+    if row[0] == NONE:
+        raise BadInputError(f"{typed!r} has just been deleted.")
+    return Queries.of_playlists(catalog)[row]
+
+
 def _recommend(
     database: Database, config: Config, catalog: Catalog, query: Queries
 ) -> list[Recommendation]:
     if not catalog.holdings.nnz:
         raise BadInputError(NO_PLAYLISTS)
-    model, rules = config.run.default_model, Rules.of(catalog, **config.rules.model_dump())
-    lists = rank(config.model(model).fit(catalog), query, config.run.top, rules)
+    name = config.run.default_model
+    return _list(database, config, name, config.model(name).fit(catalog), catalog, query)
+
+
+def _list(
+    database: Database, config: Config, model: str, scorer: Scorer, catalog: Catalog, query: Queries
+) -> list[Recommendation]:
+    lists = rank(scorer, query, config.run.top, Rules.of(catalog, **config.rules.model_dump()))
     ids = catalog.songs.ids[lists.songs[lists.songs != NONE]].tolist()
     with database.read() as connection:
         names = name_songs(connection, ids)

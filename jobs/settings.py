@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from jobs.clock import check_cron, next_time, parse_duration
-from jobs.models import MODELS
+from jobs.models import ALL_MODELS
 
 MAX_TOP = 1000
 
 
 def _known_model(name: str) -> str:
-    if name not in MODELS:
-        raise ValueError(f"there is no model {name!r}; the models are {', '.join(MODELS)}")
+    if name not in ALL_MODELS:
+        raise ValueError(f"there is no model {name!r}; the models are {', '.join(ALL_MODELS)}")
     return name
 
 
@@ -38,8 +38,10 @@ class Section(BaseModel):
 
 
 class RunSettings(Section):
-    models: ModelNames = Field(default=list(MODELS), description="The models of a night")
+    models: ModelNames = Field(default=list(ALL_MODELS), description="The models of a night")
     default_model: ModelName = Field(default="noisy_bayes", description="The model that is served")
+    listener_model: ModelName = Field(default="biased_mf", description="The same, for listeners")
+    tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
     top: int = Field(default=20, ge=1, le=MAX_TOP, description="Songs per list")
     evaluate: bool = Field(default=True, description="Whether a night measures its models")
     keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
@@ -49,6 +51,12 @@ class EvaluationSettings(Section):
     playlists: int = Field(default=2000, ge=2, description="Test playlists, at most")
     k: int = Field(default=20, ge=1, le=MAX_TOP, description="The cut-off of the measures")
     seed: int = Field(default=0, ge=0, lt=2**63, description="Chooses test playlists and cues")
+    like: float | None = Field(default=None, description="The lowest rating that is a like")
+
+
+class TuningSettings(Section):
+    playlist_measure: str = Field(default="ndcg", description="Whose winners a night adopts")
+    rating_measure: str = Field(default="rmse", description="The same, for models of ratings")
 
 
 class RuleSettings(Section):
@@ -111,6 +119,7 @@ class Settings(Section):
     db: str | None = Field(default=None, repr=False, exclude=True)
     run: RunSettings = RunSettings()
     evaluation: EvaluationSettings = EvaluationSettings()
+    tuning: TuningSettings = TuningSettings()
     rules: RuleSettings = RuleSettings()
     gate: GateSettings = GateSettings()
     models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)

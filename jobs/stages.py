@@ -1,37 +1,34 @@
 """The stages of a night. Each records its time and its results."""
 
 import logging
-from collections.abc import Callable
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import islice
 from time import perf_counter
 
 import numpy as np
 
+from jobs.audiences import Audience, ListenerAudience, PlaylistAudience
 from jobs.config import Config
-from jobs.evaluation.completion import OVERALL, complete, summarise
-from jobs.evaluation.splits import TOO_SMALL, CompletionSplit, split_for_completion
+from jobs.evaluation.measurement import Findings, Tally, as_rows
+from jobs.evaluation.testbed import Testbed
 from jobs.gate import check_lists
-from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import QUERIES_PER_BLOCK, rank, rank_blocks
-from jobs.models.rules import Rules
-from warehouse.catalog import NONE, Catalog, binary_matrix
-from warehouse.errors import DatabaseFailedError, SegueError, explain
+from jobs.progress import Progress
+from warehouse.catalog import NONE, empty_matrix
+from warehouse.errors import BadInputError, DatabaseFailedError, SegueError, explain
 from warehouse.lists import count_lists, write_lists
 from warehouse.runs import Run
-from warehouse.schema.results import fits, metrics, playlist_scores
+from warehouse.schema.results import comparisons, fits, metrics, playlist_scores
 from warehouse.schema.serving import popular_songs
+from warehouse.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[str, float], None]  # What is being done, and the share of it that is done.
 _SONGS_PER_WRITE = 100_000
 _SPARE_POPULAR_SONGS = 100  # For those that a new playlist holds, or that are blocked later.
-
-
-def no_progress(doing: str, done: float) -> None:
-    """For callers that show none."""
 
 
 @dataclass
@@ -40,31 +37,39 @@ class Night:
 
     run: Run
     config: Config
-    catalog: Catalog
+    snapshot: Snapshot
     progress: Progress
 
     def __post_init__(self) -> None:
-        self.rules = Rules.of(self.catalog, **self.config.rules.model_dump())
-        self.split = None
-        if self.config.run.evaluate:
-            testing = self.config.evaluation
-            self.split = split_for_completion(self.catalog, testing.playlists, testing.seed)
-            if self.split is None:
-                log.warning(TOO_SMALL)
+        self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
+        everyone = [self.playlists, ListenerAudience(self.config, self.snapshot.ratings)]
+        self.audiences = [each for each in everyone if each and each.usual_models]
+        if not self.audiences:
+            raise BadInputError(next(each.lacking for each in everyone if not each))
+        self.models = [name for name in self.config.run.models if self._audiences_of(name)]
+        self.findings: dict[str, dict[int, Findings]] = defaultdict(dict)
+        self.tests: dict[str, Testbed] = {}
+        for audience in self.audiences if self.config.run.evaluate else ():
+            if test := audience.nightly_test():
+                self.tests[audience.name] = test
+            else:
+                log.warning(audience.too_small)
 
     def run_model(self, name: str) -> str | None:
         """Evaluate, fit, rank and write. Returns why the model failed, if it did."""
-        model = self.config.model(name)
-        fit_id = self.run.add_fit(name, model.model_dump())
+        model, audiences = self.config.parameters(name), self._audiences_of(name)
+        served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
+        fit_id = self.run.add_fit(name, model.model_dump(), **served)
         try:
-            if self.split:
-                self.progress(f"{name}: evaluating", 0)
-                with self.run.timed("evaluate", name):
-                    self._evaluate(fit_id, model.fit(self.split.training), self.split)
-            self.progress(f"{name}: fitting", 0)
-            with self.run.timed("fit", name):
-                scorer = model.fit(self.catalog)
-            self._rank_and_write(fit_id, name, scorer)
+            for audience in audiences:
+                if audience.name in self.tests:
+                    self.progress(f"{name}: evaluating", 0)
+                    with self.run.timed("evaluate", name):
+                        self._evaluate(fit_id, model, audience)
+                self.progress(f"{name}: fitting", 0)
+                with self.run.timed("fit", name):
+                    scorer = audience.fit(model)
+                self._rank_and_write(fit_id, name, scorer, audience)
         except DatabaseFailedError:
             raise
         except Exception as error:  # Whatever it is, the other models can go on.
@@ -74,40 +79,56 @@ class Night:
             self.run.update(fits, fit_id, error=explain(error))
             return f"{name} failed ({explain(error)})"
         self.run.update(fits, fit_id, has_lists=True)
-        log.info("%s: %s lists written", name, f"{len(self.catalog.playlists):,}")
+        written = sum(len(audience.catalog.playlists) for audience in audiences)
+        log.info("%s: %s lists written", name, f"{written:,}")
         return None
+
+    def store_comparisons(self) -> None:
+        for audience in self.audiences:
+            if len(findings := self.findings[audience.name]) > 1:
+                from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
+
+                rows = explore(findings, [audience.main_key])
+                self.run.add_rows(comparisons, rows, protocol=audience.protocols[0])
 
     def store_popular_songs(self) -> None:
         """The list of a playlist without songs, for playlists that are made after this night."""
-        songs, nothing = self.catalog.songs, np.empty(0, int)
-        query = Queries.of_cues(binary_matrix(nothing, nothing, (1, len(songs))))
+        if not self.playlists:
+            return
+        catalog, rules = self.playlists.catalog, self.playlists.rules
+        songs = catalog.songs
+        query = Queries.of_cues(empty_matrix((1, len(songs))))
         depth = self.config.run.top + _SPARE_POPULAR_SONGS
-        [popular] = rank(Popularity().fit(self.catalog), query, depth, self.rules).songs
+        [popular] = rank(Popularity().fit(catalog), query, depth, rules).songs
         rows = (
             {"rank": place, "song_id": int(songs.ids[song]), "release_id": release_id}
             for place, song in enumerate(popular[popular != NONE], 1)
-            for release_id in songs.ids[
-                self.rules.recordings == self.rules.recordings[song]
-            ].tolist()
+            for release_id in songs.ids[rules.recordings == rules.recordings[song]].tolist()
         )
         self.run.add_rows(popular_songs, rows, run_id=self.run.id)
 
-    def _evaluate(self, fit_id: int, scorer: Scorer, split: CompletionSplit) -> None:
-        k, tested = self.config.evaluation.k, split.playlists
-        outcomes = complete(scorer, split, k)
-        measurements = summarise(outcomes, len(self.catalog.songs), k)
-        self.run.add_rows(metrics, (each.as_row() for each in measurements), fit_id=fit_id)
-        scores = zip(tested.sources, tested.keys, outcomes[OVERALL].values["ndcg"], strict=True)
-        rows = (
-            {"playlist_source": s, "playlist_key": key, "ndcg": ndcg} for s, key, ndcg in scores
-        )
-        self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
+    def _audiences_of(self, model: str) -> list[Audience]:
+        return [audience for audience in self.audiences if model in audience.usual_models]
 
-    def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer) -> None:
+    def _evaluate(self, fit_id: int, model: Parameters, audience: Audience) -> None:
+        test, k = self.tests[audience.name], self.config.evaluation.k
+        findings = self.findings[audience.name][fit_id] = test.measure(test.fit(model), k)
+        self.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=audience.protocols[0])
+        if audience is self.playlists and isinstance(ndcg := findings[audience.main_key], Tally):
+            everyone = audience.catalog.playlists
+            tested = everyone.take(everyone.numbers_of(ndcg.units))
+            rows = (
+                {"playlist_source": source, "playlist_key": key, "ndcg": value}
+                for source, key, value in zip(tested.sources, tested.keys, ndcg.tops, strict=True)
+            )
+            self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
+
+    def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer, audience: Audience) -> None:
         """While one batch is checked and written, the next ones are ranked."""
-        catalog, top = self.catalog, self.config.run.top
+        catalog, top = audience.catalog, self.config.run.top
+        target = self.run.database, audience.table, fit_id
         queries = Queries.of_playlists(catalog)
-        blocks = rank_blocks(scorer, queries, top, self.rules)
+        blocks = rank_blocks(scorer, queries, top, audience.rules)
         blocks_per_write = max(_SONGS_PER_WRITE // (QUERIES_PER_BLOCK * top), 1)
         start, writing, done = perf_counter(), 0.0, 0
         while batch := list(islice(blocks, blocks_per_write)):
@@ -116,11 +137,13 @@ class Night:
             check_lists(lists, queries[rows])
             song_ids = np.where(lists.songs == NONE, NONE, catalog.songs.ids[lists.songs])
             write_lists(
-                self.run.database, fit_id, catalog.playlists.ids[rows], song_ids, *lists[1:]
+                *target, catalog.playlists.ids[rows], song_ids, lists.scores, lists.from_model
             )
             writing, done = writing + perf_counter() - began, rows.stop
             self.progress(f"{name}: ranking", done / len(queries))
-        if (stored := count_lists(self.run.database, fit_id)) != len(queries):
-            raise SegueError(f"Only {stored:,} of {len(queries):,} playlists have a stored list.")
+        if (stored := count_lists(*target)) != len(queries):
+            raise SegueError(
+                f"Only {stored:,} of {len(queries):,} {audience.name} have a stored list."
+            )
         self.run.add_timing("rank", name, perf_counter() - start - writing)
         self.run.add_timing("write", name, writing)

@@ -35,7 +35,7 @@ def as_rows(facts: list[Fact], now: datetime) -> Rows:
 
 
 def require_fresh(facts: list[Fact], now: datetime, max_age: timedelta) -> None:
-    served = next((fact for fact in facts if fact.what == "served"), None)
+    served = min((f for f in facts if f.what == "served"), key=lambda f: f.time, default=None)
     if served is None:
         raise SegueError("Nothing is published yet.")
     if now - served.time > max_age:

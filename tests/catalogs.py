@@ -1,10 +1,13 @@
 """Small catalogues in memory, written out or drawn by Hypothesis."""
 
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
-from warehouse.catalog import NONE, Catalog, Keyed, Songs, binary_matrix
+from warehouse.catalog import NONE, Catalog, Playlists, Songs, binary_matrix
+from warehouse.ratings import Rated, Ratings
 
 
 def catalog_of(playlists, genres=None, unused=()):
@@ -15,13 +18,42 @@ def catalog_of(playlists, genres=None, unused=()):
     numbers = np.arange(len(keys))
     songs = Songs(*_identities(keys), numbers, np.full(len(keys), NONE), numbers)
     return Catalog(
-        Keyed(*_identities(playlists)),
+        Playlists.bare(*_identities(playlists)),
         songs,
         _matrix(playlists.values(), keys),
         _matrix([()] * len(playlists), keys),
         np.array(list(genres), object),
         _matrix(genres.values(), keys),
     ).renumbered()
+
+
+def with_artists(catalog, artists):
+    """From {artist id: song keys}."""
+    by_key = {key: artist for artist, keys in artists.items() for key in keys}
+    ids = np.array([by_key.get(key, NONE) for key in catalog.songs.keys])
+    return replace(catalog, songs=replace(catalog.songs, artist_ids=ids))
+
+
+def ratings_of(listeners, genres=None, unused=(), scale=(1, 5)):
+    """From {listener key: {song key: rating}}. A rating's time is its place in the input."""
+    catalog = catalog_of(listeners, genres, unused)
+    row, column = (list(keyed.keys).index for keyed in (catalog.playlists, catalog.songs))
+    cells = [(row(who), column(s), r) for who, rated in listeners.items() for s, r in rated.items()]
+    rated = Rated(*map(np.array, zip(*cells, strict=True)), np.arange(len(cells)) * 1.0)
+    return Ratings.of(catalog, rated, np.tile(scale, (len(listeners), 1)) * 1.0)
+
+
+def random_ratings(seed, listeners=60, songs=50, each=25):
+    """Two camps, of which one likes the odd songs and the other the even ones."""
+    random = np.random.default_rng(seed)
+    drawn = {
+        f"l{who}": {
+            f"s{song}": int(random.integers(1, 3) + 3 * ((who + song) % 2))
+            for song in random.choice(songs, each, replace=False)
+        }
+        for who in range(listeners)
+    }
+    return ratings_of(drawn, {"odd": [f"s{song}" for song in range(1, songs, 2)]})
 
 
 def queries_of(catalog, *cue_sets):
@@ -52,7 +84,19 @@ def catalogs(draw):
     """With empty playlists, twins, unused songs and overlapping genres."""
     playlists = [draw(song_sets.filter(bool)), *draw(st.lists(song_sets, max_size=8))]
     genres = draw(st.dictionaries(st.sampled_from("wxyz"), song_sets))
-    return catalog_of({f"p{n}": songs for n, songs in enumerate(playlists)}, genres, "abcdefghij")
+    catalog = catalog_of(
+        {f"p{n}": songs for n, songs in enumerate(playlists)}, genres, "abcdefghij"
+    )
+    return with_artists(catalog, draw(st.dictionaries(st.integers(1, 3), song_sets)))
+
+
+@st.composite
+def ratings(draw):
+    """With listeners who rate nothing or all alike, and songs that nobody rates."""
+    rated = st.dictionaries(st.sampled_from("abcdef"), st.integers(1, 5))
+    listeners = [draw(rated.filter(bool)), *draw(st.lists(rated, max_size=7))]
+    genres = draw(st.dictionaries(st.sampled_from("xyz"), song_sets))
+    return ratings_of({f"l{n}": each for n, each in enumerate(listeners)}, genres, "abcdefg")
 
 
 def _identities(keys):

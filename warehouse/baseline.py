@@ -8,12 +8,13 @@ from warehouse.schema.results import fits, playlist_scores, runs
 
 
 def published_counts(database: Database) -> dict[str, int]:
-    """The size of the last published night's catalogue, in `Catalog.counts`' terms; or nothing."""
+    """The size of the last published night's catalogue, in `Snapshot.counts`' terms; or nothing."""
     with database.read() as connection:
         if not (newest := connection.execute(STANDING_FITS).first()):
             return {}
-        counts = select(runs.c.playlists, runs.c.songs, runs.c.entries)
-        return connection.execute(counts.where(runs.c.id == newest.run_id)).one()._asdict()
+        counts = select(runs.c.playlists, runs.c.songs, runs.c.entries, runs.c.ratings)
+        row = connection.execute(counts.where(runs.c.id == newest.run_id)).one()
+        return {what: count or 0 for what, count in row._asdict().items()}
 
 
 def paired_scores(database: Database, run_id: int, model: str) -> list[tuple[float, float]]:

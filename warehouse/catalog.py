@@ -1,13 +1,14 @@
 """The catalogue in memory: plain arrays, numbered so that nothing depends on the database."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -33,6 +34,17 @@ class Keyed:
     def take(self, numbers: Integers) -> Self:
         return replace(self, **{name: array[numbers] for name, array in vars(self).items()})
 
+    def with_strangers(self, keys: Sequence[str]) -> Self:
+        """These, followed by some that are in no database and of which only a key is known."""
+        blanks = {"O": "", "i": NONE, "f": np.nan}
+        added = {
+            name: np.full(len(keys), blanks[array.dtype.kind], array.dtype)
+            for name, array in vars(self).items()
+        }
+        added["keys"][:] = keys
+        added["ids"] = self.ids.min(initial=NONE) - 1 - np.arange(len(keys))
+        return replace(self, **{name: np.append(vars(self)[name], added[name]) for name in added})
+
     def numbers_of(self, ids: Integers) -> Integers:
         """The number of each database id, or NONE for an id that is not here."""
         if not len(self):
@@ -40,6 +52,18 @@ class Keyed:
         order = np.argsort(self.ids)
         nearest = order[np.searchsorted(self.ids, ids, sorter=order).clip(max=len(self) - 1)]
         return np.where(self.ids[nearest] == ids, nearest, NONE)
+
+
+@dataclass(frozen=True)
+class Playlists(Keyed):
+    names: Texts  # Empty where there is none, like `genres`.
+    genres: Texts  # As declared.
+    times: Floats  # Of the last change, in seconds since 1970; NaN where unknown.
+
+    @classmethod
+    def bare(cls, ids: Integers, sources: Texts, keys: Texts) -> Self:
+        blank = np.full(len(ids), "", object)
+        return cls(ids, sources, keys, blank, blank, np.full(len(ids), np.nan))
 
 
 @dataclass(frozen=True)
@@ -64,7 +88,7 @@ class Catalog:
     songs are simply 0, 1, 2, ...
     """
 
-    playlists: Keyed
+    playlists: Playlists
     songs: Songs
     entries: Matrix  # Playlists × songs, binary. A library's row is empty: it is no evidence.
     libraries: Matrix  # The rows that `entries` leaves out.
@@ -100,6 +124,25 @@ class Catalog:
         """Songs × playlists: the playlists that hold each song."""
         return self.entries.T.tocsr()
 
+    @cached_property
+    def artists(self) -> Matrix:
+        """Artists × songs, binary. Artists are numbered by the lowest key among their songs."""
+        songs = np.flatnonzero(self.songs.artist_ids != NONE)
+        songs = songs[np.argsort(self.songs.key_order[songs])]
+        _, firsts, artists = np.unique(self.songs.artist_ids[songs], True, True)
+        numbers = np.argsort(np.argsort(firsts))
+        return binary_matrix(numbers[artists], songs, (len(firsts), len(self.songs)))
+
+    @cached_property
+    def playlist_genres(self) -> Texts:
+        """Each playlist's declared genre, else its songs' commonest (ties by name), else ""."""
+        counts = (self.holdings @ self.genres.T).tocoo()
+        order = np.lexsort((counts.col, -counts.data, counts.row))
+        rows, firsts = np.unique(counts.row[order], return_index=True)
+        commonest = np.full(len(self.playlists), "", object)
+        commonest[rows] = self.genre_names[counts.col[order[firsts]]]
+        return np.where(self.playlists.genres == "", commonest, self.playlists.genres)
+
     def renumbered(self) -> "Catalog":
         """This catalogue with its songs in the order that the class promises."""
         order = np.lexsort((self.songs.key_order, -self.popularity))
@@ -121,6 +164,15 @@ class Catalog:
             libraries=self.libraries[kept],
         ).renumbered()
 
+    def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
+        """The catalogue with more playlists after its own. Songs get new numbers."""
+        return replace(
+            self,
+            playlists=self.playlists.with_strangers(keys),
+            entries=csr_array(vstack([self.entries, entries])),
+            libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),
+        ).renumbered()
+
     def fingerprint(self) -> str:
         """A hash that is equal for equal data, whatever the database and the order of import."""
         digest = hashlib.sha256()
@@ -139,6 +191,14 @@ def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> 
     matrix = csr_array((np.ones(len(rows)), places), shape=shape)
     matrix.data[:] = 1
     return matrix
+
+
+def empty_matrix(shape: tuple[int, int]) -> Matrix:
+    return csr_array(shape)
+
+
+def row_of_each_cell(matrix: Matrix) -> Integers:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def count_by_row(marks: Booleans) -> Integers:

@@ -10,6 +10,7 @@ from warehouse.names import normalise, song_key
 from warehouse.schema.catalogue import (
     SHARED_SOURCE,
     artists,
+    listeners,
     playlists,
     song_aliases,
     songs,
@@ -32,6 +33,12 @@ def find_playlist(connection: Connection, typed: str, source: str | None) -> int
     if not found:
         raise BadInputError(f"No playlist has the key or name {typed!r}.")
     return _only("playlist", typed, found)
+
+
+def find_listener(connection: Connection, typed: str, source: str | None) -> int:
+    if not (found := _where(connection, listeners, listeners.c.key == typed, source)):
+        raise BadInputError(f"No listener has the key {typed!r}.")
+    return _only("listener", typed, found)
 
 
 def find_song(connection: Connection, typed: str, source: str | None) -> int | None:

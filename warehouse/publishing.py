@@ -15,7 +15,7 @@ from warehouse.errors import BadInputError, SegueError
 from warehouse.schema.results import fits, published, runs
 
 STANDING_FITS = (
-    select(fits.c.id, fits.c.model, fits.c.run_id, runs.c.default_model)
+    select(fits, runs.c.default_model, runs.c.listener_model)
     .join(runs)
     .where(fits.c.has_lists, runs.c.status == "published", runs.c.rolled_back_at.is_(None))
     .order_by(fits.c.run_id.desc(), fits.c.id)
@@ -77,12 +77,21 @@ def _go_to(connection: Connection, run_id: int) -> None:
 
 def _point(connection: Connection) -> None:
     standing = connection.execute(STANDING_FITS).all()
-    newest = {fit.model: fit.id for fit in reversed(standing)}
-    # Where the default model has no lists yet, the one served before it stays; else any will do.
-    choices = [fit.default_model for fit in standing] + [fit.model for fit in standing]
-    served = next(model for model in choices if model in newest)
+    newest = {fit.model: fit for fit in reversed(standing)}
+
+    def served(default: str, able: str) -> str | None:
+        """Where the default model has no lists yet, the one served before stays; else any does."""
+        choices = [getattr(fit, default) for fit in standing] + [fit.model for fit in standing]
+        return next((name for name in choices if getattr(newest.get(name), able, False)), None)
+
+    to_playlists = served("default_model", "for_playlists")
+    to_listeners = served("listener_model", "for_listeners")
     connection.execute(delete(published))
     connection.execute(
         insert(published),
-        [{"model": name, "fit_id": fit, "served": name == served} for name, fit in newest.items()],
+        [
+            {"model": name, "fit_id": fit.id}
+            | {"served": name == to_playlists, "serves_listeners": name == to_listeners}
+            for name, fit in newest.items()
+        ],
     )

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import text
+from sqlalchemy import Row, text
 
 from warehouse.database import Database, driver
 from warehouse.errors import BadInputError
@@ -42,6 +42,13 @@ def run_report(database: Database, name: str, **parameters: object) -> Rows:
     with database.read() as connection:
         result = connection.execute(text(read_sql(f"reports/{name}")), parameters)
         return Rows(list(result.keys()), result.all())
+
+
+def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:
+    """What one of our views shows of a run."""
+    with database.read() as connection:
+        query = text(f"SELECT * FROM {view} WHERE run_id = :run_id")
+        return connection.execute(query, {"run_id": run_id}).all()
 
 
 @contextmanager

@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, Table, delete, exists, func, select, update
 
 from warehouse.database import Database
 from warehouse.publishing import STANDING_FITS, holding_pointers
-from warehouse.schema.results import fits, lists, metrics, playlist_scores, runs
+from warehouse.schema.results import fits, listener_lists, lists, metrics, playlist_scores, runs
 from warehouse.schema.serving import popular_songs
 
 LISTS_PER_DELETE = 10_000
@@ -21,20 +21,24 @@ def prune(database: Database, keep: int) -> None:
     with holding_pointers(database) as connection:
         unwanted = fits.c.has_lists & fits.c.id.not_in(_wanted(connection, keep))
         connection.execute(update(fits).where(unwanted).values(has_lists=False))
-        litter = select(fits.c.id).where(
-            ~fits.c.has_lists, exists().where(lists.c.fit_id == fits.c.id)
-        )
-        fit_ids = connection.scalars(litter).all()
-    for fit_id in fit_ids:
-        _delete_lists(database, fit_id)
+        litter = [
+            (table, fit_id)
+            for table in (lists, listener_lists)
+            for fit_id in connection.scalars(
+                select(fits.c.id).where(
+                    ~fits.c.has_lists, exists().where(table.c.fit_id == fits.c.id)
+                )
+            )
+        ]
+    for table, fit_id in litter:
+        _delete_lists(database, table, fit_id)
     _delete_companions(database)
     if not database.is_sqlite:
         # Frees the space for the next night. Truncating would lock readers out.
         with database.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            connection.exec_driver_sql(
-                f"VACUUM (ANALYZE, TRUNCATE false) {lists}, {playlist_scores}, {popular_songs}"
-            )
+            tables = f"{lists}, {listener_lists}, {playlist_scores}, {popular_songs}"
+            connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {tables}")
 
 
 def _wanted(connection: Connection, keep: int) -> list[int]:
@@ -49,14 +53,15 @@ def _wanted(connection: Connection, keep: int) -> list[int]:
     return [*wanted, *connection.scalars(select(fits.c.id).where(fits.c.run_id == last))]
 
 
-def _delete_lists(database: Database, fit_id: int) -> None:
-    ours = lists.c.fit_id == fit_id
-    last = select(lists.c.playlist_id).where(ours).order_by(lists.c.playlist_id)
+def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
+    fit, holder = table.primary_key
+    ours = fit == fit_id
+    last = select(holder).where(ours).order_by(holder)
     while True:
         with database.write() as connection:
             bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
-            doomed = ours if bound is None else ours & (lists.c.playlist_id < bound)
-            connection.execute(delete(lists).where(doomed))
+            doomed = ours if bound is None else ours & (holder < bound)
+            connection.execute(delete(table).where(doomed))
         if bound is None:
             return
 

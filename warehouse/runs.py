@@ -12,7 +12,6 @@ from time import perf_counter
 
 from sqlalchemy import Connection, Table, insert, select, update
 
-from warehouse.catalog import Catalog
 from warehouse.database import Database
 from warehouse.errors import (
     DatabaseFailedError,
@@ -22,6 +21,7 @@ from warehouse.errors import (
 )
 from warehouse.locks import try_lock
 from warehouse.schema.results import fits, runs, timings
+from warehouse.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -29,14 +29,23 @@ class Run:
     database: Database
     id: int
 
-    def describe(self, catalog: Catalog) -> None:
-        self.update(runs, self.id, **catalog.counts, fingerprint=catalog.fingerprint())
+    def describe(self, snapshot: Snapshot) -> None:
+        self.update(runs, self.id, **snapshot.counts, fingerprint=snapshot.fingerprint())
 
-    def add_fit(self, model: str, params: Mapping[str, object]) -> int:
+    def complete(self) -> None:
+        """End a run that publishes nothing."""
+        with self.database.write() as connection:
+            _end(connection, self.id, "completed", None)
+
+    def add_fit(self, model: str, params: Mapping[str, object], **columns: object) -> int:
         """The id under which this model's lists and metrics are stored."""
-        return _add(self.database, fits, run_id=self.id, model=model, params=json.dumps(params))
+        return _add(
+            self.database, fits, run_id=self.id, model=model, params=json.dumps(params), **columns
+        )
 
-    def add_rows(self, table: Table, rows: Iterable[Mapping[str, object]], **shared: int) -> None:
+    def add_rows(
+        self, table: Table, rows: Iterable[Mapping[str, object]], **shared: object
+    ) -> None:
         if values := [{**shared, **row} for row in rows]:
             with self.database.write() as connection:
                 connection.execute(insert(table), values)
@@ -99,7 +108,7 @@ def start_run(
         raise
 
 
-def _end(connection: Connection, run_id: int, status: str, error: str) -> None:
+def _end(connection: Connection, run_id: int, status: str, error: str | None) -> None:
     """Give a run its outcome, unless it has one."""
     connection.execute(
         update(runs)

@@ -1,6 +1,7 @@
 """Read the catalogue, as it is at one moment, into sparse matrices."""
 
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
@@ -11,50 +12,103 @@ from warehouse.catalog import (
     Blocks,
     Catalog,
     Integers,
-    Keyed,
     Matrix,
+    Playlists,
     Songs,
     Texts,
     binary_matrix,
 )
 from warehouse.database import Database, is_sqlite
 from warehouse.names import base_title, real_name
+from warehouse.ratings import Rated, Ratings
 from warehouse.workspace import Workspace, open_workspace
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with: segue import playlists FILE"
+NO_RATINGS = "There are no ratings. Add some with: segue import ratings FILE"
 
-_ID, _TEXT = "BIGINT", "VARCHAR"
-_TABLES = {
-    "playlists": {"id": _ID, "source": _TEXT, "key": _TEXT, "is_library": "BOOLEAN"},
-    "songs": {"id": _ID, "source": _TEXT, "key": _TEXT, "artist_id": _ID, "title": _TEXT},
+_ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
+_KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
+_CATALOGUE = {
+    "playlists": {**_KEYED, "name": _TEXT, "genre": _TEXT, "modified_at": _TEXT}
+    | {"is_library": "BOOLEAN"},
+    "songs": {**_KEYED, "artist_id": _ID, "title": _TEXT},
     "genres": {"id": _ID, "name": _TEXT},
     "song_genres": {"genre_id": _ID, "song_id": _ID},
 }
+_RATINGS = {
+    "listeners": _KEYED,
+    "ratings": {"listener_id": _ID, "song_id": _ID, "rating": _NUMBER, "rated_at": _TEXT},
+    "rating_scales": {"source": _TEXT, "low": _NUMBER, "high": _NUMBER},
+}
+
+
+class Snapshot(NamedTuple):
+    catalog: Catalog
+    ratings: Ratings
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count:,} {what}" for what, count in self.counts.items() if count)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.catalog.counts | self.ratings.counts
+
+    def fingerprint(self) -> str:
+        return self.catalog.fingerprint() + (self.ratings.fingerprint() if self.ratings else "")
 
 
 def take_snapshot(database: Database) -> Catalog:
+    """The playlists and songs."""
     with open_workspace() as workspace:
         with database.read() as connection:
-            _pull(workspace, connection)
-        workspace.run("extract/catalog")
+            _pull(workspace, connection, _CATALOGUE)
+        return _catalog(workspace).renumbered()
 
-        def arrays(query: str) -> dict[str, Any]:
-            return workspace.duck.execute(query).fetchnumpy()
 
-        def matrix(view: str, rows: int) -> Matrix:
-            places = arrays(f"FROM {view}")
-            return binary_matrix(places["row"], places["song"], (rows, len(songs)))
+def take_full_snapshot(database: Database) -> Snapshot:
+    """The playlists and songs, and the ratings of the same moment."""
+    with open_workspace() as workspace:
+        with database.read() as connection:
+            _pull(workspace, connection, _CATALOGUE | _RATINGS)
+        catalog = _catalog(workspace)
+        return Snapshot(catalog.renumbered(), _ratings(workspace, catalog))
 
-        playlists = Keyed(**arrays("SELECT ids, sources, keys FROM playlist_rows ORDER BY number"))
-        columns = arrays("FROM song_columns ORDER BY key_order")
-        recordings = _recordings(columns["artist_ids"], columns.pop("titles"))
-        songs = Songs(**columns, recordings=recordings)
-        blocks = Blocks(**arrays("FROM blocked_songs"))
-        genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
-        entries = matrix("entry_cells(false)", len(playlists))
-        libraries = matrix("entry_cells(true)", len(playlists))
-        genres = matrix("genre_cells", len(genre_names))
-    return Catalog(playlists, songs, entries, libraries, genre_names, genres, blocks).renumbered()
+
+def _catalog(workspace: Workspace) -> Catalog:
+    """With its songs still in the order of their keys."""
+    workspace.run("extract/catalog")
+    arrays = workspace.arrays
+
+    def matrix(view: str, rows: int) -> Matrix:
+        places = arrays(f"FROM {view}")
+        return binary_matrix(places["row"], places["song"], (rows, len(songs)))
+
+    playlists = Playlists(
+        **arrays("SELECT * EXCLUDE (number, is_library) FROM playlist_rows ORDER BY number")
+    )
+    columns = arrays("FROM song_columns ORDER BY key_order")
+    recordings = _recordings(columns["artist_ids"], columns.pop("titles"))
+    songs = Songs(**columns, recordings=recordings)
+    genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
+    return Catalog(
+        playlists,
+        songs,
+        matrix("entry_cells(false)", len(playlists)),
+        matrix("entry_cells(true)", len(playlists)),
+        genre_names,
+        matrix("genre_cells", len(genre_names)),
+        Blocks(**arrays("FROM blocked_songs")),
+    )
+
+
+def _ratings(workspace: Workspace, catalog: Catalog) -> Ratings:
+    workspace.run("extract/ratings")
+    columns = workspace.arrays("SELECT * EXCLUDE number FROM listener_rows ORDER BY number")
+    scales = np.column_stack([columns.pop("low"), columns.pop("high")])
+    everywhere = catalog.blocks.playlist_ids == NONE
+    blocks = Blocks._make(ids[everywhere] for ids in catalog.blocks)
+    listeners = replace(catalog, playlists=Playlists.bare(**columns), blocks=blocks)
+    return Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
 
 
 def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
@@ -67,8 +121,8 @@ def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
     return recordings
 
 
-def _pull(workspace: Workspace, connection: Connection) -> None:
-    for table, columns in _TABLES.items():
+def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]) -> None:
+    for table, columns in tables.items():
         workspace.pull(connection, table, columns, f"SELECT {', '.join(columns)} FROM {table}")
     blocked = {"playlist_id": _ID, "song_id": _ID, "artist_id": _ID}
     query = f"SELECT {', '.join(blocked)} FROM blocks WHERE {in_force(connection)}"
@@ -78,6 +132,6 @@ def _pull(workspace: Workspace, connection: Connection) -> None:
     workspace.pull(
         connection,
         "packed_entries",
-        {"playlist_id": _ID, "song_ids": _TEXT},
-        f"SELECT playlist_id, {pack} FROM playlist_songs GROUP BY playlist_id",
+        {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
+        f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs GROUP BY playlist_id",
     )

@@ -19,7 +19,11 @@ class Fact(NamedTuple):
 
 
 def read_status(database: Database) -> list[Fact]:
-    shown = select(published, runs).join_from(published, fits).join(runs)
+    shown = (
+        select(published, runs, fits.c.for_playlists, fits.c.for_listeners)
+        .join_from(published, fits)
+        .join(runs)
+    )
     running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
     waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
     failed = select(runs).where(runs.c.error.is_not(None)).order_by(runs.c.id.desc()).limit(1)
@@ -29,11 +33,15 @@ def read_status(database: Database) -> list[Fact]:
         return [
             *(
                 Fact(
-                    "served" if run.served else "published",
+                    "served" if run.served or run.serves_listeners else "published",
                     run.model,
                     run.id,
                     run.finished_at,
-                    f"{run.playlists:,} playlists",
+                    ", ".join(
+                        f"{getattr(run, whom):,} {whom}"
+                        for whom in ("playlists", "listeners")
+                        if getattr(run, f"for_{whom}")
+                    ),
                 )
                 for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
             ),

@@ -39,6 +39,10 @@ class Workspace:
         [(rows,)] = self.duck.execute(f"SELECT count(*) FROM ({query})").fetchall()
         return int(rows)
 
+    def arrays(self, query: str) -> dict[str, Any]:
+        """A DuckDB query's columns, by name."""
+        return self.duck.execute(query).fetchnumpy()
+
     def stream(self, query: str) -> Iterator[tuple[Any, ...]]:
         """A DuckDB query's rows, in constant memory."""
         with self.duck.cursor() as cursor:

@@ -9,7 +9,16 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli import database, exporting, genres, importing, operating, querying, running
+from jobs.cli import (
+    database,
+    evaluating,
+    exporting,
+    genres,
+    importing,
+    operating,
+    querying,
+    running,
+)
 from jobs.cli.invocation import Invocation
 from jobs.cli.messages import LogFormat
 from jobs.cli.process import prepare_process
@@ -19,7 +28,7 @@ _INTERRUPTED = 130
 
 log = logging.getLogger(__name__)
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (running, importing, genres, querying, exporting, operating, database):
+for commands in (running, importing, genres, querying, exporting, evaluating, operating, database):
     app.add_typer(commands.app)
 
 

@@ -21,6 +21,7 @@ def recommend(
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="A stored playlist's key or name.")
     ] = None,
+    listener: Annotated[str | None, typer.Option(metavar="KEY", help="A listener's key.")] = None,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where a key is in several sources.")
     ] = None,
@@ -31,20 +32,24 @@ def recommend(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """One list, now, for some songs or a playlist. It needs no run.
+    """One list, now, for some songs, a playlist or a listener. It needs no run.
 
     Example: segue recommend --song 12 "Amber Kite - Slow Ferry"
     """
-    from jobs.recommend import Recommendation, for_playlist, for_songs
+    from jobs.recommend import Recommendation, for_listener, for_playlist, for_songs
+    from jobs.tuned import with_winners
 
     show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_run(default_model=model, top=top)
-    if song and playlist is None:
-        rows = for_songs(called.database, config, song + context.args, source)
-    elif playlist is not None and not song and not context.args:
+    if [song, playlist, listener].count(None) != 2 or (context.args and not song):
+        raise BadInputError("Give one of --song KEY..., --playlist KEY and --listener KEY.")
+    config = called.config.with_run(default_model=model, listener_model=model, top=top)
+    config = with_winners(called.database, config)
+    if playlist is not None:
         rows = for_playlist(called.database, config, playlist, source)
+    elif listener is not None:
+        rows = for_listener(called.database, config, listener, source)
     else:
-        raise BadInputError("Give either --song KEY... or one --playlist KEY.")
+        rows = for_songs(called.database, config, [*(song or []), *context.args], source)
     show(Recommendation._fields, rows)
 
 

@@ -27,6 +27,9 @@ def run(
     evaluate: Annotated[
         bool | None, typer.Option("--evaluate/--no-evaluate", help="Measure the models first.")
     ] = None,
+    tuned: Annotated[
+        bool | None, typer.Option("--tuned/--no-tuned", help="Use the winners of `segue tune`.")
+    ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Publish even if much worse than the last night.")
     ] = False,
@@ -38,8 +41,8 @@ def run(
     Example: segue run --models noisy_bayes,popularity --top 50
     """
     show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_run(models=models, top=top, evaluate=evaluate)
-    _night(called.database, config, show, force=force)
+    config = called.config.with_run(models=models, top=top, evaluate=evaluate, tuned=tuned)
+    _night(called.database, config, show, force=force, one_table=as_json or as_csv)
 
 
 @app.command()
@@ -66,10 +69,16 @@ Try next:
   segue sql "SELECT model, segment, value FROM current_metrics WHERE metric = 'ndcg'\"""")
 
 
-def _night(database: "Database", config: "Config", show: Printer, *, force: bool) -> None:
+def _night(
+    database: "Database", config: "Config", show: Printer, *, force: bool, one_table: bool = False
+) -> None:
     from jobs.nightly import run_night
     from warehouse.query import run_report
 
     with progress_bar() as progress:
         run_night(database, config, progress, force=force)
-    show(*run_report(database, "leaderboard"))
+    boards = [run_report(database, name) for name in ("leaderboard", "rating_leaderboard")]
+    filled = [board for board in boards if board.values]
+    for number, board in enumerate((filled or boards)[:1] if one_table else filled):
+        print(end="\n" if number else "")
+        show(*board)

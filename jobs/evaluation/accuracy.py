@@ -61,8 +61,20 @@ def r_precision(hits: Hits) -> Floats:
     return count_by_row(hits.at & early) / hits.withheld
 
 
+def average_precision(hits: Hits) -> Floats:
+    """Σ precision at the rank of each hit, / min(k, |G|). Its mean over the cases is MAP."""
+    precisions = hits.in_top.cumsum(axis=1) / np.arange(1, hits.k + 1)
+    shares: Floats = (precisions * hits.in_top).sum(axis=1) / hits.withheld.clip(max=hits.k)
+    return shares
+
+
+def hit_rate(hits: Hits) -> Floats:
+    """1 for a list with any hit, else 0."""
+    return (hits.count > 0) * 1.0
+
+
 ACCURACY: dict[str, Callable[[Hits], Floats]] = {
     measure.__name__: measure
-    for measure in (precision, recall, f1, ndcg, reciprocal_rank, r_precision)
-}
+    for measure in (precision, recall, f1, ndcg, reciprocal_rank, r_precision, hit_rate)
+} | {"map": average_precision}
 WITHOUT_CUTOFF = {"r_precision"}

@@ -1,68 +1,76 @@
-"""Measure a fitted model on a `completion` split."""
+"""The test of playlist models: from some songs of a withheld playlist, find the rest."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from jobs.evaluation.accuracy import ACCURACY, WITHOUT_CUTOFF, Hits
-from jobs.evaluation.coverage import catalogue_coverage, fallback_share, prediction_coverage
-from jobs.evaluation.measurement import Measurement, mean_share
-from jobs.evaluation.splits import Cases, CompletionSplit
-from jobs.models.base import Lists, Queries, Scorer
-from jobs.models.products import values_at
+from jobs.evaluation.draws import draw, places
+from jobs.evaluation.measurement import OVERALL, Findings
+from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segments
+from jobs.evaluation.testbed import Testbed
+from jobs.models.base import Model, Parameters, Queries, Scorer
 from jobs.models.ranker import rank
-from warehouse.catalog import Floats, Integers
+from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
 
-PROTOCOL = "completion"
-OVERALL = "all"
-
-
-class Outcome(NamedTuple):
-    """One segment's results, a row per test playlist."""
-
-    values: dict[str, Floats]  # By metric.
-    songs: Integers  # The top k.
+_TYPICAL = "cues=3"  # The queries of attacks and of measures of cost.
 
 
-def complete(scorer: Scorer, split: CompletionSplit, k: int) -> dict[str, Outcome]:
-    """Each segment's outcome. Segment `all` averages the others within each playlist."""
-    outcomes = {segment: _complete(scorer, cases, k) for segment, cases in split.segments.items()}
-    parts = list(outcomes.values())
-    overall = Outcome(
-        {name: np.mean([part.values[name] for part in parts], axis=0) for name in parts[0].values},
-        np.hstack([part.songs for part in parts]),
-    )
-    return {OVERALL: overall, **outcomes}
+class Cases(NamedTuple):
+    """Test playlists × songs, in the training catalogue's numbers."""
+
+    cues: Matrix
+    withheld: Matrix
 
 
-def summarise(outcomes: dict[str, Outcome], catalogue_size: int, k: int) -> list[Measurement]:
-    measurements = []
-    for segment, outcome in outcomes.items():
-        estimates = {metric: mean_share(values) for metric, values in outcome.values.items()}
-        estimates["catalogue_coverage"] = catalogue_coverage(outcome.songs, catalogue_size)
-        for metric, estimate in estimates.items():
-            cutoff = None if metric in WITHOUT_CUTOFF else k
-            measurements.append(
-                Measurement(PROTOCOL, metric, cutoff, "playlist", segment, estimate)
-            )
-    return measurements
+@dataclass(frozen=True)
+class CompletionSplit(Testbed):
+    unit = "playlist"
 
+    training: Catalog
+    playlists: Playlists
+    segments: dict[str, Cases]  # By the number of cues. Segment `all` averages them.
+    kinds: dict[str, Booleans]  # The other segments of the test playlists.
 
-def _complete(scorer: Scorer, cases: Cases, k: int) -> Outcome:
-    queries, withheld = Queries.of_cues(cases.cues), np.diff(cases.withheld.indptr)
-    values: dict[str, Floats] = {}
-    songs = np.empty((len(queries), k), np.int32)
-    # R-precision reads |G| places. Cases are ranked in classes of depth k, 4k, 16k, ... so that one
-    # huge playlist does not deepen every list.
-    depths = k * 4 ** np.ceil(np.log2((withheld / k).clip(1)) / 2).astype(int)
-    for depth in np.unique(depths):
-        rows = np.flatnonzero(depths == depth)
-        lists = rank(scorer, queries[rows], int(depth))
-        hits = Hits(values_at(cases.withheld[rows], lists.songs) > 0, withheld[rows], k)
-        top = Lists._make(array[:, :k] for array in lists)
-        songs[rows] = top.songs
-        measured = {metric: measure(hits) for metric, measure in ACCURACY.items()}
-        measured |= {each.__name__: each(top) for each in (prediction_coverage, fallback_share)}
-        for metric, value in measured.items():
-            values.setdefault(metric, np.empty(len(queries)))[rows] = value
-    return Outcome(values, songs)
+    @property
+    def catalog(self) -> Catalog:
+        return self.training
+
+    def queries(self, segment: str) -> Queries:
+        return Queries.of_cues(self.segments[segment].cues)
+
+    def fit(self, model: Parameters) -> Scorer:
+        assert isinstance(model, Model)
+        return model.fit(self.training)
+
+    def measure(self, scorer: Scorer, k: int) -> Findings:
+        outcomes = {
+            segment: measure_lists(scorer, self.queries(segment), cases.withheld, self.training, k)
+            for segment, cases in self.segments.items()
+        }
+        overall, ids = Outcome.mean(list(outcomes.values())), self.playlists.ids
+        findings: Findings = {}
+        for segment, outcome in {OVERALL: overall, **outcomes}.items():
+            findings |= tally(outcome, ids, self.unit, len(self.training.songs), k, segment)
+        return findings | tally_segments(overall, ids, self.unit, k, self.kinds)
+
+    def predict(self, scorer: Scorer, k: int) -> int:
+        return len(rank(scorer, self.queries(_TYPICAL), k).songs)
+
+    def askers(self) -> tuple[Integers, Queries]:
+        return self.playlists.ids, self.queries(_TYPICAL)
+
+    def thinned(self, share: float, seed: int) -> Self:
+        dropped = places(draw(f"{seed}/thin", self.training.playlists.keys)) >= share
+        return self._trained_on(self.training.without(np.flatnonzero(dropped)))
+
+    def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
+        return self._trained_on(self.training.with_playlists([kind] * profiles.shape[0], profiles))
+
+    def _trained_on(self, training: Catalog) -> Self:
+        order = self.training.songs.numbers_of(training.songs.ids)
+        segments = {
+            segment: Cases._make(matrix[:, order].sorted_indices() for matrix in cases)
+            for segment, cases in self.segments.items()
+        }
+        return replace(self, training=training, segments=segments)

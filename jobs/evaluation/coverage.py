@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jobs.evaluation.measurement import Estimate, margin_of, share_within
+from jobs.evaluation.measurement import Estimate, margin_of, within
 from jobs.models.base import Lists
 from warehouse.catalog import NONE, Floats, Integers, binary_matrix, count_by_row
 
@@ -28,5 +28,17 @@ def catalogue_coverage(songs: Integers, catalogue_size: int) -> Estimate:
     given = binary_matrix(rows, songs[rows, places], (n, catalogue_size))
     playlists_given = np.bincount(given.indices, minlength=catalogue_size)
     lost = given @ (playlists_given == 1)
+    share = np.count_nonzero(playlists_given) / catalogue_size
+    if n < 2:
+        return Estimate(float(share), reason="an interval needs two cases")
     error = np.sqrt((n - 1) * lost.var()) / catalogue_size
-    return share_within(np.count_nonzero(playlists_given) / catalogue_size, margin_of(error, n), n)
+    return within("catalogue_coverage", share, margin_of(error, n), n)
+
+
+def gini(songs: Integers, catalogue_size: int) -> Estimate:
+    """How unequally all songs are listed: 0 if all equally often, and near 1 if only a few are."""
+    counts = np.sort(np.bincount(songs[songs != NONE], minlength=catalogue_size))
+    if not counts.any():
+        return Estimate(None, n=len(songs), reason="every list is empty")
+    weights = 2 * np.arange(1, catalogue_size + 1) - catalogue_size - 1
+    return Estimate(float(weights @ counts / (catalogue_size * counts.sum())), n=len(songs))

@@ -1,16 +1,14 @@
-"""Protocol `completion`: take playlists out of training, and split each into cues and the rest.
+"""Take playlists out of training, and split each into cues and the rest."""
 
-Every choice is made by a seeded hash of keys. So it does not depend on the database, and as the
-catalogue grows, one night's cases stay nearly those of the last.
-"""
-
-from dataclasses import dataclass
-from hashlib import blake2b
-from typing import NamedTuple
+from collections.abc import Iterator
 
 import numpy as np
 
-from warehouse.catalog import TWIN_OVERLAP, Catalog, Integers, Keyed, Matrix, binary_matrix
+from jobs.evaluation import segments
+from jobs.evaluation.completion import Cases, CompletionSplit
+from jobs.evaluation.draws import draw
+from jobs.evaluation.protocols import Protocol
+from warehouse.catalog import TWIN_OVERLAP, Catalog, Integers, binary_matrix
 
 MIN_SONGS = 10
 MIN_TEST_PLAYLISTS = 5
@@ -24,33 +22,41 @@ TOO_SMALL = (
 )
 
 
-class Cases(NamedTuple):
-    """Test playlists × songs, in the training catalogue's numbers."""
-
-    cues: Matrix
-    withheld: Matrix
-
-
-@dataclass(frozen=True)
-class CompletionSplit:
-    training: Catalog
-    playlists: Keyed
-    segments: dict[str, Cases]
-
-
-def split_for_completion(catalog: Catalog, sample: int, seed: int) -> CompletionSplit | None:
+def split_for_completion(catalog: Catalog, sample: int, seed: int | str) -> CompletionSplit | None:
     """Up to `sample` test playlists, or None where the catalogue is too small for a test."""
     eligible = np.flatnonzero(catalog.sizes >= MIN_SONGS)
     available = len(eligible) // ELIGIBLE_PER_TEST_PLAYLIST
     if available < MIN_TEST_PLAYLISTS:
         return None
-    draws = [_draw(seed, key) for key in catalog.playlists.keys[eligible]]
-    test = np.sort(eligible[np.argsort(draws, kind="stable")[: min(sample, available)]])
-    training = catalog.without(_with_twins(catalog, test))
+    test = _sample(catalog, eligible, min(sample, available), seed)
+    return _split(catalog, test, test, seed)
 
+
+def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterator[CompletionSplit]:
+    """Each fold that has anything to test. Of the playlists that it withholds, `sample` are."""
+    if protocol.name == "completion":
+        yield from filter(None, [split_for_completion(catalog, sample, protocol.seed)])
+        return
+    keys, times = catalog.playlists.keys, catalog.playlists.times
+    for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
+        eligible = np.flatnonzero(withheld & (catalog.sizes >= MIN_SONGS))
+        # A playlist without a time may come from after the cut.
+        unseen = withheld | np.isnan(times) if protocol.name == "time" else withheld
+        if len(eligible) and catalog.sizes[~unseen].any():
+            test = _sample(catalog, eligible, sample, protocol.seed)
+            yield _split(catalog, test, np.flatnonzero(unseen), protocol.seed)
+
+
+def _sample(catalog: Catalog, playlists: Integers, size: int, seed: int | str) -> Integers:
+    order = np.argsort(draw(seed, catalog.playlists.keys[playlists]), kind="stable")
+    return np.sort(playlists[order[:size]])
+
+
+def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) -> CompletionSplit:
+    training = catalog.without(np.union1d(unseen, _with_twins(catalog, test)))
     rows, held = catalog.entries[test].nonzero()
-    keys = zip(catalog.playlists.keys[test[rows]], catalog.songs.keys[held], strict=True)
-    shuffled = np.lexsort((np.array([_draw(seed, *pair) for pair in keys]), rows))
+    draws = draw(seed, catalog.playlists.keys[test[rows]], catalog.songs.keys[held])
+    shuffled = np.lexsort((draws, rows))
     songs = training.songs.numbers_of(catalog.songs.ids[held[shuffled]])
     places = np.arange(len(rows)) - np.searchsorted(rows, rows)
 
@@ -58,9 +64,11 @@ def split_for_completion(catalog: Catalog, sample: int, seed: int) -> Completion
         shape, is_cue = (len(test), len(catalog.songs)), places < cue_count
         return Cases(*(binary_matrix(rows[part], songs[part], shape) for part in (is_cue, ~is_cue)))
 
-    segments = {f"cues={count}": cases(count) for count in CUE_COUNTS}
-    segments[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
-    return CompletionSplit(training, catalog.playlists.take(test), segments)
+    by_cues = {f"cues={count}": cases(count) for count in CUE_COUNTS}
+    by_cues[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
+    return CompletionSplit(
+        training, catalog.playlists.take(test), by_cues, segments.of_playlists(catalog, test)
+    )
 
 
 def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
@@ -71,8 +79,3 @@ def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
         either = catalog.sizes[block[shared.row]] + catalog.sizes[shared.col] - shared.data
         found.append(shared.col[shared.data / either >= TWIN_OVERLAP])
     return np.unique(np.concatenate(found))
-
-
-def _draw(seed: int, *keys: str) -> int:
-    message = "\0".join((str(seed), *keys)).encode()
-    return int.from_bytes(blake2b(message, digest_size=7).digest())

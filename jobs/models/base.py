@@ -70,10 +70,34 @@ class Scorer(ABC):
         """The scores of a row of songs per query. The score of a cue means nothing."""
 
 
-class Model(BaseModel, ABC):
-    """Each field is a parameter: configuration, `--set` and validation all derive from it."""
+class Grid:
+    """In a parameter's annotation: the values that tuning tries, besides the default."""
+
+    def __init__(self, *values: object) -> None:
+        self.values = values
+
+
+class Parameters(BaseModel):
+    """Each field is a parameter: configuration, `--set`, validation and tuning derive from it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def grid(cls) -> dict[str, list[object]]:
+        return {
+            name: list(dict.fromkeys([field.default, *note.values]))
+            for name, field in cls.model_fields.items()
+            for note in field.metadata
+            if isinstance(note, Grid)
+        }
+
+    def has_material(self, catalog: Catalog) -> bool:
+        """Whether the catalogue holds what this model learns from. If not, a night skips it."""
+        return True
+
+
+class Model(Parameters, ABC):
+    """A model for playlists."""
 
     @abstractmethod
     def fit(self, catalog: Catalog) -> Scorer: ...

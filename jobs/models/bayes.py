@@ -9,23 +9,29 @@ The hypotheses are the playlists and the largest genres.
 The P_pop term is the same for every query, and is called the constant below.
 """
 
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
-from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.base import Grid, Lists, Model, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
-from jobs.models.products import row_of_each_cell, values_at, with_values
-from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix
+from jobs.models.products import values_at, with_values
+from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
 class Bayes(Model):
-    sigma: float = Field(default=150, ge=0.01, description="The playlist size most expected")
-    epsilon: float = Field(default=1e-6, ge=0, le=1, description="Weight of the popularity term")
+    sigma: Annotated[float, Grid(15, 1500)] = Field(
+        default=150, ge=0.01, description="The playlist size most expected"
+    )
+    epsilon: Annotated[float, Grid(1e-12, 1e-2)] = Field(
+        default=1e-6, ge=0, le=1, description="Weight of the popularity term"
+    )
     genres: int = Field(default=10, ge=0, le=1000, description="How many genres are hypotheses")
-    genre_weight: float = Field(default=0.1, ge=0, le=1, description="The genres' joint prior")
+    genre_weight: Annotated[float, Grid(0, 0.001)] = Field(
+        default=0.1, ge=0, le=1, description="The genres' joint prior"
+    )
     exponent: Literal["norm", "count"] = Field(
         default="norm", description="The size principle's exponent: √n as in the paper, or n"
     )

@@ -4,31 +4,35 @@ similarity(s, y) = playlists that hold both / √(pop(s) · pop(y))
 score(y)         = the mean of y's similarities to the n cues, or of the `neighbours` highest
 """
 
+from typing import Annotated
+
 import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, vstack
 
-from jobs.models.base import Model, Queries, Scorer
+from jobs.models.base import Grid, Model, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
 from jobs.models.products import (
     CellScorer,
     ProductScorer,
     as_matrix,
-    row_of_each_cell,
     top_products,
     with_values,
 )
-from warehouse.catalog import Catalog, Floats, Integers, Matrix, binary_matrix
+from jobs.models.reuse import reusable
+from warehouse.catalog import Catalog, Floats, Integers, Matrix, binary_matrix, row_of_each_cell
 
 _SONGS_PER_BLOCK = 512
 
 
 class ItemKnn(Model):
-    neighbours: int = Field(
+    keep: Annotated[int, Grid(20, 500)] = Field(
+        default=100, ge=0, description="Similar songs kept per cue; 0 for all"
+    )
+    neighbours: Annotated[int, Grid(2)] = Field(
         default=0, ge=0, description="How many of a song's closest cues count; 0 for all"
     )
-    keep: int = Field(default=100, ge=0, description="Similar songs kept per cue; 0 for all")
 
     def fit(self, catalog: Catalog) -> Scorer:
         kept = _most_similar(catalog, self.keep) if self.keep else None
@@ -65,14 +69,19 @@ class ClosestCuesScorer(CellScorer):
         self.neighbours = neighbours
 
     def cells(self, queries: Queries) -> Matrix:
-        rows = np.split(queries.cues.indices, queries.cues.indptr[1:-1])
-        return csr_array(vstack([self._mean_of_closest(cues) for cues in rows]))
-
-    def _mean_of_closest(self, cues: Integers) -> Matrix:
+        cues, asked = np.unique(queries.cues.indices, return_inverse=True)
         similar = _similarities(self.catalog, cues) if self.kept is None else self.kept[cues]
-        by_song = similar.T.tocsr()
-        sums = _sum_highest(rows_of(by_song), by_song.data, self.neighbours)
-        return csr_array(sums[np.newaxis] / max(min(self.neighbours, len(cues)), 1))
+        starts = queries.cues.indptr
+        sums = _sum_highest(
+            Rows(starts, asked),
+            rows_of(similar),
+            similar.data,
+            similar.shape[1],
+            min(self.neighbours, int(queries.counts.max(initial=1))),
+        )
+        cells = csr_array(sums, shape=queries.cues.shape)
+        counted = queries.counts.clip(max=self.neighbours)[row_of_each_cell(cells)]
+        return with_values(cells, cells.data / counted)
 
 
 def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
@@ -84,6 +93,7 @@ def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
     )
 
 
+@reusable
 def _most_similar(catalog: Catalog, keep: int) -> Matrix:
     songs, postings = len(catalog.songs), catalog.postings
     norms = catalog.popularity.clip(1).astype(np.float64)
@@ -100,13 +110,23 @@ def _most_similar(catalog: Catalog, keep: int) -> Matrix:
 
 
 @kernel
-def _sum_highest(matrix: Rows, values: Floats, k: int) -> Floats:
-    """The sum of each row's k highest values, which it uses up."""
-    sums = np.zeros(len(matrix.starts) - 1)
-    for row in range(len(sums)):
-        start, stop = matrix.starts[row], matrix.starts[row + 1]
-        for _ in range(min(k, stop - start)):
-            highest = start + values[start:stop].argmax()
-            sums[row] += values[highest]
-            values[highest] = 0
-    return sums
+def _sum_highest(
+    cues: Rows, similar: Rows, values: Floats, width: int, k: int
+) -> tuple[Floats, Integers, Integers]:
+    """For each query and song, the sum of its k highest similarities: the arrays of a matrix."""
+    highest = np.zeros((width, k))
+    songs, sums, starts = [0][:0], [0.0][:0], np.zeros(len(cues.starts), np.int64)
+    for row in range(len(starts) - 1):
+        for cue in cues.columns[cues.starts[row] : cues.starts[row + 1]]:
+            for i in range(similar.starts[cue], similar.starts[cue + 1]):
+                song, value = np.int64(similar.columns[i]).item(), values[i]
+                if highest[song, 0] == 0:
+                    songs.append(song)
+                for place in range(k):
+                    if value > highest[song, place]:
+                        value, highest[song, place] = highest[song, place], value
+        for song in songs[starts[row] :]:
+            sums.append(highest[song].sum())
+            highest[song] = 0
+        starts[row + 1] = len(songs)
+    return np.array(sums), np.array(songs), starts

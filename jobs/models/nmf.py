@@ -7,10 +7,12 @@ The objective leaves the scale of each factor open, and the score depends on it.
 row of H length 1, which makes Hᵀ·H nearly a projection.
 """
 
+from typing import Annotated
+
 import numpy as np
 from pydantic import Field
 
-from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.base import Grid, Lists, Model, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
 from jobs.models.parallel import map_blocks
 from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix
@@ -24,7 +26,9 @@ _ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
 
 
 class Nmf(Model):
-    factors: int = Field(default=100, ge=1, le=1000, description="How many latent factors")
+    factors: Annotated[int, Grid(25, 50, 200)] = Field(
+        default=100, ge=1, le=1000, description="How many latent factors"
+    )
     sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent")
 
     def fit(self, catalog: Catalog) -> Scorer:

@@ -5,26 +5,31 @@ weight(h)   = exp(sharpness · evidence(h) / √n) − 1
 score(y)    = the share of the heaviest playlists' weight that holds y
 """
 
+from typing import Annotated
+
 import numpy as np
 from pydantic import Field
 
-from jobs.models.base import Model, Queries, Scorer
+from jobs.models.base import Grid, Model, Queries, Scorer
 from jobs.models.products import (
     ProductScorer,
     as_matrix,
-    row_of_each_cell,
     top_products,
     with_values,
 )
-from warehouse.catalog import Catalog, Matrix
+from warehouse.catalog import Catalog, Matrix, row_of_each_cell
 
 
 class NoisyBayes(Model):
-    noise: float = Field(default=0.9, ge=1e-9, lt=1, description="Chance that a cue is an outlier")
-    sharpness: float = Field(
+    noise: Annotated[float, Grid(0.5, 0.99)] = Field(
+        default=0.9, ge=1e-9, lt=1, description="Chance that a cue is an outlier"
+    )
+    sharpness: Annotated[float, Grid(0.4, 1.6)] = Field(
         default=0.8, gt=0, le=1e6, description="How strongly evidence turns into weight"
     )
-    hypotheses: int = Field(default=200, ge=1, description="How many playlists are kept")
+    hypotheses: Annotated[int, Grid(50, 800)] = Field(
+        default=200, ge=1, description="How many playlists are kept"
+    )
 
     def fit(self, catalog: Catalog) -> Scorer:
         return NoisyBayesScorer(self, catalog)

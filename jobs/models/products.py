@@ -99,10 +99,6 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def row_of_each_cell(matrix: Matrix) -> Integers:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
 def values_at(matrix: Matrix, columns: Integers) -> Floats:
     """matrix[i, columns[i, j]] for every i and j; 0 at NONE."""
     values = np.zeros(columns.shape)

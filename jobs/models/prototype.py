@@ -6,24 +6,27 @@
 With `majority`, the share is first rounded: to 1 above a half, else to 0.
 """
 
+from typing import Annotated
+
 import numpy as np
 from pydantic import Field
 
-from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.base import Grid, Lists, Model, Queries, Scorer
 from jobs.models.products import (
     leading_songs,
-    row_of_each_cell,
     top_cells,
     top_products,
     values_at,
     with_values,
 )
-from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix
+from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
 class Prototype(Model):
     decay: float = Field(default=5, ge=1, le=25, description="How fast scores fall with distance")
-    majority: bool = Field(default=False, description="Use the paper's two-level prototype")
+    majority: Annotated[bool, Grid(True)] = Field(
+        default=False, description="Use the paper's two-level prototype"
+    )
 
     def fit(self, catalog: Catalog) -> Scorer:
         return PrototypeScorer(self, catalog)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from jobs.models.base import Queries
-from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_matrix
+from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_matrix, empty_matrix
 
 
 @dataclass(frozen=True)
@@ -34,10 +34,8 @@ class Rules:
 
     @classmethod
     def none(cls, songs: int) -> Self:
-        nothing, numbers = np.empty(0, int), np.arange(songs)
-        return cls(
-            np.zeros(songs, bool), binary_matrix(nothing, nothing, (1, songs)), numbers, numbers, 0
-        )
+        numbers = np.arange(songs)
+        return cls(np.zeros(songs, bool), empty_matrix((1, songs)), numbers, numbers, 0)
 
     def blocked_for(self, queries: Queries) -> Matrix:
         """Queries × songs: the blocks on each query's own playlist."""

@@ -2,10 +2,15 @@
 -- DuckDB compares text as UTF-8 bytes, so the numbers owe nothing to the database's collation.
 -- The joins drop orphans, which a SQLite client with foreign keys off can leave behind.
 
+-- SQLite holds whatever another system wrote as a time, so one that is unreadable is unknown.
+CREATE MACRO seconds(moment) AS epoch(try_cast(moment AS TIMESTAMPTZ));
+
 CREATE TABLE playlist_rows AS
 SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
-       id AS ids, source AS sources, key AS keys, is_library
-FROM playlists;
+       id AS ids, source AS sources, key AS keys, is_library,
+       coalesce(name, '') AS names, coalesce(genre, '') AS genres,
+       coalesce(greatest(seconds(modified_at), seconds(last_added_at)), 'NaN') AS times
+FROM playlists LEFT JOIN packed_entries ON playlist_id = id;
 
 CREATE TABLE song_columns AS
 SELECT (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order,

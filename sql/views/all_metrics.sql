@@ -3,3 +3,4 @@ SELECT f.run_id, f.model, f.params, m.protocol, m.fold, m.metric, m.k, m.average
        m.value, m.ci_low, m.ci_high, m.n, m.reason
 FROM fits f
 JOIN metrics m ON m.fit_id = f.id
+ORDER BY m.id

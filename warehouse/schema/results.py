@@ -12,6 +12,7 @@ from sqlalchemy import (
     Table,
     Text,
     false,
+    true,
 )
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata, one_of
@@ -34,6 +35,9 @@ runs = entity(
     Column("default_model", Text),
     Column("top", Integer),
     Column("rolled_back_at", Moment),
+    Column("listeners", Integer),
+    Column("ratings", BigInteger),
+    Column("listener_model", Text),
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
@@ -47,18 +51,26 @@ fits = entity(
     # True from when its lists are whole and checked until they are due to be pruned.
     Column("has_lists", Boolean, nullable=False, server_default=false()),
     Column("error", Text),
+    Column("for_playlists", Boolean, nullable=False, server_default=true()),
+    Column("for_listeners", Boolean, nullable=False, server_default=false()),
 )
 
-# A row per list, not per song, and no foreign keys: each makes writing ten times slower or more.
-lists = Table(
-    "lists",
-    metadata,
-    Column("fit_id", Integer, primary_key=True, autoincrement=False),
-    Column("playlist_id", Integer, primary_key=True, autoincrement=False),
-    Column("song_ids", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
-    Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
-    Column("origins", Text, nullable=False),  # A letter per song: m for model, f for fallback.
-)
+
+def _lists(name: str, holder: str) -> Table:
+    """A row per list, not per song, and no foreign keys: each makes writing ten times slower."""
+    return Table(
+        name,
+        metadata,
+        Column("fit_id", Integer, primary_key=True, autoincrement=False),
+        Column(holder, Integer, primary_key=True, autoincrement=False),
+        Column("song_ids", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
+        Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
+        Column("origins", Text, nullable=False),  # A letter per song: m for model, f for fallback.
+    )
+
+
+lists = _lists("lists", "playlist_id")
+listener_lists = _lists("listener_lists", "listener_id")
 
 # The pointers that readers follow. Publishing moves them in one transaction.
 published = Table(
@@ -67,6 +79,7 @@ published = Table(
     Column("model", Text, primary_key=True),
     Column("fit_id", ForeignKey("fits.id"), nullable=False, unique=True),
     Column("served", Boolean, nullable=False, server_default=false()),  # True for one model.
+    Column("serves_listeners", Boolean, nullable=False, server_default=false()),
 )
 
 metrics = entity(
@@ -84,6 +97,31 @@ metrics = entity(
     Column("n", Integer, nullable=False),
     Column("reason", Text),
 )
+
+# One fit against another of the same run, on the same playlists or listeners.
+comparisons = entity(
+    "comparisons",
+    belongs_to("fit_id", "fits", index=True),
+    belongs_to("other_fit_id", "fits", index=True),
+    Column("protocol", Text, nullable=False),
+    Column("metric", Text, nullable=False),
+    Column("k", Integer),
+    Column("unit", Text, nullable=False),
+    Column("segment", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("difference", Double),
+    Column("ci_low", Double),
+    Column("ci_high", Double),
+    Column("n", Integer, nullable=False),
+    Column("p_value", Double),
+    Column("p_holm", Double),
+    Column("verdict", Text),
+    Column("reason", Text),
+    one_of("kind", "hypothesis", "exploratory"),
+)
+
+# The measurement by which a trial was its model's best in a tuning run.
+winners = Table("winners", metadata, belongs_to("metric_id", "metrics", primary_key=True))
 
 # Each test playlist's accuracy, by which one night is paired with another.
 playlist_scores = Table(

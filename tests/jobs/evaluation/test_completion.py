@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from jobs.evaluation.completion import complete, summarise
-from jobs.evaluation.splits import split_for_completion
+from jobs.evaluation.measurement import estimate
+from jobs.evaluation.protocols import Protocol
+from jobs.evaluation.splits import split_for_completion, split_playlists
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity
 from tests.catalogs import catalog_of, keys_of, random_catalog
@@ -11,6 +14,11 @@ from tests.catalogs import catalog_of, keys_of, random_catalog
 def playlists_of(catalog):
     rows = zip(catalog.playlists.keys, catalog.entries, strict=True)
     return {key: set(keys_of(catalog, row.indices)) for key, row in rows}
+
+
+def measured(model, split, k, segment="all"):
+    findings = split.measure(split.fit(model), k)
+    return {key.metric: estimate(key, f) for key, f in findings.items() if key.segment == segment}
 
 
 def cues_by_playlist(split, segment):
@@ -48,9 +56,8 @@ def test_short_playlists_make_no_test():
 def test_songs_that_meet_only_in_a_test_playlist_give_no_evidence_for_each_other():
     catalog = catalog_of({f"p{p}": [f"{p}-{s}" for s in range(10)] for p in range(30)})
     split = split_for_completion(catalog, 100, 0)
-    values = complete(NoisyBayes().fit(split.training), split, 20)["all"].values
-    assert not values["recall"].any()
-    assert values["fallback_share"].all()
+    found = measured(NoisyBayes(), split, 20)
+    assert (found["recall"].value, found["fallback_share"].value) == (0, 1)
 
 
 def test_r_precision_reads_past_the_cut_off():
@@ -58,17 +65,15 @@ def test_r_precision_reads_past_the_cut_off():
         {f"p{p}": [f"s{s}" if s < 30 else f"p{p}s{s}" for s in range(35)] for p in range(50)}
     )
     split = split_for_completion(catalog, 100, 0)
-    values = complete(Popularity().fit(split.training), split, 2)["cues=1"].values
-    assert values["r_precision"].min() > 0.8 > 0.1 > values["recall"].max()
+    found = measured(Popularity(), split, 2, "cues=1")
+    assert found["r_precision"].value > 0.8 > 0.1 > found["recall"].value
 
 
 def test_the_overall_segment_takes_the_playlist_as_its_unit():
     split = split_for_completion(random_catalog(seed=0), 10, 0)
-    outcomes = complete(NoisyBayes().fit(split.training), split, 5)
-    ndcg = {m.segment: m.estimate for m in summarise(outcomes, 80, 5) if m.metric == "ndcg"}
-    overall = ndcg.pop("all")
-    assert overall.n == 10
-    assert overall.value == pytest.approx(np.mean([each.value for each in ndcg.values()]))
+    overall = measured(NoisyBayes(), split, 5)["ndcg"]
+    parts = [measured(NoisyBayes(), split, 5, segment)["ndcg"].value for segment in split.segments]
+    assert (overall.n, overall.value) == (10, pytest.approx(np.mean(parts)))
 
 
 def test_a_test_playlists_near_duplicate_leaves_training_with_it():
@@ -78,3 +83,25 @@ def test_a_test_playlists_near_duplicate_leaves_training_with_it():
     split = split_for_completion(catalog_of(originals | twins | cousins), 100, 0)
     gone = {*originals, *twins, *cousins} - set(split.training.playlists.keys)
     assert gone == {key + suffix for key in split.playlists.keys for suffix in ("", " twin")}
+
+
+def test_k_folds_test_every_playlist_once():
+    catalog = random_catalog(seed=0)
+    folds = list(split_playlists(catalog, Protocol(name="kfold", folds=4), 100))
+    assert sorted(key for f in folds for key in f.playlists.keys) == list(catalog.playlists.keys)
+    assert not any(set(f.playlists.keys) & set(f.training.playlists.keys) for f in folds)
+
+
+def test_a_time_split_trains_only_on_playlists_known_to_be_earlier():
+    catalog = random_catalog(seed=0)
+    times = np.append(np.arange(50.0), np.full(10, np.nan))
+    catalog = replace(catalog, playlists=replace(catalog.playlists, times=times))
+    [split] = split_playlists(catalog, Protocol(name="time"), 100)
+    assert split.training.playlists.times.tolist() == list(range(40))
+    assert split.playlists.times.tolist() == list(range(40, 50))
+
+
+def test_popularity_is_never_serendipitous_and_finds_nothing_in_the_tail():
+    split = split_for_completion(random_catalog(seed=0, songs=200), 10, 0)
+    overall, tail = (measured(Popularity(), split, 5, s) for s in ("all", "songs=long_tail"))
+    assert overall["recall"].value > overall["serendipity"].value == tail["recall"].value == 0

@@ -66,3 +66,14 @@ def item_knn(model, catalog, cues, own):
 def nmf(model, catalog, cues, own):
     h = model.factorise(catalog)[1].T.astype(float)
     return h[:, cues].sum(axis=1) @ h
+
+
+def alike(model, catalog):
+    artists, genres = catalog.songs.artist_ids, catalog.genres.toarray()
+    genres = genres / np.sqrt(genres.sum(axis=0).clip(1))
+    same_artist = (artists == artists[:, np.newaxis]) & (artists >= 0)
+    return model.artist_weight * same_artist + (1 - model.artist_weight) * genres.T @ genres
+
+
+def content(model, catalog, cues, own):
+    return alike(model, catalog)[cues].sum(axis=0) / max(len(cues), 1)

@@ -1,0 +1,1 @@
+"""Segue beside its peers. docs/benchmarks.md has the figures and how to run each."""

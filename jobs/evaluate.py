@@ -1,0 +1,126 @@
+"""An offline experiment: snapshot, split, measure, compare, store. What is published stays."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from jobs.config import Config
+from jobs.evaluation import attacks, comparison, costs
+from jobs.evaluation.comparison import Hypothesis
+from jobs.evaluation.measurement import OVERALL, Findings, Tally, as_rows, pool
+from jobs.evaluation.one_plus_random import CAVEAT
+from jobs.evaluation.testbed import Testbed
+from jobs.models.base import Parameters
+from jobs.plan import Plan, Trial
+from jobs.progress import Progress, no_progress
+from jobs.tuned import with_winners
+from warehouse.catalog import NONE, Catalog
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.lookup import find_song
+from warehouse.runs import Run, start_run
+from warehouse.schema.results import comparisons, metrics
+from warehouse.snapshot import take_full_snapshot
+
+log = logging.getLogger(__name__)
+
+_COMPARED_IN_SEGMENTS = {"ndcg", "rmse", "target_hit_rate"}
+
+
+def evaluate(
+    database: Database, config: Config, plan: Plan, progress: Progress = no_progress
+) -> int:
+    """Store the experiment's metrics and comparisons, and return the run's id."""
+    config, snapshot = with_winners(database, config), take_full_snapshot(database)
+    audience = plan.audience(config, snapshot)
+    trials, splits = plan.trials(audience), plan.splits(audience)
+    protocol, testing = plan.protocol_for(audience), config.evaluation
+    claims = [_claim(text, trials, testing.k) for text in plan.hypotheses]
+    targets = _targets(database, plan, audience.catalog, testing.seed)
+
+    settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
+    with start_run(database, "evaluation", settings, seed=testing.seed) as run:
+        run.describe(snapshot)
+        fits = {run.add_fit(name, model.model_dump()): Trial(name, model) for name, model in trials}
+        folds: dict[int, list[Findings]] = defaultdict(list)
+        for fold, split in enumerate(splits, 1):
+            for done, (fit_id, (name, model)) in enumerate(fits.items()):
+                progress(f"Fold {fold}: {name}", done / len(fits))
+                with run.timed("evaluate", name):
+                    folds[fit_id].append(_measure(split, model, config, plan, targets))
+        findings = {fit_id: _store(run, fit_id, protocol, folds[fit_id]) for fit_id in fits}
+        fit_of = {trial.name: fit_id for fit_id, trial in fits.items()}
+        rows = _compare(findings, claims, fit_of, audience.main_key.average)
+        run.add_rows(comparisons, rows, protocol=protocol)
+        run.complete()
+    if protocol == "one_plus_random":
+        log.warning("Mind the protocol: %s.", CAVEAT)
+    return run.id
+
+
+def _measure(
+    split: Testbed, model: Parameters, config: Config, plan: Plan, targets: Sequence[int]
+) -> Findings:
+    k, seed = config.evaluation.k, config.evaluation.seed
+    findings = costs.measure_with_costs(split, model, k)
+    findings |= costs.growth(split, model, plan.growth, k, seed)
+    if plan.attack:
+        findings |= attacks.attack(split, model, targets, plan.attack, k, seed)
+    return findings
+
+
+def _store(run: Run, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
+    """The folds together, and then each one's overall figures. Returns the former."""
+    pooled = pool(folds)
+    caveat = CAVEAT if protocol == "one_plus_random" else None
+    rows = (row | {"reason": row["reason"] or caveat} for row in as_rows(pooled))
+    run.add_rows(metrics, rows, fit_id=fit_id, protocol=protocol)
+    for fold, findings in enumerate(folds if len(folds) > 1 else (), 1):
+        overall = {key: found for key, found in findings.items() if key.segment == OVERALL}
+        run.add_rows(metrics, as_rows(overall), fit_id=fit_id, protocol=protocol, fold=fold)
+    return pooled
+
+
+def _compare(
+    findings: Mapping[int, Findings],
+    claims: Sequence[Hypothesis],
+    fit_of: Mapping[str, int],
+    unit: str,
+) -> Iterator[dict[str, object]]:
+    first = next(iter(findings.values()))
+    stated = [
+        comparison.compare(findings, fit_of[c.model], fit_of[c.other], c.key(first, unit))
+        for c in claims
+    ]
+    yield from comparison.judge(stated, "hypothesis")
+    keys = [
+        key
+        for key, found in first.items()
+        if isinstance(found, Tally) and key.average == unit
+        if key.segment == OVERALL or key.metric in _COMPARED_IN_SEGMENTS
+    ]
+    yield from comparison.explore(findings, keys)
+
+
+def _claim(text: str, trials: Sequence[Trial], k: int) -> Hypothesis:
+    claim, names = Hypothesis.parse(text), [trial.name for trial in trials]
+    if claim.model == claim.other or not names.count(claim.model) == names.count(claim.other) == 1:
+        raise BadInputError(f"{text!r} needs two of this run's models, each in one setting.")
+    if claim.k not in (None, k):
+        raise BadInputError(f"{text!r} needs --k {claim.k}.")
+    return claim
+
+
+def _targets(database: Database, plan: Plan, catalog: Catalog, seed: int) -> list[int]:
+    if not plan.attack:
+        return []
+    with database.read() as connection:
+        ids = [find_song(connection, typed, plan.source) or NONE for typed in plan.targets]
+    for typed, number in zip(plan.targets, catalog.songs.numbers_of(np.array(ids)), strict=True):
+        if number == NONE:
+            raise BadInputError(f"There is no song {typed!r} to push.")
+    if not (ids := ids or attacks.choose_targets(catalog, seed)):
+        raise BadInputError("There is no long tail to choose from. Name a song with --target.")
+    return ids

@@ -1,0 +1,106 @@
+"""Is one model better than another? Paired t-tests on the same playlists or listeners."""
+
+import gc
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from jobs.evaluation.measurement import OVERALL, Estimate, Findings, Key, Tally
+from jobs.evaluation.measures import MEASURES
+
+ALPHA = 0.05
+_CLAIM = re.compile(r"(\S+?)(?: beats |\s*>\s*)(\S+?)(?: on |:)(\w+)(@\d+)?(?: in (.+))?", re.I)
+_VERDICTS = {
+    "hypothesis": ("inconclusive", "supported", "refuted"),
+    "exploratory": ("inconclusive", "better", "worse"),
+}
+
+
+class Hypothesis(NamedTuple):
+    model: str
+    other: str
+    metric: str
+    k: int | None  # Picks a measure of lists over its namesake for like and dislike.
+    segment: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Hypothesis":
+        if not (found := _CLAIM.fullmatch(" ".join(text.split()))):
+            raise ValueError('write it as "A beats B on MEASURE", or end it with "in SEGMENT"')
+        model, other, metric, k, segment = found.groups()
+        if metric.lower() not in MEASURES:
+            raise ValueError(f"there is no measure {metric!r}; choose from {', '.join(MEASURES)}")
+        return cls(model, other, metric.lower(), int(k[1:]) if k else None, segment or OVERALL)
+
+    def key(self, findings: Findings, unit: str) -> Key:
+        exact = Key(self.metric, self.k, unit, self.segment)
+        alike = (key for key in findings if key._replace(k=self.k) == exact)
+        return exact if self.k or exact in findings else next(alike, exact)
+
+
+class Comparison(NamedTuple):
+    fit_id: int
+    other_fit_id: int
+    key: Key
+    difference: Estimate
+    p_value: float | None
+
+
+def compare(findings: Mapping[int, Findings], fit_id: int, other_id: int, key: Key) -> Comparison:
+    """The mean of fit − other, over the units that have a value under both."""
+    ours, theirs = findings[fit_id].get(key), findings[other_id].get(key)
+    if not (isinstance(ours, Tally) and isinstance(theirs, Tally)):
+        reason = f"this run has no such value for each {key.average}"
+        return Comparison(fit_id, other_id, key, Estimate(None, n=0, reason=reason), None)
+    _, here, there = np.intersect1d(ours.units, theirs.units, return_indices=True)
+    differences = ours.values(key.metric)[here] - theirs.values(key.metric)[there]
+    n, p_value = len(differences), None
+    if n < 2:
+        difference = Estimate(None, n=n, reason=f"a test needs two {key.average}s")
+    elif np.ptp(differences) < 1e-12:
+        difference = Estimate(float(differences[0]), n=n, reason="every difference is the same")
+    else:
+        test = stats.ttest_1samp(differences, 0)
+        low, high = map(float, test.confidence_interval())
+        difference, p_value = Estimate(float(differences.mean()), low, high, n), float(test.pvalue)
+    return Comparison(fit_id, other_id, key, difference, p_value)
+
+
+def explore(findings: Mapping[int, Findings], keys: Sequence[Key]) -> Iterator[dict[str, object]]:
+    """Every pair of fits. The pairs under one key are a family."""
+    for key in keys:
+        family = [compare(findings, *pair, key) for pair in combinations(findings, 2)]
+        yield from judge(family, "exploratory")
+
+
+def judge(family: Sequence[Comparison], kind: str) -> Iterator[dict[str, object]]:
+    """Rows for the `comparisons` table, with Holm's correction over the family."""
+    corrected = iter(holm([each.p_value for each in family if each.p_value is not None]))
+    for fit_id, other_fit_id, key, (difference, *interval), p_value in family:
+        p_holm = None if p_value is None else next(corrected)
+        significant = p_holm is not None and p_holm < ALPHA
+        side = int(np.sign(difference or 0)) * MEASURES[key.metric].better * significant
+        yield {
+            "fit_id": fit_id,
+            "other_fit_id": other_fit_id,
+            **dict(zip(("metric", "k", "unit", "segment"), key, strict=True)),
+            "kind": kind,
+            "difference": difference,
+            **dict(zip(Estimate._fields[1:], interval, strict=True)),
+            "p_value": p_value,
+            "p_holm": p_holm,
+            "verdict": None if difference is None else _VERDICTS[kind][side],
+        }
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    gc.freeze()  # statsmodels collects garbage at each call, which takes longer than all the tests.
+    try:
+        return [*map(float, multipletests(p_values, method="holm")[1])] if p_values else []
+    finally:
+        gc.unfreeze()

@@ -1,0 +1,102 @@
+"""Rank for some test cases and measure the lists, for playlists and listeners alike."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jobs.evaluation import segments
+from jobs.evaluation.accuracy import ACCURACY, WITHOUT_CUTOFF, Hits
+from jobs.evaluation.coverage import catalogue_coverage, fallback_share, gini, prediction_coverage
+from jobs.evaluation.discovery import diversity, novelty, serendipity
+from jobs.evaluation.measurement import OVERALL, Findings, Key, Tally
+from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.products import values_at
+from jobs.models.ranker import rank
+from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix
+
+_IN_EVERY_SEGMENT = ("ndcg", "recall", "hit_rate")
+
+
+class Outcome(NamedTuple):
+    """A row per case."""
+
+    values: dict[tuple[str, str], Floats]  # By metric and segment of songs.
+    songs: Integers  # The top k.
+
+    @classmethod
+    def mean(cls, parts: Sequence["Outcome"]) -> "Outcome":
+        """Of the same cases under several conditions: the mean of the values that each has."""
+        stacks = {name: np.array([part.values[name] for part in parts]) for name in parts[0].values}
+        means = {
+            name: np.ma.masked_invalid(each).mean(0).filled(np.nan) for name, each in stacks.items()
+        }
+        return cls(means, np.hstack([part.songs for part in parts]))
+
+
+def measure_lists(
+    scorer: Scorer, queries: Queries, withheld: Matrix, training: Catalog, k: int
+) -> Outcome:
+    values: dict[tuple[str, str], Floats] = {}
+    songs = np.empty((len(queries), k), np.int32)
+    # R-precision reads |G| places. Cases are ranked in classes of depth k, 4k, 16k, ... so that one
+    # huge playlist does not deepen every list.
+    depths = k * 4 ** np.ceil(np.log2((np.diff(withheld.indptr) / k).clip(1)) / 2).astype(int)
+    for depth in np.unique(depths):
+        rows = np.flatnonzero(depths == depth)
+        lists = rank(scorer, queries[rows], int(depth))
+        songs[rows] = lists.songs[:, :k]
+        for name, value in _values(lists, queries[rows], withheld[rows], training, k).items():
+            values.setdefault(name, np.empty(len(queries)))[rows] = value
+    return Outcome(values, songs)
+
+
+def tally(
+    outcome: Outcome, units: Integers, unit: str, songs: int, k: int, segment: str
+) -> Findings:
+    """Every measure of these lists, under the name of one segment."""
+    findings: Findings = {
+        Key(metric, None if metric in WITHOUT_CUTOFF else k, unit, segment): Tally.of(units, values)
+        for (metric, within), values in outcome.values.items()
+        if within == OVERALL
+    }
+    for measure in (catalogue_coverage, gini):
+        findings[Key(measure.__name__, k, unit, segment)] = measure(outcome.songs, songs)
+    return findings
+
+
+def tally_segments(
+    outcome: Outcome, units: Integers, unit: str, k: int, members: Mapping[str, Booleans]
+) -> Findings:
+    """Accuracy for each kind of withheld song, and for each segment of the units."""
+    findings: Findings = {
+        Key(metric, k, unit, segment): Tally.of(units, values)
+        for (metric, segment), values in outcome.values.items()
+        if segment != OVERALL
+    }
+    for segment, chosen in members.items():
+        for metric in _IN_EVERY_SEGMENT:
+            values = outcome.values[metric, OVERALL]
+            findings[Key(metric, k, unit, segment)] = Tally.of(units[chosen], values[chosen])
+    return findings
+
+
+def _values(
+    lists: Lists, queries: Queries, withheld: Matrix, training: Catalog, k: int
+) -> dict[tuple[str, str], Floats]:
+    hits = Hits(values_at(withheld, lists.songs) > 0, np.diff(withheld.indptr), k)
+    top = Lists._make(array[:, :k] for array in lists)
+    overall = {metric: measure(hits) for metric, measure in ACCURACY.items()} | {
+        "prediction_coverage": prediction_coverage(top),
+        "fallback_share": fallback_share(top),
+        "diversity": diversity(top.songs, training),
+        "novelty": novelty(top.songs, training),
+        "serendipity": serendipity(top.songs, hits, queries, training),
+    }
+    values = {(metric, OVERALL): value for metric, value in overall.items()}
+    for segment, chosen in segments.of_songs(training).items():
+        sought = (withheld @ chosen).astype(int)
+        found = Hits(hits.in_top & chosen[top.songs], sought.clip(1), k)
+        for metric in _IN_EVERY_SEGMENT:
+            values[metric, segment] = np.where(sought > 0, ACCURACY[metric](found), np.nan)
+    return values

@@ -1,0 +1,159 @@
+"""Content-based: songs are alike by their artist and genres, so one that nobody uses can be found.
+
+alike(s, y)    = artist_weight · [the same artist] + (1 − artist_weight) · cosine of their genres
+score(y)       = the mean of alike(s, y) over the cues s
+estimate(u, y) = mean(u) + Σ alike(s, y) · (rating(u, s) − mean(u)) / (Σ alike(s, y) + damping)
+"""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse import csr_array, hstack
+
+from jobs.models.base import Grid, Lists, Model, Queries, Scorer
+from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.predicting import Predictions, Predictor, RatingModel
+from jobs.models.products import values_at, with_values
+from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.ratings import Ratings
+
+
+class Content(Model, RatingModel):
+    artist_weight: Annotated[float, Grid(0.2, 0.5, 0.95)] = Field(
+        default=0.8, ge=0, le=1, description="The artist's part in likeness; genres have the rest"
+    )
+    damping: float = Field(default=1, gt=0, description="Pulls an estimate to the listener's mean")
+
+    def has_material(self, catalog: Catalog) -> bool:
+        return bool(catalog.genres.nnz or catalog.artists.nnz)
+
+    def fit(self, catalog: Catalog) -> Scorer:
+        return ContentScorer(self, catalog)
+
+    def fit_ratings(self, ratings: Ratings) -> Predictor:
+        return ContentPredictor(self, ratings)
+
+    def traits(self, catalog: Catalog) -> tuple[Matrix, Matrix]:
+        """Songs × artists and songs × genres, such that alike is the sum of their products."""
+        genres = catalog.genres.T.tocsr()
+        counts = np.diff(genres.indptr)[row_of_each_cell(genres)]
+        return (
+            catalog.artists.T.tocsr() * np.sqrt(self.artist_weight),
+            with_values(genres, np.sqrt((1 - self.artist_weight) / counts)),
+        )
+
+
+class ContentScorer(Scorer):
+    """Songs with the same genres form a group, and a query reads only the head of each group."""
+
+    def __init__(self, model: Content, catalog: Catalog) -> None:
+        self.artists, self.genres = model.traits(catalog)
+        self.artist_songs = self.artists.T.tocsr()
+        sets = np.split(self.genres.indices, self.genres.indptr[1:-1])
+        _, firsts, self.group_of = np.unique(
+            np.array([each.tobytes() for each in sets], object), True, True
+        )
+        self.genre_groups = self.genres[firsts].T.tocsr()
+        self.groups = Rows(
+            np.append(0, np.bincount(self.group_of).cumsum()),
+            np.argsort(self.group_of, kind="stable"),
+        )
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        by_artist, by_group = self._parts(queries)
+        songs, scores = empty_heaps(len(queries), n)
+        _top_alike(
+            rows_of(by_artist),
+            by_artist.data,
+            by_group,
+            self.groups,
+            self.group_of,
+            rows_of(queries.cues),
+            songs,
+            scores,
+        )
+        return Lists(songs, scores, songs != NONE)
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        by_artist, by_group = self._parts(queries)
+        scores = values_at(by_artist, candidates)
+        scores += np.take_along_axis(by_group, self.group_of[candidates], axis=1)
+        return scores
+
+    def _parts(self, queries: Queries) -> tuple[Matrix, Floats]:
+        cues = with_values(queries.cues, 1 / queries.counts[row_of_each_cell(queries.cues)])
+        by_group = (cues @ self.genres @ self.genre_groups).toarray()
+        return cues @ self.artists @ self.artist_songs, by_group
+
+
+class ContentPredictor(Predictor):
+    """It declines where nothing that the listener rated is alike, and falls back on their mean."""
+
+    def __init__(self, model: Content, ratings: Ratings) -> None:
+        super().__init__(ratings)
+        self.candidates, self.damping = len(ratings.catalog.songs), model.damping
+        self.traits = csr_array(hstack(model.traits(ratings.catalog), format="csr"))
+        listeners, _, values, _ = ratings.rated
+        self.tastes = ratings.matrix(values - ratings.listener_means[listeners]) @ self.traits
+        self.exposures = ratings.catalog.entries @ self.traits
+
+    def predict(self, listeners: Integers, songs: Integers) -> Predictions:
+        order, width = np.argsort(listeners, kind="stable"), self.traits.shape[1]
+        pairs = listeners, songs, order, rows_of(self.traits), self.traits.data, width
+        taste, exposure = (_dots(rows_of(m), m.data, *pairs) for m in (self.tastes, self.exposures))
+        estimates = self.ratings.listener_means[listeners] + taste / (exposure + self.damping)
+        return Predictions(estimates, exposure > 0)
+
+
+@kernel
+def _top_alike(
+    touched: Rows,
+    by_artist: Floats,
+    by_group: Floats,
+    groups: Rows,
+    group_of: Integers,
+    cues: Rows,
+    top_songs: Integers,
+    top_scores: Floats,
+) -> None:
+    seen_by = np.full(len(group_of), NONE)
+    for row in range(len(top_songs)):
+        songs, scores = top_songs[row], top_scores[row]
+        seen_by[cues.columns[cues.starts[row] : cues.starts[row + 1]]] = row
+        for i in range(touched.starts[row], touched.starts[row + 1]):
+            song = touched.columns[i]
+            if seen_by[song] != row:
+                seen_by[song] = row
+                offer(songs, scores, song, by_artist[i] + by_group[row, group_of[song]])
+        for group, score in enumerate(by_group[row]):
+            for song in groups.columns[groups.starts[group] : groups.starts[group + 1]]:
+                if score < scores[0] or (score == scores[0] and song > songs[0]):
+                    break
+                if seen_by[song] != row:
+                    offer(songs, scores, song, score)
+        sort_heap(songs, scores)
+
+
+@kernel
+def _dots(
+    left: Rows,
+    left_values: Floats,
+    rows: Integers,
+    columns: Integers,
+    order: Integers,
+    right: Rows,
+    right_values: Floats,
+    width: int,
+) -> Floats:
+    """left[rows[i]] · right[columns[i]], for every i. `order` sorts the rows."""
+    dots, dense = np.zeros(len(rows)), np.zeros(width)
+    held, start, stop = NONE, 0, 0
+    for i in order:
+        if rows[i] != held:
+            dense[left.columns[start:stop]] = 0
+            held, start, stop = rows[i], left.starts[rows[i]], left.starts[rows[i] + 1]
+            dense[left.columns[start:stop]] = left_values[start:stop]
+        for j in range(right.starts[columns[i]], right.starts[columns[i] + 1]):
+            dots[i] += dense[right.columns[j]] * right_values[j]
+    return dots

@@ -1,0 +1,52 @@
+"""Grid search on a validation split, which lies within the training data of the test split."""
+
+from collections.abc import Iterator, Sequence
+
+from jobs.config import Config
+from jobs.evaluation.measurement import OVERALL, Findings, as_rows
+from jobs.evaluation.measures import MEASURES
+from jobs.evaluation.protocols import Protocol
+from jobs.evaluation.testbed import Testbed
+from jobs.models.base import Parameters
+from jobs.models.reuse import reusing_fits
+from jobs.plan import Plan
+from jobs.progress import Progress, no_progress
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.runs import start_run
+from warehouse.schema.results import metrics
+from warehouse.snapshot import take_full_snapshot
+from warehouse.winners import VALIDATION, choose_winners
+
+
+def tune(database: Database, config: Config, plan: Plan, progress: Progress = no_progress) -> int:
+    """Store every trial, and each model's winner by each measure. Returns the run's id."""
+    snapshot, testing = take_full_snapshot(database), config.evaluation
+    audience = plan.audience(config, snapshot)
+    trials = plan.trials(audience, whole_grid=True)
+    inner = Protocol(name=audience.protocols[0], seed=f"{testing.seed}/{VALIDATION}")
+    validation = next(audience.splits(inner, within=next(plan.splits(audience))), None)
+    if validation is None:
+        raise BadInputError("Too little is left to validate on, beside the test split.")
+
+    settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
+    with start_run(database, "tuning", settings, seed=testing.seed) as run:
+        run.describe(snapshot)
+        results = _try(validation, [trial.model for trial in trials], testing.k)
+        for done, (name, model) in enumerate(trials):
+            progress(f"{name}: trial {done + 1} of {len(trials)}", done / len(trials))
+            with run.timed("evaluate", name):
+                rows = as_rows(next(results))
+            fit_id = run.add_fit(name, model.model_dump())
+            run.add_rows(metrics, rows, fit_id=fit_id, protocol=VALIDATION)
+        choose_winners(run, {name: measure.better for name, measure in MEASURES.items()})
+        run.complete()
+    return run.id
+
+
+def _try(validation: Testbed, models: Sequence[Parameters], k: int) -> Iterator[Findings]:
+    """One fit serves every measure, and neighbouring trials share what they can of theirs."""
+    with reusing_fits():
+        for model in models:
+            findings = validation.measure(validation.fit(model), k)
+            yield {key: found for key, found in findings.items() if key.segment == OVERALL}
