@@ -45,7 +45,7 @@ def main(folder: Path, repeats: int = 3) -> None:
 def _rows(split: RatingSplit, repeats: int) -> Iterator[list[object]]:
     reader = surprise.Reader(rating_scale=(1, 5))
     triples = zip(*(array.tolist() for array in split.training.rated), strict=True)
-    training = surprise.Dataset(reader).construct_trainset(triples)
+    training = surprise.Dataset(reader).construct_trainset(list(triples))
     test = list(zip(*(array.tolist() for array in split.test[:3]), strict=True))
 
     def ours(model: Parameters) -> np.ndarray:

@@ -57,7 +57,8 @@ def test_an_experiment_is_stored_with_its_verdicts_and_publishes_nothing(segue, 
         "biases>biased_mf:mae",
     ]
     options = ["--models", "biases,biased_mf", "--protocol", "kfold", "--folds", 2, *claims]
-    printed = segue("--db", url, "evaluate", "ratings", *options, "--json").rows
+    settings = ["--db", url, "--set", "biased_mf.regularisation=2"]
+    printed = segue(*settings, "evaluate", "ratings", *options, "--json").rows
 
     assert len(printed) == column(database, "SELECT count(*) FROM all_metrics")[0]
     assert {row["fold"] for row in printed} == {None, 1, 2}

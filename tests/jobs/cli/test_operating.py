@@ -57,5 +57,5 @@ def test_logs_are_json_on_request(segue, published):
 
 
 def test_an_unknown_key_deep_in_a_schedule_is_named(segue):
-    Path("segue.toml").write_text('[[schedules.a.imports]]\nkind = "songs"\nform = "x"')
-    assert "schedules.a.imports.0.form: unknown key; the closest is from" in segue("status").err
+    Path("segue.toml").write_text('[[schedules.a.imports]]\nkind = "songs"\nfrm = "x"')
+    assert "schedules.a.imports.0.frm: unknown key; the closest is from" in segue("status").err
