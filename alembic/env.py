@@ -1,11 +1,14 @@
 """Plain `alembic` finds the database as `segue` does, or takes it as `-x db=URL`."""
 
+from typing import Literal
+
 from alembic import context
 
 from warehouse.database import Database
 from warehouse.location import choose_url, read_config
 from warehouse.migrations import HEAD, migrating
 from warehouse.schema import metadata
+from warehouse.schema.base import Moment
 from warehouse.views import create_views, drop_views
 
 if context.is_offline_mode():
@@ -15,8 +18,16 @@ database = context.config.attributes.get("database") or Database(
     choose_url(context.get_x_argument(as_dictionary=True).get("db"), read_config().get("db"))
 )
 
+
+def render(_kind: str, item: object, _context: object) -> str | Literal[False]:
+    """A migration imports none of our types, since those may change."""
+    return "sa.DateTime(timezone=True)" if isinstance(item, Moment) else False
+
+
 with migrating(database) as connection:
-    context.configure(connection, target_metadata=metadata, render_as_batch=database.is_sqlite)
+    context.configure(
+        connection, target_metadata=metadata, render_as_batch=database.is_sqlite, render_item=render
+    )
     migration = context.get_context()
     moving = "destination_rev" in migration.opts  # Not so for `check`, `current` or `revision`.
     if moving and database.is_sqlite:

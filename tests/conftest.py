@@ -86,3 +86,19 @@ def url(request):
 def database(url):
     """A database with the schema and no rows."""
     return open_database(url)
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("No chromium on the PATH.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def sqlite(sqlite_template, tmp_path):
+    """`database`, for what does not depend on the kind of database."""
+    return open_database(f"sqlite:///{shutil.copy(sqlite_template, tmp_path / 'segue.db')}")

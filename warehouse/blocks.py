@@ -66,5 +66,4 @@ def list_blocks(database: Database) -> Rows:
             WHERE {in_force(connection)}
             ORDER BY b.id
         """
-        result = connection.execute(text(query))
-        return Rows(list(result.keys()), result.all())
+        return Rows.of(connection.execute(text(query)))

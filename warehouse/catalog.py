@@ -1,7 +1,7 @@
 """The catalogue in memory: plain arrays, numbered so that nothing depends on the database."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
@@ -191,6 +191,13 @@ def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> 
     matrix = csr_array((np.ones(len(rows)), places), shape=shape)
     matrix.data[:] = 1
     return matrix
+
+
+def matrix_of_sets(sets: Iterable[Integers], width: int) -> Matrix:
+    """A row for each set of columns."""
+    members = list(sets)
+    rows = np.repeat(np.arange(len(members)), [len(each) for each in members])
+    return binary_matrix(rows, np.concatenate(members), (len(members), width))
 
 
 def empty_matrix(shape: tuple[int, int]) -> Matrix:

@@ -1,11 +1,12 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, create_engine, event
+from sqlalchemy import Connection, Table, create_engine, event, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
@@ -15,6 +16,7 @@ from warehouse.location import describe_url, parse_url
 POSTGRES_SCHEMA = "segue"
 # SQLite has one writer at a time, and a large import holds that turn for minutes.
 SQLITE_WAIT_SECONDS = 900
+_ROWS_PER_INSERT = 20_000
 
 
 class Database:
@@ -64,6 +66,27 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+
+    @contextmanager
+    def erase(self) -> Iterator[Connection]:
+        """`write`, for deleting personal data: SQLite overwrites what is deleted."""
+        with self.write() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("PRAGMA secure_delete = ON").close()
+            yield connection
+
+
+def add_row(connection: Connection, table: Table, **values: object) -> int:
+    """Returns its id."""
+    return int(connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one())
+
+
+def add_rows(
+    connection: Connection, table: Table, rows: Iterable[Mapping[str, object]], **shared: object
+) -> None:
+    remaining = iter(rows)
+    while batch := [{**shared, **row} for row in islice(remaining, _ROWS_PER_INSERT)]:
+        connection.execute(insert(table), batch)
 
 
 def is_sqlite(connection: Connection) -> bool:

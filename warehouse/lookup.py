@@ -17,6 +17,7 @@ from warehouse.schema.catalogue import (
 )
 
 _SHOWN = 5
+_NAMES = select(*songs.c["id", "source", "key"], artists.c.name, songs.c.title).outerjoin(artists)
 
 
 class SongName(NamedTuple):
@@ -55,9 +56,12 @@ def find_artists(connection: Connection, name: str) -> list[int]:
 
 
 def name_songs(connection: Connection, ids: Sequence[int]) -> dict[int, SongName]:
-    query = select(songs.c.id, songs.c.source, songs.c.key, artists.c.name, songs.c.title)
-    rows = connection.execute(query.outerjoin(artists).where(songs.c.id.in_(ids)))
+    rows = connection.execute(_NAMES.where(songs.c.id.in_(ids)))
     return {song_id: SongName(*names) for song_id, *names in rows}
+
+
+def name_all_songs(connection: Connection) -> dict[int, SongName]:
+    return {song_id: SongName(*names) for song_id, *names in connection.execute(_NAMES)}
 
 
 def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence[Row[Any]]:

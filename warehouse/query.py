@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import Row, text
+from sqlalchemy import Connection, Result, Row, text
 
 from warehouse.database import Database, driver
 from warehouse.errors import BadInputError
@@ -16,6 +16,14 @@ from warehouse.resources import read_sql
 class Rows(NamedTuple):
     columns: Sequence[str]
     values: Iterable[Sequence[Any]]
+
+    @classmethod
+    def of(cls, result: Result[*tuple[Any, ...]]) -> "Rows":
+        return cls([*map(str, result.keys())], result.all())
+
+    def only(self, columns: Sequence[str]) -> "Rows":
+        places = [self.columns.index(name) for name in columns]
+        return Rows(columns, [[row[place] for place in places] for row in self.values])
 
 
 @contextmanager
@@ -40,8 +48,13 @@ def read_only_query(database: Database, query: str) -> Iterator[Rows]:
 def run_report(database: Database, name: str, **parameters: object) -> Rows:
     """The rows of `sql/reports/<name>.sql`."""
     with database.read() as connection:
-        result = connection.execute(text(read_sql(f"reports/{name}")), parameters)
-        return Rows(list(result.keys()), result.all())
+        return Rows.of(connection.execute(text(read_sql(f"reports/{name}")), parameters))
+
+
+def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
+    """The rows of one of our views that have these values."""
+    condition = " AND ".join(f"{column} = :{column}" for column in wanted)
+    return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
 
 
 def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:

@@ -10,9 +10,9 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from time import perf_counter
 
-from sqlalchemy import Connection, Table, insert, select, update
+from sqlalchemy import Connection, Table, select, update
 
-from warehouse.database import Database
+from warehouse.database import Database, add_row, add_rows
 from warehouse.errors import (
     DatabaseFailedError,
     LockHeldError,
@@ -46,9 +46,8 @@ class Run:
     def add_rows(
         self, table: Table, rows: Iterable[Mapping[str, object]], **shared: object
     ) -> None:
-        if values := [{**shared, **row} for row in rows]:
-            with self.database.write() as connection:
-                connection.execute(insert(table), values)
+        with self.database.write() as connection:
+            add_rows(connection, table, rows, **shared)
 
     def update(self, table: Table, row_id: int, **values: object) -> None:
         with self.database.write() as connection:
@@ -119,5 +118,4 @@ def _end(connection: Connection, run_id: int, status: str, error: str | None) ->
 
 def _add(database: Database, table: Table, **values: object) -> int:
     with database.write() as connection:
-        added = connection.execute(insert(table).values(values).returning(table.c.id))
-        return int(added.scalar_one())
+        return add_row(connection, table, **values)

@@ -4,7 +4,7 @@ CREATE TABLE date_texts AS
 WITH given AS (
     SELECT stream, coalesce(added_at, rated_at) AS date_text FROM all_cells
     UNION
-    SELECT stream, modified_at FROM all_cells
+    SELECT stream, coalesce(modified_at, occurred_at) FROM all_cells
 )
 FROM given WHERE unless_absent(date_text) IS NOT NULL;
 

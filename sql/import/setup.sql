@@ -2,6 +2,7 @@
 
 CREATE TABLE settings (
     source VARCHAR,
+    only_source BOOLEAN,  -- Whether the user named it.
     low DOUBLE,  -- The rating scale, if one is known.
     high DOUBLE,
     shared_source VARCHAR,
@@ -27,6 +28,16 @@ CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$',
 -- For numbers and dates only: as a key or a name, NA is as good as any other.
 CREATE MACRO unless_absent(cell) AS
     if(lower(cell) IN ('na', 'n/a', '#n/a', 'nan', 'null', 'none', '\n', '-'), NULL, cell);
+
+CREATE MACRO whole_number(cell) AS
+    try_cast(regexp_extract(cell, '^\+?(\d+)(?:[.,]0{0,2})?$', 1) AS BIGINT);
+
+-- A comma is a decimal comma, except in the likes of 1,234, which could as well be thousands.
+CREATE MACRO may_be_thousands(cell) AS regexp_full_match(cell, '[+-]?[1-9]\d{0,2},\d{3}');
+CREATE MACRO decimal_number(cell) AS
+    if(may_be_thousands(cell), NULL, try_cast(translate(cell, ',−', '.-') AS DOUBLE));
+
+CREATE MACRO quoted(cell) AS '''' || if(length(cell) > 40, cell[:40] || '…', cell) || '''';
 
 -- Sorts the spellings of one name, best first: mixed case, "The X", composed accents.
 CREATE MACRO spelling_order(name) AS

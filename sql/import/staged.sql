@@ -1,13 +1,5 @@
 -- `staged`: every row with its cells and their values. A value is NULL if its cell is unreadable.
 
-CREATE MACRO whole_number(cell) AS
-    try_cast(regexp_extract(cell, '^\+?(\d+)(?:[.,]0{0,2})?$', 1) AS BIGINT);
-
--- A comma is a decimal comma, except in the likes of 1,234, which could as well be thousands.
-CREATE MACRO may_be_thousands(cell) AS regexp_full_match(cell, '[+-]?[1-9]\d{0,2},\d{3}');
-CREATE MACRO decimal_number(cell) AS
-    if(may_be_thousands(cell), NULL, try_cast(translate(cell, ',−', '.-') AS DOUBLE));
-
 CREATE MACRO genre_list(cell) AS
     [trimmed(genre) FOR genre IN string_split(cell, '|') IF trimmed(genre) <> '-'];
 
@@ -30,3 +22,28 @@ LEFT JOIN playlist_keys p
     AND p.playlist_name IS NOT DISTINCT FROM c.playlist_name
     AND p.owner IS NOT DISTINCT FROM c.owner
     AND p.occurrence IS NOT DISTINCT FROM c.occurrence;
+
+CREATE VIEW row_faults AS
+SELECT row_id, stream, line, CASE
+    WHEN fault IS NOT NULL THEN fault
+    WHEN length(holder) > max_key_length
+        THEN format('its key is longer than {} characters', max_key_length)
+    -- A row with no song is skipped, whatever else it lacks.
+    WHEN NOT has_song THEN NULL
+    WHEN holder IS NULL THEN if(kind = 'ratings', 'has no listener', 'has no playlist')
+    WHEN kind = 'ratings' AND rating IS NULL THEN 'has no rating'
+    WHEN may_be_thousands(rating)
+        THEN format('rating {} is ambiguous: use a decimal point, or no comma', quoted(rating))
+    WHEN rating IS NOT NULL AND NOT coalesce(isfinite(rating_value), false)
+        THEN format('rating {} is not a number', quoted(rating))
+    WHEN abs(rating_value) > max_rating
+        THEN format('rating {} is beyond ±{:,}', quoted(rating), max_rating)
+    WHEN rating_value NOT BETWEEN low AND high
+        THEN printf('rating %s is outside the scale %g to %g', quoted(rating), low, high)
+    WHEN unless_absent(position) IS NOT NULL AND position_value IS NULL
+        THEN format('position {} is not a whole number from 0 up', quoted(position))
+    WHEN strlen(genres) > max_key_length
+        AND list_max([length(genre) FOR genre IN genre_list(genres)]) > max_key_length
+        THEN format('a genre is longer than {} characters', max_key_length)
+END AS cause
+FROM staged, settings;

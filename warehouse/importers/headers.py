@@ -39,8 +39,34 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
         "rating": ["stars"],
         "rated_at": ["timestamp", "date"],
     },
+    "responses": {
+        "study": ["study_name", "study_id"],
+        "participant": ["participant_id", "subject", "prolific_pid", "worker_id"],
+        "trial": ["trial_id"],
+        "cues": ["cue_count", "n_cues"],
+        "song_key": ["song_id", "song"],
+        "chosen": ["selected"],
+        **{name: [] for name in ("level", "model", "rank", "rating", "position")},
+        "simulated": [],
+        "excluded": [],
+    },
+    "events": {
+        "event_id": ["id"],
+        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        "playlist_id": ["playlist_key", "playlist"],
+        "kind": ["event_type", "event", "type"],
+        "song_id": ["song_key", "item_id", "song"],
+        "value": ["amount"],
+        "occurred_at": ["timestamp", "date", "time"],
+    },
 }
 SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
+# One column of each group must be there.
+_REQUIRED: dict[Kind, list[list[str]]] = {
+    "ratings": [["listener_id"], ["rating"]],
+    "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
+    "events": [["listener_id", "playlist_id"], ["kind"]],
+}
 _MAX_SHOWN = 40
 
 
@@ -95,9 +121,10 @@ def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, in
             f"{where}: found the columns {found}, but --column names {listed(absent)}."
         )
     if needs := _missing(known.kind, places):
+        example = "artist" if "artist" in known.headers else needs[0].split()[0]
         raise BadInputError(
             f"{where}: found the columns {found}, but {known.kind} also need "
-            f"{' and '.join(needs)}. Say which is which, as in --column artist=HEADER."
+            f"{' and '.join(needs)}. Say which is which, as in --column {example}=HEADER."
         )
     for column, its_places in places.items():
         if len(its_places) > 1:
@@ -117,9 +144,9 @@ def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
 
 def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
     """What a table of this kind still needs, in words."""
-    required = ["listener_id", "rating"] if kind == "ratings" else []
-    needs = [column for column in required if column not in columns]
-    if not names_a_song(columns):
+    groups = _REQUIRED.get(kind, [])
+    needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
+    if "title" in HEADERS[kind] and not names_a_song(columns):
         needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
     return needs
 

@@ -16,6 +16,7 @@ from warehouse.schema.catalogue import (
     song_genres,
     songs,
 )
+from warehouse.schema.experiments import events
 from warehouse.schema.serving import blocks
 
 
@@ -31,6 +32,7 @@ MOVES = [
     Move(playlist_songs),
     Move(song_aliases),
     Move(blocks),
+    Move(events),
     Move(song_genres, ["genre_id"], "source <> 'import', source = 'inferred', source, song_id"),
     Move(genre_lookups, [], "looked_up_at DESC, song_id"),
     Move(ratings, ["listener_id"], "rated_at DESC NULLS LAST, song_id DESC"),

@@ -1,7 +1,7 @@
 """Bad rows stop an import or, at the user's word, are set aside in a file."""
 
 import csv
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from warehouse.errors import BadInputError
@@ -11,23 +11,26 @@ from warehouse.importers.summary import Summary, counted
 from warehouse.text import spreadsheet_text
 from warehouse.workspace import Workspace
 
+RejectBadRows = Callable[[], int]
+
 DEFAULT_REJECTS = Path("segue-rejects.csv")
 _SHOWN = 5
 
 
 def reject_bad_rows(
     workspace: Workspace, streams: Sequence[Stream], options: ImportOptions, summary: Summary
-) -> None:
+) -> int:
+    """Returns how many were set aside."""
     workspace.run("import/faults")
     if not (total := workspace.count("FROM bad_rows")):
-        return
+        return 0
     if not options.skip_bad_rows:
         raise BadInputError(_refusal(workspace, streams, total))
     path = options.rejects or DEFAULT_REJECTS
     _write_rejects(workspace, streams, path)
     workspace.duck.execute("DELETE FROM cells WHERE rowid IN (SELECT row_id FROM bad_rows)")
-    workspace.run("import/playlist_keys")  # A playlist with only bad rows is none.
     summary.notes.append(f"Skipped {counted(total, 'bad row')}: see {path}.")
+    return total
 
 
 def _refusal(workspace: Workspace, streams: Sequence[Stream], total: int) -> str:

@@ -1,12 +1,13 @@
 """Streams into DuckDB, where they are checked before the database is touched."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.rejects import reject_bad_rows
+from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
 from warehouse.importers.scales import agreed_scale
-from warehouse.importers.stream import COLUMNS, Kind, Listener, Scale, Stream
+from warehouse.importers.stream import CATALOGUE_COLUMNS, COLUMNS, Kind, Listener, Scale, Stream
 from warehouse.importers.summary import Summary, counted, listed
 from warehouse.names import MAX_KEY_LENGTH
 from warehouse.schema.catalogue import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
@@ -24,25 +25,45 @@ def stage(
     stored_scales: Mapping[str, Scale] | None = None,
 ) -> set[Kind]:
     """Make the view `staged` of all rows, or refuse the bad ones. Returns the kinds it holds."""
-    workspace.run("import/setup")
-    loaded = [_load(workspace, number, stream) for number, stream in enumerate(streams)]
+    loaded = _load_all(workspace, streams)
     filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
     source = options.source or _own_source(filled, summary)
     scale = options.scale or agreed_scale(
         source, [(stored_scales or {}).get(source), *(stream.scale for stream in filled)]
     )
     _save_settings(workspace, options, source, scale)
-    _complete_columns(workspace, {column for stream in loaded for column in stream.columns})
+    _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
     workspace.run("import/dates")
     workspace.run("import/playlist_keys")
     workspace.run("import/staged")
-    reject_bad_rows(workspace, loaded, options, summary)
-    summary.notes += dict.fromkeys(note for stream in loaded for note in stream.notes)
-    for noun, rows in workspace.run("import/skipped").fetchall():
-        summary.notes.append(f"Skipped {counted(rows, noun)}.")
-    if unread := dict.fromkeys(column for stream in loaded for column in stream.unread_columns):
-        summary.notes.append(f"Did not read {counted(len(unread), 'column')}: {listed([*unread])}.")
+    if reject_bad_rows(workspace, loaded, options, summary):
+        workspace.run("import/playlist_keys")  # A playlist with only bad rows is none.
+    skipped = workspace.run("import/skipped").fetchall()
+    _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
     return {stream.kind for stream in loaded}
+
+
+def stage_records(
+    workspace: Workspace, streams: Iterable[Stream], options: ImportOptions, summary: Summary
+) -> RejectBadRows:
+    """Make `all_cells` of responses or events. Call the result once there is `row_faults`."""
+    loaded = _load_all(workspace, streams)
+    _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale)
+    _complete_columns(workspace, loaded, COLUMNS)
+    workspace.run("import/dates")
+    _add_notes(summary, loaded, [])
+    return partial(reject_bad_rows, workspace, loaded, options, summary)
+
+
+def _load_all(workspace: Workspace, streams: Iterable[Stream]) -> list[Stream]:
+    workspace.run("import/setup")
+    return [_load(workspace, number, stream) for number, stream in enumerate(streams)]
+
+
+def _add_notes(summary: Summary, streams: Sequence[Stream], skipped: list[str]) -> None:
+    summary.notes += [*dict.fromkeys(note for stream in streams for note in stream.notes), *skipped]
+    if unread := dict.fromkeys(column for stream in streams for column in stream.unread_columns):
+        summary.notes.append(f"Did not read {counted(len(unread), 'column')}: {listed([*unread])}.")
 
 
 def _own_source(streams: Sequence[Stream], summary: Summary) -> str:
@@ -63,6 +84,7 @@ def _save_settings(
     low, high = scale or (None, None)
     settings = {
         "source": source,
+        "only_source": options.source is not None,
         "low": low,
         "high": high,
         "shared_source": SHARED_SOURCE,
@@ -99,9 +121,12 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
     return stream
 
 
-def _complete_columns(workspace: Workspace, present: set[str]) -> None:
+def _complete_columns(
+    workspace: Workspace, streams: Sequence[Stream], names: Iterable[str]
+) -> None:
     """Columns that no file has are constants in a view, where they cost neither time nor memory."""
-    cells = {name: name if name in present else "NULL::VARCHAR" for name in COLUMNS}
+    present = {column for stream in streams for column in stream.columns}
+    cells = {name: name if name in present else "NULL::VARCHAR" for name in names}
     if "skip" in present:
         cells |= {name: f"if(skip IS NULL, {cells[name]}, NULL)" for name in _NAME_A_SONG}
     columns = [f"{cell} AS {name}" for name, cell in cells.items()]

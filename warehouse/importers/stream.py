@@ -7,20 +7,22 @@ from typing import Literal, NamedTuple
 
 from warehouse.names import MAX_KEY_LENGTH
 
-Kind = Literal["playlists", "songs", "ratings"]
+CatalogueKind = Literal["playlists", "songs", "ratings"]
+Kind = Literal[CatalogueKind, "responses", "events"]
 Scale = tuple[float, float]  # The lowest and the highest rating.
 Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
 
 # The canonical columns, and the most characters that a cell of each may hold.
-COLUMNS = {
+CATALOGUE_COLUMNS = {
     "playlist_id": MAX_KEY_LENGTH,
     "playlist_name": MAX_TEXT_LENGTH,
     "owner": MAX_TEXT_LENGTH,
     "occurrence": MAX_TEXT_LENGTH,  # Tells apart a stream's playlists of one owner and name.
     "playlist_genre": MAX_KEY_LENGTH,  # The playlist's, not its songs'.
     "modified_at": MAX_TEXT_LENGTH,
+    "occurred_at": MAX_TEXT_LENGTH,  # An event's. It is here because all dates are read together.
     "library": MAX_TEXT_LENGTH,  # Any text marks the playlist as a library.
     "position": MAX_TEXT_LENGTH,
     "added_at": MAX_TEXT_LENGTH,
@@ -39,6 +41,9 @@ COLUMNS = {
     "location": MAX_TEXT_LENGTH,  # The song's file path or URL.
     "skip": MAX_TEXT_LENGTH,  # What the row is, if no song: a noun such as "podcast episode".
 }
+_OF_RESPONSES = "study participant trial cues song_key level chosen model rank simulated excluded"
+_OF_EVENTS = "event_id kind value"
+COLUMNS = CATALOGUE_COLUMNS | dict.fromkeys(f"{_OF_RESPONSES} {_OF_EVENTS}".split(), MAX_KEY_LENGTH)
 
 
 class Listener(NamedTuple):

@@ -1,6 +1,6 @@
 """The tables, a module per subject. docs/schema.md describes them."""
 
-from warehouse.schema import catalogue, results, scheduling, serving
+from warehouse.schema import catalogue, experiments, results, scheduling, serving, studies
 from warehouse.schema.base import metadata
 
-__all__ = ["catalogue", "metadata", "results", "scheduling", "serving"]
+__all__ = ["catalogue", "experiments", "metadata", "results", "scheduling", "serving", "studies"]

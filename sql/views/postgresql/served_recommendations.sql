@@ -1,13 +1,23 @@
 -- What an application reads: one list per playlist, ranked from 1 without gaps.
+-- The model is that of the playlist's arm in a running experiment, or else the default.
 -- A playlist made since the night has no stored list, and is served popular songs.
 SELECT f.run_id, pub.model,
        p.source AS playlist_source, p.key AS playlist_key, p.name AS playlist_name,
        shown.rank, shown.song_source, shown.song_key, shown.artist, shown.title,
        shown.score, shown.origin, p.id AS playlist_id, shown.song_id
-FROM published pub
+FROM playlists p
+JOIN published pub ON pub.model = coalesce(
+    (SELECT armed.model
+     FROM experiments e
+     JOIN assignments x ON x.experiment_id = e.id AND x.unit_id = p.id
+     JOIN arms ON arms.experiment_id = e.id AND arms.arm = x.arm
+     JOIN published armed ON armed.model = arms.model
+     WHERE e.unit = 'playlist' AND e.stopped_at IS NULL
+     LIMIT 1),
+    (SELECT model FROM published WHERE served)
+)
 JOIN fits f ON f.id = pub.fit_id
 JOIN runs r ON r.id = f.run_id
-CROSS JOIN playlists p
 LEFT JOIN lists l ON l.fit_id = pub.fit_id AND l.playlist_id = p.id
 CROSS JOIN LATERAL (
     SELECT (row_number() OVER (ORDER BY item.place))::integer AS rank,
@@ -39,4 +49,4 @@ CROSS JOIN LATERAL (
           AND (b.expires_at IS NULL OR b.expires_at > statement_timestamp())
     )
 ) shown
-WHERE pub.model = (SELECT model FROM published WHERE served) AND shown.rank <= r.top
+WHERE shown.rank <= r.top

@@ -1,4 +1,5 @@
 -- What an application reads: one list per playlist, ranked from 1 without gaps.
+-- The model is that of the playlist's arm in a running experiment, or else the default.
 -- A playlist made since the night has no stored list, and is served popular songs.
 -- SQLite has no LATERAL: json_each over a subquery numbers the songs that are left to show.
 SELECT f.run_id, pub.model,
@@ -10,10 +11,19 @@ SELECT f.run_id, pub.model,
            WHEN 'm' THEN 'model' ELSE 'fallback'
        END AS origin,
        p.id AS playlist_id, s.id AS song_id
-FROM published pub
+FROM playlists p
+CROSS JOIN published pub ON pub.model = coalesce(
+    (SELECT armed.model
+     FROM experiments e
+     JOIN assignments x ON x.experiment_id = e.id AND x.unit_id = p.id
+     JOIN arms ON arms.experiment_id = e.id AND arms.arm = x.arm
+     JOIN published armed ON armed.model = arms.model
+     WHERE e.unit = 'playlist' AND e.stopped_at IS NULL
+     LIMIT 1),
+    (SELECT model FROM published WHERE served)
+)
 CROSS JOIN fits f ON f.id = pub.fit_id
 CROSS JOIN runs r ON r.id = f.run_id
-CROSS JOIN playlists p
 LEFT JOIN lists l ON l.fit_id = pub.fit_id AND l.playlist_id = p.id
 CROSS JOIN json_each((
     SELECT json_group_array(json_array(item.key, item.value))
@@ -41,4 +51,4 @@ CROSS JOIN json_each((
 )) shown
 CROSS JOIN songs s ON s.id = json_extract(shown.value, '$[1]')
 LEFT JOIN artists a ON a.id = s.artist_id
-WHERE pub.served AND shown.key < r.top
+WHERE shown.key < r.top

@@ -38,6 +38,7 @@ class Format(NamedTuple):
 
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
+_CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
 # By the name that `--format` takes. A file has the first format that fits it.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
@@ -50,7 +51,7 @@ FORMATS = {
     "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE),
     "exportify": Format(exportify.read, delimited.SUFFIXES, exportify.SIGNATURE, _WITH_SONGS),
     "tunemymusic": Format(tunemymusic.read, delimited.SUFFIXES, tunemymusic.SIGNATURE, _WITH_SONGS),
-    "apple-text": Format(apple_text.read, delimited.SUFFIXES, apple_text.SIGNATURE, get_args(Kind)),
+    "apple-text": Format(apple_text.read, delimited.SUFFIXES, apple_text.SIGNATURE, _CATALOGUE),
     "pichl": Format(pichl.read, delimited.SUFFIXES, pichl.SIGNATURE, _WITH_SONGS),
     "movielens": Format(movielens.read, movielens.SUFFIXES, movielens.SIGNATURE, ["ratings"]),
     "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind)),

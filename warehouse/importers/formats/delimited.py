@@ -23,6 +23,7 @@ _HEADER_WITHIN_LINES = 50
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
+    "value", "occurred_at", "excluded",
 }  # fmt: skip
 
 

@@ -1,0 +1,28 @@
+-- DuckDB. What each unit of an experiment did while it ran.
+
+-- A repeat has the id of an earlier event or, where there is no id, all of its values.
+CREATE TABLE distinct_events AS
+WITH timed AS (
+    SELECT *, try_cast(coalesce(occurred_at, recorded_at) AS TIMESTAMPTZ) AS moment FROM events
+)
+SELECT unit_id, kind, value, coalesce(moment BETWEEN start AND stop, false) AS in_period
+FROM timed, period
+QUALIFY row_number() OVER (
+    PARTITION BY event_id,
+        if(event_id IS NULL, (unit_id, kind, song_id, value, if(occurred_at IS NULL, NULL, moment)), NULL)
+    ORDER BY id
+) = 1;
+
+CREATE VIEW activity AS
+SELECT arm,
+       count(*) FILTER (kind = 'exposure') AS exposures,
+       count(*) FILTER (kind = 'click') AS clicks,
+       least(clicks, 1) AS clicked,
+       count(*) FILTER (kind = 'save') AS saves,
+       count(*) FILTER (kind = 'purchase') AS purchases,
+       coalesce(sum(value) FILTER (kind = 'purchase'), 0) AS revenue,
+       coalesce(sum(value) FILTER (kind = 'time'), 0) AS seconds
+FROM assignments a
+LEFT JOIN distinct_events e ON e.unit_id = a.unit_id AND in_period
+GROUP BY a.unit_id, arm
+ORDER BY a.unit_id;

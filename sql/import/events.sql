@@ -1,0 +1,53 @@
+-- `given_events`, with the ids that their keys stand for, and `row_faults`.
+
+-- A key that several sources have means the one in --source. NULL where that leaves it open.
+CREATE MACRO ids_in(stored) AS TABLE
+SELECT key, if(count(*) = 1, any_value(id), any_value(id) FILTER (t.source = s.source)) AS id
+FROM query_table(stored) t, settings s
+WHERE NOT s.only_source OR t.source IN (s.source, s.shared_source)
+GROUP BY key;
+
+CREATE MACRO lookup_fault(what, typed, found) AS CASE
+    WHEN typed IS NULL OR found.id IS NOT NULL THEN NULL
+    WHEN found.key IS NULL THEN format('no {} has the key {}', what, quoted(typed))
+    ELSE format('several sources have the {} {}: use --source', what, quoted(typed))
+END;
+
+CREATE VIEW given_events AS
+SELECT
+    c.*,
+    -- Also as in Clicks, or Time spent.
+    regexp_replace(lower(kind), '(s|[ _-]?spent)$', '') AS kind_value,
+    decimal_number(unless_absent(value)) AS number,
+    moment,
+    who AS listener, p AS playlist, s AS song
+FROM all_cells c
+LEFT JOIN dates d ON d.stream = c.stream AND date_text = occurred_at
+LEFT JOIN ids_in('stored_listeners') who ON who.key = listener_id
+LEFT JOIN ids_in('stored_playlists') p ON p.key = playlist_id
+LEFT JOIN ids_in('stored_songs') s ON s.key = song_id;
+
+CREATE VIEW row_faults AS
+SELECT row_id, stream, line, CASE
+    WHEN fault IS NOT NULL THEN fault
+    WHEN coalesce(listener_id, playlist_id) IS NULL THEN 'has no listener and no playlist'
+    WHEN kind IS NULL THEN 'has no kind'
+    WHEN kind_value NOT IN ('exposure', 'click', 'save', 'purchase', 'time')
+        THEN format('kind {} is none of exposure, click, save, purchase and time', quoted(kind))
+    WHEN may_be_thousands(value)
+        THEN format('value {} is ambiguous: use a decimal point, or no comma', quoted(value))
+    WHEN unless_absent(value) IS NOT NULL AND NOT coalesce(abs(number) <= 1e12, false)
+        THEN format('value {} is not a number within ±10¹²', quoted(value))
+    WHEN kind_value = 'time' AND number IS NULL THEN 'has no value: the seconds spent'
+    ELSE coalesce(
+        lookup_fault('listener', listener_id, listener),
+        lookup_fault('playlist', playlist_id, playlist),
+        lookup_fault('song', song_id, song)
+    )
+END AS cause
+FROM given_events;
+
+CREATE VIEW wanted_events AS
+SELECT event_id, listener.id AS listener_id, playlist.id AS playlist_id, kind_value AS kind,
+       song.id AS song_id, number AS value, moment, row_id
+FROM given_events;

@@ -1,0 +1,93 @@
+"""A/B tests: who is served which model, what they then did, and what that shows."""
+
+from sqlalchemy import (
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+    func,
+)
+
+from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty, one_of
+
+EVENT_KINDS = ("exposure", "click", "save", "purchase", "time")
+MAX_EVENT_VALUE = 10**12
+
+experiments = entity(
+    "experiments",
+    Column("name", Text, nullable=False, unique=True),
+    Column("unit", Text, nullable=False),
+    Column("salt", Text, nullable=False),
+    Column("share", Double, nullable=False),
+    Column("metric", Text, nullable=False),  # The one that is to decide, named in advance.
+    Column("started_at", Moment, nullable=False),
+    Column("stopped_at", Moment),
+    not_empty("name"),
+    one_of("unit", "playlist", "listener"),
+)
+
+arms = entity(
+    "arms",
+    belongs_to("experiment_id", "experiments"),
+    Column("arm", Text, nullable=False),  # A, the control, then B, C, ...
+    Column("model", Text, nullable=False),
+    Column("weight", Double, nullable=False),  # Its share of the experiment's units.
+    UniqueConstraint("experiment_id", "arm"),
+)
+
+# Every unit falls in one bucket, and the key lets only one running experiment hold it.
+buckets = Table(
+    "buckets",
+    metadata,
+    Column("unit", Text, primary_key=True),
+    Column("bucket", Integer, primary_key=True, autoincrement=False),
+    belongs_to("experiment_id", "experiments"),
+)
+
+# Stored, and not computed in the views, because SQLite has no hash function.
+assignments = Table(
+    "assignments",
+    metadata,
+    belongs_to("experiment_id", "experiments", primary_key=True),
+    Column("unit_id", Integer, primary_key=True, autoincrement=False),
+    Column("arm", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# Nothing is unique here, so that an application's retry never fails. The analysis drops repeats.
+events = entity(
+    "events",
+    Column("event_id", Text),
+    Column("listener_id", ForeignKey("listeners.id", ondelete="CASCADE"), index=True),
+    Column("playlist_id", ForeignKey("playlists.id", ondelete="CASCADE"), index=True),
+    Column("kind", Text, nullable=False),
+    Column("song_id", ForeignKey("songs.id", ondelete="SET NULL"), index=True),
+    Column("value", Double),
+    Column("occurred_at", Moment),
+    Column("recorded_at", Moment, nullable=False, server_default=func.current_timestamp()),
+    one_of("kind", *EVENT_KINDS),
+    CheckConstraint("listener_id IS NOT NULL OR playlist_id IS NOT NULL", name="unit"),
+    CheckConstraint(f"value BETWEEN -{MAX_EVENT_VALUE} AND {MAX_EVENT_VALUE}", name="value"),
+)
+
+lifts = entity(
+    "lifts",
+    belongs_to("arm_id", "arms", index=True),
+    Column("metric", Text, nullable=False),
+    Column("n", Integer, nullable=False),
+    Column("mean", Double),
+    Column("lift", Double),
+    Column("ci_low", Double),
+    Column("ci_high", Double),
+    Column("p_value", Double),
+    Column("p_holm", Double),
+    Column("verdict", Text),
+    Column("effect", Double, nullable=False),
+    Column("units_needed", Double),
+    Column("split_p_value", Double),
+    Column("reason", Text),
+)
