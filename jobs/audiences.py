@@ -79,7 +79,7 @@ class Audience(ABC):
 
 class PlaylistAudience(Audience):
     name, models, table = "playlists", MODELS, lists
-    protocols = ("completion", "holdout", "repeated_holdout", "kfold", "time")
+    protocols = ("completion", "holdout", "repeated_holdout", "kfold", "time", "paper")
     lacking, too_small = NO_PLAYLISTS, TOO_SMALL
 
     @property

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Row
 
+from jobs.evaluation.libraries import LEVELS
 from warehouse.database import Database
 from warehouse.query import Rows, rows_of_run
 
@@ -27,7 +28,11 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
     rows = [row for row in rows_of_run(database, "all_metrics", run_id) if row.fold is None]
     label = _labels(rows)
     headlines = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
+    if rows[0].protocol == "paper":
+        headlines = [row for row in rows if row.metric in ("f1", "precision", "recall")]
     yield _pivot((row for row in headlines if row.segment == "all"), label)
+    if gradients := [row for row in rows if row.segment.startswith("level=")]:
+        yield _gradients(gradients, label)
     yield _pivot((row for row in rows if row.metric in _COSTS and row.segment == "all"), label)
     if curves := [row for row in rows if row.segment.startswith("training=")]:
         first = headlines[0]
@@ -38,7 +43,7 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
         yield _pivot(attacks, label)
 
     compared = rows_of_run(database, "model_comparisons", run_id)
-    main_metric = "rmse" if any(row.metric == "rmse" for row in compared) else "ndcg"
+    main_metric = next((m for m in ("rmse", "ndcg") if any(r.metric == m for r in compared)), "f1")
     shown = [
         (
             *(label[row.model, row.params], label[row.other_model, row.other_params]),
@@ -94,3 +99,13 @@ def _pivot(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
         ["model", "segment", *columns],
         [(*name, *map(values.get, columns)) for name, values in cells.items()],
     )
+
+
+def _gradients(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
+    """A row per model and cue count, and a column per level."""
+    cells: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for row in rows:
+        cells[label[row.model, row.params], row.segment.partition(" ")[2] or "all"].append(
+            row.value
+        )
+    return Rows(["model", "segment", *LEVELS], [(*name, *values) for name, values in cells.items()])

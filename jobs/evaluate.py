@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from jobs.config import Config
-from jobs.evaluation import attacks, comparison, costs
+from jobs.evaluation import attacks, comparison, costs, one_plus_random, paper
 from jobs.evaluation.comparison import Hypothesis
 from jobs.evaluation.measurement import OVERALL, Findings, Tally, as_rows, pool
-from jobs.evaluation.one_plus_random import CAVEAT
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
 from jobs.plan import Plan, Trial
@@ -27,6 +26,7 @@ from warehouse.snapshot import take_full_snapshot
 log = logging.getLogger(__name__)
 
 _COMPARED_IN_SEGMENTS = {"ndcg", "rmse", "target_hit_rate"}
+_CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
 
 
 def evaluate(
@@ -55,8 +55,8 @@ def evaluate(
         rows = _compare(findings, claims, fit_of, audience.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
         run.complete()
-    if protocol == "one_plus_random":
-        log.warning("Mind the protocol: %s.", CAVEAT)
+    if protocol in _CAVEATS:
+        log.warning("Mind the protocol: %s.", _CAVEATS[protocol])
     return run.id
 
 
@@ -74,7 +74,7 @@ def _measure(
 def _store(run: Run, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
     """The folds together, and then each one's overall figures. Returns the former."""
     pooled = pool(folds)
-    caveat = CAVEAT if protocol == "one_plus_random" else None
+    caveat = _CAVEATS.get(protocol)
     rows = (row | {"reason": row["reason"] or caveat} for row in as_rows(pooled))
     run.add_rows(metrics, rows, fit_id=fit_id, protocol=protocol)
     for fold, findings in enumerate(folds if len(folds) > 1 else (), 1):

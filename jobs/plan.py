@@ -11,8 +11,12 @@ from pydantic import AfterValidator, Field
 
 from jobs.audiences import Audience, ListenerAudience, PlaylistAudience
 from jobs.config import Config, parse_value
+from jobs.evaluation.libraries import Foils, Librarian
+from jobs.evaluation.paper import PaperSplit
 from jobs.evaluation.protocols import Name, Protocol
 from jobs.evaluation.rating_splits import withhold
+from jobs.evaluation.selection import THRESHOLD
+from jobs.evaluation.splits import CUE_COUNTS
 from jobs.evaluation.testbed import Testbed
 from jobs.models import MODELS
 from jobs.models.base import Parameters
@@ -55,6 +59,8 @@ class Plan(Section):
     growth: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[], max_length=20)
     attack: float | None = Field(default=None, gt=0, le=1, description="Fakes per real one")
     targets: list[str] = Field(default=[], max_length=100)
+    foils: Foils = "uniform"
+    threshold: float = Field(default=THRESHOLD, ge=0, le=1)
 
     def audience(self, config: Config, snapshot: Snapshot) -> Audience:
         catalog, ratings = snapshot
@@ -81,6 +87,8 @@ class Plan(Section):
             raise BadInputError(
                 f"The protocols for {audience.name}: {', '.join(audience.protocols)}."
             )
+        if self.protocol != "paper" and self.model_fields_set & {"foils", "threshold"}:
+            raise BadInputError("--foils and --threshold apply only to --protocol paper.")
         if "test_share" in self.model_fields_set and not self.protocol and not self.test:
             return "holdout"
         return "test_file" if self.test else self.protocol or audience.protocols[0]
@@ -90,6 +98,8 @@ class Plan(Section):
         name, seed = self.protocol_for(audience), audience.config.evaluation.seed
         if self.test and isinstance(audience, ListenerAudience):
             return iter([_withhold_file(audience, self.test)])
+        if name == "paper":
+            return iter([self._libraries(audience)])
         folds = audience.splits(
             Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed)
         )
@@ -105,13 +115,27 @@ class Plan(Section):
             raise BadInputError(f"{min(strays)} is varied, but is not among --models.")
         if not names:
             raise BadInputError(f"Name models for {audience.name}: {', '.join(audience.models)}.")
+        if (
+            self.protocol == "paper"
+        ):  # Popularity alone gives a falling gradient: it is the control.
+            names = [*names, "popularity"]
         trials = []
         for name in names:
             model, grid = audience.model(name), varied.get(name, {})
             if whole_grid and not grid:
                 grid = {p: v for p, v in model.grid().items() if p not in model.model_fields_set}
-            trials += [Trial(name, audience.model(name, **each)) for each in _settings(name, grid)]
+            trials += [
+                Trial(name, audience.model(name, **each)) for each in combinations(name, grid)
+            ]
         return list(dict.fromkeys(trials))
+
+    def _libraries(self, audience: Audience) -> Testbed:
+        catalog, testing = audience.catalog, audience.config.evaluation
+        usable = np.ones(len(catalog.songs), bool)
+        librarian = Librarian(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
+        if not (libraries := librarian.libraries(testing.playlists)):
+            raise BadInputError(librarian.what_is_missing())
+        return PaperSplit.of(catalog, libraries, self.threshold)
 
 
 def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object]]]:
@@ -125,7 +149,7 @@ def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object
     return varied
 
 
-def _settings(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
+def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
     if (size := prod(map(len, grid.values()))) > MAX_TRIALS:
         raise BadInputError(f"{name} would have {size:,} settings. The limit is {MAX_TRIALS:,}.")
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jobs.cli.invocation import invocation
+from jobs.cli.invocation import given, invocation
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, printer
 
@@ -62,6 +62,13 @@ def evaluate(
     like: Annotated[
         float | None, typer.Option(metavar="RATING", help="The lowest rating that is a like.")
     ] = None,
+    foils: Annotated[
+        Literal["uniform", "matched"] | None,
+        typer.Option(help="For protocol paper: matched gives foils the playlist's popularity."),
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(metavar="SHARE", help="From which paper chooses a song (0.5).")
+    ] = None,
     source: Source = None,
     k: Cutoff = None,
     seed: Seed = None,
@@ -90,6 +97,8 @@ def evaluate(
         growth=growth and growth.split(","),
         attack=0.05 if target and attack is None else attack,
         targets=target,
+        foils=foils,
+        threshold=threshold,
     )
     with progress_bar() as progress:
         run_id = run_experiment(called.database, config, plan, progress)
@@ -137,4 +146,4 @@ def _plan(**options: object) -> "Plan":
     from jobs.config import validated
     from jobs.plan import Plan
 
-    return validated(Plan, {name: value for name, value in options.items() if value is not None})
+    return validated(Plan, given(**options))

@@ -43,3 +43,8 @@ class Invocation:
 def invocation(context: typer.Context) -> Invocation:
     found: Invocation = context.obj
     return found
+
+
+def given(**options: object) -> dict[str, object]:
+    """The options that the user did not leave out."""
+    return {name: value for name, value in options.items() if value is not None}

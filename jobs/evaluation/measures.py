@@ -35,6 +35,7 @@ MEASURES = {
     "diversity": _SHARE,
     "novelty": Measure(1, (0, inf)),
     "serendipity": _SHARE,
+    "selection_probability": _SHARE,
     "prediction_shift": Measure(-1, (-inf, inf)),
     "target_hit_rate": _LOW_SHARE,
 }
