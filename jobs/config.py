@@ -98,7 +98,7 @@ def validated(kind: type[Validated], values: dict[str, Any], within: str = "") -
             cause = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 cause = _unknown_key(kind, path)
-            problems.append(f"{'.'.join(filter(None, [within, *path]))}: {cause}")
+            problems.append(f"{'.'.join(filter(None, [within, *path])) or 'values'}: {cause}")
         raise BadInputError(f"Bad setting {'; '.join(problems)}.") from None
 
 

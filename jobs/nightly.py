@@ -17,6 +17,7 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
+from warehouse.experiments import assign_new_units
 from warehouse.publishing import publish
 from warehouse.retention import prune
 from warehouse.runs import Run, only_night, start_run
@@ -51,6 +52,7 @@ def run_night(
                 raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
             night.store_comparisons()
             night.store_popular_songs()
+            _keep_experiments_going(night)
             if not force:
                 _compare_with_last_night(night)
             publish(database, run.id, "; ".join(failures) or None)
@@ -74,6 +76,16 @@ def _read_catalogue(run: Run, config: Config, progress: Progress) -> Night:
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, snapshot)
     return Night(run, config, snapshot, progress)
+
+
+def _keep_experiments_going(night: Night) -> None:
+    for experiment in assign_new_units(night.run.database):
+        models = {arm.model for arm in experiment.arms}
+        if models & set(night.models) and (stale := sorted(models - set(night.models))):
+            log.warning(
+                "%s is in the experiment %s but not in this run, so its lists are older.",
+                *(" and ".join(stale), experiment.name),
+            )
 
 
 def _compare_with_last_night(night: Night) -> None:

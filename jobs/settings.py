@@ -72,7 +72,7 @@ class GateSettings(Section):
 class ImportStep(Section):
     """The arguments of `segue import`."""
 
-    kind: Literal["playlists", "songs", "ratings"]
+    kind: Literal["playlists", "songs", "ratings", "responses", "events"]
     paths: list[Path] = Field(default=[])
     url: str | None = Field(default=None, alias="from", repr=False)
     query: Path | None = None

@@ -17,7 +17,7 @@ from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import QUERIES_PER_BLOCK, rank, rank_blocks
 from jobs.progress import Progress
-from warehouse.catalog import NONE, empty_matrix
+from warehouse.catalog import NONE, Integers, empty_matrix
 from warehouse.errors import BadInputError, DatabaseFailedError, SegueError, explain
 from warehouse.lists import count_lists, write_lists
 from warehouse.runs import Run
@@ -70,6 +70,8 @@ class Night:
                 with self.run.timed("fit", name):
                     scorer = audience.fit(model)
                 self._rank_and_write(fit_id, name, scorer, audience)
+                if audience is not self.playlists:
+                    self._write_newcomers_list(fit_id, audience)
         except DatabaseFailedError:
             raise
         except Exception as error:  # Whatever it is, the other models can go on.
@@ -95,17 +97,26 @@ class Night:
         """The list of a playlist without songs, for playlists that are made after this night."""
         if not self.playlists:
             return
-        catalog, rules = self.playlists.catalog, self.playlists.rules
-        songs = catalog.songs
-        query = Queries.of_cues(empty_matrix((1, len(songs))))
-        depth = self.config.run.top + _SPARE_POPULAR_SONGS
-        [popular] = rank(Popularity().fit(catalog), query, depth, rules).songs
+        songs, rules = self.playlists.catalog.songs, self.playlists.rules
+        popular = self._most_popular(self.playlists)
         rows = (
             {"rank": place, "song_id": int(songs.ids[song]), "release_id": release_id}
-            for place, song in enumerate(popular[popular != NONE], 1)
+            for place, song in enumerate(popular, 1)
             for release_id in songs.ids[rules.recordings == rules.recordings[song]].tolist()
         )
         self.run.add_rows(popular_songs, rows, run_id=self.run.id)
+
+    def _write_newcomers_list(self, fit_id: int, audience: Audience) -> None:
+        """Under the id 0, for listeners who arrive after this night."""
+        ids = audience.catalog.songs.ids[self._most_popular(audience)][np.newaxis]
+        unscored = np.full(ids.shape, np.nan), np.zeros(ids.shape, bool)
+        write_lists(self.run.database, audience.table, fit_id, np.array([0]), ids, *unscored)
+
+    def _most_popular(self, audience: Audience) -> Integers:
+        query = Queries.of_cues(empty_matrix((1, len(audience.catalog.songs))))
+        depth = self.config.run.top + _SPARE_POPULAR_SONGS
+        songs = rank(Popularity().fit(audience.catalog), query, depth, audience.rules).songs
+        return np.extract(songs != NONE, songs)
 
     def _audiences_of(self, model: str) -> list[Audience]:
         return [audience for audience in self.audiences if model in audience.usual_models]

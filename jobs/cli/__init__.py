@@ -12,12 +12,14 @@ import typer
 from jobs.cli import (
     database,
     evaluating,
+    experiments,
     exporting,
     genres,
     importing,
     operating,
     querying,
     running,
+    studies,
 )
 from jobs.cli.invocation import Invocation
 from jobs.cli.messages import LogFormat
@@ -28,7 +30,10 @@ _INTERRUPTED = 130
 
 log = logging.getLogger(__name__)
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (running, importing, genres, querying, exporting, evaluating, operating, database):
+for commands in (
+    *(running, importing, genres, querying, exporting, evaluating),
+    *(operating, database, studies, experiments),
+):
     app.add_typer(commands.app)
 
 

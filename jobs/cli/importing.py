@@ -19,7 +19,8 @@ log = logging.getLogger(__name__)
 def import_(
     context: typer.Context,
     kind: Annotated[
-        Literal["playlists", "songs", "ratings"], typer.Argument(help="What the rows are.")
+        Literal["playlists", "songs", "ratings", "responses", "events"],
+        typer.Argument(help="What the rows are."),
     ],
     paths: Annotated[
         list[Path] | None, typer.Argument(help="Files or folders, gzipped or not.")
@@ -81,7 +82,7 @@ def import_(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Add playlists, songs or ratings: all of them or, if a row is bad, none.
+    """Add playlists, songs, ratings, responses or events: all or, if a row is bad, none.
 
     Example: segue import playlists my-playlists.csv
     """

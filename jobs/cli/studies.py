@@ -1,0 +1,244 @@
+"""`segue study`."""
+
+import logging
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from jobs.cli.invocation import invocation
+from jobs.cli.messages import progress_bar
+from jobs.cli.output import AsCsv, AsJson, printer
+from warehouse.errors import BadInputError
+
+app = typer.Typer()
+study = typer.Typer(no_args_is_help=True, help="User studies: ask people which model is better.")
+app.add_typer(study, name="study")
+log = logging.getLogger(__name__)
+
+Name = Annotated[str, typer.Argument(help="The study's name.")]
+Task = Annotated[Literal["completion", "rating"] | None, typer.Option(help="What people do.")]
+
+
+@study.command()
+def template(task: Task = None) -> None:
+    """Print a study file with every default, to edit.
+
+    Example: segue study template --task rating > study.toml
+    """
+    from jobs.studies.study_file import as_toml, read_design
+
+    print(as_toml(read_design(None, task=task)), end="")
+
+
+@study.command()
+def create(
+    context: typer.Context,
+    name: Name,
+    task: Task = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", metavar="FILE", help="A study file.")
+    ] = None,
+    models: Annotated[str | None, typer.Option(metavar="A,B", help="Else the paper's.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Decides every draw (0).")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the design, but store nothing.")
+    ] = False,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Draw and freeze the trials, and show how each model does on them.
+
+    Example: segue study create pilot --task completion
+    """
+    from jobs.studies.create import Health, create_study
+    from jobs.studies.study_file import read_design
+
+    show, called = printer(as_json, as_csv), invocation(context)
+    design = read_design(file, task=task, models=models, seed=seed)
+    with progress_bar() as bar:
+        health = create_study(called.database, called.config, name, design, bar, dry_run=dry_run)
+    show(Health._fields, health)
+    onward = f"Next: segue study simulate {name}, or segue study serve {name}"
+    log.info("%s", "This was a dry run: nothing was stored." if dry_run else onward)
+
+
+@study.command()
+def show(context: typer.Context, name: Name) -> None:
+    """Print the frozen study file, to preregister.
+
+    Example: segue study show pilot > preregistration.toml
+    """
+    from jobs.studies.study_file import as_toml, frozen_design
+    from warehouse.studies import find_study
+
+    found = find_study(invocation(context).database, name)
+    text = as_toml(frozen_design(found))
+    print(f"# Frozen {found.created_at:%F %T} UTC, on the catalogue {found.fingerprint}.")
+    print(f"# SHA-256 of the lines below: {sha256(text.encode()).hexdigest()}\n{text}", end="")
+
+
+@study.command("list")
+def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+    """The studies, and how many have taken part."""
+    from warehouse.studies import list_studies
+
+    printer(as_json, as_csv)(*list_studies(invocation(context).database))
+
+
+@study.command()
+def serve(
+    context: typer.Context,
+    name: Name,
+    host: Annotated[str, typer.Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 for any.")] = 8000,
+    https: Annotated[bool, typer.Option("--https", help="A proxy with HTTPS is in front.")] = False,
+) -> None:
+    """Serve the participants' pages, until stopped.
+
+    Example: segue study serve pilot --port 8000
+    """
+    from jobs.studies.serve import serve as serve_pages
+
+    serve_pages(invocation(context).database, name, host, port, https=https)
+
+
+@study.command()
+def simulate(
+    context: typer.Context,
+    name: Name,
+    participants: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="How many to add.")
+    ] = 50,
+    prefer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Plant a preference for its songs.")
+    ] = None,
+    effect: Annotated[
+        float, typer.Option(metavar="POINTS", min=-10, max=10, help="How strong it is.")
+    ] = 0.5,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Decides their answers.")] = 0,
+) -> None:
+    """Pilot a study with simulated participants. They are never pooled with real ones.
+
+    Example: segue study simulate pilot --participants 50
+    """
+    from jobs.studies.simulate import simulate as add
+
+    add(invocation(context).database, name, participants, seed=seed, prefer=prefer, effect=effect)
+    log.info("Added %d simulated participants. Next: segue study analyse %s", participants, name)
+
+
+@study.command()
+def analyse(
+    context: typer.Context,
+    name: Name,
+    figures: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="For the figures. Else NAME-figures.")
+    ] = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Write study_results, and draw the paper's figures.
+
+    Example: segue study analyse pilot
+    """
+    from jobs.studies.analyse import analyse as analyse_study
+    from jobs.studies.analyse import digest
+    from jobs.studies.figures import save_figures
+
+    show_rows = printer(as_json, as_csv)
+    results = analyse_study(invocation(context).database, name)
+    show_rows(*results if as_json or as_csv else digest(results))
+    for path in save_figures(name, results.values, figures):
+        log.info("Wrote %s.", path)
+    log.info("Every figure is in study_results.")
+
+
+@study.command()
+def export(
+    context: typer.Context,
+    name: Name,
+    part: Annotated[
+        Literal["responses", "pages", "trials"],
+        typer.Argument(help="Pages have times, clicks, and the answers to questions."),
+    ] = "responses",
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Print tidy CSV, under pseudonyms.
+
+    Example: segue study export pilot > responses.csv
+    """
+    from jobs.studies.exports import export as rows_of
+    from warehouse.studies import find_study
+
+    show_rows, database = printer(as_json, as_csv or not as_json), invocation(context).database
+    show_rows(*rows_of(database, find_study(database, name), part))
+
+
+@study.command()
+def bonuses(
+    context: typer.Context, name: Name, as_json: AsJson = False, as_csv: AsCsv = False
+) -> None:
+    """Print the payment CSV, under the platform's ids.
+
+    Example: segue study bonuses pilot > payments.csv
+    """
+    from jobs.studies.exports import bonuses as rows_of
+    from warehouse.studies import find_study
+
+    show_rows, database = printer(as_json, as_csv or not as_json), invocation(context).database
+    show_rows(*rows_of(database, find_study(database, name)))
+
+
+@study.command()
+def forget(
+    context: typer.Context,
+    name: Name,
+    participant: Annotated[str | None, typer.Argument(help="Their id or pseudonym.")] = None,
+    simulated: Annotated[
+        bool, typer.Option("--simulated", help="All the simulated ones instead.")
+    ] = False,
+) -> None:
+    """Delete a participant's data, and the analysis that they are in.
+
+    Example: segue study forget pilot 5f3c9a
+    """
+    from warehouse.participants import forget as delete_participants
+    from warehouse.studies import find_study
+
+    if simulated == (participant is not None):
+        raise BadInputError("Name one participant, or give --simulated.")
+    database = invocation(context).database
+    count = delete_participants(database, find_study(database, name), participant)
+    log.info("Deleted %d. For new results: segue study analyse %s", count, name)
+
+
+@study.command()
+def unlock(
+    context: typer.Context,
+    name: Name,
+    participant: Annotated[str, typer.Argument(help="Their id or pseudonym.")],
+) -> None:
+    """Let a participant who lost their cookie go on in another browser."""
+    from warehouse.participants import unlock as free
+    from warehouse.studies import find_study
+
+    database = invocation(context).database
+    free(database, find_study(database, name), participant)
+    log.info("The next browser to open their link goes on where they stopped.")
+
+
+@study.command()
+def delete(
+    context: typer.Context,
+    name: Name,
+    force: Annotated[bool, typer.Option("--force", help="Even with real participants.")] = False,
+) -> None:
+    """Delete a study with all of its data."""
+    from warehouse.studies import delete_study, find_study
+
+    database = invocation(context).database
+    delete_study(database, find_study(database, name), force=force)
+    log.info("Deleted %s.", name)

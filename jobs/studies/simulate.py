@@ -1,0 +1,87 @@
+"""Simulated participants, to pilot a study. They know no music: every chance here is invented."""
+
+import numpy as np
+
+from jobs.studies import participation
+from jobs.studies.pages import Item, LiveStudy, Page
+from warehouse import participants as store
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.participants import Participant
+
+_KNOWS_A_GENRE, _RIGHT_IF_KNOWN, _ATTENTIVE = 0.4, 0.9, 0.97
+# The chance of a tick with one cue, and what each further cue adds.
+_TICKS = {"in_playlist": (0.5, 0.05), "in_genre": (0.35, -0.03), "out_of_genre": (0.1, -0.01)}
+_TYPICAL_SECONDS = 25
+
+
+def simulate(
+    database: Database,
+    name: str,
+    count: int,
+    *,
+    seed: int = 0,
+    prefer: str | None = None,
+    effect: float = 0.5,
+) -> None:
+    """Add participants. Raters like all songs alike, but `prefer`'s by `effect` points more."""
+    study = LiveStudy.load(database, name)
+    if prefer and (study.design.task != "rating" or prefer not in study.design.models):
+        raise BadInputError("--prefer names one of the models of a rating study.")
+    for _ in range(count):
+        with database.write() as connection:
+            store.take_turn(connection, study.record.id)
+            number = store.count_participants(connection, study.record.id, simulated=True) + 1
+            while store.find_participant(connection, study.record.id, _key(number), simulated=True):
+                number += 1
+            robot = _Robot(study, np.random.default_rng([seed, number]), prefer, effect)
+            participation.enrol(connection, study, _key(number), simulated=True)
+            while True:
+                who = store.find_participant(
+                    connection, study.record.id, _key(number), simulated=True
+                )
+                assert who
+                if not (step := participation.open_step(store.read_steps(connection, who.id))):
+                    break
+                reply = robot.reply(who, step.kind, step.subject, study.page(who, step))
+                seconds = robot.random.lognormal(np.log(_TYPICAL_SECONDS), 0.5)
+                participation.record(connection, study, who, step, reply, seconds, len(reply))
+
+
+def _key(number: int) -> str:
+    return f"simulated-{number}"
+
+
+class _Robot:
+    def __init__(
+        self, study: LiveStudy, random: np.random.Generator, prefer: str | None, effect: float
+    ) -> None:
+        self.study, self.random, self.prefer, self.effect = study, random, prefer, effect
+        self.generosity = random.normal(0, 0.5)
+
+    def reply(self, person: Participant, kind: str, subject: str, page: Page) -> dict[int, str]:
+        """Songs are taken in the order of their keys, so that the page's order has no effect."""
+        items = sorted(enumerate(page.items), key=lambda placed: placed[1].key)
+        if page.layout == "completion":
+            return {at: "0" for at, item in items if self._ticks(item, len(page.cues))}
+        if page.layout == "rating":
+            return {at: self._rating(person, int(subject), item) for at, item in items}
+        knows = self.random.random() < _KNOWS_A_GENRE
+        sure = _ATTENTIVE if kind == "check" else _RIGHT_IF_KNOWN * knows
+        return {at: self._answer(item, sure) for at, item in items}
+
+    def _ticks(self, item: Item, cues: int) -> bool:
+        assert item.song
+        first, further = _TICKS[item.song.level]
+        return self.random.random() < first + further * (cues - 1)
+
+    def _rating(self, person: Participant, trial: int, item: Item) -> str:
+        models = [model for model, _ in self.study.listed_by(person, trial, item.key)]
+        highest = len(item.options) - 1
+        mean = highest / 2 + self.generosity + self.effect * (self.prefer in models)
+        return str(int(np.clip(round(self.random.normal(mean, highest / 5)), 0, highest)))
+
+    def _answer(self, item: Item, sure: float) -> str:
+        if item.answer and self.random.random() < sure:
+            return str(item.options.index(item.answer))
+        return str(self.random.integers(len(item.options))) if item.options else "simulated"

@@ -1,0 +1,19 @@
+"""The mean and its standard error, which most of a study's statistics are."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from warehouse.studies import Statistic
+
+
+def mean_of(statistic: str, values: ArrayLike, **labels: Any) -> Statistic:
+    numbers = np.asarray(values, float)
+    n = len(numbers)
+    sem = float(numbers.std(ddof=1) / np.sqrt(n)) if n > 1 else None
+    return Statistic(statistic, float(numbers.mean()), n, sem=sem, **labels)
+
+
+def lacking(statistic: str, reason: str, n: int = 0, **labels: Any) -> Statistic:
+    return Statistic(statistic, None, n, reason=reason, **labels)
