@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from sqlalchemy import Table
 
-from jobs.config import Config
+from jobs.config import Config, suits_listeners, suits_playlists
 from jobs.evaluation.measurement import Key
 from jobs.evaluation.prediction import RatingSplit
 from jobs.evaluation.protocols import Name, Protocol
@@ -51,7 +51,7 @@ class Audience(ABC):
         return [
             name
             for name in self.config.run.models
-            if name in self.models and (named or self.model(name).has_material(self.catalog))
+            if self.suits(name) and (named or self.model(name).has_material(self.catalog))
         ]
 
     @property
@@ -65,6 +65,9 @@ class Audience(ABC):
     @abstractmethod
     def main_key(self) -> Key:
         """The measure by which models are compared unless the user names another."""
+
+    @abstractmethod
+    def suits(self, model: str) -> bool: ...
 
     @abstractmethod
     def model(self, name: str, **changes: object) -> Parameters: ...
@@ -85,6 +88,9 @@ class PlaylistAudience(Audience):
     @property
     def main_key(self) -> Key:
         return Key("ndcg", self.config.evaluation.k, "playlist")
+
+    def suits(self, model: str) -> bool:
+        return suits_playlists(model)
 
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.model(name, **changes)
@@ -113,6 +119,9 @@ class ListenerAudience(Audience):
     @property
     def main_key(self) -> Key:
         return Key("rmse", None, "listener")
+
+    def suits(self, model: str) -> bool:
+        return suits_listeners(model)
 
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.rating_model(name, **changes)

@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
+from inspect import isabstract
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from jobs.models import ALL_MODELS, MODELS, RATING_MODELS, model_class
 from jobs.settings import Settings
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, explain
 from warehouse.location import read_config
 
 if TYPE_CHECKING:
@@ -23,18 +24,18 @@ Validated = TypeVar("Validated", bound=BaseModel)
 class Config(Settings):
     def parameters(self, name: str, **changes: object) -> "Parameters":
         """The named model, with its configured parameters."""
-        return validated(model_class(name), self.models.get(name, {}) | changes, within=name)
+        return validated(_load(name), self.models.get(name, {}) | changes, within=name)
 
     def model(self, name: str, **changes: object) -> "Model":
         """The same, where it must be a model for playlists."""
-        if name not in MODELS:
+        if not suits_playlists(name):
             raise BadInputError(
                 f"{name} is a model of ratings. For playlists: {', '.join(MODELS)}."
             )
         return cast("Model", self.parameters(name, **changes))
 
     def rating_model(self, name: str, **changes: object) -> "RatingModel":
-        if name not in RATING_MODELS:
+        if not suits_listeners(name):
             raise BadInputError(
                 f"{name} is a model of playlists. For ratings: {', '.join(RATING_MODELS)}."
             )
@@ -56,6 +57,29 @@ class Config(Settings):
         return self.model_copy(update={"models": self.models | models})
 
 
+def suits_playlists(name: str) -> bool:
+    return name in MODELS if name in ALL_MODELS else hasattr(_load(name), "fit")
+
+
+def suits_listeners(name: str) -> bool:
+    return name in RATING_MODELS if name in ALL_MODELS else hasattr(_load(name), "fit_ratings")
+
+
+def _load(name: str) -> "type[Parameters]":
+    from jobs.models.base import Parameters
+
+    try:
+        found = model_class(name)
+    except Exception as error:  # Another package's code may raise anything.
+        cure = (
+            "Run: pip install '.[als]'" if name == "als" else "Is it installed, or on PYTHONPATH?"
+        )
+        raise BadInputError(f"Cannot load the model {name}: {explain(error)}. {cure}") from None
+    if not (isinstance(found, type) and issubclass(found, Parameters)) or isabstract(found):
+        raise BadInputError(f"{name} is no model: that is a subclass of Model, with a fit method.")
+    return found
+
+
 def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Config:
     values = read_config(path)
     for assignment in assignments:
@@ -69,7 +93,7 @@ def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Co
 def _assign(values: dict[str, Any], assignment: str) -> None:
     """Apply `MODEL.PARAM=VALUE` or `SECTION.KEY=VALUE`."""
     name, equals, text = assignment.partition("=")
-    *tables, key = name.strip().split(".")
+    *tables, key = name.strip().rsplit(".", 1 if ":" in name else -1)  # An import path has dots.
     if not (equals and tables):
         raise BadInputError(f"--set {name} needs the form MODEL.PARAM=VALUE, as in nmf.factors=50.")
     for table in tables if tables[0] in Config.model_fields else ["models", *tables]:

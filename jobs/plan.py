@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import AfterValidator, Field
 
 from jobs.audiences import Audience, ListenerAudience, PlaylistAudience
-from jobs.config import Config, parse_value
+from jobs.config import Config, parse_value, suits_playlists
 from jobs.evaluation.libraries import Foils, Librarian
 from jobs.evaluation.paper import PaperSplit
 from jobs.evaluation.protocols import Name, Protocol
@@ -18,7 +18,6 @@ from jobs.evaluation.rating_splits import withhold
 from jobs.evaluation.selection import THRESHOLD
 from jobs.evaluation.splits import CUE_COUNTS
 from jobs.evaluation.testbed import Testbed
-from jobs.models import MODELS
 from jobs.models.base import Parameters
 from jobs.settings import ModelNames, Section
 from warehouse.errors import BadInputError
@@ -65,8 +64,12 @@ class Plan(Section):
     def audience(self, config: Config, snapshot: Snapshot) -> Audience:
         catalog, ratings = snapshot
         audience: Audience
-        named = set(self.models or _parse_varied(self.vary))
-        for_ratings = self.test or named - set(MODELS) or (ratings and not catalog.entries.nnz)
+        named = self.models or _parse_varied(self.vary)
+        for_ratings = (
+            self.test
+            or not all(map(suits_playlists, named))
+            or (ratings and not catalog.entries.nnz)
+        )
         if self.kind == "playlists" or not (self.kind or for_ratings):
             if self.source is not None:
                 catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != self.source))

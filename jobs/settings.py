@@ -1,5 +1,6 @@
 """Every key of `segue.toml`, with its default. Models declare their own parameters."""
 
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,14 +9,18 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from jobs.clock import check_cron, next_time, parse_duration
-from jobs.models import ALL_MODELS
+from jobs.models import ALL_MODELS, BASELINES
 
 MAX_TOP = 1000
+_IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def _known_model(name: str) -> str:
-    if name not in ALL_MODELS:
-        raise ValueError(f"there is no model {name!r}; the models are {', '.join(ALL_MODELS)}")
+    if name not in ALL_MODELS and not _IMPORT_PATH.fullmatch(name):
+        raise ValueError(
+            f"there is no model {name!r}; the models are {', '.join(ALL_MODELS)}, "
+            "and any package.module:Class"
+        )
     return name
 
 
@@ -38,7 +43,10 @@ class Section(BaseModel):
 
 
 class RunSettings(Section):
-    models: ModelNames = Field(default=list(ALL_MODELS), description="The models of a night")
+    models: ModelNames = Field(
+        default=[name for name in ALL_MODELS if name not in BASELINES],
+        description="The models of a night",
+    )
     default_model: ModelName = Field(default="noisy_bayes", description="The model that is served")
     listener_model: ModelName = Field(default="biased_mf", description="The same, for listeners")
     tuned: bool = Field(default=False, description="Whether models take the winners of tuning")

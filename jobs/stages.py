@@ -14,11 +14,13 @@ from jobs.evaluation.measurement import Findings, Tally, as_rows
 from jobs.evaluation.testbed import Testbed
 from jobs.gate import check_lists
 from jobs.models.base import Lists, Parameters, Queries, Scorer
+from jobs.models.factors import FactorScorer
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import QUERIES_PER_BLOCK, rank, rank_blocks
 from jobs.progress import Progress
 from warehouse.catalog import NONE, Integers, empty_matrix
 from warehouse.errors import BadInputError, DatabaseFailedError, SegueError, explain
+from warehouse.factors import Factors, write_factors
 from warehouse.lists import count_lists, write_lists
 from warehouse.runs import Run
 from warehouse.schema.results import comparisons, fits, metrics, playlist_scores
@@ -59,7 +61,8 @@ class Night:
         """Evaluate, fit, rank and write. Returns why the model failed, if it did."""
         model, audiences = self.config.parameters(name), self._audiences_of(name)
         served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
-        fit_id = self.run.add_fit(name, model.model_dump(), **served)
+        params = model.model_dump()
+        fit_id = self.run.add_fit(name, params, **served)
         try:
             for audience in audiences:
                 if audience.name in self.tests:
@@ -69,6 +72,9 @@ class Night:
                 self.progress(f"{name}: fitting", 0)
                 with self.run.timed("fit", name):
                     scorer = audience.fit(model)
+                if isinstance(scorer, FactorScorer):
+                    fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
+                    write_factors(self.run.database, name, params, fitted, fit_id=fit_id)
                 self._rank_and_write(fit_id, name, scorer, audience)
                 if audience is not self.playlists:
                     self._write_newcomers_list(fit_id, audience)

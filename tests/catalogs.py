@@ -34,6 +34,12 @@ def with_artists(catalog, artists):
     return replace(catalog, songs=replace(catalog.songs, artist_ids=ids))
 
 
+def with_names(catalog, names):
+    """From {playlist key: name}."""
+    names = np.array([names.get(key, "") for key in catalog.playlists.keys], object)
+    return replace(catalog, playlists=replace(catalog.playlists, names=names))
+
+
 def ratings_of(listeners, genres=None, unused=(), scale=(1, 5)):
     """From {listener key: {song key: rating}}. A rating's time is its place in the input."""
     catalog = catalog_of(listeners, genres, unused)
@@ -73,7 +79,8 @@ def random_catalog(seed, playlists=60, songs=80, length=14):
         f"p{number}": random.choice(keys, length, replace=False, p=appeal / appeal.sum()).tolist()
         for number in range(playlists)
     }
-    return catalog_of(drawn, {"odd": keys[1::2], "third": keys[::3]})
+    catalog = catalog_of(drawn, {"odd": keys[1::2], "third": keys[::3]})
+    return with_artists(catalog, {artist: keys[artist::20] for artist in range(15)})
 
 
 song_sets = st.sets(st.sampled_from("abcdefghij"))
@@ -87,6 +94,8 @@ def catalogs(draw):
     catalog = catalog_of(
         {f"p{n}": songs for n, songs in enumerate(playlists)}, genres, "abcdefghij"
     )
+    names = st.sampled_from(["", "rain", "jazz", "rain jazz", "late jazz"])
+    catalog = with_names(catalog, {key: draw(names) for key in catalog.playlists.keys})
     return with_artists(catalog, draw(st.dictionaries(st.integers(1, 3), song_sets)))
 
 

@@ -15,4 +15,4 @@ def test_the_readmes_commands_recommend_the_song_from_the_other_playlist(url):
         ["bash", "-e", "-c", script], env={**os.environ, "PATH": path, "SEGUE_DB": url}, text=True
     )
     assert re.search(r"^ +1 +Velvet Compass +Northern Line$", output, re.M)
-    assert re.search(r"^noisy_bayes +1 .*Harbour Lights +1.0000 +model$", output, re.M)
+    assert re.search(r"^noisy_bayes +1 .*Harbour Lights +0\.\d+ +model$", output, re.M)

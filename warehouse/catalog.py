@@ -193,6 +193,14 @@ def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> 
     return matrix
 
 
+def one_per_row(columns: Integers, width: int) -> Matrix:
+    """A one in each row's given column, unless that is NONE."""
+    given = columns != NONE
+    starts = np.append(0, given.cumsum()).astype(np.int32)
+    cells = np.ones(starts[-1]), columns[given].astype(np.int32), starts
+    return csr_array(cells, shape=(len(columns), width))
+
+
 def matrix_of_sets(sets: Iterable[Integers], width: int) -> Matrix:
     """A row for each set of columns."""
     members = list(sets)

@@ -6,7 +6,15 @@ from sqlalchemy import Connection, Table, delete, exists, func, select, update
 
 from warehouse.database import Database
 from warehouse.publishing import STANDING_FITS, holding_pointers
-from warehouse.schema.results import fits, listener_lists, lists, metrics, playlist_scores, runs
+from warehouse.schema.results import (
+    factors,
+    fits,
+    listener_lists,
+    lists,
+    metrics,
+    playlist_scores,
+    runs,
+)
 from warehouse.schema.serving import popular_songs
 
 LISTS_PER_DELETE = 10_000
@@ -37,7 +45,7 @@ def prune(database: Database, keep: int) -> None:
         # Frees the space for the next night. Truncating would lock readers out.
         with database.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            tables = f"{lists}, {listener_lists}, {playlist_scores}, {popular_songs}"
+            tables = f"{lists}, {listener_lists}, {playlist_scores}, {popular_songs}, {factors}"
             connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {tables}")
 
 
@@ -74,6 +82,7 @@ def _delete_companions(database: Database) -> None:
             delete(playlist_scores).where(
                 playlist_scores.c.fit_id.in_(nightly.where(~fits.c.has_lists))
             ),
+            delete(factors).where(factors.c.fit_id.in_(nightly.where(~fits.c.has_lists))),
             delete(metrics).where(metrics.c.fit_id.in_(nightly.where(runs.c.status == "failed"))),
             delete(popular_songs).where(
                 popular_songs.c.run_id.not_in(select(fits.c.run_id).where(fits.c.has_lists))

@@ -1,12 +1,17 @@
 """`segue recommend` and `segue sql`."""
 
-from typing import Annotated
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jobs.cli.invocation import invocation
-from jobs.cli.output import AsCsv, AsJson, printer
+from jobs.cli.output import AsCsv, AsJson, printable, printer
 from warehouse.errors import BadInputError
+
+if TYPE_CHECKING:
+    from jobs.reasons import Reason
+    from jobs.recommend import Recommendation
 
 app = typer.Typer()
 
@@ -22,6 +27,9 @@ def recommend(
         str | None, typer.Option(metavar="KEY", help="A stored playlist's key or name.")
     ] = None,
     listener: Annotated[str | None, typer.Option(metavar="KEY", help="A listener's key.")] = None,
+    name: Annotated[
+        str, typer.Option(metavar="TEXT", help="A new playlist's name, with or without --song.")
+    ] = "",
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Where a key is in several sources.")
     ] = None,
@@ -29,28 +37,54 @@ def recommend(
         str | None, typer.Option(metavar="M", help="In place of the default model.")
     ] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="How many songs (20).")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Show what carries each song's score.")
+    ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """One list, now, for some songs, a playlist or a listener. It needs no run.
 
-    Example: segue recommend --song 12 "Amber Kite - Slow Ferry"
+    Example: segue recommend --song 12 "Amber Kite - Slow Ferry" --explain
     """
+    from jobs.reasons import Reason
     from jobs.recommend import Recommendation, for_listener, for_playlist, for_songs
     from jobs.tuned import with_winners
 
     show, called = printer(as_json, as_csv), invocation(context)
-    if [song, playlist, listener].count(None) != 2 or (context.args and not song):
+    if [song or name or None, playlist, listener].count(None) != 2 or (context.args and not song):
         raise BadInputError("Give one of --song KEY..., --playlist KEY and --listener KEY.")
     config = called.config.with_run(default_model=model, listener_model=model, top=top)
     config = with_winners(called.database, config)
     if playlist is not None:
-        rows = for_playlist(called.database, config, playlist, source)
+        request = for_playlist(called.database, config, playlist, source)
     elif listener is not None:
-        rows = for_listener(called.database, config, listener, source)
+        request = for_listener(called.database, config, listener, source)
     else:
-        rows = for_songs(called.database, config, [*(song or []), *context.args], source)
-    show(Recommendation._fields, rows)
+        request = for_songs(called.database, config, [*(song or []), *context.args], source, name)
+    if not explain:
+        show(Recommendation._fields, request.songs())
+    elif as_json:
+        rows = [(*row, [each._asdict() for each in why]) for row, why in request.explained()]
+        show([*Recommendation._fields, "reasons"], rows)
+    elif as_csv:
+        columns = [*Recommendation._fields, *(f"reason_{field}" for field in Reason._fields)]
+        none = [(None,) * len(Reason._fields)]
+        show(columns, [(*row, *each) for row, why in request.explained() for each in why or none])
+    else:
+        for row, why in request.explained():
+            _print_reasons(row, why)
+
+
+def _print_reasons(row: "Recommendation", reasons: "list[Reason]") -> None:
+    song = " - ".join(filter(None, [row.artist, row.title])) or row.song_key
+    score = "popular, to fill the list" if row.score is None else f"score {row.score:.4g}"
+    print(printable(f"{row.rank:>2}. {song} ({score})"))
+    for account, lines in groupby(reasons, lambda reason: reason.account):
+        for at, (_, kind, _, name, share) in enumerate(lines):
+            label = "" if at else {"asked": "because of", "through": "through"}[account]
+            what = name if kind == "other" else f"{kind}: {name}"
+            print(printable(f"    {label:<10} {share:>4.0%}  {what}"))
 
 
 @app.command()

@@ -60,7 +60,9 @@ def demo(context: typer.Context) -> None:
     _night(database, config, show, force=True)
     print("\nThe catalogue is synthetic, so these figures say nothing about real listeners.")
     print("\nSongs for synthetic playlist 1:")
-    show(Recommendation._fields, for_playlist(database, config.with_run(top=5), "1", SOURCE))
+    show(
+        Recommendation._fields, for_playlist(database, config.with_run(top=5), "1", SOURCE).songs()
+    )
     print(f"""
 Try next:
   export SEGUE_DB={DEMO_URL}

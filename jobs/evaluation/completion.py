@@ -37,7 +37,7 @@ class CompletionSplit(Testbed):
         return self.training
 
     def queries(self, segment: str) -> Queries:
-        return Queries.of_cues(self.segments[segment].cues)
+        return Queries.of_cues(self.segments[segment].cues, self.playlists.names)
 
     def fit(self, model: Parameters) -> Scorer:
         assert isinstance(model, Model)

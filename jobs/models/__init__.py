@@ -1,4 +1,7 @@
-"""The models, by name. A new one is a file beside this one and a line below."""
+"""The models, by name. A new one is a file beside this one and a line below.
+
+A model from another package needs no line: its name is its import path, `package.module:Class`.
+"""
 
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
@@ -15,6 +18,9 @@ MODELS = {
     "nmf": "jobs.models.nmf:Nmf",
     "popularity": "jobs.models.popularity:Popularity",
     "content": "jobs.models.content:Content",
+    "playlist_knn": "jobs.models.playlist_knn:PlaylistKnn",
+    "rp3beta": "jobs.models.rp3beta:Rp3Beta",
+    "als": "jobs.models.als:Als",
 }
 RATING_MODELS = {
     "biased_mf": "jobs.models.biased_mf:BiasedMf",
@@ -24,8 +30,9 @@ RATING_MODELS = {
     "content": MODELS["content"],
 }
 ALL_MODELS = MODELS | RATING_MODELS
+BASELINES = ("playlist_knn", "rp3beta", "als")  # For comparisons: a night runs them only by name.
 
 
 def model_class(name: str) -> "type[Parameters]":
-    found: type[Parameters] = resolve_name(ALL_MODELS[name])
+    found: type[Parameters] = resolve_name(ALL_MODELS.get(name, name))
     return found

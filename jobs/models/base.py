@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, binary_matrix
+from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, Texts, one_per_row
 
 
 @dataclass(frozen=True)
@@ -17,20 +17,22 @@ class Queries:
 
     cues: Matrix  # Queries × songs, binary.
     own: Integers  # The stored playlist whose songs the cues are, or NONE. It is no evidence.
+    names: Texts  # The playlist's name, or "".
 
     @classmethod
-    def of_cues(cls, cues: Matrix) -> Self:
-        return cls(cues, np.full(cues.shape[0], NONE))
+    def of_cues(cls, cues: Matrix, names: Texts | None = None) -> Self:
+        rows = cues.shape[0]
+        return cls(cues, np.full(rows, NONE), np.full(rows, "", object) if names is None else names)
 
     @classmethod
     def of_playlists(cls, catalog: Catalog) -> Self:
-        return cls(catalog.holdings, np.arange(len(catalog.playlists)))
+        return cls(catalog.holdings, np.arange(len(catalog.playlists)), catalog.playlists.names)
 
     def __len__(self) -> int:
         return len(self.own)
 
     def __getitem__(self, rows: slice | Integers) -> Self:
-        return type(self)(self.cues[rows], self.own[rows])
+        return type(self)(self.cues[rows], self.own[rows], self.names[rows])
 
     @property
     def counts(self) -> Integers:
@@ -39,8 +41,7 @@ class Queries:
 
     def own_matrix(self, playlists: int) -> Matrix:
         """Queries × playlists, with a one where the playlist is the query's own."""
-        rows = np.flatnonzero(self.own != NONE)
-        return binary_matrix(rows, self.own[rows], (len(self), playlists))
+        return one_per_row(self.own, playlists)
 
 
 class Lists(NamedTuple):
@@ -53,6 +54,21 @@ class Lists(NamedTuple):
     @classmethod
     def joined(cls, blocks: Iterable["Lists"]) -> "Lists":
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
+
+
+Kind = Literal["cue", "word", "playlist", "artist", "genre", "popularity"]
+
+
+class Parts(NamedTuple):
+    """What some things of one kind add to a score.
+
+    A score has two accounts, each complete: by what was asked (cues and words), and by what links
+    that to the song (the other kinds).
+    """
+
+    kind: Kind
+    which: Integers | Texts  # Numbers in the catalogue, or words.
+    amounts: Floats
 
 
 class Scorer(ABC):
@@ -68,6 +84,10 @@ class Scorer(ABC):
     @abstractmethod
     def score(self, queries: Queries, candidates: Integers) -> Floats:
         """The scores of a row of songs per query. The score of a cue means nothing."""
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        """Where one query's score for a song comes from. Nothing, for a score that is no sum."""
+        return []
 
 
 class Grid:

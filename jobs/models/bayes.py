@@ -15,9 +15,10 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
-from jobs.models.base import Grid, Lists, Model, Queries, Scorer
+from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
-from jobs.models.products import values_at, with_values
+from jobs.models.products import terms, values_at, with_values
+from jobs.models.reach import REACH, Reach, within_reach
 from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
@@ -35,6 +36,7 @@ class Bayes(Model):
     exponent: Literal["norm", "count"] = Field(
         default="norm", description="The size principle's exponent: √n as in the paper, or n"
     )
+    reach: Reach = REACH
 
     def fit(self, catalog: Catalog) -> Scorer:
         return BayesScorer(self, catalog)
@@ -46,14 +48,16 @@ class Posterior(NamedTuple):
     by_playlists: Matrix  # Queries × songs.
     by_genres: Floats  # Queries × groups.
     constant: Floats
+    by_hypothesis: Matrix  # Queries × hypotheses, without the constant.
 
 
 class BayesScorer(Scorer):
     def __init__(self, model: Bayes, catalog: Catalog) -> None:
         self.model = model
-        self.entries, self.postings = catalog.entries, catalog.postings
+        self.entries = catalog.entries
+        self.postings = within_reach(catalog.postings, catalog, model.reach)
         self.used = catalog.popularity > 0
-        genres = _largest_genres(catalog, model.genres)
+        self.genres, genres = _largest_genres(catalog, model.genres)
         self.genre_songs = genres.T.tocsr()
         hypotheses = csr_array(vstack([catalog.entries, genres]))
         self.sizes = np.diff(hypotheses.indptr)
@@ -99,6 +103,17 @@ class BayesScorer(Scorer):
         scores: Floats = self._from_cues(posterior, candidates) + constant
         return scores.clip(max=1)
 
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        """Every consistent hypothesis holds every cue, so no cue counts for more than another."""
+        posterior, playlists = self._posterior(query), self.entries.shape[0]
+        mass = posterior.by_hypothesis
+        genres, by_genre = terms(mass[:, playlists:], self.genre_songs.T.tocsr(), song)
+        return [
+            Parts("playlist", *terms(mass[:, :playlists], self.entries, song)),
+            Parts("genre", self.genres[genres], by_genre),
+            Parts("popularity", np.array([song]), posterior.constant * self.song_constant[song]),
+        ]
+
     def _from_cues(self, posterior: Posterior, songs: Integers) -> Floats:
         mass = values_at(posterior.by_playlists, songs)
         mass += np.take_along_axis(posterior.by_genres, self.group_of[songs], axis=1)
@@ -131,6 +146,7 @@ class BayesScorer(Scorer):
             posterior[:, :playlists] @ self.entries,
             posterior[:, playlists:] @ self.group_genres,
             constant / total,
+            posterior,
         )
 
     def _consistent(self, cues: Matrix, own: Integers) -> Matrix:
@@ -149,12 +165,13 @@ class BayesScorer(Scorer):
         return consistent.sorted_indices()
 
 
-def _largest_genres(catalog: Catalog, count: int) -> Matrix:
-    """Genres × songs, of the songs in some playlist. Equal sizes go by name."""
+def _largest_genres(catalog: Catalog, count: int) -> tuple[Integers, Matrix]:
+    """Their numbers, and their songs that are in some playlist. Equal sizes go by name."""
     genres = csr_array(catalog.genres.multiply(catalog.popularity[np.newaxis] > 0))
     genres.eliminate_zeros()
     sizes = np.diff(genres.indptr)
-    return genres[np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]]
+    largest = np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]
+    return largest, genres[largest]
 
 
 def _log_prior(model: Bayes, sizes: Integers, genres: int) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
-from jobs.models.base import Grid, Lists, Model, Queries, Scorer
+from jobs.models.base import Grid, Kind, Lists, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
 from jobs.models.predicting import Predictions, Predictor, RatingModel
 from jobs.models.products import values_at, with_values
@@ -61,7 +61,7 @@ class ContentScorer(Scorer):
         )
 
     def top(self, queries: Queries, n: int) -> Lists:
-        by_artist, by_group = self._parts(queries)
+        by_artist, by_group = self._sums(queries)
         songs, scores = empty_heaps(len(queries), n)
         _top_alike(
             rows_of(by_artist),
@@ -76,12 +76,23 @@ class ContentScorer(Scorer):
         return Lists(songs, scores, songs != NONE)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        by_artist, by_group = self._parts(queries)
+        by_artist, by_group = self._sums(queries)
         scores = values_at(by_artist, candidates)
         scores += np.take_along_axis(by_group, self.group_of[candidates], axis=1)
         return scores
 
-    def _parts(self, queries: Queries) -> tuple[Matrix, Floats]:
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        cues, parts = query.cues.indices, []
+        by_cue = np.zeros(len(cues))
+        kinds: dict[Kind, Matrix] = {"artist": self.artists, "genre": self.genres}
+        for kind, traits in kinds.items():
+            own = traits[[song]]
+            alike = traits[cues][:, own.indices].toarray() * own.data / len(cues)
+            by_cue += alike.sum(axis=1)
+            parts.append(Parts(kind, own.indices, alike.sum(axis=0)))
+        return [Parts("cue", cues, by_cue), *parts]
+
+    def _sums(self, queries: Queries) -> tuple[Matrix, Floats]:
         cues = with_values(queries.cues, 1 / queries.counts[row_of_each_cell(queries.cues)])
         by_group = (cues @ self.genres @ self.genre_groups).toarray()
         return cues @ self.artists @ self.artist_songs, by_group

@@ -8,22 +8,19 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
-from jobs.models.base import Grid, Model, Queries, Scorer
+from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.parallel import map_blocks
 from jobs.models.products import (
     CellScorer,
     ProductScorer,
-    as_matrix,
     top_products,
     with_values,
 )
 from jobs.models.reuse import reusable
-from warehouse.catalog import Catalog, Floats, Integers, Matrix, binary_matrix, row_of_each_cell
-
-_SONGS_PER_BLOCK = 512
+from jobs.models.similar_songs import SimilarSongsScorer, similarity_matrix
+from warehouse.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
 class ItemKnn(Model):
@@ -38,19 +35,13 @@ class ItemKnn(Model):
         kept = _most_similar(catalog, self.keep) if self.keep else None
         if self.neighbours:
             return ClosestCuesScorer(catalog, kept, self.neighbours)
-        return AllSimilaritiesScorer(catalog) if kept is None else KeptSimilaritiesScorer(kept)
-
-
-class KeptSimilaritiesScorer(ProductScorer):
-    def __init__(self, kept: Matrix) -> None:
-        self.matrix = kept
-
-    def weights(self, queries: Queries) -> Matrix:
-        return with_values(queries.cues, 1 / queries.counts[row_of_each_cell(queries.cues)])
+        return AllSimilaritiesScorer(catalog) if kept is None else SimilarSongsScorer(kept)
 
 
 class AllSimilaritiesScorer(ProductScorer):
     """Goes from the cues through their playlists, as all similarities would not fit in memory."""
+
+    rows_are = "playlist"
 
     def __init__(self, catalog: Catalog) -> None:
         entries = catalog.entries
@@ -70,7 +61,7 @@ class ClosestCuesScorer(CellScorer):
 
     def cells(self, queries: Queries) -> Matrix:
         cues, asked = np.unique(queries.cues.indices, return_inverse=True)
-        similar = _similarities(self.catalog, cues) if self.kept is None else self.kept[cues]
+        similar = self._similar_to(cues)
         starts = queries.cues.indptr
         sums = _sum_highest(
             Rows(starts, asked),
@@ -82,6 +73,15 @@ class ClosestCuesScorer(CellScorer):
         cells = csr_array(sums, shape=queries.cues.shape)
         counted = queries.counts.clip(max=self.neighbours)[row_of_each_cell(cells)]
         return with_values(cells, cells.data / counted)
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        cues = query.cues.indices
+        similarities = self._similar_to(cues)[:, [song]].toarray()[:, 0]
+        closest = np.argsort(-similarities, kind="stable")[: self.neighbours]
+        return [Parts("cue", cues[closest], similarities[closest] / len(closest))]
+
+    def _similar_to(self, cues: Integers) -> Matrix:
+        return _similarities(self.catalog, cues) if self.kept is None else self.kept[cues]
 
 
 def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
@@ -95,18 +95,15 @@ def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
 
 @reusable
 def _most_similar(catalog: Catalog, keep: int) -> Matrix:
-    songs, postings = len(catalog.songs), catalog.postings
-    norms = catalog.popularity.clip(1).astype(np.float64)
+    postings, norms = catalog.postings, catalog.popularity.clip(1).astype(np.float64)
 
-    def block(rows: slice) -> Matrix:
-        numbers = np.arange(rows.start, rows.stop)
-        themselves = binary_matrix(numbers - rows.start, numbers, (len(numbers), songs))
+    def nearest(rows: slice, themselves: Matrix) -> tuple[Integers, Floats]:
         similar, squares = top_products(
             postings[rows], catalog.entries, keep, themselves, binary=True, norms=norms
         )
-        return as_matrix(similar, np.sqrt(squares / norms[rows, np.newaxis]), songs)
+        return similar, np.sqrt(squares / norms[rows, np.newaxis])
 
-    return csr_array(vstack(list(map_blocks(block, songs, _SONGS_PER_BLOCK))))
+    return similarity_matrix(len(catalog.songs), nearest)
 
 
 @kernel

@@ -12,27 +12,29 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from jobs.models.base import Grid, Lists, Model, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.base import Grid, Parts, Queries
+from jobs.models.factors import FactorModel, FactorScorer
+from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
-from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix
+from warehouse.catalog import Catalog, Floats, Matrix
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
-_SONGS_PER_CHUNK = 128
 _TAIL_CANDIDATES = 1000
 _EXPLAINED = 1e-6  # What rounding leaves of a song that the anchors span.
 _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would go on to denormals, which are slow.
-_ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
 
 
-class Nmf(Model):
+class Nmf(FactorModel):
     factors: Annotated[int, Grid(25, 50, 200)] = Field(
         default=100, ge=1, le=1000, description="How many latent factors"
     )
     sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent")
 
-    def fit(self, catalog: Catalog) -> Scorer:
-        return NmfScorer(self.factorise(catalog)[1])
+    def song_factors(self, catalog: Catalog) -> Floats:
+        return self.factorise(catalog)[1]
+
+    def scorer(self, song_factors: Floats) -> FactorScorer:
+        return NmfScorer(song_factors)
 
     def factorise(self, catalog: Catalog) -> tuple[Floats, Floats]:
         """W and Hᵀ: a row of factors per playlist, and a row per song."""
@@ -48,41 +50,14 @@ class Nmf(Model):
         return playlists * lengths, songs / lengths
 
 
-class NmfScorer(Scorer):
-    """Reads songs by falling norm, in chunks, until no song that is left can reach the list."""
-
-    def __init__(self, song_factors: Floats) -> None:
-        self.song_factors = song_factors
-        norms = np.linalg.norm(song_factors, axis=1)
-        self.order = np.argsort(-norms, kind="stable")
-        padded = np.pad(song_factors[self.order], ((0, -len(norms) % _SONGS_PER_CHUNK), (0, 0)))
-        chunks = padded.reshape(-1, _SONGS_PER_CHUNK, song_factors.shape[1])
-        self.chunks = chunks.transpose(0, 2, 1).copy()
-        self.highest_norm = norms[self.order][::_SONGS_PER_CHUNK].copy()
-        self.highest_factors = chunks.max(axis=1)
-
-    def top(self, queries: Queries, n: int) -> Lists:
-        songs, scores = empty_heaps(len(queries), n)
-        _top_dots(
-            self._tastes(queries),
-            self.chunks,
-            self.highest_norm,
-            self.highest_factors,
-            self.order,
-            rows_of(queries.cues),
-            songs,
-            scores,
-        )
-        return Lists(songs, scores, songs != NONE)
-
-    def score(self, queries: Queries, candidates: Integers) -> Floats:
-        factors = self.song_factors[candidates]
-        scores: Floats = np.einsum("qf,qcf->qc", self._tastes(queries), factors, dtype=np.float64)
-        return scores
-
-    def _tastes(self, queries: Queries) -> Floats:
+class NmfScorer(FactorScorer):
+    def tastes(self, queries: Queries) -> Floats:
         """x · Hᵀ."""
         return queries.cues.astype(np.float32) @ self.song_factors
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        cues = query.cues.indices
+        return [Parts("cue", cues, self.song_factors[cues] @ self.song_factors[song])]
 
 
 def _anchors(catalog: Catalog, factors: int) -> list[int]:
@@ -153,46 +128,3 @@ def _descend(matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats) -
                 for g in range(width):
                     gram[f, g] += value * factors[row, g]
     return gram
-
-
-@kernel
-def _top_dots(
-    tastes: Floats,
-    chunks: Floats,
-    highest_norm: Floats,
-    highest_factors: Floats,
-    order: Integers,
-    cues: Rows,
-    top_songs: Integers,
-    top_scores: Floats,
-) -> None:
-    cue_of = np.full(len(order), NONE)
-    dots = np.empty(_SONGS_PER_CHUNK, np.float32)
-    for row in range(len(tastes)):
-        songs, scores, taste = top_songs[row], top_scores[row], tastes[row]
-        for i in range(cues.starts[row], cues.starts[row + 1]):
-            cue_of[cues.columns[i]] = row
-        norm = np.float64(0)
-        for value in taste:
-            norm += np.float64(value) ** 2
-        for chunk in range(len(chunks)):
-            if np.sqrt(norm) * highest_norm[chunk] * _ROUNDING <= scores[0]:
-                break
-            bound = 0.0
-            for f in range(len(taste)):
-                bound += taste[f] * highest_factors[chunk, f]
-            if bound * _ROUNDING <= scores[0]:
-                continue
-            for j in range(_SONGS_PER_CHUNK):
-                dots[j] = 0
-            for f in range(len(taste)):
-                value = taste[f]
-                if value != 0:
-                    for j in range(_SONGS_PER_CHUNK):
-                        dots[j] += value * chunks[chunk, f, j]
-            for j in range(_SONGS_PER_CHUNK):
-                if dots[j] > 0 and dots[j] >= scores[0]:
-                    song = order[chunk * _SONGS_PER_CHUNK + j]
-                    if cue_of[song] != row:
-                        offer(songs, scores, song, np.float64(dots[j]))
-        sort_heap(songs, scores)

@@ -1,59 +1,152 @@
-"""Bayesian generalization in which any cue may be an outlier, drawn from p₀(s) = pop(s) / Σ pop.
+"""Bayesian generalization in which any cue may be an outlier, drawn from popularity.
 
-evidence(h) = Σ over cues s in h of log(1 + (1 − noise) / (noise · |h| · p₀(s)))
-weight(h)   = exp(sharpness · evidence(h) / √n) − 1
-score(y)    = the share of the heaviest playlists' weight that holds y
+For a song or artist f with c entries in playlist h and pop(f) in all, out of N entries:
+
+    fit(f, h)    = log(1 + (1 − noise) / noise · (c / |h|) / (pop(f) / N))
+    evidence(h)  = Σ over the cues s of fit(s, h) + artist_evidence · fit(artist of s, h)
+                   + name_evidence · Σ over the words that both names have of log(1 / their share)
+    weight(h)    = exp(sharpness · scale · evidence(h) / √n) − 1
+    playlists(y) = the share of the heaviest playlists' weight that holds y
+    artists(y)   = pop(y) / pop(y's artist) · Σ over that artist's cues s of 1 / (1 + pop(s)) / n
+    score(y)     ∝ playlists(y) + artist_songs · artists(y)
+
+`scale` brings the mean fit of an entry to `typical_fit`. With the four extras at 0, it is 1, and
+only shared songs count.
 """
 
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
+from scipy.sparse import csr_array, hstack, vstack
 
-from jobs.models.base import Grid, Model, Queries, Scorer
-from jobs.models.products import (
-    ProductScorer,
-    as_matrix,
-    top_products,
-    with_values,
-)
+from jobs.models.base import Grid, Model, Parts, Queries, Scorer
+from jobs.models.products import ProductScorer, as_matrix, terms, top_products, with_values
+from jobs.models.reach import Reach, within_reach
+from jobs.models.words import Vocabulary
 from warehouse.catalog import Catalog, Matrix, row_of_each_cell
+
+Extra = Annotated[float, Field(ge=0, le=1e6)]
 
 
 class NoisyBayes(Model):
-    noise: Annotated[float, Grid(0.5, 0.99)] = Field(
+    noise: Annotated[float, Grid(0.7, 0.97)] = Field(
         default=0.9, ge=1e-9, lt=1, description="Chance that a cue is an outlier"
     )
-    sharpness: Annotated[float, Grid(0.4, 1.6)] = Field(
+    sharpness: Annotated[float, Grid(0.5, 1.2)] = Field(
         default=0.8, gt=0, le=1e6, description="How strongly evidence turns into weight"
     )
     hypotheses: Annotated[int, Grid(50, 800)] = Field(
         default=200, ge=1, description="How many playlists are kept"
     )
+    artist_evidence: Extra = Field(default=0.2, description="Of a shared artist, against a song")
+    artist_songs: Extra = Field(default=12, description="Weight of the cue artists' own songs")
+    name_evidence: Extra = Field(default=0.15, description="Of a word that both names have")
+    typical_fit: Extra = Field(default=3.75, description="What an entry's mean fit is scaled to")
+    reach: Reach = 1000
 
     def fit(self, catalog: Catalog) -> Scorer:
         return NoisyBayesScorer(self, catalog)
 
 
 class NoisyBayesScorer(ProductScorer):
-    binary = True
+    """Clues are songs, then artists, then words. Hypotheses are playlists, then artists."""
 
     def __init__(self, model: NoisyBayes, catalog: Catalog) -> None:
         self.model = model
-        self.matrix = catalog.entries
-        postings = catalog.postings
-        # Multiplied as integers first, so that equal products give exactly equal evidence.
-        products = catalog.sizes[postings.indices] * catalog.popularity[row_of_each_cell(postings)]
-        odds = (1 - model.noise) / model.noise * postings.nnz / products
-        self.evidence = with_values(postings, np.log1p(odds))
+        self.playlists = len(catalog.playlists)
+        self.artist_of = catalog.artists.T.tocsr()
+        rarity = 1 / (1 + catalog.popularity[row_of_each_cell(self.artist_of)])
+        self.leanings = with_values(self.artist_of, rarity)
+        self.vocabulary = Vocabulary(catalog.playlists.names)
+
+        songs = _fit(catalog.postings, catalog, model.noise)
+        artists = _fit(catalog.artists @ catalog.postings, catalog, model.noise)
+        words = _rarity(self.vocabulary.find_in(catalog.playlists.names), catalog)
+        clues = _stacked(songs, model.artist_evidence * artists, model.name_evidence * words)
+        self.evidence = within_reach(clues, catalog, model.reach)
+        self.scale = model.typical_fit / songs.data.mean() if model.typical_fit and songs.nnz else 1
+
+        own_songs = _shares(
+            with_values(catalog.artists, catalog.popularity[catalog.artists.indices])
+        )
+        self.matrix = _stacked(catalog.entries, own_songs)
+        self.binary = not own_songs.nnz
 
     def weights(self, queries: Queries) -> Matrix:
-        playlists = self.matrix.shape[0]
+        n = queries.counts.clip(1)
         heaviest, evidence = top_products(
-            queries.cues, self.evidence, self.model.hypotheses, queries.own_matrix(playlists)
+            self._clues(queries),
+            self.evidence,
+            self.model.hypotheses,
+            queries.own_matrix(self.playlists),
         )
-        power = self.model.sharpness * evidence / np.sqrt(queries.counts.clip(1))[:, np.newaxis]
+        power = self.model.sharpness * self.scale * evidence / np.sqrt(n)[:, np.newaxis]
         # exp(power) − 1, divided by exp(the highest power) so that it cannot overflow.
         weight = np.exp(power - power[:, :1]) * -np.expm1(-power)
         total = weight.sum(axis=1, keepdims=True)
-        return as_matrix(heaviest, weight / np.where(total > 0, total, 1), playlists)
+        playlists = as_matrix(heaviest, weight / np.where(total > 0, total, 1), self.playlists)
+        artists = queries.cues @ self.leanings
+        artists.data *= self.model.artist_songs / n[row_of_each_cell(artists)]
+        artists.eliminate_zeros()
+        both = csr_array(hstack([playlists, artists], format="csr"))
+        both.data /= (1 + artists.sum(axis=1))[row_of_each_cell(both)]
+        return both
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        """A playlist's part goes to the cues and words in proportion to their evidence for it."""
+        hypotheses, amounts = terms(self.weights(query), self.matrix, song)
+        is_artist = hypotheses >= self.playlists
+        playlists = Parts("playlist", hypotheses[~is_artist], amounts[~is_artist])
+        numbers = hypotheses[is_artist] - self.playlists
+        artists = Parts("artist", numbers, amounts[is_artist])
+
+        clues, cues = self._clues(query), query.cues.indices
+        evidence = self.evidence[clues.indices][:, hypotheses[~is_artist]]
+        by_clue = np.zeros(clues.shape[1])  # For an artist, what goes to each of its cues.
+        by_clue[clues.indices] = evidence @ (playlists.amounts / (clues.data @ evidence))
+        by_song, by_artist, by_word = np.split(by_clue, np.cumsum(self.artist_of.shape))
+        leanings = self.leanings[cues][:, numbers]
+        by_cue = by_song[cues] + self.artist_of[cues] @ by_artist
+        by_cue += leanings @ (artists.amounts / leanings.sum(axis=0))
+        return [
+            Parts("cue", cues, by_cue),
+            Parts("word", self.vocabulary.words, by_word),
+            playlists,
+            artists,
+        ]
+
+    def _clues(self, queries: Queries) -> Matrix:
+        """How often each query has each song, artist and word."""
+        kinds = [
+            queries.cues,
+            queries.cues @ self.artist_of,
+            self.vocabulary.find_in(queries.names),
+        ]
+        return csr_array(hstack(kinds, format="csr"))
+
+
+def _fit(counts: Matrix, catalog: Catalog, noise: float) -> Matrix:
+    # The ratio is taken of whole numbers, so that equal ratios give exactly equal evidence.
+    products = catalog.sizes[counts.indices] * counts.sum(axis=1)[row_of_each_cell(counts)]
+    odds = (1 - noise) / noise * catalog.entries.nnz / (products / counts.data)
+    return with_values(counts, np.log1p(odds))
+
+
+def _rarity(words: Matrix, catalog: Catalog) -> Matrix:
+    """Words × playlists with songs: log(1 / the share of those whose name has the word)."""
+    has_songs = catalog.sizes > 0
+    holders = with_values(words, has_songs[row_of_each_cell(words)] * 1.0).T.tocsr()
+    holders.eliminate_zeros()
+    counts = np.diff(holders.indptr)[row_of_each_cell(holders)]
+    return with_values(holders, np.log(has_songs.sum() / counts))
+
+
+def _shares(matrix: Matrix) -> Matrix:
+    return with_values(matrix, matrix.data / matrix.sum(axis=1).clip(1)[row_of_each_cell(matrix)])
+
+
+def _stacked(*matrices: Matrix) -> Matrix:
+    stack = csr_array(vstack(matrices, format="csr"))
+    stack.eliminate_zeros()
+    return stack

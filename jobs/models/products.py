@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
 from warehouse.catalog import NONE, Floats, Integers, Matrix
 
@@ -17,6 +17,7 @@ class ProductScorer(Scorer):
 
     matrix: Matrix
     binary = False  # Whether `matrix` holds only ones, which then need not be read.
+    rows_are: Kind | None = None  # What the rows of `matrix` stand for, in an explanation.
 
     @abstractmethod
     def weights(self, queries: Queries) -> Matrix: ...
@@ -28,6 +29,13 @@ class ProductScorer(Scorer):
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
         return values_at(self.weights(queries) @ self.matrix, candidates)
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        return (
+            [Parts(self.rows_are, *terms(self.weights(query), self.matrix, song))]
+            if self.rows_are
+            else []
+        )
 
 
 class CellScorer(Scorer):
@@ -43,6 +51,12 @@ class CellScorer(Scorer):
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
         return values_at(self.cells(queries), candidates)
+
+
+def terms(weights: Matrix, matrix: Matrix, column: int) -> tuple[Integers, Floats]:
+    """For one cell of a product, the rows of `matrix` that it reads, and what each adds."""
+    cells = matrix[weights.indices][:, [column]].toarray()[:, 0]
+    return weights.indices, weights.data * cells
 
 
 def top_cells(matrix: Matrix, n: int, excluded: Matrix) -> tuple[Integers, Floats]:

@@ -19,6 +19,7 @@ from jobs.models.products import (
     values_at,
     with_values,
 )
+from jobs.models.reach import REACH, Reach, within_reach
 from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
@@ -27,6 +28,7 @@ class Prototype(Model):
     majority: Annotated[bool, Grid(True)] = Field(
         default=False, description="Use the paper's two-level prototype"
     )
+    reach: Reach = REACH
 
     def fit(self, catalog: Catalog) -> Scorer:
         return PrototypeScorer(self, catalog)
@@ -36,7 +38,7 @@ class PrototypeScorer(Scorer):
     def __init__(self, model: Prototype, catalog: Catalog) -> None:
         self.model = model
         self.entries = catalog.entries
-        self.postings = catalog.postings
+        self.postings = within_reach(catalog.postings, catalog, model.reach)
 
     def top(self, queries: Queries, n: int) -> Lists:
         holders = self._holders(queries)

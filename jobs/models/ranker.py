@@ -88,7 +88,7 @@ def _cut(
                 continue
             if recording_held_by[recordings[song]] == row or by_artist[artists[song]] == per_artist:
                 continue
-            barred_in[song] = row
+            recording_held_by[recordings[song]] = row
             by_artist[artists[song]] += artists[song] != NONE
             songs[row, length], places[row, length] = song, place if place < depth else NONE
             length += 1

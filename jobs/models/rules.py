@@ -13,7 +13,7 @@ from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_
 class Rules:
     blocked: Booleans  # By song.
     blocked_in: Matrix  # Playlists × songs; a last, empty row is for queries that are no playlist.
-    recordings: Integers  # A song is barred where a cue has the same number here.
+    recordings: Integers  # A song is barred where a cue or an earlier song has the same number.
     artists: Integers  # By song, numbered from 0; NONE is exempt from the cap.
     per_artist: int  # 0 for no cap.
 

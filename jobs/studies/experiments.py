@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
-from jobs.models import RATING_MODELS
+from jobs.config import suits_playlists
 from jobs.settings import ModelName, Section
 from warehouse import experiments as store
 from warehouse.catalog import Floats
@@ -64,7 +64,7 @@ def create_experiment(database: Database, split: Split) -> Experiment:
         Arm(arm, model, weight / sum(weights))
         for arm, model, weight in zip(ascii_uppercase, split.models, weights, strict=False)
     ]
-    of_ratings = set(split.models) & (RATING_MODELS.keys() - {"content"})
+    of_ratings = not all(map(suits_playlists, split.models))
     unit = split.unit or ("listener" if of_ratings else "playlist")
     choices = {"salt": split.salt or split.name, "metric": split.metric}
     return store.add_experiment(database, split.name, unit, arms, split.share, **choices)

@@ -99,7 +99,7 @@ def test_a_list_asked_for_now_is_the_nights_list(database):
     import_synthetic(database, playlists=60, songs=100)
     night(database, models="noisy_bayes", evaluate=False)
     stored = [row[3] for row in rows(database, LISTS) if row[1] == "7"]
-    assert [song.song_key for song in for_playlist(database, Config(), "7")] == stored
+    assert [song.song_key for song in for_playlist(database, Config(), "7").songs()] == stored
 
 
 @pytest.mark.parametrize("view", ["current_recommendations", "served_recommendations"])

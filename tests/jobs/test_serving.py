@@ -117,7 +117,7 @@ def test_an_artist_blocked_in_one_playlist_by_plain_insert_is_replaced_the_next_
            SELECT a.id, p.id FROM artists a, playlists p WHERE a.name = 'A' AND p.key = 'p'""",
     )
     assert (songs_for(stocked, "p", view), songs_for(stocked, "q", view)) == ([], ["A1"])
-    assert for_playlist(stocked, Config(), "p")[0].song_key == "B1"
+    assert for_playlist(stocked, Config(), "p").songs()[0].song_key == "B1"
     night(stocked, top=1)
     assert (songs_for(stocked, "p", view), songs_for(stocked, "q", view)) == (["B1"], ["A1"])
 

@@ -15,7 +15,7 @@ try:
     import tenacity
 except ImportError:
     raise BadInputError(
-        "Discogs' API needs an extra. Install it with: pip install 'segue[discogs]'"
+        "Discogs' API needs an extra. Install it with: pip install '.[discogs]'"
     ) from None
 
 ATTEMPTS = 5

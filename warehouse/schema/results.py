@@ -9,6 +9,7 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Integer,
+    LargeBinary,
     Table,
     Text,
     false,
@@ -71,6 +72,19 @@ def _lists(name: str, holder: str) -> Table:
 
 lists = _lists("lists", "playlist_id")
 listener_lists = _lists("listener_lists", "listener_id")
+
+# The songs' factors, in parts: of a night's fit, or of the data with a fingerprint.
+factors = entity(
+    "factors",
+    Column("fit_id", ForeignKey("fits.id", ondelete="CASCADE"), index=True),
+    Column("fingerprint", Text),
+    Column("model", Text, nullable=False),
+    Column("params", Text, nullable=False),
+    Column("width", Integer, nullable=False),
+    Column("song_ids", LargeBinary, nullable=False),  # Little-endian int64.
+    Column("nonzero", LargeBinary, nullable=False),  # A bit per song and factor.
+    Column("numbers", LargeBinary, nullable=False),  # Little-endian float32, one per set bit.
+)
 
 # The pointers that readers follow. Publishing moves them in one transaction.
 published = Table(

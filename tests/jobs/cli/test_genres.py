@@ -79,4 +79,4 @@ def test_the_missing_extra_is_named(segue, monkeypatch):
     monkeypatch.setitem(sys.modules, "httpx", None)
     result = segue("genres", "--api")
     assert result.code == 2
-    assert "segue[discogs]" in result.err
+    assert ".[discogs]" in result.err

@@ -1,10 +1,11 @@
 """What every model must do. A registered model is tested here without being named."""
 
 import tracemalloc
+from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs.models import MODELS, model_class, parallel, ranker
@@ -16,6 +17,13 @@ from warehouse.catalog import NONE
 
 VARIANTS = [
     ("noisy_bayes", {"hypotheses": 2, "noise": 0.5, "sharpness": 3}),
+    (
+        "noisy_bayes",
+        dict.fromkeys(["artist_evidence", "artist_songs", "name_evidence", "typical_fit"], 0),
+    ),
+    ("playlist_knn", {"neighbours": 2}),
+    ("rp3beta", {"alpha": 0, "beta": 0, "keep": 2}),
+    ("als", {"factors": 3, "regularisation": 0.1, "sweeps": 2}),
     ("bayes", {"exponent": "count", "epsilon": 0.1, "sigma": 2, "genres": 2}),
     ("bayes", {"epsilon": 0, "genre_weight": 1}),
     ("bayes", {"epsilon": 1, "genres": 0}),
@@ -26,6 +34,7 @@ VARIANTS = [
     ("item_knn", {"keep": 3, "neighbours": 1}),
     ("nmf", {"factors": 3, "sweeps": 4}),
 ]
+SINGLE_PRECISION = {"nmf": {"rtol": 1e-5, "atol": 1e-20}, "als": {"rtol": 1e-5, "atol": 1e-6}}
 every_default = pytest.mark.parametrize("name", MODELS)
 every_setting = pytest.mark.parametrize(
     ("name", "params"), [*((name, {}) for name in MODELS), *VARIANTS], ids=str
@@ -44,7 +53,7 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
     cues = query.cues.indices.tolist()
     expected = getattr(twins, name)(model, catalog, cues, 0 if stored else None)
     others = np.setdiff1d(np.arange(len(catalog.songs)), cues)
-    close = {"rtol": 1e-5, "atol": 1e-20} if name == "nmf" else {"rtol": 1e-7, "atol": 1e-300}
+    close = SINGLE_PRECISION.get(name, {"rtol": 1e-7, "atol": 1e-300})
 
     scorer = model.fit(catalog)
     np.testing.assert_allclose(
@@ -58,6 +67,21 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
     np.testing.assert_allclose(scores[scored], expected[songs[scored]], **close)
     order = [(-score, song) for score, song in zip(np.nan_to_num(scores), songs, strict=True)]
     assert order == sorted(order)
+
+
+@every_setting
+@given(catalog=catalogs())
+@settings(max_examples=20)
+def test_each_account_of_an_explanation_adds_up_to_the_score(name, params, catalog):
+    scorer, query = model_class(name)(**params).fit(catalog), Queries.of_playlists(catalog)[:1]
+    songs, scores, _ = (row[0] for row in scorer.top(query, 3))
+    for song, score in zip(songs[songs != NONE], scores, strict=False):
+        accounts = Counter()
+        for kind, which, amounts in scorer.explain(query, song):
+            assert len(which) == len(amounts)
+            accounts[kind in ("cue", "word")] += amounts.sum()
+        assert bool(accounts) == (name not in ("prototype", "popularity", "als"))
+        assert list(accounts.values()) == pytest.approx([score] * len(accounts), rel=1e-5)
 
 
 @every_setting
@@ -86,7 +110,7 @@ def test_a_playlist_that_holds_every_song_gets_an_empty_list(name):
     assert (lists.songs == NONE).all()
 
 
-@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"nmf"}))
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - SINGLE_PRECISION.keys()))
 def test_ties_go_by_popularity_and_then_by_key(name):
     catalog = catalog_of({"1": "sc", "2": "sb", "3": "sa"})
     assert keys_of(catalog, lists_for(name, catalog, "s", n=2).songs[0]) == ["a", "b"]

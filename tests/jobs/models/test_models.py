@@ -10,7 +10,8 @@ from jobs.models.item_knn import ItemKnn
 from jobs.models.nmf import Nmf
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.ranker import rank
-from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog
+from jobs.models.reach import within_reach
+from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog, with_artists, with_names
 
 
 def scores_of(model, catalog, cues):
@@ -47,6 +48,37 @@ def test_thousands_of_cues_neither_overflow_nor_underflow(model):
     songs = [f"s{number}" for number in range(3000)]
     catalog = catalog_of({"1": [*songs, "next"], "2": ["s1", "other"]})
     assert scores_of(model, catalog, songs)["next"] == pytest.approx(1)
+
+
+def test_noisy_bayes_without_its_extras_counts_shared_songs_alone():
+    catalog = with_artists(catalog_of({"1": "ax", "2": "abyz"}), {1: "ax", 2: "by"})
+    plain = NoisyBayes(artist_evidence=0, artist_songs=0, name_evidence=0, typical_fit=0)
+    # There are 6 entries, so the odds are 1/9 · 6 / (|h| · pop).
+    small, large = np.expm1(0.8 * np.log([1 + 1 / 6, (1 + 1 / 12) * (1 + 1 / 6)]) / np.sqrt(2))
+    scores = scores_of(plain, catalog, "ab")
+    assert [scores["x"], scores["y"]] == pytest.approx(np.array([small, large]) / (small + large))
+
+
+def test_a_cue_in_no_playlist_leads_to_its_artists_songs_and_their_company():
+    catalog = catalog_of({"1": "bx", "2": "pq", "3": "pq"}, unused="az")
+    scores = scores_of(NoisyBayes(), with_artists(catalog, {1: "abz"}), "a")
+    assert [song for song, score in scores.items() if score > 0] == ["b", "x"]
+
+
+def test_an_empty_playlist_is_served_by_its_name_however_that_is_typed():
+    catalog = catalog_of({"1": "ab", "2": "pq", "3": "pq", "new": ""})
+    catalog = with_names(catalog, {"1": "Best of the 80s", "2": "Gym", "new": "ＴＨＥ_80’S!"})
+    lists = rank(NoisyBayes().fit(catalog), Queries.of_playlists(catalog)[3:], 3)
+    assert keys_of(catalog, lists.songs[0]) == ["a", "b", "p"]
+    assert lists.from_model.tolist() == [[True, True, False]]
+
+
+def test_reach_keeps_the_same_playlists_for_every_common_cue_and_all_for_a_rare_one():
+    catalog = catalog_of({f"p{n}": "ab" for n in range(100)} | {"p0": "abc", "p1": "abc"})
+    a, b, c = within_reach(catalog.postings, catalog, 10).toarray()
+    assert (a.sum(), c.sum()) == (10, 2)
+    assert a.tolist() == b.tolist()
+    assert within_reach(catalog.postings, catalog, 0).nnz == 202
 
 
 def test_nmf_reaches_scikit_learns_objective():

@@ -36,7 +36,7 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
     expected = []
     for song in rank(scorer, query, SONGS).songs[0][: SONGS - query.cues.nnz]:
         blocked = {(NONE, songs.ids[song]), (1, songs.ids[song])} & set(blocks)
-        held = recordings[song] in recordings[query.cues.indices]
+        held = recordings[song] in recordings[np.array([*query.cues.indices, *expected], int)]
         capped = artists[song] != NONE and 0 < per_artist == sum(artists[expected] == artists[song])
         if not (blocked or held or capped):
             expected.append(song)

@@ -8,17 +8,56 @@ def popularity(model, catalog, cues, own):
 
 
 def noisy_bayes(model, catalog, cues, own):
+    x, names = catalog.entries.toarray(), [set(name.split()) for name in catalog.playlists.names]
+    pop, artists, n = x.sum(axis=0), catalog.songs.artist_ids, max(len(cues), 1)
+    same_artist = (artists == artists[:, np.newaxis]) & (artists >= 0)
+    real = np.flatnonzero(x.sum(axis=1))
+
+    def fit(songs, h):
+        if not (held := x[h, songs].sum()):
+            return 0
+        odds = (1 - model.noise) / model.noise * pop.sum()
+        return np.log1p(odds / (x[h].sum() * pop[songs].sum() / held))
+
+    evidence = np.zeros(len(x))
+    for h in set(real) - {own}:
+        evidence[h] = sum(fit([s], h) for s in cues)
+        evidence[h] += model.artist_evidence * sum(fit(same_artist[s], h) for s in cues)
+        for word in names[h] & (set() if own is None else names[own]):
+            evidence[h] -= model.name_evidence * np.log(np.mean([word in names[r] for r in real]))
+    scale = model.typical_fit / np.mean([fit([s], h) for h, s in np.argwhere(x)]) or 1
+    heaviest = np.argsort(-evidence, kind="stable")[: model.hypotheses]
+    weights = np.expm1(model.sharpness * scale * evidence[heaviest] / np.sqrt(n))
+    leanings = model.artist_songs * same_artist[cues].any(axis=1) / (1 + pop[cues]) / n
+    by_artists = leanings @ same_artist[cues] * pop / (same_artist @ pop).clip(1)
+    return (weights @ x[heaviest] / (weights.sum() or 1) + by_artists) / (1 + leanings.sum())
+
+
+def playlist_knn(model, catalog, cues, own):
     x = catalog.entries.toarray()
-    pop = x.sum(axis=0)
-    weights = np.zeros(len(x))
-    for h in set(range(len(x))) - {own}:
-        for s in (s for s in cues if x[h, s]):
-            weights[h] += np.log1p(
-                (1 - model.noise) / model.noise * pop.sum() / (x[h].sum() * pop[s])
-            )
-    heaviest = np.argsort(-weights, kind="stable")[: model.hypotheses]
-    weights = np.expm1(model.sharpness * weights[heaviest] / np.sqrt(max(len(cues), 1)))
-    return weights @ x[heaviest] / (weights.sum() or 1)
+    cosines = np.sqrt(x[:, cues].sum(axis=1) ** 2 / x.sum(axis=1).clip(1) / max(len(cues), 1))
+    if own is not None:
+        cosines[own] = 0
+    nearest = np.argsort(-cosines, kind="stable")[: model.neighbours]
+    return cosines[nearest] @ x[nearest]
+
+
+def rp3beta(model, catalog, cues, own):
+    x = catalog.entries.toarray()
+    pop, sizes = x.sum(axis=0).clip(1), x.sum(axis=1, keepdims=True).clip(1)
+    similarity = (x / pop**model.alpha).T @ (x / sizes**model.alpha) / pop**model.beta
+    np.fill_diagonal(similarity, 0)
+    for row in similarity:
+        row[np.argsort(-row, kind="stable")[model.keep :]] = 0
+    return similarity[cues].sum(axis=0) / max(len(cues), 1)
+
+
+def als(model, catalog, cues, own):
+    y = model.song_factors(catalog).astype(float)
+    wanted = np.isin(np.arange(len(y)), cues)
+    weighted = y.T * np.where(wanted, model.confidence, 1)
+    system = weighted @ y + model.regularisation * np.eye(model.factors)
+    return (y @ np.linalg.solve(system, weighted @ wanted)).clip(0)
 
 
 def bayes(model, catalog, cues, own):

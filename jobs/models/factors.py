@@ -1,0 +1,106 @@
+"""Models whose score is the product of a query's factors and a song's, or 0 if that is less."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from warehouse.catalog import NONE, Catalog, Floats, Integers
+
+_SONGS_PER_CHUNK = 128
+_ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
+
+
+class FactorModel(Model):
+    """Its fit is slow, and all that comes of it is the songs' factors. So a night stores them."""
+
+    @abstractmethod
+    def song_factors(self, catalog: Catalog) -> Floats:
+        """Songs × factors, in float32."""
+
+    @abstractmethod
+    def scorer(self, song_factors: Floats) -> "FactorScorer": ...
+
+    def fit(self, catalog: Catalog) -> Scorer:
+        return self.scorer(self.song_factors(catalog))
+
+
+class FactorScorer(Scorer):
+    """Reads songs by falling norm, in chunks, until no song that is left can reach the list."""
+
+    def __init__(self, song_factors: Floats) -> None:
+        self.song_factors = song_factors
+        norms = np.linalg.norm(song_factors, axis=1)
+        self.order = np.argsort(-norms, kind="stable")
+        padded = np.pad(song_factors[self.order], ((0, -len(norms) % _SONGS_PER_CHUNK), (0, 0)))
+        chunks = padded.reshape(-1, _SONGS_PER_CHUNK, song_factors.shape[1])
+        self.chunks = chunks.transpose(0, 2, 1).copy()
+        self.highest_norm = norms[self.order][::_SONGS_PER_CHUNK].copy()
+        self.highest_factors = np.abs(chunks).max(axis=1)
+
+    @abstractmethod
+    def tastes(self, queries: Queries) -> Floats:
+        """Queries × factors."""
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        songs, scores = empty_heaps(len(queries), n)
+        _top_dots(
+            self.tastes(queries),
+            self.chunks,
+            self.highest_norm,
+            self.highest_factors,
+            self.order,
+            rows_of(queries.cues),
+            songs,
+            scores,
+        )
+        return Lists(songs, scores, songs != NONE)
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        factors = self.song_factors[candidates]
+        scores: Floats = np.einsum("qf,qcf->qc", self.tastes(queries), factors, dtype=np.float64)
+        return scores.clip(0)
+
+
+@kernel
+def _top_dots(
+    tastes: Floats,
+    chunks: Floats,
+    highest_norm: Floats,
+    highest_factors: Floats,
+    order: Integers,
+    cues: Rows,
+    top_songs: Integers,
+    top_scores: Floats,
+) -> None:
+    cue_of = np.full(len(order), NONE)
+    dots = np.empty(_SONGS_PER_CHUNK, np.float32)
+    for row in range(len(tastes)):
+        songs, scores, taste = top_songs[row], top_scores[row], tastes[row]
+        for i in range(cues.starts[row], cues.starts[row + 1]):
+            cue_of[cues.columns[i]] = row
+        norm = np.float64(0)
+        for value in taste:
+            norm += np.float64(value) ** 2
+        for chunk in range(len(chunks)):
+            if np.sqrt(norm) * highest_norm[chunk] * _ROUNDING <= scores[0]:
+                break
+            bound = 0.0
+            for f in range(len(taste)):
+                bound += abs(taste[f]) * highest_factors[chunk, f]
+            if bound * _ROUNDING <= scores[0]:
+                continue
+            for j in range(_SONGS_PER_CHUNK):
+                dots[j] = 0
+            for f in range(len(taste)):
+                value = taste[f]
+                if value != 0:
+                    for j in range(_SONGS_PER_CHUNK):
+                        dots[j] += value * chunks[chunk, f, j]
+            for j in range(_SONGS_PER_CHUNK):
+                if dots[j] > 0 and dots[j] >= scores[0]:
+                    song = order[chunk * _SONGS_PER_CHUNK + j]
+                    if cue_of[song] != row:
+                        offer(songs, scores, song, np.float64(dots[j]))
+        sort_heap(songs, scores)
