@@ -1,0 +1,25 @@
+"""The data of a benchmark, imported as a user would."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from warehouse.database import Database
+from warehouse.importers import ImportOptions, import_files
+from warehouse.migrations import open_database
+
+
+def load(database: Database, path: Path) -> None:
+    """From a file of playlists, or a folder with `songs.*` and `playlists.*`."""
+    if songs := sorted(path.glob("songs.*")):
+        import_files(database, "songs", songs, ImportOptions())
+    import_files(database, "playlists", sorted(path.glob("playlists.*")) or [path], ImportOptions())
+
+
+@contextmanager
+def scratch_database(path: Path) -> Iterator[Database]:
+    with TemporaryDirectory() as folder:
+        database = open_database(f"sqlite:///{folder}/benchmark.db")
+        load(database, path)
+        yield database
