@@ -1,4 +1,4 @@
-"""One attempt at a slot: its imports, then its night, in a process of their own."""
+"""One attempt at a slot: its imports, its night and its report, in a process of their own."""
 
 import logging
 import multiprocessing
@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 
 from jobs.clock import describe_duration
 from jobs.config import Config
@@ -80,6 +81,20 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
         slots.record(database, slot, status="failed", error=str(error))
     else:
         slots.record(database, slot, status="done", error=None)
+    if schedule.report:
+        _write_report(database, schedule.report)
+
+
+def _write_report(database: Database, path: Path) -> None:
+    """The night stands whatever happens here, so a failure is only logged."""
+    from jobs.report.page import write_page
+
+    try:
+        write_page(database, path)
+    except (SegueError, OSError) as error:
+        log.error("The report was not written. %s", error)
+    else:
+        log.info("Wrote %s.", path)
 
 
 def _import(database: Database, step: ImportStep) -> None:

@@ -1,13 +1,22 @@
-"""Fill a database of its own with a synthetic catalogue, to show what Segue does."""
+"""A synthetic catalogue and a simulated study in a database of their own, to show Segue."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from jobs.config import Config
+from jobs.studies.analyse import analyse
+from jobs.studies.create import create_study
+from jobs.studies.simulate import simulate
+from jobs.studies.study_file import read_design
 from jobs.synthetic import SOURCE, write_catalogue
 from warehouse.database import Database
 from warehouse.importers import ImportOptions, import_files
+from warehouse.query import Rows
+from warehouse.studies import list_studies
 
 DEMO_URL = "sqlite:///segue-demo.db"
+DEMO_PAGE = Path("segue-demo.html")
+_STUDY, _PARTICIPANTS = "demo", 30
 
 
 def import_synthetic(database: Database, playlists: int = 5000, songs: int = 3000) -> None:
@@ -15,3 +24,19 @@ def import_synthetic(database: Database, playlists: int = 5000, songs: int = 300
         songs_file, playlists_file = write_catalogue(Path(folder), playlists, songs)
         import_files(database, "songs", [songs_file], ImportOptions(source=SOURCE))
         import_files(database, "playlists", [playlists_file], ImportOptions(source=SOURCE))
+
+
+def simulate_study(database: Database, config: Config) -> Rows:
+    """Each model's mean rating. A second demo keeps the study of the first."""
+    if not any(row[0] == _STUDY for row in list_studies(database).values):
+        models = ["noisy_bayes", "item_knn", "nmf", "popularity"]
+        create_study(database, config, _STUDY, read_design(None, task="rating", models=models))
+        simulate(database, _STUDY, _PARTICIPANTS, prefer="noisy_bayes")
+    results = analyse(database, _STUDY)
+    wanted = ["statistic", "simulated", "cues", "rank", "model", "value", "sem", "n"]
+    means = [
+        row[4:]
+        for row in results.only(wanted).values
+        if [*row[:4]] == ["mean_rating", True, None, None]
+    ]
+    return Rows(["model", "mean_rating", "sem", "ratings"], means)

@@ -114,6 +114,7 @@ class Schedule(Section):
     timezone: ZoneInfo = ZoneInfo("UTC")
     models: ModelNames | None = Field(default=None, description="In place of run.models")
     imports: list[ImportStep] = Field(default=[], description="Done in order, before the night")
+    report: Path | None = Field(default=None, description="Where to write the page after a night")
     time_limit: Duration = timedelta(hours=4)
     retries: int = Field(default=2, ge=0, le=100)
     retry_after: Duration = timedelta(minutes=5)

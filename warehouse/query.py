@@ -10,7 +10,6 @@ from sqlalchemy import Connection, Result, Row, text
 
 from warehouse.database import Database, driver
 from warehouse.errors import BadInputError
-from warehouse.resources import read_sql
 
 
 class Rows(NamedTuple):
@@ -45,15 +44,9 @@ def read_only_query(database: Database, query: str) -> Iterator[Rows]:
             raise BadInputError(f"The query failed: {cause}") from None
 
 
-def run_report(database: Database, name: str, **parameters: object) -> Rows:
-    """The rows of `sql/reports/<name>.sql`."""
-    with database.read() as connection:
-        return Rows.of(connection.execute(text(read_sql(f"reports/{name}")), parameters))
-
-
 def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
     """The rows of one of our views that have these values."""
-    condition = " AND ".join(f"{column} = :{column}" for column in wanted)
+    condition = " AND ".join(f"{column} = :{column}" for column in wanted) or "1 = 1"
     return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
 
 

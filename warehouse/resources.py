@@ -14,3 +14,7 @@ MIGRATIONS = _ROOT / "alembic"
 def read_sql(name: str) -> str:
     """The text of `sql/<name>.sql`."""
     return (SQL / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def report_names() -> list[str]:
+    return sorted(path.stem for path in SQL.glob("reports/*.sql"))

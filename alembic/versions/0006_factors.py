@@ -1,4 +1,4 @@
-"""The songs' factors of a fit."""
+"""The songs' factors of a fit, and the view stored_recommendations."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -17,7 +17,8 @@ from jobs.cli import (
     genres,
     importing,
     operating,
-    querying,
+    recommending,
+    reporting,
     running,
     studies,
 )
@@ -31,7 +32,7 @@ _INTERRUPTED = 130
 log = logging.getLogger(__name__)
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for commands in (
-    *(running, importing, genres, querying, exporting, evaluating),
+    *(running, importing, genres, recommending, reporting, exporting, evaluating),
     *(operating, database, studies, experiments),
 ):
     app.add_typer(commands.app)

@@ -1,6 +1,9 @@
 """`segue run` and `segue demo`."""
 
 import logging
+import shlex
+import shutil
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -15,6 +18,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
+
+_DETAILS = {"k", "playlists", "predictions", "run_id", "p_holm"}  # Too wide for a terminal.
 
 
 @app.command()
@@ -47,11 +52,16 @@ def run(
 
 @app.command()
 def demo(context: typer.Context) -> None:
-    """Run a night on a synthetic catalogue, in its own segue-demo.db."""
-    from jobs.demo import DEMO_URL, import_synthetic
+    """Show Segue on a synthetic catalogue: a night, a simulated study and the report.
+
+    It keeps to its own segue-demo.db and segue-demo.html, in this folder.
+    """
+    from jobs.demo import DEMO_PAGE, DEMO_URL, import_synthetic, simulate_study
     from jobs.recommend import Recommendation, for_playlist
+    from jobs.report.page import write_page
     from jobs.synthetic import SOURCE
     from warehouse.migrations import open_database
+    from warehouse.query import Rows
 
     show, config = printer(), invocation(context).config
     database = open_database(DEMO_URL)
@@ -60,22 +70,30 @@ def demo(context: typer.Context) -> None:
     _night(database, config, show, force=True)
     print("\nThe catalogue is synthetic, so these figures say nothing about real listeners.")
     print("\nSongs for synthetic playlist 1:")
-    show(
-        Recommendation._fields, for_playlist(database, config.with_run(top=5), "1", SOURCE).songs()
-    )
+    songs = for_playlist(database, config.with_run(top=5), "1", SOURCE).songs()
+    show(*Rows(Recommendation._fields, songs).only(["rank", "artist", "title", "score"]))
+    print("\nA rating study with simulated participants, who are told to prefer noisy_bayes:")
+    show(*simulate_study(database, config))
+    write_page(database, DEMO_PAGE)
     print(f"""
+The report: {DEMO_PAGE.resolve()}
+
 Try next:
-  export SEGUE_DB={DEMO_URL}
-  segue recommend --playlist 2 --model item_knn
-  segue sql "SELECT * FROM current_recommendations WHERE playlist_key = '2' AND rank = 1"
-  segue sql "SELECT model, segment, value FROM current_metrics WHERE metric = 'ndcg'\"""")
+  {_as_typed()} --db {DEMO_URL} recommend --playlist 2 --top 3 --explain
+  {_as_typed()} --db {DEMO_URL} report top_artists
+  {_as_typed()} --db {DEMO_URL} study serve demo""")
+
+
+def _as_typed() -> str:
+    """`make demo` runs us from an environment that is not on the PATH."""
+    return "segue" if shutil.which("segue") else shlex.quote(sys.argv[0])
 
 
 def _night(
     database: "Database", config: "Config", show: Printer, *, force: bool, one_table: bool = False
 ) -> None:
     from jobs.nightly import run_night
-    from warehouse.query import run_report
+    from warehouse.reports import run_report
 
     with progress_bar() as progress:
         run_night(database, config, progress, force=force)
@@ -83,4 +101,4 @@ def _night(
     filled = [board for board in boards if board.values]
     for number, board in enumerate((filled or boards)[:1] if one_table else filled):
         print(end="\n" if number else "")
-        show(*board)
+        show(*board if one_table else board.only([c for c in board.columns if c not in _DETAILS]))

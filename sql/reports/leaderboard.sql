@@ -1,16 +1,33 @@
--- The published models, best first by NDCG over all cue counts, with its 95% interval.
-SELECT model,
-       max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,
-       max(CASE WHEN metric = 'ndcg' THEN ci_low END) AS ci_low,
-       max(CASE WHEN metric = 'ndcg' THEN ci_high END) AS ci_high,
-       max(CASE WHEN metric = 'precision' THEN value END) AS "precision",
-       max(CASE WHEN metric = 'recall' THEN value END) AS recall,
-       max(CASE WHEN metric = 'catalogue_coverage' THEN value END) AS coverage,
-       max(CASE WHEN metric = 'fallback_share' THEN value END) AS fallback,
-       max(k) AS k,
-       max(n) AS playlists,
-       run_id
-FROM current_metrics
-WHERE protocol = 'completion' AND segment = 'all'
-GROUP BY run_id, model
-ORDER BY ndcg DESC, model
+-- The published models for playlists, best first by NDCG, with its 95% interval.
+-- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
+-- Models that were measured on different nights are not compared.
+WITH board AS (
+    SELECT model,
+           max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,
+           max(CASE WHEN metric = 'ndcg' THEN ci_low END) AS ci_low,
+           max(CASE WHEN metric = 'ndcg' THEN ci_high END) AS ci_high,
+           max(CASE WHEN metric = 'precision' THEN value END) AS "precision",
+           max(CASE WHEN metric = 'recall' THEN value END) AS recall,
+           max(CASE WHEN metric = 'catalogue_coverage' THEN value END) AS coverage,
+           max(CASE WHEN metric = 'fallback_share' THEN value END) AS fallback,
+           max(k) AS k,
+           max(n) AS playlists,
+           run_id
+    FROM current_metrics
+    WHERE protocol = 'completion' AND segment = 'all'
+    GROUP BY run_id, model
+), leader AS (
+    SELECT model, run_id FROM board ORDER BY ndcg DESC, model LIMIT 1
+)
+SELECT b.*,
+       CASE WHEN b.model = l.model THEN 'first'
+            WHEN c.verdict IS NULL THEN 'not compared'
+            WHEN c.verdict = 'inconclusive' THEN 'too close to call'
+            ELSE 'behind' END AS standing,
+       c.p_holm
+FROM board b
+CROSS JOIN leader l
+LEFT JOIN model_comparisons c
+       ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'ndcg' AND c.segment = 'all'
+      AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
+ORDER BY b.ndcg DESC, b.model;

@@ -1,15 +1,33 @@
 -- The published models for listeners, best first by RMSE, with its 95% interval.
-SELECT model,
-       max(CASE WHEN metric = 'rmse' THEN value END) AS rmse,
-       max(CASE WHEN metric = 'rmse' THEN ci_low END) AS ci_low,
-       max(CASE WHEN metric = 'rmse' THEN ci_high END) AS ci_high,
-       max(CASE WHEN metric = 'mae' THEN value END) AS mae,
-       max(CASE WHEN metric = 'precision' THEN value END) AS "precision",
-       max(CASE WHEN metric = 'recall' THEN value END) AS recall,
-       max(CASE WHEN metric = 'prediction_coverage' THEN value END) AS coverage,
-       max(n) AS predictions,
-       run_id
-FROM current_metrics
-WHERE average = 'prediction' AND segment = 'all'
-GROUP BY run_id, model
-ORDER BY rmse, model
+-- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
+-- Models that were measured on different nights are not compared.
+WITH board AS (
+    SELECT model,
+           max(CASE WHEN metric = 'rmse' THEN value END) AS rmse,
+           max(CASE WHEN metric = 'rmse' THEN ci_low END) AS ci_low,
+           max(CASE WHEN metric = 'rmse' THEN ci_high END) AS ci_high,
+           max(CASE WHEN metric = 'mae' THEN value END) AS mae,
+           max(CASE WHEN metric = 'precision' THEN value END) AS "precision",
+           max(CASE WHEN metric = 'recall' THEN value END) AS recall,
+           max(CASE WHEN metric = 'prediction_coverage' THEN value END) AS coverage,
+           max(n) AS predictions,
+           run_id
+    FROM current_metrics
+    WHERE average = 'prediction' AND segment = 'all'
+    GROUP BY run_id, model
+), leader AS (
+    SELECT model, run_id FROM board ORDER BY rmse, model LIMIT 1
+)
+SELECT b.*,
+       CASE WHEN b.model = l.model THEN 'first'
+            WHEN c.verdict IS NULL THEN 'not compared'
+            WHEN c.verdict = 'inconclusive' THEN 'too close to call'
+            WHEN (c.verdict = 'better') = (c.model = b.model) THEN 'ahead by listener'
+            ELSE 'behind' END AS standing,
+       c.p_holm
+FROM board b
+CROSS JOIN leader l
+LEFT JOIN model_comparisons c
+       ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'rmse' AND c.segment = 'all'
+      AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
+ORDER BY b.rmse, b.model;

@@ -113,10 +113,11 @@ def real_attempt(url, **schedule):
     return partial(attempt_in_process, url, config, prepare_process)
 
 
-def test_an_attempt_imports_and_publishes_in_a_process_of_its_own(world, url):
+def test_an_attempt_imports_publishes_and_reports_in_a_process_of_its_own(world, url):
     Path("export.sql").write_text("SELECT 'p' AS playlist_id, 'a' AS song_id UNION SELECT 'q', 'b'")
     imports = [{"kind": "playlists", "from": url, "query": "export.sql", "sync": True}]
-    world.wait(world.scheduler(real_attempt(url, imports=imports)), hours=3)
+    world.wait(world.scheduler(real_attempt(url, imports=imports, report="page.html")), hours=3)
+    assert "Run 1," in Path("page.html").read_text()
     assert rows(world.database, "SELECT status, run_id FROM slots WHERE id = 1") == [("done", 1)]
     assert shown_runs(world.database) == [1]
     assert not column(world.database, "SELECT process FROM runs")[0].startswith(f"{os.getpid()} ")

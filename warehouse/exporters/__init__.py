@@ -1,14 +1,13 @@
 """Published lists out, as files. A format is one function and one line below."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from warehouse.database import Database
+from warehouse.drafts import whole_file
 from warehouse.errors import BadInputError
 from warehouse.exporters.entries import Entry, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
@@ -47,7 +46,7 @@ def export_lists(
     write, holds_many = FORMATS[format_name]
     with read_entries(database, playlist, source, model) as entries:
         if holds_many or playlist is not None:
-            with _whole_file(path) as draft:
+            with whole_file(path) as draft:
                 write(entries, draft)
             return
         if path.is_file() or path.suffix.lower() == f".{format_name}":
@@ -56,7 +55,7 @@ def export_lists(
             )
         path.mkdir(parents=True, exist_ok=True)
         for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):
-            with _whole_file(path / f"{_file_name(its_entries[0])}.{format_name}") as draft:
+            with whole_file(path / f"{_file_name(its_entries[0])}.{format_name}") as draft:
                 write(its_entries, draft)
 
 
@@ -64,13 +63,3 @@ def _file_name(entry: Entry) -> str:
     """The id keeps namesakes apart, also where the file system ignores case."""
     words = re.findall(r"\w+", entry.playlist_name or entry.playlist_key)
     return f"{' '.join(words)[:_MAX_NAME]} ({entry.playlist_id})".strip()
-
-
-@contextmanager
-def _whole_file(path: Path) -> Iterator[Path]:
-    """A path to write to, which replaces `path` only once it is whole."""
-    if path.is_dir() or not path.parent.is_dir():
-        raise BadInputError(f"Cannot write {path}: name a file in a folder that exists.")
-    with TemporaryDirectory(prefix=".segue-", dir=path.parent) as folder:
-        yield (draft := Path(folder) / "draft")
-        draft.replace(path)

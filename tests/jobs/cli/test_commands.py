@@ -1,12 +1,14 @@
 import csv
 import io
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from jobs.models import MODELS
+from jobs.models import BASELINES, MODELS
 
 PLAYLISTS = """playlist_id,playlist_name,song_id,artist,title
 1,Early,a,The Kites,Slow Ferry
@@ -98,7 +100,13 @@ def test_the_demo_keeps_to_its_own_database_and_says_that_it_is_synthetic(segue,
     monkeypatch.setenv("SEGUE_DB", "sqlite:///mine.db")
     result = segue("demo")
     assert result.code == 0
-    assert all(word in result.out for word in ["synthetic", *MODELS])
+    assert all(
+        word in result.out for word in ["synthetic", "simulated", *MODELS.keys() - BASELINES]
+    )
+    page = Path(re.search("The report: (.*)", result.out)[1]).read_text()
+    assert all(label in page for label in ["is synthetic", "SIMULATED"])
+    for command in result.out.partition("Try next:\n")[2].splitlines()[:2]:
+        assert segue(*shlex.split(command)[1:]).out
     assert [path.name for path in Path().glob("*.db")] == ["segue-demo.db"]
 
 

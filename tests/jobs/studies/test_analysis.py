@@ -14,6 +14,7 @@ from jobs.studies.rating_analysis import analyse_ratings
 from jobs.studies.simulate import simulate
 from jobs.studies.web import create_app
 from tests.studies import make_study, right_answers, take_part
+from warehouse.reports import run_report
 
 
 def found(rows, statistic, **labels):
@@ -70,6 +71,9 @@ def test_a_planted_preference_is_recovered_and_never_pooled_with_people(database
     assert (difference.value < -0.3, difference.p_value < 0.001) == (True, True)
     real = found(results, "mean_rating", model="bayes", simulated=False)
     assert (real.value, real.n) == (7, 30)
+    report = run_report(database, "studies").only(["participants", "statistic", "model", "value"])
+    assert ["real", "mean_rating", "bayes", 7] in report.values
+    assert ["simulated", "participants", None, 15] in report.values
 
 
 def test_f1_and_the_gradient_correlation_follow_from_the_stored_rows(sqlite):

@@ -1,13 +1,17 @@
+import re
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from jobs.report.page import write_page
 from jobs.studies.experiments import Split, analyse_experiment, create_experiment
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.errors import BadInputError
 from warehouse.experiments import stop_experiment
+from warehouse.reports import run_report
 
 MODELS = "item_knn,popularity"
 
@@ -87,6 +91,13 @@ def test_a_planted_lift_is_recovered_and_a_repeat_counts_once(served):
     own = [clicks[key] for key, model in arms.items() if model == "popularity"]
     assert (control[0] + n, mean, verdict) == (1000, pytest.approx(np.mean(own)), "better")
     assert 0.25 < low < 0.5 < high < 0.75
+
+    arm = run_report(served, "experiments").values[1]
+    assert (arm.role, arm.model, arm.ci_low, arm.ci_high) == ("primary", "popularity", low, high)
+    write_page(served, Path("report.html"))
+    assert re.search(
+        r"A/B test test.*popularity against \w+: better", Path("report.html").read_text(), re.S
+    )
 
 
 def test_an_arm_that_loses_its_exposures_gets_no_verdict(served):

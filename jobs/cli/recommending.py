@@ -1,4 +1,4 @@
-"""`segue recommend` and `segue sql`."""
+"""`segue recommend`."""
 
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
@@ -85,21 +85,3 @@ def _print_reasons(row: "Recommendation", reasons: "list[Reason]") -> None:
             label = "" if at else {"asked": "because of", "through": "through"}[account]
             what = name if kind == "other" else f"{kind}: {name}"
             print(printable(f"    {label:<10} {share:>4.0%}  {what}"))
-
-
-@app.command()
-def sql(
-    context: typer.Context,
-    query: Annotated[str, typer.Argument(help="One statement, in the database's own dialect.")],
-    as_json: AsJson = False,
-    as_csv: AsCsv = False,
-) -> None:
-    """Run a read-only query.
-
-    Example: segue sql "SELECT * FROM current_metrics WHERE metric = 'ndcg'"
-    """
-    from warehouse.query import read_only_query
-
-    show = printer(as_json, as_csv)
-    with read_only_query(invocation(context).database, query) as rows:
-        show(*rows)

@@ -1,0 +1,165 @@
+"""The report's charts, each from the rows of a named report or a view."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from jobs.charts import Chart, Point
+from jobs.studies.figures import CAPTIONS, SIMULATED, figures
+
+Key = TypeVar("Key", bound=Hashable)
+
+NIGHTS = 60  # In the trend.
+_SIZES = ("neighbours", "hypotheses", "keep")  # The parameters that are a neighbourhood's size.
+LABELS = {
+    "ndcg": "NDCG (higher is better)",
+    "rmse": "RMSE (lower is better)",
+    "mae": "MAE (lower is better)",
+    "prediction_coverage": "Prediction coverage",
+    "seconds_per_prediction": "Microseconds per prediction",
+}
+
+
+class Section(NamedTuple):
+    title: str
+    reading: str
+    charts: list[Chart]
+
+
+def by_cues(rows: Sequence[Any]) -> Section:
+    points = [Point(row.model, row.cues, row.ndcg, row.ci_low, row.ci_high) for row in rows]
+    return Section(
+        "Accuracy by cue count",
+        "A model sees 1 to 5 songs of a withheld playlist, or 70% of it, and has to find the rest.",
+        [Chart("", "lines", points, "Songs given", LABELS["ndcg"])],
+    )
+
+
+def tradeoffs(rows: Sequence[Any]) -> Section:
+    axes = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
+    charts = []
+    for unit, own in _grouped(rows, lambda row: row.unit).items():
+        for measure, label in axes.items():
+            points = [
+                Point(row.model, getattr(row, measure), row.ndcg, row.ci_low, row.ci_high)
+                for row in own
+                if None not in (row.ndcg, getattr(row, measure))
+            ]
+            title = f"{measure.title()}, for {unit}s"
+            charts.append(Chart(title, "lines", points, label, LABELS["ndcg"]))
+    return Section(
+        "Accuracy against novelty and diversity",
+        "Up and to the right is better. Novel songs are in few playlists, and a diverse list has "
+        "songs that seldom go together.",
+        charts,
+    )
+
+
+def trend(rows: Sequence[Any]) -> Section:
+    published = [row for row in rows if row.status == "published" and row.value is not None]
+    charts = []
+    for metric, own in _grouped(published, lambda row: row.metric).items():
+        nights = sorted({row.run_id for row in own})[-NIGHTS:]
+        points = [_point(row, row.run_id) for row in own if row.run_id >= nights[0]]
+        title = f"{str(own[-len(points)].started_at)[:10]} to {str(own[-1].started_at)[:10]}"
+        charts.append(Chart(title, "lines", points * (len(nights) > 1), "Run", LABELS[metric]))
+    return Section("Night by night", "Each published night, on the data as it then was.", charts)
+
+
+def neighbourhoods(rows: Sequence[Any]) -> Section:
+    """For each model, the newest run that tried several sizes, at its best other parameters."""
+    overall = [row for row in rows if row.segment == "all" and row.metric in LABELS]
+    newest: dict[tuple[str, str], list[Chart]] = {}
+    for (_, model), own in _grouped(overall, lambda row: (row.run_id, row.model)).items():
+        for size in _SIZES:
+            if charts := list(_size_curves(model, size, own)):
+                newest[model, size] = charts
+    return Section(
+        "Neighbourhood size",
+        "From each model's latest evaluation or search that tried several sizes.",
+        [chart for charts in newest.values() for chart in charts],
+    )
+
+
+def growth(rows: Sequence[Any]) -> Section:
+    thinned = [row for row in rows if row.segment != "all"]
+    runs = _grouped(thinned, lambda row: row.run_id).values()
+    newest = {any(row.metric == "rmse" for row in own): own for own in runs}
+    charts = []
+    for of_ratings, own in newest.items():
+        first_settings = {row.model: row.params for row in reversed(own)}
+        for metric in ("rmse" if of_ratings else "ndcg", "seconds_per_prediction"):
+            points = [
+                _point(row, float(row.segment.removeprefix("training=").removesuffix("%")))
+                for row in own
+                if row.metric == metric and row.params == first_settings[row.model]
+            ]
+            points.sort(key=lambda point: (point.series, point.x))
+            title = f"Run {own[0].run_id}"
+            charts.append(Chart(title, "lines", points, "Training data (%)", LABELS[metric]))
+    return Section(
+        "As the data grows", "The same test, after training on part of the data.", charts
+    )
+
+
+def studies(rows: Sequence[Any]) -> Iterator[Section]:
+    for (study, simulated), own in _grouped(rows, lambda row: (row.study, row.simulated)).items():
+        people = next(row.value for row in own if row.statistic == "participants")
+        who = f"{SIMULATED}, whose answers are invented" if simulated else "participants"
+        for figure, charts in figures(own).items():
+            title = f"Study {study}: {CAPTIONS[figure]}{f' ({SIMULATED})' * bool(simulated)}"
+            yield Section(title, f"{people:,.0f} {who}. Intervals are ± 1 standard error.", charts)
+
+
+def experiments(rows: Sequence[Any]) -> Iterator[Section]:
+    for experiment, own in _grouped(rows, lambda row: row.experiment).items():
+        lifts = [row for row in own if row.lift is not None]
+        charts = [
+            Chart(
+                f"{metric} ({arms[0].role})",
+                "bars",
+                [Point(f"{r.model} ({r.arm})", None, r.lift, r.ci_low, r.ci_high) for r in arms],
+                y_label=f"Lift over {own[0].model} (A)",
+                percent=True,
+            )
+            for metric, arms in _grouped(lifts, lambda row: row.metric).items()
+        ]
+        said = [
+            f"On {row.metric}, {row.model} against {own[0].model}: {row.verdict or row.reason}."
+            for row in lifts
+            if row.role == "primary"
+        ]
+        yield Section(f"A/B test {experiment}", " ".join(said), charts)
+
+
+def _size_curves(model: str, size: str, rows: Sequence[Any]) -> Iterator[Chart]:
+    def others(row: Any) -> str:
+        return json.dumps(json.loads(row.params) | {size: None})
+
+    by_metric = _grouped(
+        [row for row in rows if json.loads(row.params).get(size)], lambda r: r.metric
+    )
+    main = "ndcg" if "ndcg" in by_metric else "mae"
+    if main not in by_metric:
+        return
+    best = others((max if main == "ndcg" else min)(by_metric[main], key=lambda row: row.value))
+    for metric in [main] if main == "ndcg" else [main, "prediction_coverage"]:
+        chosen = [row for row in by_metric.get(metric, ()) if others(row) == best]
+        points = sorted(_point(row, json.loads(row.params)[size]) for row in chosen)
+        if len(points) > 1:
+            title = f"{model}, run {rows[0].run_id} ({rows[0].protocol})"
+            yield Chart(title, "lines", points, size, LABELS[metric], log_x=True)
+
+
+def _point(row: Any, x: float) -> Point:
+    if row.metric == "seconds_per_prediction":
+        return Point(row.model, x, 1e6 * row.value)
+    return Point(row.model, x, row.value, row.ci_low, row.ci_high)
+
+
+def _grouped(rows: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups

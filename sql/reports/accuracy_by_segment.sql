@@ -1,0 +1,6 @@
+-- Each published model's accuracy for kinds of playlist, listener and song, with 95% intervals.
+SELECT metric, segment, model, value, ci_low, ci_high, n
+FROM current_metrics
+WHERE (metric = 'ndcg' AND average = 'playlist' OR metric = 'rmse' AND average = 'prediction')
+  AND segment NOT LIKE 'cues=%' AND value IS NOT NULL
+ORDER BY metric, segment, CASE metric WHEN 'ndcg' THEN -value ELSE value END, model;

@@ -1,0 +1,12 @@
+-- Seconds in each stage of the last ten nights, newest first. A NULL model is what all models share.
+SELECT run_id, model,
+       sum(CASE WHEN stage = 'snapshot' THEN seconds END) AS snapshot,
+       sum(CASE WHEN stage = 'evaluate' THEN seconds END) AS evaluate,
+       sum(CASE WHEN stage = 'fit' THEN seconds END) AS fit,
+       sum(CASE WHEN stage = 'rank' THEN seconds END) AS rank,
+       sum(CASE WHEN stage = 'write' THEN seconds END) AS write,
+       sum(seconds) AS total
+FROM run_timings
+WHERE run_id IN (SELECT id FROM runs WHERE kind = 'nightly' ORDER BY id DESC LIMIT 10)
+GROUP BY run_id, model
+ORDER BY run_id DESC, model NULLS FIRST;

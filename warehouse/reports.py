@@ -1,0 +1,30 @@
+"""The named reports: each is a file in `sql/reports/`, whose first line says what it shows."""
+
+from difflib import get_close_matches
+
+from warehouse.database import Database
+from warehouse.errors import BadInputError
+from warehouse.query import Rows
+from warehouse.resources import read_sql, report_names
+
+
+def list_reports() -> Rows:
+    shown = [
+        (name, report_sql(name).partition("\n")[0].removeprefix("-- ")) for name in report_names()
+    ]
+    return Rows(["name", "shows"], shown)
+
+
+def report_sql(name: str) -> str:
+    wanted, names = name.lower().replace("-", "_").removesuffix(".sql"), report_names()
+    if wanted not in names:
+        close = [each for each in names if wanted in each] or get_close_matches(wanted, names)
+        hint = f"Did you mean {' or '.join(close)}? " if close else ""
+        raise BadInputError(f"There is no report {name!r}. {hint}To list them: segue report")
+    return read_sql(f"reports/{wanted}")
+
+
+def run_report(database: Database, name: str) -> Rows:
+    with database.read() as connection:
+        as_written = connection.execution_options(no_parameters=True)
+        return Rows.of(as_written.exec_driver_sql(report_sql(name)))
