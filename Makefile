@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo install test lint clean
+.PHONY: demo install test lint bench clean
 
 demo: install  ## A night on a synthetic catalogue
 	$(BIN)/segue demo
@@ -15,6 +15,10 @@ lint: install  ## Style, types and layering
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: install  ## Speed beside the peers: make bench [DATA="playlists.csv ..."] [POSTGRES=URL]
+	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(BIN)/python -m benchmarks.speed $(DATA) $(if $(POSTGRES),--postgres $(POSTGRES))
 
 install: $(INSTALLED)  ## Segue and its development tools, in .venv
 

@@ -1,10 +1,15 @@
-"""The data of a benchmark, imported as a user would."""
+"""The data of a benchmark, imported as a user would.
 
+python -m benchmarks.data FOLDER PLAYLISTS writes a synthetic catalogue with half as many songs.
+"""
+
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from jobs.synthetic import write_catalogue
 from warehouse.database import Database
 from warehouse.importers import ImportOptions, import_files
 from warehouse.migrations import open_database
@@ -23,3 +28,7 @@ def scratch_database(path: Path) -> Iterator[Database]:
         database = open_database(f"sqlite:///{folder}/benchmark.db")
         load(database, path)
         yield database
+
+
+if __name__ == "__main__":
+    write_catalogue(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[2]) // 2)

@@ -1,7 +1,13 @@
 """What the benchmarks share: medians of runs taken in turn, and a table of them."""
 
+import json
+import os
+import subprocess
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from resource import struct_rusage
 from statistics import median
+from tempfile import TemporaryFile
 from time import perf_counter
 
 
@@ -14,6 +20,37 @@ def median_seconds(works: Mapping[str, Callable[[], object]], repeats: int) -> d
             work()
             times[name].append(perf_counter() - start)
     return {name: median(seconds[1:]) for name, seconds in times.items()}
+
+
+def run_module(*arguments: object) -> dict[str, float]:
+    """The seconds and peak memory of `python -m ...`, or what it reports of itself as JSON.
+
+    A child's peak starts from its parent's memory, so the caller should hold no data.
+    """
+    command, start = [sys.executable, "-m", *map(str, arguments)], perf_counter()
+    with TemporaryFile("w+") as messages:
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages, text=True)
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            messages.seek(0)
+            sys.exit(messages.read() or f"A process ended with {process.returncode}.")
+    whole = {"seconds": perf_counter() - start, "gigabytes": gigabytes(usage)}
+    return json.loads(output) if output.startswith("{") else whole
+
+
+def medians(commands: Mapping[str, Sequence[object]], repeats: int) -> dict[str, dict[str, float]]:
+    """Of `run_module`, with the commands taking turns."""
+    runs = [{name: run_module(*each) for name, each in commands.items()} for _ in range(repeats)]
+    return {
+        name: {figure: median(run[name][figure] for run in runs) for figure in first}
+        for name, first in runs[0].items()
+    }
+
+
+def gigabytes(usage: struct_rusage) -> float:
+    return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

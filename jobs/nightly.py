@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 from jobs import gate
 from jobs.config import Config
+from jobs.models.parallel import in_threads
 from jobs.progress import Progress, no_progress
 from jobs.stages import Night
 from jobs.tuned import with_winners
+from jobs.workers import workers
 from warehouse.baseline import paired_scores, published_counts
 from warehouse.database import Database
 from warehouse.errors import (
@@ -21,7 +23,7 @@ from warehouse.experiments import assign_new_units
 from warehouse.publishing import publish
 from warehouse.retention import prune
 from warehouse.runs import Run, only_night, start_run
-from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot
+from warehouse.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +42,13 @@ def run_night(
     """
     shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
     config = with_winners(database, config)
-    with only_night(database):
+    with only_night(database), workers(config.run.dask, in_threads) as spread:
         prune(database, config.run.keep)  # What a killed run left may be what fills the disk.
         with start_run(
             database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
         ) as run:
             started(run.id)
-            night = _read_catalogue(run, config, progress)
+            night = Night(run, config, _read_catalogue(run, progress), progress, spread)
             failures = [failure for name in night.models if (failure := night.run_model(name))]
             if len(failures) == len(night.models):
                 raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
@@ -66,7 +68,7 @@ def run_night(
     return run.id
 
 
-def _read_catalogue(run: Run, config: Config, progress: Progress) -> Night:
+def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
         snapshot = take_full_snapshot(run.database)
@@ -75,7 +77,7 @@ def _read_catalogue(run: Run, config: Config, progress: Progress) -> Night:
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, snapshot)
-    return Night(run, config, snapshot, progress)
+    return snapshot
 
 
 def _keep_experiments_going(night: Night) -> None:

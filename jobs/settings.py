@@ -12,6 +12,7 @@ from jobs.clock import check_cron, next_time, parse_duration
 from jobs.models import ALL_MODELS, BASELINES
 
 MAX_TOP = 1000
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):\d{1,5}")
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
@@ -22,6 +23,12 @@ def _known_model(name: str) -> str:
             "and any package.module:Class"
         )
     return name
+
+
+def _dask_address(address: str) -> str:
+    if address and not _ADDRESS.fullmatch(address):
+        raise ValueError("give the scheduler's address, as in tcp://host:8786")
+    return address
 
 
 def _split_commas(names: object) -> object:
@@ -53,6 +60,9 @@ class RunSettings(Section):
     top: int = Field(default=20, ge=1, le=MAX_TOP, description="Songs per list")
     evaluate: bool = Field(default=True, description="Whether a night measures its models")
     keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
+    dask: Annotated[str, AfterValidator(_dask_address)] = Field(
+        default="", description="The scheduler of a cluster to work on"
+    )
 
 
 class EvaluationSettings(Section):

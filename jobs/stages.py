@@ -15,11 +15,18 @@ from jobs.evaluation.testbed import Testbed
 from jobs.gate import check_lists
 from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.factors import FactorScorer
+from jobs.models.parallel import Spread
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import QUERIES_PER_BLOCK, rank, rank_blocks
 from jobs.progress import Progress
 from warehouse.catalog import NONE, Integers, empty_matrix
-from warehouse.errors import BadInputError, DatabaseFailedError, SegueError, explain
+from warehouse.errors import (
+    BadInputError,
+    ClusterFailedError,
+    DatabaseFailedError,
+    SegueError,
+    explain,
+)
 from warehouse.factors import Factors, write_factors
 from warehouse.lists import count_lists, write_lists
 from warehouse.runs import Run
@@ -41,6 +48,7 @@ class Night:
     config: Config
     snapshot: Snapshot
     progress: Progress
+    spread: Spread
 
     def __post_init__(self) -> None:
         self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
@@ -78,7 +86,7 @@ class Night:
                 self._rank_and_write(fit_id, name, scorer, audience)
                 if audience is not self.playlists:
                     self._write_newcomers_list(fit_id, audience)
-        except DatabaseFailedError:
+        except (DatabaseFailedError, ClusterFailedError):
             raise
         except Exception as error:  # Whatever it is, the other models can go on.
             log.error(
@@ -145,7 +153,7 @@ class Night:
         catalog, top = audience.catalog, self.config.run.top
         target = self.run.database, audience.table, fit_id
         queries = Queries.of_playlists(catalog)
-        blocks = rank_blocks(scorer, queries, top, audience.rules)
+        blocks = rank_blocks(scorer, queries, top, audience.rules, self.spread)
         blocks_per_write = max(_SONGS_PER_WRITE // (QUERIES_PER_BLOCK * top), 1)
         start, writing, done = perf_counter(), 0.0, 0
         while batch := list(islice(blocks, blocks_per_write)):

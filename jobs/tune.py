@@ -1,6 +1,7 @@
 """Grid search on a validation split, which lies within the training data of the test split."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from jobs.config import Config
 from jobs.evaluation.measurement import OVERALL, Findings, as_rows
@@ -8,9 +9,11 @@ from jobs.evaluation.measures import MEASURES
 from jobs.evaluation.protocols import Protocol
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
+from jobs.models.parallel import Item, Result
 from jobs.models.reuse import reusing_fits
 from jobs.plan import Plan
 from jobs.progress import Progress, no_progress
+from jobs.workers import workers
 from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.runs import start_run
@@ -30,9 +33,13 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
         raise BadInputError("Too little is left to validate on, beside the test split.")
 
     settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
-    with start_run(database, "tuning", settings, seed=testing.seed) as run:
+    with (
+        workers(config.run.dask, _in_turn) as spread,
+        start_run(database, "tuning", settings, seed=testing.seed) as run,
+        reusing_fits(),
+    ):
         run.describe(snapshot)
-        results = _try(validation, [trial.model for trial in trials], testing.k)
+        results = spread(partial(_try, validation, testing.k), [trial.model for trial in trials])
         for done, (name, model) in enumerate(trials):
             progress(f"{name}: trial {done + 1} of {len(trials)}", done / len(trials))
             with run.timed("evaluate", name):
@@ -44,9 +51,12 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
     return run.id
 
 
-def _try(validation: Testbed, models: Sequence[Parameters], k: int) -> Iterator[Findings]:
-    """One fit serves every measure, and neighbouring trials share what they can of theirs."""
-    with reusing_fits():
-        for model in models:
-            findings = validation.measure(validation.fit(model), k)
-            yield {key: found for key, found in findings.items() if key.segment == OVERALL}
+def _try(validation: Testbed, k: int, model: Parameters) -> Findings:
+    """One fit serves every measure."""
+    findings = validation.measure(validation.fit(model), k)
+    return {key: found for key, found in findings.items() if key.segment == OVERALL}
+
+
+def _in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Each trial uses every core itself, and shares what it can of its fit with the next."""
+    return map(work, items)

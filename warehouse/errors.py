@@ -21,6 +21,10 @@ class DatabaseFailedError(SegueError):
     """The database could not be reached, or refused an operation."""
 
 
+class ClusterFailedError(SegueError):
+    """The Dask cluster could not be reached, or has no workers left."""
+
+
 class RunRejectedError(SegueError):
     """The gate kept a night's lists from being published."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jobs.cli.invocation import given, invocation
+from jobs.cli.invocation import Dask, given, invocation
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, printer
 
@@ -123,6 +123,7 @@ def tune(
     source: Source = None,
     k: Cutoff = None,
     seed: Seed = None,
+    dask: Dask = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -134,7 +135,7 @@ def tune(
     from jobs.tune import tune as search
 
     show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_options("evaluation", k=k, seed=seed)
+    config = called.config.with_options("evaluation", k=k, seed=seed).with_run(dask=dask)
     plan = _plan(kind=kind, models=models, source=source, test=test, vary=vary)
     with progress_bar() as progress:
         run_id = search(called.database, config, plan, progress)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,10 @@ from jobs.cli.messages import LogFormat
 if TYPE_CHECKING:
     from jobs.config import Config
     from warehouse.database import Database
+
+Dask = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
+]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jobs.cli.invocation import invocation
+from jobs.cli.invocation import Dask, invocation
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, Printer, printer
 
@@ -38,6 +38,7 @@ def run(
     force: Annotated[
         bool, typer.Option("--force", help="Publish even if much worse than the last night.")
     ] = False,
+    dask: Dask = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -46,7 +47,9 @@ def run(
     Example: segue run --models noisy_bayes,popularity --top 50
     """
     show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_run(models=models, top=top, evaluate=evaluate, tuned=tuned)
+    config = called.config.with_run(
+        models=models, top=top, evaluate=evaluate, tuned=tuned, dask=dask
+    )
     _night(called.database, config, show, force=force, one_table=as_json or as_csv)
 
 

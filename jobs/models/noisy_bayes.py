@@ -68,7 +68,7 @@ class NoisyBayesScorer(ProductScorer):
         self.scale = model.typical_fit / songs.data.mean() if model.typical_fit and songs.nnz else 1
 
         own_songs = _shares(
-            with_values(catalog.artists, catalog.popularity[catalog.artists.indices])
+            with_values(catalog.artists, catalog.popularity[catalog.artists.indices] * 1.0)
         )
         self.matrix = _stacked(catalog.entries, own_songs)
         self.binary = not own_songs.nnz

@@ -1,28 +1,47 @@
-"""Work on blocks of rows in threads. The kernels release the GIL."""
+"""Spread work over threads, or over whatever else can run it. The kernels release the GIL."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol, TypeVar
 
 from numba.core import config
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS: int = vars(config)["NUMBA_NUM_THREADS"]  # Every core, unless that variable is set.
-_BLOCKS_AHEAD = 8  # Per thread: enough to keep them busy while the consumer writes.
+AHEAD = 16  # Items per thread: enough to keep them busy while the consumer writes.
 
 
-def map_blocks(work: Callable[[slice], Result], rows: int, size: int) -> Iterator[Result]:
-    """Each block's result, in order. Only a few results wait in memory at a time."""
-    pending: deque[Future[Result]] = deque()
+class Spread(Protocol):
+    """Like `map`: each item's result, in order, wherever it was worked out."""
+
+    def __call__(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]: ...
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     pool = ThreadPoolExecutor(THREADS)
     try:
-        for start in range(0, rows, size):
-            pending.append(pool.submit(work, slice(start, min(start + size, rows))))
-            if len(pending) > _BLOCKS_AHEAD * THREADS:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        for future in started_ahead((pool.submit(work, item) for item in items), AHEAD * THREADS):
+            yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def started_ahead(futures: Iterable[Item], ahead: int) -> Iterator[Item]:
+    """Draws only so far ahead of its consumer, so that few results wait in memory at a time."""
+    pending: deque[Item] = deque()
+    for future in futures:
+        pending.append(future)
+        if len(pending) > ahead:
+            yield pending.popleft()
+    yield from pending
+
+
+def map_blocks(
+    work: Callable[[slice], Result], rows: int, size: int, spread: Spread = in_threads
+) -> Iterator[Result]:
+    return spread(work, (slice(start, min(start + size, rows)) for start in range(0, rows, size)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.parallel import map_blocks
+from jobs.models.parallel import Spread, in_threads, map_blocks
 from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Booleans, Integers
 
@@ -20,12 +20,19 @@ def rank(scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None) -
 
 
 def rank_blocks(
-    scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None
+    scorer: Scorer,
+    queries: Queries,
+    n: int,
+    rules: Rules | None = None,
+    spread: Spread = in_threads,
 ) -> Iterator[Lists]:
     """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
     applied = rules or Rules.none(queries.cues.shape[1])
     return map_blocks(
-        lambda rows: _rank(scorer, queries[rows], n, applied, n), len(queries), QUERIES_PER_BLOCK
+        lambda rows: _rank(scorer, queries[rows], n, applied, n),
+        len(queries),
+        QUERIES_PER_BLOCK,
+        spread,
     )
 
 
