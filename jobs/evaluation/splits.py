@@ -8,14 +8,20 @@ from jobs.evaluation import segments
 from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.draws import draw
 from jobs.evaluation.protocols import Protocol
-from warehouse.catalog import TWIN_OVERLAP, Catalog, Integers, binary_matrix
+from warehouse.catalog import (
+    TWIN_OVERLAP,
+    Catalog,
+    Integers,
+    Matrix,
+    binary_matrix,
+    row_of_each_cell,
+)
 
 MIN_SONGS = 10
 MIN_TEST_PLAYLISTS = 5
 ELIGIBLE_PER_TEST_PLAYLIST = 5  # At most a fifth are taken, to leave the models most of their data.
 CUE_COUNTS = (1, 2, 3, 4, 5)
 CUE_PERCENT = 70
-_PLAYLISTS_PER_BLOCK = 32
 TOO_SMALL = (
     "The catalogue is too small to evaluate: that takes "
     f"{MIN_TEST_PLAYLISTS * ELIGIBLE_PER_TEST_PLAYLIST} playlists of {MIN_SONGS} songs or more."
@@ -74,8 +80,16 @@ def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) 
 def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
     """These playlists and their near-duplicates, each of which would give the answer away."""
     found = []
-    for block in np.array_split(playlists, len(playlists) // _PLAYLISTS_PER_BLOCK + 1):
-        shared = (catalog.entries[block] @ catalog.postings).tocoo()
-        either = catalog.sizes[block[shared.row]] + catalog.sizes[shared.col] - shared.data
-        found.append(shared.col[shared.data / either >= TWIN_OVERLAP])
+    for playlist in playlists:
+        songs = _row(catalog.entries, playlist)
+        # A twin lacks at most so many of the songs, and so holds one of the rarest, which are last.
+        rarest = songs[-1 - int((1 - TWIN_OVERLAP) * len(songs) + 1e-9) :]
+        others = np.unique(np.concatenate([_row(catalog.postings, song) for song in rarest]))
+        held = catalog.entries[others]
+        shared = np.bincount(row_of_each_cell(held), np.isin(held.indices, songs, kind="table"))
+        found.append(others[shared / (len(songs) + catalog.sizes[others] - shared) >= TWIN_OVERLAP])
     return np.unique(np.concatenate(found))
+
+
+def _row(matrix: Matrix, row: int) -> Integers:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

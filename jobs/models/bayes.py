@@ -16,7 +16,8 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
 from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.groups import Groups
+from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.products import terms, values_at, with_values
 from jobs.models.reach import REACH, Reach, within_reach
 from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
@@ -69,30 +70,12 @@ class BayesScorer(Scorer):
         self.hypothesis_constant = np.exp(log_constant - self.log_scale)
         self.total_constant = self.hypothesis_constant.sum()
         self.song_constant = hypotheses.T @ self.hypothesis_constant
-
-        # Songs with the same genres form a group, ordered by their constant. So a query reads only
-        # the head of each group, and never a whole genre.
-        memberships, self.group_of = np.unique(genres.toarray().T > 0, axis=0, return_inverse=True)
-        self.group_genres = memberships.T * 1.0
-        self.groups = Rows(
-            np.append(0, np.bincount(self.group_of).cumsum()).astype(np.uint32),
-            np.lexsort((-self.song_constant, self.group_of)).astype(np.uint32),
-        )
+        self.groups = Groups(self.genre_songs, self.song_constant)
 
     def top(self, queries: Queries, n: int) -> Lists:
         posterior = self._posterior(queries)
-        songs, scores = empty_heaps(len(queries), n)
-        _top_mass(
-            rows_of(posterior.by_playlists),
-            posterior.by_playlists.data,
-            posterior.by_genres,
-            posterior.constant,
-            self.song_constant,
-            self.groups,
-            self.group_of,
-            rows_of(queries.cues),
-            songs,
-            scores,
+        songs, scores = self.groups.top(
+            posterior.by_playlists, posterior.by_genres, queries.cues, n, posterior.constant
         )
         has_evidence = self._from_cues(posterior, songs) > 0
         return Lists(songs, scores.clip(max=1), has_evidence & (songs != NONE))
@@ -116,7 +99,7 @@ class BayesScorer(Scorer):
 
     def _from_cues(self, posterior: Posterior, songs: Integers) -> Floats:
         mass = values_at(posterior.by_playlists, songs)
-        mass += np.take_along_axis(posterior.by_genres, self.group_of[songs], axis=1)
+        mass += np.take_along_axis(posterior.by_genres, self.groups.of_song[songs], axis=1)
         return mass
 
     def _posterior(self, queries: Queries) -> Posterior:
@@ -144,7 +127,7 @@ class BayesScorer(Scorer):
         playlists = self.entries.shape[0]
         return Posterior(
             posterior[:, :playlists] @ self.entries,
-            posterior[:, playlists:] @ self.group_genres,
+            (posterior[:, playlists:] @ self.groups.genres).toarray(),
             constant / total,
             posterior,
         )
@@ -206,38 +189,3 @@ def _holds_all(entries: Rows, candidates: Rows, cues: Rows) -> Booleans:
                 cue += entries.columns[j] == cues.columns[cue]
             holds[i] = cue == last
     return holds
-
-
-@kernel
-def _top_mass(
-    touched: Rows,
-    by_playlists: Floats,
-    by_genres: Floats,
-    constant: Floats,
-    song_constant: Floats,
-    groups: Rows,
-    group_of: Integers,
-    cues: Rows,
-    top_songs: Integers,
-    top_scores: Floats,
-) -> None:
-    seen_by = np.full(len(group_of), NONE)
-    for row in range(len(top_songs)):
-        songs, scores = top_songs[row], top_scores[row]
-        for i in range(cues.starts[row], cues.starts[row + 1]):
-            seen_by[cues.columns[i]] = row
-        for i in range(touched.starts[row], touched.starts[row + 1]):
-            song = touched.columns[i]
-            if seen_by[song] != row:
-                seen_by[song] = row
-                from_cues = by_playlists[i] + by_genres[row, group_of[song]]
-                offer(songs, scores, song, from_cues + constant[row] * song_constant[song])
-        for group in range(by_genres.shape[1]):
-            for i in range(groups.starts[group], groups.starts[group + 1]):
-                song = groups.columns[i]
-                score = by_genres[row, group] + constant[row] * song_constant[song]
-                if score == 0 or score < scores[0]:
-                    break
-                if seen_by[song] != row:
-                    offer(songs, scores, song, score)
-        sort_heap(songs, scores)

@@ -12,7 +12,8 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
 from jobs.models.base import Grid, Kind, Lists, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.groups import Groups
+from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.predicting import Predictions, Predictor, RatingModel
 from jobs.models.products import values_at, with_values
 from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
@@ -45,40 +46,19 @@ class Content(Model, RatingModel):
 
 
 class ContentScorer(Scorer):
-    """Songs with the same genres form a group, and a query reads only the head of each group."""
-
     def __init__(self, model: Content, catalog: Catalog) -> None:
         self.artists, self.genres = model.traits(catalog)
         self.artist_songs = self.artists.T.tocsr()
-        sets = np.split(self.genres.indices, self.genres.indptr[1:-1])
-        _, firsts, self.group_of = np.unique(
-            np.array([each.tobytes() for each in sets], object), True, True
-        )
-        self.genre_groups = self.genres[firsts].T.tocsr()
-        self.groups = Rows(
-            np.append(0, np.bincount(self.group_of).cumsum()),
-            np.argsort(self.group_of, kind="stable"),
-        )
+        self.groups = Groups(self.genres)
 
     def top(self, queries: Queries, n: int) -> Lists:
-        by_artist, by_group = self._sums(queries)
-        songs, scores = empty_heaps(len(queries), n)
-        _top_alike(
-            rows_of(by_artist),
-            by_artist.data,
-            by_group,
-            self.groups,
-            self.group_of,
-            rows_of(queries.cues),
-            songs,
-            scores,
-        )
+        songs, scores = self.groups.top(*self._sums(queries), queries.cues, n)
         return Lists(songs, scores, songs != NONE)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
         by_artist, by_group = self._sums(queries)
         scores = values_at(by_artist, candidates)
-        scores += np.take_along_axis(by_group, self.group_of[candidates], axis=1)
+        scores += np.take_along_axis(by_group, self.groups.of_song[candidates], axis=1)
         return scores
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
@@ -94,7 +74,7 @@ class ContentScorer(Scorer):
 
     def _sums(self, queries: Queries) -> tuple[Matrix, Floats]:
         cues = with_values(queries.cues, 1 / queries.counts[row_of_each_cell(queries.cues)])
-        by_group = (cues @ self.genres @ self.genre_groups).toarray()
+        by_group = (cues @ self.genres @ self.groups.genres).toarray()
         return cues @ self.artists @ self.artist_songs, by_group
 
 
@@ -115,35 +95,6 @@ class ContentPredictor(Predictor):
         taste, exposure = (_dots(rows_of(m), m.data, *pairs) for m in (self.tastes, self.exposures))
         estimates = self.ratings.listener_means[listeners] + taste / (exposure + self.damping)
         return Predictions(estimates, exposure > 0)
-
-
-@kernel
-def _top_alike(
-    touched: Rows,
-    by_artist: Floats,
-    by_group: Floats,
-    groups: Rows,
-    group_of: Integers,
-    cues: Rows,
-    top_songs: Integers,
-    top_scores: Floats,
-) -> None:
-    seen_by = np.full(len(group_of), NONE)
-    for row in range(len(top_songs)):
-        songs, scores = top_songs[row], top_scores[row]
-        seen_by[cues.columns[cues.starts[row] : cues.starts[row + 1]]] = row
-        for i in range(touched.starts[row], touched.starts[row + 1]):
-            song = touched.columns[i]
-            if seen_by[song] != row:
-                seen_by[song] = row
-                offer(songs, scores, song, by_artist[i] + by_group[row, group_of[song]])
-        for group, score in enumerate(by_group[row]):
-            for song in groups.columns[groups.starts[group] : groups.starts[group + 1]]:
-                if score < scores[0] or (score == scores[0] and song > songs[0]):
-                    break
-                if seen_by[song] != row:
-                    offer(songs, scores, song, score)
-        sort_heap(songs, scores)
 
 
 @kernel
