@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.kernels import Rows, empty_heaps, keep_best, kernel, rows_of
 from warehouse.catalog import NONE, Floats, Integers, Matrix
 
 _TINY = float(np.finfo(np.float64).tiny)
@@ -132,7 +132,7 @@ def _top_products(
     top_columns: Integers,
     top_values: Floats,
 ) -> None:
-    sums = np.zeros(width)
+    sums, values = np.zeros(width), np.empty(width)
     touched = np.empty(width + 1, np.uint32)
     for row in range(len(top_columns)):
         count = 0
@@ -148,14 +148,11 @@ def _top_products(
                 )
         for i in range(excluded.starts[row], excluded.starts[row + 1]):
             sums[excluded.columns[i]] = 0
-        columns, values = top_columns[row], top_values[row]
         for i in range(count):
             column = touched[i]
-            value = sums[column] if norms is None else sums[column] ** 2 / norms[column]
+            values[i] = sums[column] if norms is None else sums[column] ** 2 / norms[column]
             sums[column] = 0
-            if value >= values[0]:
-                offer(columns, values, column, value)
-        sort_heap(columns, values)
+        keep_best(touched[:count], values[:count], top_columns[row], top_values[row])
 
 
 @kernel
