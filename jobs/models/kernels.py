@@ -42,9 +42,7 @@ def empty_heaps(rows: int, n: int) -> tuple[Integers, Floats]:
 
 
 @kernel
-def keep_best(
-    columns: Integers, values: Floats, top_columns: Integers, top_values: Floats
-) -> None:
+def keep_best(columns: Integers, values: Floats, top_columns: Integers, top_values: Floats) -> None:
     """Fill empty heaps, in order, as `offer` and `sort_heap` would. The candidates are overwritten.
 
     A heap spends its time on branches that the processor cannot foresee. So a bar is found by

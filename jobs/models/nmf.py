@@ -21,6 +21,7 @@ from warehouse.catalog import Catalog, Floats, Matrix
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _TAIL_CANDIDATES = 1000
 _EXPLAINED = 1e-6  # What rounding leaves of a song that the anchors span.
+_OVERSHOOT = np.float32(1.5)  # Any step below 2 descends, and this needs fewer sweeps than 1.
 _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would go on to denormals, which are slow.
 
 
@@ -28,7 +29,10 @@ class Nmf(FactorModel):
     factors: Annotated[int, Grid(25, 50, 200)] = Field(
         default=100, ge=1, le=1000, description="How many latent factors"
     )
-    sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent")
+    sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent, at most")
+    tolerance: float = Field(
+        default=2e-5, ge=0, lt=1, description="Stop once a pass gains less of the objective"
+    )
 
     def song_factors(self, catalog: Catalog) -> Floats:
         return self.factorise(catalog)[1]
@@ -43,9 +47,13 @@ class Nmf(FactorModel):
         anchors = _anchors(catalog, self.factors)
         songs[anchors, np.arange(len(anchors))] = 1
         gram = np.diag(songs.sum(axis=0))
+        objective = catalog.entries.nnz / 2
         for _ in range(self.sweeps):
-            gram = _sweep(catalog.entries, playlists, songs, gram)
-            gram = _sweep(catalog.postings, songs, playlists, gram)
+            gram, by_playlists = _sweep(catalog.entries, playlists, songs, gram)
+            gram, by_songs = _sweep(catalog.postings, songs, playlists, gram)
+            objective -= (gain := by_playlists + by_songs)
+            if gain < self.tolerance * objective:
+                break
         lengths = np.sqrt(gram.diagonal()).clip(_NEGLIGIBLE)
         return playlists * lengths, songs / lengths
 
@@ -70,36 +78,53 @@ def _anchors(catalog: Catalog, factors: int) -> list[int]:
     tail = np.searchsorted(entries, np.linspace(0, entries[-1], _TAIL_CANDIDATES))
     songs = np.union1d(np.arange(min(3 * factors, len(entries))), tail)
     stands_for = np.diff(songs, prepend=-1)
-    left = (catalog.postings[songs] @ catalog.postings[songs].T).toarray()
+    gram = (catalog.postings[songs] @ catalog.postings[songs].T).toarray()
+    # What is left of `gram` is never built: it is gram − takenᵀ · taken. `own` is its diagonal, and
+    # `squares` its rows' weighted sums of squares. einsum, unlike BLAS, sums in one order.
+    own, squares = gram.diagonal().copy(), np.einsum("ij,ij,j->i", gram, gram, stands_for * 1.0)
+    taken = np.empty((0, len(songs)))
     anchors: list[int] = []
-    while len(anchors) < factors and left.diagonal().max() > _EXPLAINED:
-        own = left.diagonal()
-        explained = (
-            np.einsum("ij,ij,j->i", left, left, stands_for * 1.0) - (stands_for - 1) * own**2
-        )
+    while len(anchors) < factors and own.max() > _EXPLAINED:
+        explained = (squares - (stands_for - 1) * own**2).clip(_EXPLAINED)
         best = (explained / np.where(own > _EXPLAINED, own, np.inf)).argmax()
         anchors.append(int(songs[best]))
-        left -= np.outer(left[best], left[best] / own[best])
+        row = (gram[best] - np.einsum("ai,a->i", taken, taken[:, best])) / np.sqrt(own[best])
+        weighted = row * stands_for
+        product = np.einsum("ij,j->i", gram, weighted)
+        product -= np.einsum("ai,a->i", taken, np.einsum("aj,j->a", taken, weighted))
+        squares += row * (row * (row * weighted).sum() - 2 * product)
+        own -= row**2
+        taken = np.vstack([taken, row])
     return anchors
 
 
-def _sweep(matrix: Matrix, factors: Floats, fixed: Floats, fixed_gram: Floats) -> Floats:
-    """Improve `factors` in place, so that matrix ≈ factors · fixedᵀ. Returns factorsᵀ · factors."""
+def _sweep(
+    matrix: Matrix, factors: Floats, fixed: Floats, fixed_gram: Floats
+) -> tuple[Floats, float]:
+    """Improve `factors` in place, so that matrix ≈ factors · fixedᵀ.
+
+    Returns factorsᵀ · factors, and how much the objective fell.
+    """
     starts, columns = rows_of(matrix)
 
-    def block(rows: slice) -> Floats:
+    def block(rows: slice) -> tuple[Floats, float]:
         own = Rows(starts[rows.start : rows.stop + 1], columns)
         return _descend(own, factors[rows], fixed, fixed_gram)
 
-    return sum(map_blocks(block, len(factors), _ROWS_PER_BLOCK), np.zeros_like(fixed_gram))
+    gram, gain = np.zeros_like(fixed_gram), 0.0
+    for its_gram, its_gain in map_blocks(block, len(factors), _ROWS_PER_BLOCK):
+        gram, gain = gram + its_gram, gain + its_gain
+    return gram, gain
 
 
 @kernel
-def _descend(matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats) -> Floats:
-    """Minimise over each factor of each row in turn. Most factors are and stay 0, at no cost."""
+def _descend(
+    matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats
+) -> tuple[Floats, float]:
+    """Step along each factor of each row in turn. Most factors are and stay 0, at no cost."""
     width = factors.shape[1]
     gram = np.zeros((width, width), np.float32)
-    gradient = np.empty(width, np.float32)
+    gradient, gain = np.empty(width, np.float32), 0.0
     for row in range(len(factors)):
         for g in range(width):
             gradient[g] = 0
@@ -116,10 +141,11 @@ def _descend(matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats) -
             old = factors[row, f]
             if old == 0 and gradient[f] >= 0:
                 continue
-            new = old - gradient[f] / fixed_gram[f, f]
+            new = old - _OVERSHOOT * gradient[f] / fixed_gram[f, f]
             if new < _NEGLIGIBLE or fixed_gram[f, f] == 0:  # The other side has dropped the factor.
                 new = np.float32(0)
             factors[row, f] = new
+            gain -= (new - old) * (gradient[f] + (new - old) * fixed_gram[f, f] / 2)
             for g in range(width):
                 gradient[g] += (new - old) * fixed_gram[f, g]
         for f in range(width):
@@ -127,4 +153,4 @@ def _descend(matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats) -
             if value != 0:
                 for g in range(width):
                     gram[f, g] += value * factors[row, g]
-    return gram
+    return gram, gain
