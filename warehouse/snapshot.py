@@ -123,15 +123,19 @@ def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
 
 def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]) -> None:
     for table, columns in tables.items():
-        workspace.pull(connection, table, columns, f"SELECT {', '.join(columns)} FROM {table}")
+        query = f"SELECT {', '.join(columns)} FROM {table}"
+        if "id" in columns:
+            workspace.pull_by_id(connection, table, columns, query + " {where}")
+        else:
+            workspace.pull(connection, table, columns, query)
     blocked = {"playlist_id": _ID, "song_id": _ID, "artist_id": _ID}
     query = f"SELECT {', '.join(blocked)} FROM blocks WHERE {in_force(connection)}"
     workspace.pull(connection, "blocks", blocked, query)
     # Packed in SQL, the entries arrive three times faster than a row apiece.
     pack = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
-    workspace.pull(
+    workspace.pull_by_id(
         connection,
         "packed_entries",
         {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
-        f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs GROUP BY playlist_id",
+        f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs {{where}} GROUP BY 1",
     )

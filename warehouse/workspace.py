@@ -70,6 +70,35 @@ class Workspace:
             file.writelines(copy)
         self._read_transit(table, columns, newline=r"\n")
 
+    def pull_by_id(
+        self, connection: Connection, table: str, columns: Mapping[str, str], query: str
+    ) -> None:
+        """`pull`, for a query whose first column is a unique integer, and that has a gap `{where}`.
+
+        SQLite then writes the text itself, in parts: twice as fast as a row at a time, and without
+        holding up other threads.
+        """
+        if not is_sqlite(connection):
+            self.pull(connection, table, columns, query.format(where=""))
+            return
+        key, names, quoted = (
+            next(iter(columns)),
+            ", ".join(columns),
+            ",".join(["%Q"] * len(columns)),
+        )
+        part = f"""
+            WITH part ({names}) AS (
+                {query.format(where=f"WHERE {key} >= ?")} ORDER BY 1 LIMIT {_BATCH_ROWS}
+            )
+            SELECT max({key}) + 1, group_concat(printf('{quoted}\n', {names}), '') FROM part
+        """
+        with self._transit.open("w", encoding="utf-8", newline="") as file:
+            start = -(2**63)
+            while start is not None:
+                start, text = driver(connection).execute(part, [start]).fetchone()
+                file.write(text or "")
+        self._read_transit(table, columns, newline=r"\n", quote="'", null="NULL")
+
     def push(self, connection: Connection, table: str, query: str) -> None:
         """Insert a DuckDB query's rows into the database's `table`, by column name."""
         rows = self.duck.sql(query)
@@ -86,14 +115,18 @@ class Workspace:
             while chunk := file.read(1 << 20):
                 copy.write(chunk)
 
-    def _read_transit(self, table: str, columns: Mapping[str, str], newline: str) -> None:
+    def _read_transit(
+        self, table: str, columns: Mapping[str, str], newline: str, quote: str = '"', null: str = ""
+    ) -> None:
         self.duck.execute(
             f"""
             CREATE OR REPLACE TABLE {table} AS
             FROM read_csv($path, columns = $columns, new_line = $newline, auto_detect = false,
-                          header = false, delim = ',', quote = '"', escape = '"')
+                          header = false, delim = ',', quote = $quote, escape = $quote,
+                          nullstr = $null, allow_quoted_nulls = ($null = ''))
             """,
-            {"path": str(self._transit), "columns": dict(columns), "newline": newline},
+            {"path": str(self._transit), "columns": dict(columns), "newline": newline}
+            | {"quote": quote, "null": null},
         )
 
 

@@ -3,6 +3,8 @@
 Commands import what they need when they run, so that `--help` and light commands start at once.
 """
 
+import atexit
+import gc
 import logging
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +30,7 @@ from jobs.cli.process import prepare_process
 from warehouse.errors import SegueError
 
 _INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 log = logging.getLogger(__name__)
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -82,6 +85,10 @@ def options(
 
 
 def main() -> None:
+    # Libraries make a million objects as they load, and none is garbage. Looking for some among
+    # them, then and again at exit, would take a third of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="segue")
     except SystemExit as stop:
