@@ -82,17 +82,18 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
     else:
         slots.record(database, slot, status="done", error=None)
     if schedule.report:
-        _write_report(database, schedule.report)
+        _write_report(database, schedule.report, slot)
 
 
-def _write_report(database: Database, path: Path) -> None:
-    """The night stands whatever happens here, so a failure is only logged."""
+def _write_report(database: Database, path: Path, slot: Slot) -> None:
+    """The night stands whatever happens here, so a failure is no reason for another attempt."""
     from jobs.report.page import write_page
 
     try:
         write_page(database, path)
     except (SegueError, OSError) as error:
         log.error("The report was not written. %s", error)
+        slots.record(database, slot, error=f"The report was not written. {error}")
     else:
         log.info("Wrote %s.", path)
 

@@ -74,7 +74,8 @@ def _load(name: str) -> "type[Parameters]":
         cure = (
             "Run: pip install '.[als]'" if name == "als" else "Is it installed, or on PYTHONPATH?"
         )
-        raise BadInputError(f"Cannot load the model {name}: {explain(error)}. {cure}") from None
+        cause = f"{explain(error)}. {cure * isinstance(error, ImportError)}".strip()
+        raise BadInputError(f"Cannot load the model {name}: {cause}") from None
     if not (isinstance(found, type) and issubclass(found, Parameters)) or isabstract(found):
         raise BadInputError(f"{name} is no model: that is a subclass of Model, with a fit method.")
     return found
@@ -119,6 +120,8 @@ def validated(kind: type[Validated], values: dict[str, Any], within: str = "") -
         problems = []
         for problem in error.errors():
             path = [str(part) for part in problem["loc"] if part != "[key]"]
+            if problem["type"] == "value_error" and path[-1:] and path[-1].isdigit():
+                path.pop()  # The cause names the item.
             cause = problem["msg"].removeprefix("Value error, ")
             if problem["type"] == "extra_forbidden":
                 cause = _unknown_key(kind, path)

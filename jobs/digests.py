@@ -47,14 +47,14 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
     shown = [
         (
             *(label[row.model, row.params], label[row.other_model, row.other_params]),
-            *(row.metric, row.segment, row.kind, row.difference, row.ci_low, row.ci_high),
+            *(row.metric, row.segment, row.unit, row.kind, row.difference, row.ci_low, row.ci_high),
             *(row.p_holm, row.verdict or row.reason),
         )
         for row in compared
         if row.kind == "hypothesis" or (row.metric, row.segment) == (main_metric, "all")
     ]
     if shown:
-        columns = "model against metric segment kind difference ci_low ci_high p_holm verdict"
+        columns = "model against metric segment per kind difference ci_low ci_high p_holm verdict"
         yield Rows(columns.split(), shown)
 
 
@@ -82,10 +82,21 @@ def _labels(rows: Sequence[Row[Any]]) -> dict[tuple[str, str], str]:
             seen[model, name].add(repr(value))
     return {
         (model, text): " ".join(
-            [model, *(f"{name}={v}" for name, v in params.items() if len(seen[model, name]) > 1)]
+            [
+                model,
+                *(
+                    f"{name}={_as_toml(v)}"
+                    for name, v in params.items()
+                    if len(seen[model, name]) > 1
+                ),
+            ]
         )
         for (model, text), params in settings.items()
     }
+
+
+def _as_toml(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 def _pivot(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:

@@ -70,6 +70,8 @@ class Request:
         with self.database.read() as connection:
             names = name_songs(connection, ids)
         scores = [None if np.isnan(score) else float(score) for score in lists.scores[0]]
+        if songs and not lists.from_model.any():
+            log.warning("%s has no evidence to go on here, so these are popular songs.", self.model)
         origins = ["model" if from_model else "fallback" for from_model in lists.from_model[0]]
         return {
             songs[at]: Recommendation(self.model, at + 1, *names[song_id], scores[at], origins[at])
@@ -99,7 +101,9 @@ def for_songs(
     with database.read() as connection:
         ids = {song: find_song(connection, song, source) for song in songs}
     for song in (song for song, song_id in ids.items() if song_id is None):
-        log.warning("Unknown song %r is left out of the cues.", song)
+        log.warning(
+            'Unknown song %r is left out of the cues. Give a key, or "Artist - Title".', song
+        )
     catalog = _read_catalogue(database)
     cues = catalog.songs.numbers_of(np.array([id_ for id_ in ids.values() if id_ is not None]))
     cues = cues[cues != NONE]

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -18,8 +19,9 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 def _known_model(name: str) -> str:
     if name not in ALL_MODELS and not _IMPORT_PATH.fullmatch(name):
+        close = "".join(f"did you mean {each}? " for each in get_close_matches(name, ALL_MODELS, 1))
         raise ValueError(
-            f"there is no model {name!r}; the models are {', '.join(ALL_MODELS)}, "
+            f"there is no model {name!r}; {close}the models are {', '.join(ALL_MODELS)}, "
             "and any package.module:Class"
         )
     return name

@@ -1,5 +1,6 @@
 """The named reports: each is a file in `sql/reports/`, whose first line says what it shows."""
 
+import re
 from difflib import get_close_matches
 
 from warehouse.database import Database
@@ -22,6 +23,10 @@ def report_sql(name: str) -> str:
         hint = f"Did you mean {' or '.join(close)}? " if close else ""
         raise BadInputError(f"There is no report {name!r}. {hint}To list them: segue report")
     return read_sql(f"reports/{wanted}")
+
+
+def what_it_needs(name: str) -> str:
+    return "".join(re.findall("^-- (It needs .*)", report_sql(name), re.MULTILINE))
 
 
 def run_report(database: Database, name: str) -> Rows:

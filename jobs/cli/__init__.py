@@ -30,6 +30,7 @@ from jobs.cli.process import prepare_process
 from warehouse.errors import SegueError
 
 _INTERRUPTED = 130
+_BEFORE_THE_COMMAND = ("--db", "--config", "--set", "--log-format")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 log = logging.getLogger(__name__)
@@ -94,6 +95,8 @@ def main() -> None:
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
             log.error("Interrupted. Whatever was unfinished has no effect.")
+        if (option := getattr(stop.__context__, "option_name", None)) in _BEFORE_THE_COMMAND:
+            log.info("It goes before the command: segue %s ... COMMAND", option)
         raise
     except (SegueError, OSError) as error:
         log.error("%s", error)

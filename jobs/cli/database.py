@@ -12,11 +12,15 @@ log = logging.getLogger(__name__)
 
 @app.command()
 def upgrade(context: typer.Context) -> None:
-    """Bring the schema up to this version of Segue, in one transaction."""
+    """Bring the schema up to this version of Segue, in one transaction.
+
+    Back the database up first. Example: segue --db postgresql://segue@host/music db upgrade
+    """
     from warehouse import migrations
     from warehouse.database import Database
 
     database = Database(invocation(context).url)
     before = migrations.current_revision(database) or "none"
     migrations.upgrade(database)
-    log.info("The database %s has schema %s (before: %s).", database, migrations.HEAD, before)
+    change = "it was up to date" if before == migrations.HEAD else f"before: {before}"
+    log.info("The database %s has schema %s (%s).", database, migrations.HEAD, change)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from jobs.cli.invocation import Dask, given, invocation
+from jobs.cli.invocation import Dask, given, invocation, model_names
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, printer
 
@@ -17,7 +17,10 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 Kind = Literal["playlists", "ratings"]
-Models = Annotated[str | None, typer.Option(metavar="A,B", help="Else those of a night.")]
+Models = Annotated[
+    str | None,
+    typer.Option(metavar="A,B", autocompletion=model_names, help="Else those of a night."),
+]
 Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's data.")]
 Test = Annotated[Path | None, typer.Option(metavar="FILE", help="The ratings to withhold.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Chooses the splits (0).")]
@@ -127,7 +130,7 @@ def tune(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Search each model's grid on a validation split, for each measure.
+    """Find each model's best parameters, on a validation split.
 
     Example: segue tune --models noisy_bayes --vary noisy_bayes.hypotheses=50,200,800
     """

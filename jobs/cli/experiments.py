@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.invocation import given, invocation
+from jobs.cli.invocation import given, invocation, model_names
 from jobs.cli.output import AsCsv, AsJson, printer
 
 app = typer.Typer()
@@ -21,7 +21,12 @@ _IN_A_TERMINAL = "metric arm model n mean lift ci_low ci_high p_holm verdict uni
 def create(
     context: typer.Context,
     name: Name,
-    models: Annotated[str, typer.Option(metavar="A,B", help="One per arm, the control first.")],
+    models: Annotated[
+        str,
+        typer.Option(
+            metavar="A,B", autocompletion=model_names, help="One per arm, the control first."
+        ),
+    ],
     weights: Annotated[str | None, typer.Option(metavar="95/5", help="Else even.")] = None,
     unit: Annotated[
         str | None, typer.Option(metavar="playlist|listener", help="Else what the models serve.")

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.invocation import invocation
+from jobs.cli.invocation import invocation, model_names
 from warehouse.errors import BadInputError
 
 app = typer.Typer()
@@ -30,7 +30,10 @@ def export(
         str | None, typer.Option(metavar="NAME", help="Only playlists of this source.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="M", help="This model's lists, not the served ones.")
+        str | None,
+        typer.Option(
+            metavar="M", autocompletion=model_names, help="This model's lists, not the served ones."
+        ),
     ] = None,
     format_name: Annotated[
         str | None,
@@ -39,7 +42,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write published lists to a file, for a player or another program.
+    """Write published lists for a player or another program.
 
     Example: segue export --playlist Morning morning.m3u8
     """

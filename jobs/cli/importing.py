@@ -82,7 +82,9 @@ def import_(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Add playlists, songs, ratings, responses or events: all or, if a row is bad, none.
+    """Add playlists, songs, ratings, responses or events.
+
+    It adds all of them or, if a row is bad, none.
 
     Example: segue import playlists my-playlists.csv
     """

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jobs.cli.messages import LogFormat
+from jobs.models import ALL_MODELS
 
 if TYPE_CHECKING:
     from jobs.config import Config
@@ -52,3 +53,8 @@ def invocation(context: typer.Context) -> Invocation:
 def given(**options: object) -> dict[str, object]:
     """The options that the user did not leave out."""
     return {name: value for name, value in options.items() if value is not None}
+
+
+def model_names(incomplete: str) -> list[str]:
+    """For the shell: completes the last name of A,B."""
+    return [incomplete[: incomplete.rfind(",") + 1] + name for name in ALL_MODELS]

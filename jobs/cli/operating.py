@@ -42,7 +42,16 @@ def _expiry(text: str) -> datetime:
 
 @app.command()
 def schedule(context: typer.Context) -> None:
-    """Run nights on the schedules of segue.toml (03:00 UTC), until stopped."""
+    """Run nights on a schedule, until stopped.
+
+    The default is 03:00 UTC. For example, in segue.toml:
+
+    \b
+    [schedules.nightly]
+    cron = "30 2 * * *"
+    timezone = "Europe/Berlin"
+    report = "report.html"
+    """
     from jobs.attempt import attempt_in_process
     from jobs.schedule import Scheduler
 
@@ -68,7 +77,7 @@ def status(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """What is published and how old it is, the next slot, and the last error.
+    """What is published, what is due, and the last error.
 
     Example: segue status --max-age 26h
     """
@@ -94,7 +103,10 @@ def rollback(context: typer.Context) -> None:
 def publish(
     context: typer.Context, run: Annotated[int, typer.Argument(help="The run's id.")]
 ) -> None:
-    """Show the stored lists of a rejected, rolled-back or earlier run."""
+    """Publish a rejected, rolled-back or earlier run.
+
+    Example: segue publish 12
+    """
     from warehouse.publishing import publish_stored
 
     publish_stored(invocation(context).database, run)

@@ -54,8 +54,8 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, float | Decimal):
-        return f"{value:.1e}" if 0 < abs(float(value)) < 0.0001 else f"{value:.4f}"
+    if isinstance(value := _plain(value), float):
+        return f"{value:.1e}" if 0 < abs(value) < 0.0001 else f"{value:.4f}"
     return "" if value is None else printable(str(value))
 
 
@@ -73,11 +73,16 @@ def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 
 def _jsonable(value: object) -> object:
+    return _plain(value) if isinstance(value, Decimal) else str(value)
+
+
+def _plain(value: object) -> object:
+    """PostgreSQL's sums and quotients, as the numbers that SQLite gives."""
     if isinstance(value, Decimal):
         return int(value) if value.as_tuple().exponent == 0 and abs(value) < 2**63 else float(value)
-    return str(value)
+    return value
 
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     writer = csv.writer(sys.stdout)
-    writer.writerows(map(spreadsheet_text, row) for row in chain([columns], rows))
+    writer.writerows(map(spreadsheet_text, map(_plain, row)) for row in chain([columns], rows))

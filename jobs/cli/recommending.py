@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jobs.cli.invocation import invocation
+from jobs.cli.invocation import invocation, model_names
 from jobs.cli.output import AsCsv, AsJson, printable, printer
 from warehouse.errors import BadInputError
 
@@ -34,7 +34,10 @@ def recommend(
         str | None, typer.Option(metavar="NAME", help="Where a key is in several sources.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(metavar="M", help="In place of the default model.")
+        str | None,
+        typer.Option(
+            metavar="M", help="In place of the default model.", autocompletion=model_names
+        ),
     ] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="How many songs (20).")] = None,
     explain: Annotated[
@@ -53,8 +56,12 @@ def recommend(
 
     show, called = printer(as_json, as_csv), invocation(context)
     if [song or name or None, playlist, listener].count(None) != 2 or (context.args and not song):
-        raise BadInputError("Give one of --song KEY..., --playlist KEY and --listener KEY.")
-    config = called.config.with_run(default_model=model, listener_model=model, top=top)
+        raise BadInputError(
+            "Ask for one of: --playlist KEY; --listener KEY; or a new playlist, "
+            "by --song KEY... or --name TEXT or both."
+        )
+    chosen = {"default_model" if listener is None else "listener_model": model}
+    config = called.config.with_run(top=top, **chosen)
     config = with_winners(called.database, config)
     if playlist is not None:
         request = for_playlist(called.database, config, playlist, source)

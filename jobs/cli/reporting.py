@@ -35,11 +35,13 @@ def report(
 
     Example: segue report --html report.html
     """
-    from warehouse.reports import list_reports, report_sql, run_report
+    from warehouse.reports import list_reports, report_sql, run_report, what_it_needs
 
     show, called = printer(as_json, as_csv), invocation(context)
     if html and (name or query or as_json or as_csv):
         raise BadInputError("--html writes the whole page, and takes no NAME or other format.")
+    if query and (name is None or as_json or as_csv):
+        raise BadInputError("--sql prints the query of one report, as in: segue report trend --sql")
     if html:
         from jobs.report.page import write_page
 
@@ -54,7 +56,7 @@ def report(
         rows = run_report(called.database, name)
         show(*rows)
         if not rows.values:
-            log.info("No rows yet. `segue status` shows what has run.")
+            log.info("No rows yet. %s", what_it_needs(name))
 
 
 @app.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jobs.cli.invocation import Dask, invocation
+from jobs.cli.invocation import Dask, invocation, model_names
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, Printer, printer
 
@@ -26,7 +26,12 @@ _DETAILS = {"k", "playlists", "predictions", "run_id", "p_holm"}  # Too wide for
 def run(
     context: typer.Context,
     models: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Only these; the others keep their lists.")
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            autocompletion=model_names,
+            help="Only these; the others keep their lists.",
+        ),
     ] = None,
     top: Annotated[int | None, typer.Option(metavar="N", help="Songs per list (20).")] = None,
     evaluate: Annotated[
@@ -42,7 +47,7 @@ def run(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Measure the models, and publish their lists for every playlist.
+    """Measure the models, and publish everyone's lists.
 
     Example: segue run --models noisy_bayes,popularity --top 50
     """
@@ -55,9 +60,9 @@ def run(
 
 @app.command()
 def demo(context: typer.Context) -> None:
-    """Show Segue on a synthetic catalogue: a night, a simulated study and the report.
+    """Show Segue on a synthetic catalogue.
 
-    It keeps to its own segue-demo.db and segue-demo.html, in this folder.
+    It runs a night and a simulated study in its own segue-demo.db, and writes segue-demo.html.
     """
     from jobs.demo import DEMO_PAGE, DEMO_URL, import_synthetic, simulate_study
     from jobs.recommend import Recommendation, for_playlist

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from jobs.cli.invocation import invocation
+from jobs.cli.invocation import invocation, model_names
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, printer
 from warehouse.errors import BadInputError
@@ -40,7 +40,10 @@ def create(
     file: Annotated[
         Path | None, typer.Option("--file", metavar="FILE", help="A study file.")
     ] = None,
-    models: Annotated[str | None, typer.Option(metavar="A,B", help="Else the paper's.")] = None,
+    models: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", autocompletion=model_names, help="Else the task's own."),
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Decides every draw (0).")] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Check the design, but store nothing.")

@@ -1,6 +1,6 @@
 """The test of playlist models: from some songs of a withheld playlist, find the rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segment
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Model, Parameters, Queries, Scorer
 from jobs.models.ranker import rank
+from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
 
 _TYPICAL = "cues=3"  # The queries of attacks and of measures of cost.
@@ -31,6 +32,8 @@ class CompletionSplit(Testbed):
     playlists: Playlists
     segments: dict[str, Cases]  # By the number of cues. Segment `all` averages them.
     kinds: dict[str, Booleans]  # The other segments of the test playlists.
+    # Ids of songs that no list may hold, since being unused betrays them.
+    giveaways: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
 
     @property
     def catalog(self) -> Catalog:
@@ -44,8 +47,12 @@ class CompletionSplit(Testbed):
         return model.fit(self.training)
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
+        songs = self.training.songs
+        rules = replace(Rules.none(len(songs)), blocked=np.isin(songs.ids, self.giveaways))
         outcomes = {
-            segment: measure_lists(scorer, self.queries(segment), cases.withheld, self.training, k)
+            segment: measure_lists(
+                scorer, self.queries(segment), cases.withheld, self.training, k, rules
+            )
             for segment, cases in self.segments.items()
         }
         overall, ids = Outcome.mean(list(outcomes.values())), self.playlists.ids

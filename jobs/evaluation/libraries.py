@@ -59,9 +59,9 @@ class Librarian:
                 f"No playlist has the {PER_LEVEL + self.cues} different songs that a trial needs: "
                 f"{self.cues} cues, and {PER_LEVEL} for the library."
             )
-        add = "Add genres with `segue genres` or `segue import songs`."
+        add = "Add them with `segue genres`, or `segue import songs FILE --column genres=HEADER`."
         if not (self.usable & self.has_genre).any():
-            return f"No song in a playlist has a genre, and a library needs genres. {add}"
+            return f"No song in a playlist has a genre, and trials need songs' genres. {add}"
         if not (genres := self.commonest_genres()):
             return f"No playlist that is long enough has a genre that songs have too. {add}"
         members, name = self.songs_of(genres[0]), self.catalog.genre_names[genres[0]]

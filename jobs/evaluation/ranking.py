@@ -13,6 +13,7 @@ from jobs.evaluation.measurement import OVERALL, Findings, Key, Tally
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.products import values_at
 from jobs.models.ranker import rank
+from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix
 
 _IN_EVERY_SEGMENT = ("ndcg", "recall", "hit_rate")
@@ -35,7 +36,12 @@ class Outcome(NamedTuple):
 
 
 def measure_lists(
-    scorer: Scorer, queries: Queries, withheld: Matrix, training: Catalog, k: int
+    scorer: Scorer,
+    queries: Queries,
+    withheld: Matrix,
+    training: Catalog,
+    k: int,
+    rules: Rules | None = None,
 ) -> Outcome:
     values: dict[tuple[str, str], Floats] = {}
     songs = np.empty((len(queries), k), np.int32)
@@ -44,7 +50,7 @@ def measure_lists(
     depths = k * 4 ** np.ceil(np.log2((np.diff(withheld.indptr) / k).clip(1)) / 2).astype(int)
     for depth in np.unique(depths):
         rows = np.flatnonzero(depths == depth)
-        lists = rank(scorer, queries[rows], int(depth))
+        lists = rank(scorer, queries[rows], int(depth), rules)
         songs[rows] = lists.songs[:, :k]
         for name, value in _values(lists, queries[rows], withheld[rows], training, k).items():
             values.setdefault(name, np.empty(len(queries)))[rows] = value

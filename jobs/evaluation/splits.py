@@ -73,8 +73,22 @@ def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) 
     by_cues = {f"cues={count}": cases(count) for count in CUE_COUNTS}
     by_cues[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
     return CompletionSplit(
-        training, catalog.playlists.take(test), by_cues, segments.of_playlists(catalog, test)
+        training,
+        catalog.playlists.take(test),
+        by_cues,
+        segments.of_playlists(catalog, test),
+        giveaways=_giveaways(catalog, training),
     )
+
+
+def _giveaways(catalog: Catalog, training: Catalog) -> Integers:
+    """The songs that training leaves unused, if most of them are there only for being withheld.
+
+    Where songs are known from playlists alone, an unused song by a cue's artist is all but sure to
+    be an answer. No real night has that clue.
+    """
+    unused: Integers = training.songs.ids[training.popularity == 0]
+    return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]
 
 
 def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:

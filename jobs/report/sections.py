@@ -62,7 +62,7 @@ def trend(rows: Sequence[Any]) -> Section:
     for metric, own in _grouped(published, lambda row: row.metric).items():
         nights = sorted({row.run_id for row in own})[-NIGHTS:]
         points = [_point(row, row.run_id) for row in own if row.run_id >= nights[0]]
-        title = f"{str(own[-len(points)].started_at)[:10]} to {str(own[-1].started_at)[:10]}"
+        title = f"{metric.upper()} since {str(own[-len(points)].started_at)[:10]}"
         charts.append(Chart(title, "lines", points * (len(nights) > 1), "Run", LABELS[metric]))
     return Section("Night by night", "Each published night, on the data as it then was.", charts)
 
@@ -96,7 +96,8 @@ def growth(rows: Sequence[Any]) -> Section:
                 if row.metric == metric and row.params == first_settings[row.model]
             ]
             points.sort(key=lambda point: (point.series, point.x))
-            title = f"Run {own[0].run_id}"
+            what = "Time" if metric.startswith("seconds") else metric.upper()
+            title = f"{what} in run {own[0].run_id}"
             charts.append(Chart(title, "lines", points, "Training data (%)", LABELS[metric]))
     return Section(
         "As the data grows", "The same test, after training on part of the data.", charts
@@ -148,7 +149,7 @@ def _size_curves(model: str, size: str, rows: Sequence[Any]) -> Iterator[Chart]:
         chosen = [row for row in by_metric.get(metric, ()) if others(row) == best]
         points = sorted(_point(row, json.loads(row.params)[size]) for row in chosen)
         if len(points) > 1:
-            title = f"{model}, run {rows[0].run_id} ({rows[0].protocol})"
+            title = f"{model}: {metric} in run {rows[0].run_id} ({rows[0].protocol})"
             yield Chart(title, "lines", points, size, LABELS[metric], log_x=True)
 
 

@@ -15,18 +15,19 @@ def verdict(
     whom: str, metric: str, board: Sequence[Any], differences: Sequence[Any], served: str | None
 ) -> Verdict:
     """From a leaderboard that is not empty, and the rows of the report `differences`."""
-    first, *others = board
+    first, *others = (row for row in board if row.run_id == board[0].run_id)
     name = f"NDCG@{first.k}" if metric == "ndcg" else "RMSE"
     sentences = [f"Its {name} is {getattr(first, metric):.3f}."]
     if not others:
-        headline = f"Only {first.model} was measured"
+        headline = f"Only {first.model} was measured in run {first.run_id}"
     else:
         # The nearest rival is the best of those that are not clearly behind.
         rival = next((row for row in others if row.standing != "behind"), others[0])
-        headline = {
-            "behind": f"{first.model} is clearly ahead",
-            "not compared": f"{first.model} scores best, but on another night than {rival.model}",
-        }.get(rival.standing, f"{first.model} and {rival.model} are too close to call")
+        headline = (
+            f"{first.model} is clearly ahead"
+            if rival.standing == "behind"
+            else f"{first.model} and {rival.model} are too close to call"
+        )
         sentences = [
             f"The {name} of {first.model} is {getattr(first, metric):.3f}, "
             f"against {getattr(rival, metric):.3f} for {rival.model}."
@@ -50,10 +51,12 @@ def _how_sure(test: Any, leader: str, whom: str) -> str:
     low, high = sorted([sign * test.ci_low, sign * test.ci_high])
     chance = "below 0.001" if test.p_holm < 0.001 else f"= {test.p_holm:.3f}"
     reading = (
-        "Chance could explain it" if test.verdict == "inconclusive" else "That is hardly chance"
+        "Chance could explain it"
+        if test.verdict == "inconclusive"
+        else "That is unlikely to be chance"
     )
     return (
-        f"On the same {test.n:,} {whom}, its lead is {sign * test.difference:.3f}, with a 95% "
-        f"interval from {low:.3f} to {high:.3f}. {reading} (p {chance}, allowing for every pair "
-        "that was compared)."
+        f"On the same {test.n:,} {whom}, each counting once, its lead is "
+        f"{sign * test.difference:.3f}, with a 95% interval from {low:.3f} to {high:.3f}. "
+        f"{reading} (p {chance}, allowing for every pair that was compared)."
     )

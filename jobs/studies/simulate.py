@@ -27,7 +27,8 @@ def simulate(
     """Add participants. Raters like all songs alike, but `prefer`'s by `effect` points more."""
     study = LiveStudy.load(database, name)
     if prefer and (study.design.task != "rating" or prefer not in study.design.models):
-        raise BadInputError("--prefer names one of the models of a rating study.")
+        choices = ", ".join(study.design.models) if study.design.task == "rating" else "none here"
+        raise BadInputError(f"--prefer names one of the models of a rating study: {choices}.")
     for _ in range(count):
         with database.write() as connection:
             store.take_turn(connection, study.record.id)

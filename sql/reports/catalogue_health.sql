@@ -17,7 +17,7 @@ WITH sizes AS (
     UNION ALL SELECT 2, 'playlists that are libraries', libraries, n FROM p
     UNION ALL SELECT 3, 'playlists without songs', n - used, n FROM p, sizes
     UNION ALL SELECT 4, 'playlists of 1 to 9 entries', short, n FROM p, sizes
-    UNION ALL SELECT 5, 'entries', coalesce(entries, 0), NULL FROM sizes
+    UNION ALL SELECT 5, 'entries, with repeats', coalesce(entries, 0), NULL FROM sizes
     UNION ALL SELECT 6, 'entries of the longest playlist', coalesce(longest, 0), NULL FROM sizes
     UNION ALL SELECT 7, 'songs', n, NULL FROM s
     UNION ALL SELECT 8, 'songs in no playlist', n - used, n FROM s, uses

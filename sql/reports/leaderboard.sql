@@ -1,6 +1,7 @@
 -- The published models for playlists, best first by NDCG, with its 95% interval.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
--- Models that were measured on different nights are not compared.
+-- Models from another night than the served one come last, and are not compared.
+-- It needs a night that evaluates its models, which takes 25 playlists of 10 songs: segue run
 WITH board AS (
     SELECT model,
            max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,
@@ -17,7 +18,10 @@ WITH board AS (
     WHERE protocol = 'completion' AND segment = 'all'
     GROUP BY run_id, model
 ), leader AS (
-    SELECT model, run_id FROM board ORDER BY ndcg DESC, model LIMIT 1
+    SELECT model, run_id FROM board
+    ORDER BY run_id IN (SELECT run_id FROM fits JOIN published p ON p.fit_id = id WHERE served) DESC,
+             run_id DESC, ndcg DESC, model
+    LIMIT 1
 )
 SELECT b.*,
        CASE WHEN b.model = l.model THEN 'first'
@@ -30,4 +34,4 @@ CROSS JOIN leader l
 LEFT JOIN model_comparisons c
        ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'ndcg' AND c.segment = 'all'
       AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
-ORDER BY b.ndcg DESC, b.model;
+ORDER BY b.run_id <> l.run_id, b.ndcg DESC, b.model;

@@ -1,6 +1,7 @@
 -- The published models for listeners, best first by RMSE, with its 95% interval.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
--- Models that were measured on different nights are not compared.
+-- Models from another night than the served one come last, and are not compared.
+-- It needs ratings, and a night that evaluates its models: segue run
 WITH board AS (
     SELECT model,
            max(CASE WHEN metric = 'rmse' THEN value END) AS rmse,
@@ -16,7 +17,10 @@ WITH board AS (
     WHERE average = 'prediction' AND segment = 'all'
     GROUP BY run_id, model
 ), leader AS (
-    SELECT model, run_id FROM board ORDER BY rmse, model LIMIT 1
+    SELECT model, run_id FROM board
+    ORDER BY run_id IN (SELECT run_id FROM fits JOIN published p ON p.fit_id = id WHERE serves_listeners) DESC,
+             run_id DESC, rmse, model
+    LIMIT 1
 )
 SELECT b.*,
        CASE WHEN b.model = l.model THEN 'first'
@@ -30,4 +34,4 @@ CROSS JOIN leader l
 LEFT JOIN model_comparisons c
        ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'rmse' AND c.segment = 'all'
       AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
-ORDER BY b.rmse, b.model;
+ORDER BY b.run_id <> l.run_id, b.rmse, b.model;

@@ -5,7 +5,7 @@ from jobs import gate
 from jobs.demo import import_synthetic
 from jobs.models.base import Lists
 from jobs.models.bayes import Bayes
-from jobs.models.item_knn import KeptSimilaritiesScorer
+from jobs.models.similar_songs import SimilarSongsScorer
 from tests.catalogs import catalog_of, queries_of
 from tests.nights import night, shown_runs
 from tests.sql import column, execute, insert_playlists, rows
@@ -88,7 +88,7 @@ def test_a_model_that_fails_keeps_its_old_lists_while_the_others_publish(databas
     insert_playlists(database, {"1": "ab", "2": "bc"})
     night(database, "bayes,item_knn,popularity")
     monkeypatch.setattr(Bayes, "fit", lambda self, catalog: 1 / 0)
-    monkeypatch.setattr(KeptSimilaritiesScorer, "top", infinite)
+    monkeypatch.setattr(SimilarSongsScorer, "top", infinite)
 
     with pytest.raises(
         ModelsFailedError, match=r"bayes failed \(ZeroDivisionError.*item_knn failed"

@@ -200,3 +200,11 @@ def test_a_night_of_nothing_but_libraries_is_published(database):
     execute(database, "UPDATE playlists SET is_library = true")
     night(database, models=None)
     assert songs_for(database, "mine") == ["c"]
+
+
+def test_a_model_is_retired_as_documented(stocked):
+    night(stocked, "noisy_bayes,nmf")
+    execute(stocked, "UPDATE fits SET has_lists = false WHERE model = 'nmf'")
+    night(stocked)
+    assert column(stocked, "SELECT DISTINCT model FROM current_recommendations") == ["noisy_bayes"]
+    assert column(stocked, "SELECT id FROM factors") == []

@@ -71,7 +71,8 @@ def stocked(database):
         "UPDATE songs SET artist_id = 1, title = key WHERE key IN ('a', 'b')",
         "UPDATE songs SET artist_id = 2 WHERE key = 'c'",
         "INSERT INTO genres (name) VALUES ('Folk')",
-        "INSERT INTO song_genres (song_id, genre_id) SELECT id, 1 FROM songs WHERE id IN (1, 3)",
+        "INSERT INTO song_genres (song_id, genre_id) "
+        "SELECT id, 1 FROM songs WHERE key IN ('a', 'c')",
     )
     return database
 
@@ -95,7 +96,7 @@ def test_catalogue_health(stocked):
         ("playlists that are libraries", 1, 0.25),
         ("playlists without songs", 1, 0.25),
         ("playlists of 1 to 9 entries", 3, 0.75),
-        ("entries", 10, None),
+        ("entries, with repeats", 10, None),
         ("entries of the longest playlist", 5, None),
         ("songs", 6, None),
         ("songs in no playlist", 1, 0.1667),

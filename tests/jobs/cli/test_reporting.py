@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from tests.nights import night
@@ -26,3 +27,20 @@ def test_the_page_takes_no_name(segue, sqlite):
     assert segue("report", "trend", "--html", "report.html").code == 2
     assert segue("report", "--html", "report.html").code == 0
     assert "Segue report" in Path("report.html").read_text()
+
+
+def test_an_empty_report_says_what_it_needs(segue, sqlite):
+    assert "segue study analyse NAME" in segue("report", "studies").err
+
+
+def test_numbers_print_alike_on_both_databases(segue, url, database):
+    insert_playlists(database, {"p": "a"})
+    assert (
+        "\r\nsongs in no playlist,0,0.0\r\n"
+        in segue("--db", url, "report", "catalogue_health", "--csv").out
+    )
+    assert re.search(r"^playlists +1$", segue("--db", url, "report", "catalogue_health").out, re.M)
+
+
+def test_an_option_of_segue_itself_after_the_command_gets_a_hint(segue):
+    assert "segue --db ... COMMAND" in segue("report", "--db", "sqlite:///x.db").err

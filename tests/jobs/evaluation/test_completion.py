@@ -3,12 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jobs.evaluation.measurement import estimate
+from jobs.evaluation.measurement import Key, estimate
 from jobs.evaluation.protocols import Protocol
 from jobs.evaluation.splits import split_for_completion, split_playlists
+from jobs.models.content import Content
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity
-from tests.catalogs import catalog_of, keys_of, random_catalog
+from tests.catalogs import catalog_of, keys_of, random_catalog, with_artists
 
 
 def playlists_of(catalog):
@@ -105,3 +106,12 @@ def test_popularity_is_never_serendipitous_and_finds_nothing_in_the_tail():
     split = split_for_completion(random_catalog(seed=0, songs=200), 10, 0)
     overall, tail = (measured(Popularity(), split, 5, s) for s in ("all", "songs=long_tail"))
     assert overall["recall"].value > overall["serendipity"].value == tail["recall"].value == 0
+
+
+@pytest.mark.parametrize(("spare_songs", "finds"), [(0, 0), (200, 1)])
+def test_being_unused_in_training_does_not_give_a_withheld_song_away(spare_songs, finds):
+    playlists = {f"p{n}": [f"{n}/{song}" for song in range(10)] for n in range(40)}
+    catalog = catalog_of(playlists, unused=[f"spare{n}" for n in range(spare_songs)])
+    split = split_for_completion(with_artists(catalog, dict(enumerate(playlists.values()))), 8, 0)
+    ndcg = split.measure(split.fit(Content()), 20)[Key("ndcg", 20, "playlist")]
+    assert ndcg.tops.tolist() == pytest.approx([finds] * 8)
