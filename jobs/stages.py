@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from time import perf_counter
@@ -17,7 +18,7 @@ from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.factors import FactorScorer
 from jobs.models.parallel import Spread
 from jobs.models.popularity import Popularity
-from jobs.models.ranker import QUERIES_PER_BLOCK, rank, rank_blocks
+from jobs.models.ranker import rank, rank_blocks
 from jobs.progress import Progress
 from warehouse.catalog import NONE, Integers, empty_matrix
 from warehouse.errors import (
@@ -154,10 +155,9 @@ class Night:
         target = self.run.database, audience.table, fit_id
         queries = Queries.of_playlists(catalog)
         blocks = rank_blocks(scorer, queries, top, audience.rules, self.spread)
-        blocks_per_write = max(_SONGS_PER_WRITE // (QUERIES_PER_BLOCK * top), 1)
         start, writing, done = perf_counter(), 0.0, 0
-        while batch := list(islice(blocks, blocks_per_write)):
-            began, lists = perf_counter(), Lists.joined(batch)
+        for lists in _batches(blocks):
+            began = perf_counter()
             rows = slice(done, done + len(lists.songs))
             check_lists(lists, queries[rows])
             song_ids = np.where(lists.songs == NONE, NONE, catalog.songs.ids[lists.songs])
@@ -172,3 +172,9 @@ class Night:
             )
         self.run.add_timing("rank", name, perf_counter() - start - writing)
         self.run.add_timing("write", name, writing)
+
+
+def _batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
+    """Blocks joined to the size of one short transaction."""
+    for first in blocks:
+        yield Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])

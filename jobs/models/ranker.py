@@ -11,6 +11,7 @@ from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Booleans, Integers
 
 QUERIES_PER_BLOCK = 256
+_SONGS_PER_STEP, _MOST_STEPS = 40_000, 16
 _DEEPER = 4
 
 
@@ -28,10 +29,12 @@ def rank_blocks(
 ) -> Iterator[Lists]:
     """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
     applied = rules or Rules.none(queries.cues.shape[1])
+    # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.
+    size = QUERIES_PER_BLOCK * min(1 + queries.cues.shape[1] // _SONGS_PER_STEP, _MOST_STEPS)
     return map_blocks(
         lambda rows: _rank(scorer, queries[rows], n, applied, n),
         len(queries),
-        QUERIES_PER_BLOCK,
+        size,
         spread,
     )
 

@@ -148,8 +148,10 @@ def _size_curves(model: str, size: str, rows: Sequence[Any]) -> Iterator[Chart]:
     for metric in [main] if main == "ndcg" else [main, "prediction_coverage"]:
         chosen = [row for row in by_metric.get(metric, ()) if others(row) == best]
         points = sorted(_point(row, json.loads(row.params)[size]) for row in chosen)
-        if len(points) > 1:
-            title = f"{model}: {metric} in run {rows[0].run_id} ({rows[0].protocol})"
+        if len(points) > 1 and (metric == main or len({point.y for point in points}) > 1):
+            title = (
+                f"{model}, {metric.rpartition('_')[2]}: run {rows[0].run_id} ({rows[0].protocol})"
+            )
             yield Chart(title, "lines", points, size, LABELS[metric], log_x=True)
 
 
