@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP ?= $(BIN)/pip
 INSTALLED := .venv/installed
 
 .PHONY: demo install test lint bench clean
@@ -17,7 +18,7 @@ lint: install  ## Style, types and layering
 	$(BIN)/lint-imports
 
 bench: install  ## Speed beside the peers: make bench [DATA="playlists.csv ..."] [POSTGRES=URL]
-	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(PIP) install --quiet --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed $(DATA) $(if $(POSTGRES),--postgres $(POSTGRES))
 
 install: $(INSTALLED)  ## Segue and its development tools, in .venv
@@ -27,5 +28,5 @@ clean:  ## Forget compiled kernels
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(PIP) install --quiet --editable '.[dev]'
 	touch $@

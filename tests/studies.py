@@ -3,10 +3,10 @@
 from lxml import html
 
 from jobs.config import Config
-from jobs.demo import import_synthetic
 from jobs.studies.create import create_study
 from jobs.studies.design import Design
 from jobs.studies.pages import LiveStudy
+from tests.stock import stock
 
 QUICK = {
     "models": ["bayes", "item_knn"],
@@ -17,9 +17,9 @@ QUICK = {
 }
 
 
-def make_study(database, task="completion", name="pilot", *, stock=True, **choices):
-    if stock:
-        import_synthetic(database, 400, 400)
+def make_study(database, task="completion", name="pilot", *, empty=True, **choices):
+    if empty:
+        stock(database, 400, 400)
     create_study(database, Config(), name, Design(task=task, **QUICK | choices))
     return LiveStudy.load(database, name)
 

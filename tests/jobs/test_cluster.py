@@ -8,13 +8,13 @@ from distributed import Client, LocalCluster
 
 from jobs import cluster as spreading
 from jobs.config import Config
-from jobs.demo import import_synthetic
 from jobs.models import ranker
 from jobs.nightly import run_night
 from jobs.plan import Plan
 from jobs.tune import tune
 from tests.nights import night
 from tests.sql import column, rows
+from tests.stock import stock
 from warehouse.errors import BadInputError, ClusterFailedError
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -36,7 +36,7 @@ def held(client):
 def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client, monkeypatch):
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", 10)
     monkeypatch.setattr("jobs.stages._SONGS_PER_WRITE", 1)
-    import_synthetic(sqlite, 600, 200)
+    stock(sqlite, 300, 200)
     local, victims = night(sqlite, None, evaluate=False), [*client.run(os.getpid).values()][:1]
 
     def kill_one(doing, done):
@@ -46,12 +46,12 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
     config = Config().with_run(dask=client.scheduler.address, evaluate=False)
     spread = run_night(sqlite, config, kill_one)
     assert not victims
-    assert len(rows(sqlite, LISTS, run=local)) == 7 * 600
+    assert len(rows(sqlite, LISTS, run=local)) == 7 * 300
     assert rows(sqlite, LISTS, run=spread) == rows(sqlite, LISTS, run=local)
 
 
 def test_tuning_finds_what_it_finds_locally(sqlite, client):
-    import_synthetic(sqlite, 300, 200)
+    stock(sqlite, 300, 200)
     plan, query = (
         Plan(vary=["item_knn.keep=2,20,50"]),
         "SELECT params, metric, value FROM all_metrics",

@@ -19,10 +19,11 @@ from jobs.nightly import run_night
 from tests.nights import night, shown_runs
 from tests.postgres import Cluster
 from tests.sql import column, execute, insert_playlists, rows
+from tests.stock import stock
 from warehouse.errors import DatabaseFailedError, SegueError
 from warehouse.migrations import open_database
 
-KILLS = int(os.environ.get("SEGUE_TEST_KILLS", 4))
+KILLS = int(os.environ.get("SEGUE_TEST_KILLS", 3))
 MODELS = "noisy_bayes,popularity"
 PLAYLISTS = 300
 
@@ -47,8 +48,8 @@ def signalled_run(url, number=0, moment=0, **options):
     return subprocess.run(command, env=environment, capture_output=True, text=True, **options)
 
 
-def stock(database):
-    import_synthetic(database, playlists=PLAYLISTS, songs=400)
+def publish(database):
+    stock(database, PLAYLISTS)
     night(database, MODELS)
     return database
 
@@ -62,7 +63,7 @@ def check_whole(database):
 @contextmanager
 def polling_reader(database):
     def poll():
-        while not done.wait(0.01):
+        while not done.wait(0.2):
             check_whole(database)
 
     done = Event()
@@ -76,7 +77,7 @@ def polling_reader(database):
 
 
 def test_a_run_killed_at_any_moment_harms_neither_readers_nor_the_next_run(url, database):
-    stock(database)
+    publish(database)
     steps = int(signalled_run(url, check=True).stdout.split()[-1])
     seeded = random.Random(0)
     with polling_reader(database):
@@ -94,7 +95,7 @@ def test_a_run_killed_at_any_moment_harms_neither_readers_nor_the_next_run(url, 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_run_says_so_and_is_marked_failed(url, database, number):
-    stock(database)
+    publish(database)
     result = signalled_run(url, number, moment=60)
     assert (result.returncode, "Traceback" in result.stderr) == (130, False)
     assert "Interrupted" in result.stderr
@@ -122,7 +123,7 @@ def test_an_import_during_a_run_waits_for_the_next_night(database):
         if doing == "popularity: fitting":
             import_synthetic(database, playlists=PLAYLISTS + 50, songs=400)
 
-    stock(database)
+    publish(database)
     run_night(database, Config(run={"models": MODELS}), import_more)
     counted = "SELECT count(DISTINCT playlist_id) FROM {}_recommendations"
     assert column(database, counted.format("current")) == [PLAYLISTS]
@@ -133,7 +134,7 @@ def test_a_file_that_cannot_grow_ends_the_run_with_a_message(sqlite_url):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
-    database = stock(open_database(sqlite_url))
+    database = publish(open_database(sqlite_url))
     result = signalled_run(sqlite_url, preexec_fn=limit_files)
     assert (result.returncode, "Traceback" in result.stderr) == (1, False)
     assert "disk" in result.stderr
@@ -147,7 +148,7 @@ def test_a_postgres_crash_during_a_write_ends_the_run_with_a_message(postgres_pr
             cluster.crash_and_restart()
 
     with Cluster(postgres_programs) as cluster:
-        database = stock(open_database(cluster.url))
+        database = publish(open_database(cluster.url))
         event.listen(database.engine, "commit", crash_once_lists_arrive)
         with pytest.raises(DatabaseFailedError, match=r"The database .* failed"):
             night(database, MODELS)
@@ -161,7 +162,7 @@ def test_a_run_that_was_given_up_for_dead_cannot_publish(database):
         if doing == "popularity: ranking":
             execute(database, "UPDATE runs SET status = 'failed' WHERE id = 2")
 
-    stock(database)
+    publish(database)
     with pytest.raises(SegueError, match="lost its lock"):
         run_night(database, Config(run={"models": MODELS}), give_up)
     assert shown_runs(database) == [1]

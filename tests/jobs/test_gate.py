@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from jobs import gate
-from jobs.demo import import_synthetic
 from jobs.models.base import Lists
 from jobs.models.bayes import Bayes
 from jobs.models.similar_songs import SimilarSongsScorer
 from tests.catalogs import catalog_of, queries_of
 from tests.nights import night, shown_runs
 from tests.sql import column, execute, insert_playlists, rows
+from tests.stock import stock
 from warehouse.errors import ModelsFailedError, RunRejectedError, SegueError
 from warehouse.publishing import publish_stored
 
@@ -17,7 +17,7 @@ WORSE = {"models": {"noisy_bayes": {"hypotheses": 1}}}
 
 @pytest.fixture
 def published(database):
-    import_synthetic(database, playlists=400, songs=600)
+    stock(database, playlists=400, songs=600)
     night(database)
     return database
 

@@ -9,6 +9,7 @@ from jobs.nightly import run_night
 from jobs.recommend import for_playlist
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
+from tests.stock import stock
 from warehouse.errors import BadInputError
 from warehouse.migrations import open_database
 
@@ -21,7 +22,7 @@ LISTS = """
 def test_a_night_publishes_the_same_lists_and_metrics_on_both_databases(sqlite_url, postgres_url):
     results = []
     for database in map(open_database, (sqlite_url, postgres_url)):
-        import_synthetic(database, playlists=300, songs=400)
+        stock(database)
         night(database, list(MODELS))
         metrics = rows(database, "SELECT * FROM current_metrics")
         results.append((rows(database, LISTS), set(metrics)))
@@ -30,7 +31,7 @@ def test_a_night_publishes_the_same_lists_and_metrics_on_both_databases(sqlite_u
 
 
 def test_a_night_records_what_it_did(database):
-    import_synthetic(database, playlists=300, songs=400)
+    stock(database)
     run_id = run_night(
         database, Config(run={"models": "noisy_bayes,popularity"}, evaluation={"seed": 7})
     )
@@ -96,7 +97,7 @@ def test_an_empty_catalogue_says_what_to_do(database):
 
 
 def test_a_list_asked_for_now_is_the_nights_list(database):
-    import_synthetic(database, playlists=60, songs=100)
+    stock(database, playlists=60, songs=100)
     night(database, models="noisy_bayes", evaluate=False)
     stored = [row[3] for row in rows(database, LISTS) if row[1] == "7"]
     assert [song.song_key for song in for_playlist(database, Config(), "7").songs()] == stored

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from jobs.config import Config
-from jobs.demo import import_synthetic
 from jobs.evaluate import evaluate
 from jobs.plan import Plan
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
+from tests.stock import stock
 from warehouse.errors import BadInputError
 from warehouse.lists import write_lists
 from warehouse.publishing import publish, roll_back
@@ -209,7 +209,7 @@ def test_the_reports_of_metrics(database):
 
 
 def test_each_file_runs_as_it_is_in_the_databases_own_client(request, url, database):
-    import_synthetic(database, 150, 100)
+    stock(database, 150, 100)
     for _ in range(2):
         night(database, "noisy_bayes,popularity")
     run_id = evaluate(database, Config(), Plan(models=["popularity"], growth=[0.5]))

@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from jobs.demo import import_synthetic
 from tests.catalogs import random_ratings
 from tests.sql import column, execute, rows
+from tests.stock import stock
 from warehouse.importers import ImportOptions, import_files
 from warehouse.migrations import open_database
 
@@ -85,7 +85,7 @@ def test_one_command_gives_the_curve_over_neighbourhood_size(segue, rated):
 
 
 def test_growth_and_attacks_on_playlists_are_shown(segue):
-    import_synthetic(open_database("sqlite:///segue.db"), playlists=300, songs=400)
+    stock(open_database("sqlite:///segue.db"))
     options = ["--models", "noisy_bayes,content", "--growth", "0.5,1", "--target", "7"]
     shown = segue("evaluate", "playlists", *options).out
     assert all(word in shown for word in ("training=50%", "attack=bandwagon", "exploratory"))

@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from jobs.demo import import_synthetic
+from tests.stock import stock
 
 
 def test_a_pilot_is_labelled_everywhere_and_its_export_gives_the_same_analysis(segue, sqlite):
-    import_synthetic(sqlite, 400, 400)
+    stock(sqlite, 400, 400)
     Path("study.toml").write_text(segue("study", "template", "--task", "rating").out)
     made = segue("study", "create", "pilot", "--file", "study.toml", "--models", "bayes,prototype")
     assert "fallback_share" in made.out
@@ -28,7 +28,7 @@ def test_a_pilot_is_labelled_everywhere_and_its_export_gives_the_same_analysis(s
 
 
 def test_protocol_paper_has_a_falling_gradient_a_control_and_a_label(segue, sqlite):
-    import_synthetic(sqlite, 400, 400)
+    stock(sqlite, 400, 400)
     rows = segue("evaluate", "playlists", "--protocol", "paper", "--models", "bayes", "--json").rows
     assert {row["model"] for row in rows} == {"bayes", "popularity"}
     assert all(row["reason"] for row in rows)
@@ -42,7 +42,7 @@ def test_protocol_paper_has_a_falling_gradient_a_control_and_a_label(segue, sqli
 
 
 def test_an_experiment_from_start_to_stop(segue, sqlite):
-    import_synthetic(sqlite, 100, 100)
+    stock(sqlite, 100, 100)
     segue("run", "--models", "prototype,popularity", "--no-evaluate")
     create = ("experiment", "create", "ab", "--models", "prototype,popularity", "--weights")
     assert segue(*create, "95").code == 2

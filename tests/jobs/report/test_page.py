@@ -6,12 +6,12 @@ from lxml import html
 
 from jobs.charts import colour_of
 from jobs.config import Config
-from jobs.demo import import_synthetic
 from jobs.evaluate import evaluate
 from jobs.plan import Plan
 from jobs.report.page import write_page
 from tests.nights import night
 from tests.sql import execute, insert_playlists
+from tests.stock import stock
 from warehouse.errors import BadInputError
 from warehouse.reports import run_report
 
@@ -33,7 +33,7 @@ def test_a_folder_that_does_not_exist_is_refused(sqlite):
 
 
 def test_the_page_opens_with_the_leader_and_draws_what_has_been_measured(database):
-    import_synthetic(database, 300, 200)
+    stock(database, 300, 200)
     for _ in range(2):
         night(database, "popularity,item_knn", default_model="popularity")
     evaluate(database, Config(), Plan(vary=["playlist_knn.neighbours=5,50"], growth=[0.5, 1]))
@@ -64,7 +64,7 @@ def test_models_with_the_same_lists_are_too_close_to_call(sqlite):
 
 
 def test_in_a_browser_names_are_text_and_the_page_fits_a_phone_without_a_network(sqlite, chromium):
-    import_synthetic(sqlite, 150, 100)
+    stock(sqlite, 150, 100)
     execute(
         sqlite,
         "UPDATE songs SET title = :name",

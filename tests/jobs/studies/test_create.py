@@ -70,7 +70,7 @@ def test_a_study_outlasts_its_catalogue_and_cannot_be_made_again(database):
     execute(database, "DELETE FROM playlists", "DELETE FROM songs")
     assert LiveStudy.load(database, "pilot") == study
     with pytest.raises(BadInputError, match="never changes"):
-        make_study(database, stock=False)
+        make_study(database, empty=False)
 
 
 @pytest.mark.parametrize(
@@ -79,7 +79,7 @@ def test_a_study_outlasts_its_catalogue_and_cannot_be_made_again(database):
 def test_a_catalogue_that_cannot_fill_a_library_is_told_what_is_missing(sqlite, length, missing):
     insert_playlists(sqlite, {f"p{p}": [f"s{p + s}" for s in range(length)] for p in range(9)})
     with pytest.raises(BadInputError, match=missing):
-        make_study(sqlite, stock=False)
+        make_study(sqlite, empty=False)
 
 
 @pytest.mark.parametrize("task", ["completion", "rating"])

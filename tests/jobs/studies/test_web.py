@@ -125,7 +125,7 @@ def test_names_and_typed_answers_stay_text(sqlite):
     make_study(sqlite, name="first")
     execute(sqlite, "UPDATE songs SET title = '<script>' || key || '</script>'")
     survey = [{"key": "why", "text": "Why?", "required": True}]
-    _, app = site(sqlite, stock=False, survey=survey, **NO_PRETEST)
+    _, app = site(sqlite, empty=False, survey=survey, **NO_PRETEST)
     seen = "".join(take_part(app.test_client(), LINK, {"Why?": "'); --"}))
     assert ("&lt;script&gt;" in seen, "<script>" in seen) == (True, False)
     assert column(sqlite, "SELECT answer FROM study_pages WHERE question = 'why'") == ["'); --"]

@@ -1,0 +1,33 @@
+"""A synthetic catalogue for tests that need one but are not about importing it."""
+
+from functools import cache
+from tempfile import TemporaryDirectory
+
+from sqlalchemy import select
+
+from jobs.demo import import_synthetic
+from warehouse.database import add_rows
+from warehouse.migrations import open_database
+from warehouse.schema import metadata
+
+
+def stock(database, playlists=300, songs=400):
+    """Fill an empty database. Each size is imported once, and then copied."""
+    with database.write() as connection:
+        for table, rows in _imported(playlists, songs).items():
+            add_rows(connection, table, rows)
+            if rows and "id" in table.c and not database.is_sqlite:
+                last = max(row["id"] for row in rows)
+                connection.exec_driver_sql(f"ALTER TABLE {table} ALTER id RESTART WITH {last + 1}")
+    return database
+
+
+@cache
+def _imported(playlists, songs):
+    with TemporaryDirectory() as folder:
+        import_synthetic(database := open_database(f"sqlite:///{folder}/db"), playlists, songs)
+        with database.read() as connection:
+            return {
+                table: connection.execute(select(table)).mappings().all()
+                for table in metadata.sorted_tables
+            }
