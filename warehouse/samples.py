@@ -12,7 +12,10 @@ Unit = Literal["playlist", "listener"]
 SAMPLES, SONGS = 3, 8
 _LISTS = {"playlist": "lists", "listener": "listener_lists"}
 _VIEWS = {"playlist": "current_recommendations", "listener": "current_listener_recommendations"}
-_HOLDINGS = {"playlist": ("playlist_songs", "position"), "listener": ("ratings", "rating DESC")}
+_HOLDINGS = {
+    "playlist": ("playlist_songs", "min(position)"),
+    "listener": ("ratings", "max(rating) DESC"),
+}
 
 
 class Song(NamedTuple):
@@ -55,7 +58,7 @@ def _sample(connection: Connection, unit: Unit, holder: int) -> Sample:
             SELECT s.key, a.name, s.title, count(*) OVER () AS size
             FROM {table} h JOIN songs s ON s.id = h.song_id
             LEFT JOIN artists a ON a.id = s.artist_id
-            WHERE h.{unit}_id = :id ORDER BY h.{order}, s.id LIMIT :songs
+            WHERE h.{unit}_id = :id GROUP BY s.id, a.name ORDER BY {order}, s.id LIMIT :songs
         """),
         who,
     ).all()

@@ -105,6 +105,8 @@ def _night(
 
     with progress_bar() as progress:
         run_night(database, config, progress, force=force)
+    if not (config.run.evaluate or one_table):
+        return  # The boards would show only the models of earlier nights.
     boards = [run_report(database, name) for name in ("leaderboard", "rating_leaderboard")]
     filled = [board for board in boards if board.values]
     for number, board in enumerate((filled or boards)[:1] if one_table else filled):
