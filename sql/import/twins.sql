@@ -3,28 +3,32 @@
 -- and is compared with the first playlist that has each of them. At an overlap of 0.8 a pair shares
 -- a sketch 998 times in 1,000, and equal playlists always do.
 
-CREATE TABLE song_sets AS
-SELECT playlist_id AS id, list(DISTINCT song_id) AS songs
-FROM (
-    SELECT playlist_id, song_id FROM wanted_playlist_songs
-    UNION ALL
-    FROM related_entries WHERE playlist_id NOT IN (SELECT id FROM wanted_playlists)
-)
-GROUP BY playlist_id
-HAVING len(songs) >= getvariable('min_songs');
+CREATE VIEW held AS
+SELECT playlist_id AS id, song_id FROM wanted_playlist_songs
+UNION ALL
+FROM related_entries WHERE playlist_id NOT IN (SELECT id FROM wanted_playlists);
 
-CREATE MACRO min_hash(songs, salt) AS
-list_min(list_transform(songs, lambda song: hash(song::BIGINT * 64 + salt)));
+CREATE MACRO min_hash(song, salt) AS min(hash(song::BIGINT * 64 + salt));
+CREATE MACRO sketch(song, n) AS
+hash(min_hash(song, 4 * n), min_hash(song, 4 * n + 1),
+     min_hash(song, 4 * n + 2), min_hash(song, 4 * n + 3));
 
 CREATE TABLE sketches AS
-SELECT id, hash(min_hash(songs, salt), min_hash(songs, salt + 1),
-                min_hash(songs, salt + 2), min_hash(songs, salt + 3)) AS sketch
-FROM song_sets, range(0, 48, 4) AS salts (salt);
+SELECT id, unnest([sketch(song_id, 0), sketch(song_id, 1), sketch(song_id, 2), sketch(song_id, 3),
+                   sketch(song_id, 4), sketch(song_id, 5), sketch(song_id, 6), sketch(song_id, 7),
+                   sketch(song_id, 8), sketch(song_id, 9), sketch(song_id, 10), sketch(song_id, 11)
+                  ]) AS sketch
+FROM held GROUP BY id HAVING count(*) >= getvariable('min_songs');
 
 CREATE TABLE twins AS
 WITH
     firsts AS (SELECT sketch, min(id) AS first FROM sketches GROUP BY sketch HAVING count(*) > 1),
     pairs AS (SELECT DISTINCT id, first FROM sketches JOIN firsts USING (sketch) WHERE id > first),
+    song_sets AS (
+        SELECT id, list(DISTINCT song_id) AS songs FROM held
+        WHERE id IN (SELECT unnest([id, first]) FROM pairs)
+        GROUP BY id HAVING len(songs) >= getvariable('min_songs')
+    ),
     written AS (SELECT DISTINCT playlist_id FROM new_playlist_songs)
 SELECT pairs.id, min(first) AS twin_id
 FROM pairs JOIN song_sets a ON a.id = pairs.id JOIN song_sets b ON b.id = first
@@ -34,4 +38,3 @@ WHERE (pairs.id IN (FROM written) OR first IN (FROM written))
 GROUP BY pairs.id;
 
 DROP TABLE sketches;
-DROP TABLE song_sets;
