@@ -16,10 +16,12 @@ from jobs.models.base import Grid, Parts, Queries
 from jobs.models.factors import FactorModel, FactorScorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
+from jobs.models.prefetch import prefetch
 from warehouse.catalog import Catalog, Floats, Matrix
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _TAIL_CANDIDATES = 1000
+_ENTRIES_AHEAD, _FLOATS_PER_LINE = 6, 16
 _EXPLAINED = 1e-6  # What rounding leaves of a song that the anchors span.
 _OVERSHOOT = np.float32(1.5)  # Any step below 2 descends, and this needs fewer sweeps than 1.
 _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would go on to denormals, which are slow.
@@ -129,6 +131,9 @@ def _descend(
         for g in range(width):
             gradient[g] = 0
         for i in range(matrix.starts[row], matrix.starts[row + 1]):
+            coming = matrix.columns[min(i + _ENTRIES_AHEAD, len(matrix.columns) - 1)]
+            for g in range(0, width + _FLOATS_PER_LINE - 1, _FLOATS_PER_LINE):
+                prefetch(fixed, coming * width + g)
             column = matrix.columns[i]
             for g in range(width):
                 gradient[g] -= fixed[column, g]

@@ -7,9 +7,12 @@ from scipy.sparse import csr_array, eye_array
 
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, empty_heaps, keep_best, kernel, rows_of
+from jobs.models.prefetch import prefetch
 from warehouse.catalog import NONE, Floats, Integers, Matrix
 
 _TINY = float(np.finfo(np.float64).tiny)
+_ROWS_AHEAD = 4
+_CACHED_SUMS = 200_000  # About as many as a core's own cache holds.
 
 
 class ProductScorer(Scorer):
@@ -84,7 +87,7 @@ def top_products(
         left.data,
         rows_of(right),
         None if binary else right.data,
-        right.shape[1],
+        np.zeros(right.shape[1]),  # NumPy asks for huge pages, and Numba would not.
         norms,
         rows_of(excluded),
         columns,
@@ -126,17 +129,30 @@ def _top_products(
     left_values: Floats,
     right: Rows,
     right_values: Floats | None,
-    width: int,
+    sums: Floats,
     norms: Floats | None,
     excluded: Rows,
     top_columns: Integers,
     top_values: Floats,
 ) -> None:
-    sums, values = np.zeros(width), np.empty(width)
-    touched = np.empty(width + 1, np.uint32)
+    values, touched = np.empty(len(sums)), np.empty(len(sums) + 1, np.uint32)
+    last = np.int64(left.starts[-1]) - 1
     for row in range(len(top_columns)):
         count = 0
         for i in range(left.starts[row], left.starts[row + 1]):
+            # The rows to read are scattered over memory. Each step of reaching one is begun early.
+            prefetch(right.starts, left.columns[min(i + 4 * _ROWS_AHEAD, last)])
+            coming = right.starts[left.columns[min(i + 2 * _ROWS_AHEAD, last)]]
+            prefetch(right.columns, coming)
+            prefetch(right.columns, coming + 15)
+            if right_values is not None:
+                prefetch(right_values, coming)
+                prefetch(right_values, coming + 8)
+            if len(sums) > _CACHED_SUMS:
+                soon = left.columns[min(i + _ROWS_AHEAD // 2, last)]
+                for j in range(right.starts[soon], right.starts[soon + 1]):
+                    prefetch(sums, right.columns[j])
+
             middle, weight = left.columns[i], max(left_values[i], _TINY)
             for j in range(right.starts[middle], right.starts[middle + 1]):
                 # A sum of 0 means "untouched", so no term may underflow to 0.

@@ -1,0 +1,26 @@
+"""Ask the processor for memory ahead of its use, which Numba has no function for."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic
+
+_READ, _KEEP_IN_EVERY_CACHE, _DATA = 0, 3, 1
+
+
+def _define(_typing: object, array: Any, index: Any) -> tuple[Any, Any]:
+    def emit(context: Any, builder: Any, _signature: object, values: Any) -> None:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address = builder.bitcast(builder.gep(data, [values[1]]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (_READ, _KEEP_IN_EVERY_CACHE, _DATA)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *(hint.type for hint in hints)])
+        function = get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, *hints])
+
+    return types.void(array, types.intp), emit
+
+
+# prefetch(array, flat index), in a kernel. It changes no result, and any index is safe.
+prefetch: Any = intrinsic(_define)
