@@ -136,7 +136,7 @@ def _top_products(
     top_values: Floats,
 ) -> None:
     values, touched = np.empty(len(sums)), np.empty(len(sums) + 1, np.uint32)
-    last = np.int64(left.starts[-1]) - 1
+    last = int(left.starts[-1]) - 1
     for row in range(len(top_columns)):
         count = 0
         for i in range(left.starts[row], left.starts[row + 1]):
