@@ -1,10 +1,10 @@
 -- How much each model's published lists differ from those of its run before.
--- It reads up to 2,000 playlists, spread evenly. For all of them, raise that number below.
+-- It reads up to 500 playlists, spread evenly. For all of them, raise that number below.
 -- It needs two published nights: segue run
 WITH sample AS MATERIALIZED (
     SELECT id
     FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM playlists) numbered
-    WHERE (place - 1) % (SELECT (count(*) - 1) / 2000 + 1 FROM playlists) = 0
+    WHERE (place - 1) % (SELECT (count(*) - 1) / 500 + 1 FROM playlists) = 0
 ), pairs AS MATERIALIZED (
     SELECT p.model, p.fit_id, max(f.id) AS old_fit_id
     FROM published p

@@ -1,10 +1,10 @@
 -- The share of one published model's songs that another also gives the same playlist.
--- It reads up to 2,000 playlists, spread evenly. For all of them, raise that number below.
+-- It reads up to 500 playlists, spread evenly. For all of them, raise that number below.
 -- It needs published lists of two models: segue run
 WITH sample AS MATERIALIZED (
     SELECT id
     FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM playlists) numbered
-    WHERE (place - 1) % (SELECT (count(*) - 1) / 2000 + 1 FROM playlists) = 0
+    WHERE (place - 1) % (SELECT (count(*) - 1) / 500 + 1 FROM playlists) = 0
 ), listed AS MATERIALIZED (
     SELECT p.model, s.playlist_id, s.song_id
     FROM published p
