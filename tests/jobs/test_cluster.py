@@ -36,7 +36,7 @@ def held(client):
 def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client, monkeypatch):
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", 10)
     monkeypatch.setattr("jobs.stages._SONGS_PER_WRITE", 1)
-    stock(sqlite, 300, 200)
+    stock(sqlite, 600, 200)
     local, victims = night(sqlite, None, evaluate=False), [*client.run(os.getpid).values()][:1]
 
     def kill_one(doing, done):
@@ -46,7 +46,7 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
     config = Config().with_run(dask=client.scheduler.address, evaluate=False)
     spread = run_night(sqlite, config, kill_one)
     assert not victims
-    assert len(rows(sqlite, LISTS, run=local)) == 7 * 300
+    assert len(rows(sqlite, LISTS, run=local)) == 7 * 600
     assert rows(sqlite, LISTS, run=spread) == rows(sqlite, LISTS, run=local)
 
 

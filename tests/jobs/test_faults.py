@@ -23,7 +23,7 @@ from tests.stock import stock
 from warehouse.errors import DatabaseFailedError, SegueError
 from warehouse.migrations import open_database
 
-KILLS = int(os.environ.get("SEGUE_TEST_KILLS", 3))
+KILLS = int(os.environ.get("SEGUE_TEST_KILLS", 4))
 MODELS = "noisy_bayes,popularity"
 PLAYLISTS = 300
 
@@ -63,7 +63,7 @@ def check_whole(database):
 @contextmanager
 def polling_reader(database):
     def poll():
-        while not done.wait(0.2):
+        while not done.wait(0.01):
             check_whole(database)
 
     done = Event()

@@ -22,7 +22,7 @@ LISTS = """
 def test_a_night_publishes_the_same_lists_and_metrics_on_both_databases(sqlite_url, postgres_url):
     results = []
     for database in map(open_database, (sqlite_url, postgres_url)):
-        stock(database)
+        import_synthetic(database, playlists=300, songs=400)
         night(database, list(MODELS))
         metrics = rows(database, "SELECT * FROM current_metrics")
         results.append((rows(database, LISTS), set(metrics)))

@@ -122,7 +122,7 @@ song_rows = st.tuples(
 
 
 @pytest.mark.parametrize("url", ["sqlite"], indirect=True)  # The outcome is settled in DuckDB.
-@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(song_rows.map(",".join), min_size=3, max_size=4, unique=True))
 def test_the_order_of_imports_does_not_matter(database, load, lines):
     def outcome(imports):
