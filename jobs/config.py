@@ -71,11 +71,14 @@ def _load(name: str) -> "type[Parameters]":
     try:
         found = model_class(name)
     except Exception as error:  # Another package's code may raise anything.
-        cure = (
-            "Run: pip install '.[als]'" if name == "als" else "Is it installed, or on PYTHONPATH?"
-        )
-        cause = f"{explain(error)}. {cure * isinstance(error, ImportError)}".strip()
-        raise BadInputError(f"Cannot load the model {name}: {cause}") from None
+        message = f"Cannot load the model {name}: {explain(error)}."
+        if isinstance(error, ImportError):
+            message += (
+                " Run: pip install '.[als]'"
+                if name == "als"
+                else " Is it installed, or on PYTHONPATH?"
+            )
+        raise BadInputError(message) from None
     if not (isinstance(found, type) and issubclass(found, Parameters)) or isabstract(found):
         raise BadInputError(f"{name} is no model: that is a subclass of Model, with a fit method.")
     return found

@@ -4,8 +4,7 @@ import logging
 
 import numpy as np
 
-from jobs.models.base import Model, Scorer
-from jobs.models.factors import FactorModel
+from jobs.models.base import FactorModel, Model, Scorer
 from warehouse.catalog import NONE, Catalog
 from warehouse.database import Database
 from warehouse.errors import DatabaseFailedError

@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from jobs.config import Config
+from jobs.fitted import fit_or_recall
 from jobs.models.base import Queries, Scorer
+from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.reasons import Reason, reasons
-from warehouse.catalog import NONE, Catalog, binary_matrix, empty_matrix
+from warehouse.catalog import NONE, Catalog, binary_matrix
 from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.lookup import find_listener, find_playlist, find_song, name_songs
@@ -61,8 +62,6 @@ class Request:
         return explained
 
     def _by_song(self) -> dict[int, Recommendation]:
-        from jobs.models.ranker import rank
-
         rules = Rules.of(self.catalog, **self.config.rules.model_dump())
         lists = rank(self.scorer, self.query, self.config.run.top, rules)
         songs = lists.songs[lists.songs != NONE].tolist()
@@ -86,7 +85,7 @@ def for_playlist(
     """What a night would ask the default model for a stored playlist."""
     with database.read() as connection:
         playlist_id = find_playlist(connection, playlist, source)
-    catalog = _read_catalogue(database)
+    catalog = take_snapshot(database)
     return _request(database, config, catalog, _stored(catalog, playlist_id, playlist))
 
 
@@ -104,7 +103,7 @@ def for_songs(
         log.warning(
             'Unknown song %r is left out of the cues. Give a key, or "Artist - Title".', song
         )
-    catalog = _read_catalogue(database)
+    catalog = take_snapshot(database)
     cues = catalog.songs.numbers_of(np.array([id_ for id_ in ids.values() if id_ is not None]))
     cues = cues[cues != NONE]
     matrix = binary_matrix(np.zeros_like(cues), cues, (1, len(catalog.songs)))
@@ -125,17 +124,6 @@ def for_listener(
     return Request(database, config, name, model.fit_ratings(ratings), ratings.catalog, query)
 
 
-def _read_catalogue(database: Database) -> Catalog:
-    """Numba takes as long to start as the snapshot, so it is imported late, and meanwhile."""
-    with ThreadPoolExecutor(1) as pool:
-        catalog = pool.submit(take_snapshot, database)
-        from jobs.models.products import top_cells
-
-        nothing = empty_matrix((1, 1))
-        top_cells(nothing, 1, nothing)
-        return catalog.result()
-
-
 def _stored(catalog: Catalog, holder_id: int, typed: str) -> Queries:
     row = catalog.playlists.numbers_of(np.array([holder_id]))
     if row[0] == NONE:
@@ -144,8 +132,6 @@ def _stored(catalog: Catalog, holder_id: int, typed: str) -> Queries:
 
 
 def _request(database: Database, config: Config, catalog: Catalog, query: Queries) -> Request:
-    from jobs.fitted import fit_or_recall
-
     if not catalog.holdings.nnz:
         raise BadInputError(NO_PLAYLISTS)
     name = config.run.default_model

@@ -5,15 +5,22 @@ import numpy as np
 from jobs.evaluation.accuracy import Hits
 from jobs.models.base import Queries
 from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.parallel import map_blocks
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from warehouse.catalog import NONE, Catalog, Floats, Integers, count_by_row
+
+_LISTS_PER_BLOCK = 256
 
 
 def diversity(songs: Integers, training: Catalog) -> Floats:
     """1 − the mean cosine between two songs of the list, by the playlists that hold them."""
     lengths = count_by_row(songs != NONE)
-    cosines = _sum_of_cosines(songs, rows_of(training.postings), len(training.playlists))
+    postings, playlists = rows_of(training.postings), len(training.playlists)
+    blocks = map_blocks(
+        lambda rows: _sum_of_cosines(songs[rows], postings, playlists), len(songs), _LISTS_PER_BLOCK
+    )
+    cosines: Floats = np.concatenate([np.empty(0), *blocks])
     return (1 - cosines / np.where(lengths > 1, lengths * (lengths - 1) / 2, np.nan)).clip(0)
 
 

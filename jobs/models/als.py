@@ -13,8 +13,8 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from jobs.models import parallel
-from jobs.models.base import Grid, Queries
-from jobs.models.factors import FactorModel, FactorScorer
+from jobs.models.base import FactorModel, Grid, Queries
+from jobs.models.factors import FactorScorer
 from warehouse.catalog import Catalog, Floats
 
 

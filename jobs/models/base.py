@@ -121,3 +121,17 @@ class Model(Parameters, ABC):
 
     @abstractmethod
     def fit(self, catalog: Catalog) -> Scorer: ...
+
+
+class FactorModel(Model):
+    """Its fit is slow, and all that comes of it is the songs' factors. So a night stores them."""
+
+    @abstractmethod
+    def song_factors(self, catalog: Catalog) -> Floats:
+        """Songs × factors, in float32."""
+
+    @abstractmethod
+    def scorer(self, song_factors: Floats) -> Scorer: ...
+
+    def fit(self, catalog: Catalog) -> Scorer:
+        return self.scorer(self.song_factors(catalog))

@@ -1,29 +1,16 @@
-"""Models whose score is the product of a query's factors and a song's, or 0 if that is less."""
+"""Scores that are the product of a query's factors and a song's, or 0 if that is less."""
 
 from abc import abstractmethod
 
 import numpy as np
 
-from jobs.models.base import Lists, Model, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
-from warehouse.catalog import NONE, Catalog, Floats, Integers
+from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.heaps import empty_heaps, offer, sort_heap
+from jobs.models.kernels import Rows, kernel, rows_of
+from warehouse.catalog import NONE, Floats, Integers
 
 _SONGS_PER_CHUNK = 128
 _ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
-
-
-class FactorModel(Model):
-    """Its fit is slow, and all that comes of it is the songs' factors. So a night stores them."""
-
-    @abstractmethod
-    def song_factors(self, catalog: Catalog) -> Floats:
-        """Songs × factors, in float32."""
-
-    @abstractmethod
-    def scorer(self, song_factors: Floats) -> "FactorScorer": ...
-
-    def fit(self, catalog: Catalog) -> Scorer:
-        return self.scorer(self.song_factors(catalog))
 
 
 class FactorScorer(Scorer):

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from jobs.models.kernels import Rows, empty_heaps, kernel, offer, rows_of, sort_heap
+from jobs.models.heaps import empty_heaps, offer, sort_heap
+from jobs.models.kernels import Rows, kernel, rows_of
 from warehouse.catalog import NONE, Floats, Integers, Matrix
 
 

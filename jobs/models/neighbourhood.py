@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from jobs.models.kernels import Rows, kernel, offer, rows_of
+from jobs.models.heaps import offer
+from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
 from warehouse.catalog import NONE, Floats, Integers, Matrix
 

@@ -12,8 +12,8 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from jobs.models.base import Grid, Parts, Queries
-from jobs.models.factors import FactorModel, FactorScorer
+from jobs.models.base import FactorModel, Grid, Parts, Queries
+from jobs.models.factors import FactorScorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import map_blocks
 from jobs.models.prefetch import prefetch

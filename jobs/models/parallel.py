@@ -1,16 +1,16 @@
 """Spread work over threads, or over whatever else can run it. The kernels release the GIL."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
-from numba.core import config
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-THREADS: int = vars(config)["NUMBA_NUM_THREADS"]  # Every core, unless that variable is set.
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1)
 AHEAD = 16  # Items per thread: enough to keep them busy while the consumer writes.
 
 

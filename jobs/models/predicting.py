@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.models.base import Lists, Parameters, Queries, Scorer
-from jobs.models.kernels import empty_heaps, kernel, offer, sort_heap
+from jobs.models.heaps import empty_heaps, offer, sort_heap
+from jobs.models.kernels import kernel
 from warehouse.catalog import NONE, Booleans, Floats, Integers
 from warehouse.ratings import Ratings
 

@@ -6,13 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, empty_heaps, keep_best, kernel, rows_of
-from jobs.models.prefetch import prefetch
-from warehouse.catalog import NONE, Floats, Integers, Matrix
-
-_TINY = float(np.finfo(np.float64).tiny)
-_ROWS_AHEAD = 4
-_CACHED_SUMS = 200_000  # About as many as a core's own cache holds.
+from jobs.models.kernels import TINY
+from warehouse.catalog import NONE, Floats, Integers, Matrix, row_of_each_cell
 
 
 class ProductScorer(Scorer):
@@ -81,18 +76,28 @@ def top_products(
     order of `left`. With `norms`, a cell is squared and divided by its column's norm: a cosine,
     less the row's own norm, in a form where equal ratios of counts tie exactly.
     """
-    columns, values = empty_heaps(left.shape[0], min(n, max(right.shape[1], 1)))
-    _top_products(
-        rows_of(left),
-        left.data,
-        rows_of(right),
-        None if binary else right.data,
-        np.zeros(right.shape[1]),  # NumPy asks for huge pages, and Numba would not.
-        norms,
-        rows_of(excluded),
-        columns,
-        values,
-    )
+    n = min(n, max(right.shape[1], 1))
+    if left.shape[0] == 1:
+        return _top_of_one_row(left, right, n, excluded, binary, norms)
+    from jobs.models.product_kernels import top_of_rows
+
+    return top_of_rows(left, right, n, excluded, binary, norms)
+
+
+def _top_of_one_row(
+    left: Matrix, right: Matrix, n: int, excluded: Matrix, binary: bool, norms: Floats | None
+) -> tuple[Integers, Floats]:
+    """The kernel's result, to the last bit. Starting Numba takes far longer than one row does."""
+    read = right[left.indices]
+    weights = left.data.astype(np.float64).clip(TINY)[row_of_each_cell(read)]
+    addends = weights if binary else (weights * read.data).clip(TINY)
+    sums = np.bincount(read.indices, addends, right.shape[1])
+    sums[excluded.indices] = 0
+    touched = np.flatnonzero(sums)
+    cells = sums[touched] if norms is None else sums[touched] ** 2 / norms[touched]
+    best = np.argsort(-cells, kind="stable")[: min(n, np.count_nonzero(cells))]
+    columns, values = np.full((1, n), NONE, np.int32), np.zeros((1, n))
+    columns[0, : len(best)], values[0, : len(best)] = touched[best], cells[best]
     return columns, values
 
 
@@ -118,67 +123,6 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
 
 def values_at(matrix: Matrix, columns: Integers) -> Floats:
     """matrix[i, columns[i, j]] for every i and j; 0 at NONE."""
-    values = np.zeros(columns.shape)
-    _values_at(rows_of(matrix), matrix.data, matrix.shape[1], columns.astype(np.int32), values)
-    return values
+    from jobs.models.product_kernels import read_cells
 
-
-@kernel
-def _top_products(
-    left: Rows,
-    left_values: Floats,
-    right: Rows,
-    right_values: Floats | None,
-    sums: Floats,
-    norms: Floats | None,
-    excluded: Rows,
-    top_columns: Integers,
-    top_values: Floats,
-) -> None:
-    values, touched = np.empty(len(sums)), np.empty(len(sums) + 1, np.uint32)
-    last = int(left.starts[-1]) - 1
-    for row in range(len(top_columns)):
-        count = 0
-        for i in range(left.starts[row], left.starts[row + 1]):
-            # The rows to read are scattered over memory. Each step of reaching one is begun early.
-            prefetch(right.starts, left.columns[min(i + 4 * _ROWS_AHEAD, last)])
-            coming = right.starts[left.columns[min(i + 2 * _ROWS_AHEAD, last)]]
-            prefetch(right.columns, coming)
-            prefetch(right.columns, coming + 15)
-            if right_values is not None:
-                prefetch(right_values, coming)
-                prefetch(right_values, coming + 8)
-            if len(sums) > _CACHED_SUMS:
-                soon = left.columns[min(i + _ROWS_AHEAD // 2, last)]
-                for j in range(right.starts[soon], right.starts[soon + 1]):
-                    prefetch(sums, right.columns[j])
-
-            middle, weight = left.columns[i], max(left_values[i], _TINY)
-            for j in range(right.starts[middle], right.starts[middle + 1]):
-                # A sum of 0 means "untouched", so no term may underflow to 0.
-                column = right.columns[j]
-                touched[count] = column
-                count += sums[column] == 0
-                sums[column] += (
-                    weight if right_values is None else max(weight * right_values[j], _TINY)
-                )
-        for i in range(excluded.starts[row], excluded.starts[row + 1]):
-            sums[excluded.columns[i]] = 0
-        for i in range(count):
-            column = touched[i]
-            values[i] = sums[column] if norms is None else sums[column] ** 2 / norms[column]
-            sums[column] = 0
-        keep_best(touched[:count], values[:count], top_columns[row], top_values[row])
-
-
-@kernel
-def _values_at(matrix: Rows, data: Floats, width: int, columns: Integers, values: Floats) -> None:
-    dense = np.zeros(width + 1)  # NONE reads the spare place at the end.
-    for row in range(len(columns)):
-        cells = range(matrix.starts[row], matrix.starts[row + 1])
-        for i in cells:
-            dense[matrix.columns[i]] = data[i]
-        for j in range(columns.shape[1]):
-            values[row, j] = dense[columns[row, j]]
-        for i in cells:
-            dense[matrix.columns[i]] = 0
+    return read_cells(matrix, columns)

@@ -1,6 +1,7 @@
 """The one ranker: it turns any model's best songs into finished lists."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -44,7 +45,8 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
     best = scorer.top(queries, depth)
     songs = np.full((len(queries), n), NONE, np.int32)
     places = songs.copy()
-    _cut(
+    cut = _cut if len(queries) == 1 else _compiled_cut()  # One list is not worth starting Numba.
+    cut(
         best.songs,
         rows_of(queries.cues),
         rows_of(rules.blocked_for(queries)),
@@ -69,7 +71,11 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
     return lists
 
 
-@kernel
+@cache
+def _compiled_cut() -> Callable[..., None]:
+    return kernel(_cut)
+
+
 def _cut(
     best: Integers,
     cues: Rows,

@@ -39,4 +39,8 @@ class Rules:
 
     def blocked_for(self, queries: Queries) -> Matrix:
         """Queries × songs: the blocks on each query's own playlist."""
-        return self.blocked_in[queries.own if self.blocked_in.nnz else np.full(len(queries), NONE)]
+        return (
+            self.blocked_in[queries.own]
+            if self.blocked_in.nnz
+            else empty_matrix(queries.cues.shape)
+        )

@@ -68,6 +68,10 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
     order = [(-score, song) for score, song in zip(np.nan_to_num(scores), songs, strict=True)]
     assert order == sorted(order)
 
+    # A lone query takes another route than a batch does.
+    alone, in_batch = rank(scorer, query, n), rank(scorer, query[np.array([0, 0])], n)
+    np.testing.assert_equal([array[1:] for array in in_batch], list(alone))
+
 
 @every_setting
 @given(catalog=catalogs())
@@ -85,14 +89,15 @@ def test_each_account_of_an_explanation_adds_up_to_the_score(name, params, catal
 
 
 @every_setting
-def test_lists_do_not_depend_on_block_size_or_thread_count(name, params, monkeypatch):
+@pytest.mark.parametrize("size", [1, 7])
+def test_lists_do_not_depend_on_block_size_or_thread_count(name, params, size, monkeypatch):
     catalog = random_catalog(seed=1, playlists=90, songs=300)
 
     def night():
         return rank(model_class(name)(**params).fit(catalog), Queries.of_playlists(catalog), 20)
 
     expected = night()
-    monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", 7)
+    monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", size)
     monkeypatch.setattr(parallel, "THREADS", 5)
     np.testing.assert_equal(tuple(night()), tuple(expected))
 
@@ -137,7 +142,7 @@ def test_only_songs_met_with_a_cue_count_as_the_models_own(name):
 @pytest.mark.parametrize("name", ["noisy_bayes", "bayes", "prototype", "item_knn", "popularity"])
 def test_memory_follows_the_entries_and_not_the_square_of_the_songs(name):
     catalog = catalog_of({f"p{n}": [f"a{n}", f"b{n}"] for n in range(60_000)})
-    lists_for(name, catalog_of({"p": "ab"}), "a")  # Compiling is not what is measured.
+    lists_for(name, catalog_of({"p": "ab"}), "a", "b")  # Compiling is not what is measured.
     tracemalloc.start()
     rank(model_class(name)().fit(catalog), Queries.of_playlists(catalog)[:1000], 20)
     peak = tracemalloc.get_traced_memory()[1]
