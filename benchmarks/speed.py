@@ -1,6 +1,7 @@
 """Time and peak memory beside the peers: python -m benchmarks.speed [PLAYLISTS...]."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -12,13 +13,27 @@ from benchmarks.timing import medians, print_table, run_module
 
 USUAL_PLAYLISTS = 100_000
 SIX_MODELS = "noisy_bayes,bayes,prototype,item_knn,nmf,popularity"
-_COLUMNS = ["Work", "Segue, s", "GB", "Peer", "Its s", "GB", "Times as fast", "Share of its memory"]
+_COLUMNS = [
+    "Work",
+    "Runs",
+    "Segue, s",
+    "GB",
+    "Peer",
+    "Its s",
+    "GB",
+    "Times as fast",
+    "Memory ratio",
+]
+_Measure = Callable[[Mapping[str, Sequence[str]]], dict[str, dict[str, float]]]
 
 
 def main(
     data: Annotated[list[Path] | None, typer.Argument(help="Else a synthetic catalogue.")] = None,
     postgres: Postgres = None,
     repeats: int = 3,
+    patience: Annotated[
+        float, typer.Option(metavar="SECONDS", help="A contest that takes longer is not repeated.")
+    ] = 180,
 ) -> None:
     for given in data or [None]:
         with TemporaryDirectory() as folder, empty_databases(Path(folder), postgres) as urls:
@@ -29,10 +44,12 @@ def main(
                 run_module("benchmarks.works", "prepare", folder, url, path)
                 run_module("jobs.cli", "--db", url, "run", "--models", SIX_MODELS)  # Compiles.
             print(f"\n{path.name}")
-            print_table(_COLUMNS, _rows(folder, urls, repeats))
+            print_table(
+                _COLUMNS, _rows(folder, urls, partial(medians, repeats=repeats, patience=patience))
+            )
 
 
-def _rows(folder: str, urls: Mapping[str, str], repeats: int) -> Iterator[list[str]]:
+def _rows(folder: str, urls: Mapping[str, str], measure: _Measure) -> Iterator[list[str]]:
     def work(name: str) -> list[str]:
         return ["benchmarks.works", name, folder]
 
@@ -57,21 +74,19 @@ def _rows(folder: str, urls: Mapping[str, str], repeats: int) -> Iterator[list[s
         )
         contests[f"`segue recommend`, {kind}"] = [*segue, "recommend", "--song", "1", "2", "3"], {}
     for title, (ours, theirs) in contests.items():
-        yield from _contest(title, ours, theirs, repeats)
+        yield from _contest(title, measure({"Segue": ours, **theirs}))
 
 
-def _contest(
-    title: str, command: Sequence[str], peers: Mapping[str, Sequence[str]], repeats: int
-) -> Iterator[list[str]]:
-    found = medians({"Segue": command, **peers}, repeats)
+def _contest(title: str, found: dict[str, dict[str, float]]) -> Iterator[list[str]]:
     ours = found.pop("Segue")
+    runs = str(ours["runs"])
     if not found:
-        yield [title, *_cost(ours), "", "", "", "", ""]
+        yield [title, runs, *_cost(ours), "", "", "", "", ""]
     for peer, theirs in found.items():
         if "objective" in ours:
             title += f", objective {ours['objective'] / theirs['objective'] - 1:+.2%}"
         speed, memory = theirs["seconds"] / ours["seconds"], ours["gigabytes"] / theirs["gigabytes"]
-        yield [title, *_cost(ours), peer, *_cost(theirs), f"{speed:.1f}", f"{memory:.2f}"]
+        yield [title, runs, *_cost(ours), peer, *_cost(theirs), f"{speed:.1f}", f"{memory:.2f}"]
 
 
 def _cost(figures: Mapping[str, float]) -> list[str]:

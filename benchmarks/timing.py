@@ -40,11 +40,18 @@ def run_module(*arguments: object) -> dict[str, float]:
     return json.loads(output) if output.startswith("{") else whole
 
 
-def medians(commands: Mapping[str, Sequence[object]], repeats: int) -> dict[str, dict[str, float]]:
-    """Of `run_module`, with the commands taking turns."""
-    runs = [{name: run_module(*each) for name, each in commands.items()} for _ in range(repeats)]
+def medians(
+    commands: Mapping[str, Sequence[object]], repeats: int, patience: float
+) -> dict[str, dict[str, float]]:
+    """Of `run_module`, with the commands taking turns, and how many `runs` each median is of."""
+    runs, start = [], perf_counter()
+    for _ in range(repeats):
+        runs.append({name: run_module(*each) for name, each in commands.items()})
+        if len(runs) == 1 and perf_counter() - start > patience:
+            break
     return {
         name: {figure: median(run[name][figure] for run in runs) for figure in first}
+        | {"runs": len(runs)}
         for name, first in runs[0].items()
     }
 

@@ -68,6 +68,21 @@ class Database:
             connection.commit()
 
     @contextmanager
+    def write_unseen(self) -> Iterator[Connection]:
+        """`write`, for many rows that no view shows.
+
+        SQLite neither waits for the disk, as the commit that publishes them will, nor overwrites
+        the pages that it frees.
+        """
+        with self.connect() as connection:
+            if self.is_sqlite:
+                driver(connection).executescript(
+                    "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; BEGIN IMMEDIATE"
+                )
+            yield connection
+            connection.commit()
+
+    @contextmanager
     def erase(self) -> Iterator[Connection]:
         """`write`, for deleting personal data: SQLite overwrites what is deleted."""
         with self.write() as connection:

@@ -32,7 +32,7 @@ def write_lists(
     )
     rows = list(zip(*columns, strict=True))
     target = f"{table} ({', '.join(table.c.keys())})"
-    with database.write() as connection:
+    with database.write_unseen() as connection:
         if database.is_sqlite:
             # `executemany` would take the GIL from the ranking threads again for every row.
             for start in range(0, len(rows), _ROWS_PER_INSERT):

@@ -66,7 +66,7 @@ def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
     ours = fit == fit_id
     last = select(holder).where(ours).order_by(holder)
     while True:
-        with database.write() as connection:
+        with database.write_unseen() as connection:
             bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
             doomed = ours if bound is None else ours & (holder < bound)
             connection.execute(delete(table).where(doomed))

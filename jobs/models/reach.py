@@ -26,7 +26,7 @@ def within_reach(postings: Matrix, catalog: Catalog, reach: int) -> Matrix:
     long_rows = np.flatnonzero(np.diff(starts) > reach)
     if not (reach and len(long_rows)):
         return postings
-    hashes = np.array([crc32(key.encode()) for key in catalog.playlists.keys])
+    hashes = np.fromiter(map(crc32, map(str.encode, catalog.playlists.keys)), np.uint32)
     kept = postings.copy()
     for row in long_rows:
         order = np.argsort(hashes[postings.indices[starts[row] : starts[row + 1]]], kind="stable")
