@@ -1,5 +1,6 @@
 import csv
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -117,3 +118,11 @@ def test_a_model_that_cannot_be_loaded_is_refused(segue, stocked, monkeypatch, n
     result = segue("recommend", *CUE, "--model", name)
     assert result.code == 2
     assert message in result.err
+
+
+def test_one_list_of_the_default_model_does_not_wait_for_numba(stocked):
+    command = [sys.executable, "-X", "importtime", "-m", "jobs.cli", "recommend", *CUE]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Northern Line" in done.stdout
+    imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
+    assert imported & {"numpy", "numba"} == {"numpy"}
