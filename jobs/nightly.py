@@ -42,14 +42,15 @@ def run_night(
     """
     shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
     config = with_winners(database, config)
-    with only_night(database), workers(config.run.dask, in_threads) as spread:
+    with only_night(database):
         prune(database, config.run.keep)  # What a killed run left may be what fills the disk.
         with start_run(
             database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
         ) as run:
             started(run.id)
-            night = Night(run, config, _read_catalogue(run, progress), progress, spread)
-            failures = [failure for name in night.models if (failure := night.run_model(name))]
+            with workers(config.run.dask, in_threads) as spread:
+                night = Night(run, config, _read_catalogue(run, progress), progress, spread)
+                failures = [failure for name in night.models if (failure := night.run_model(name))]
             if len(failures) == len(night.models):
                 raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
             night.store_comparisons()

@@ -13,7 +13,8 @@ from jobs.clock import check_cron, next_time, parse_duration
 from jobs.models import ALL_MODELS, BASELINES
 
 MAX_TOP = 1000
-_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):\d{1,5}")
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
+_MAX_PORT = 65_535
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
@@ -28,7 +29,8 @@ def _known_model(name: str) -> str:
 
 
 def _dask_address(address: str) -> str:
-    if address and not _ADDRESS.fullmatch(address):
+    parts = _ADDRESS.fullmatch(address)
+    if address and not (parts and int(parts["port"]) <= _MAX_PORT):
         raise ValueError("give the scheduler's address, as in tcp://host:8786")
     return address
 

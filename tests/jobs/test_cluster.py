@@ -93,6 +93,12 @@ def test_a_cluster_that_is_absent_or_has_no_workers_is_one_clear_error(sqlite, m
     monkeypatch.setattr(spreading, "SECONDS_WITHOUT_WORKERS", 0.3)
     with LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(ClusterFailedError):
         night(sqlite, dask=empty.scheduler_address)
+    query = "SELECT status FROM runs WHERE error LIKE 'The Dask cluster at %'"
+    assert column(sqlite, query) == ["failed", "failed"]
+
+
+@pytest.mark.parametrize("address", ["my cluster", "tcp://127.0.0.1:99999"])
+def test_an_impossible_address_starts_no_run(sqlite, address):
     with pytest.raises(BadInputError, match="tcp://host:8786"):
-        night(sqlite, dask="my cluster")
+        night(sqlite, dask=address)
     assert column(sqlite, "SELECT id FROM runs") == []
