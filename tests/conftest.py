@@ -10,7 +10,8 @@ import pytest
 from hypothesis import settings
 from sqlalchemy import make_url
 
-from tests.postgres import Cluster, find_programs
+from tests.commands import segue  # noqa: F401
+from tests.postgres import Cluster, find_pgbouncer, find_programs, pooled
 from warehouse.migrations import open_database
 
 settings.register_profile("segue", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -24,12 +25,34 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.delenv("SEGUE_DB", raising=False)
 
 
+def _needed(found, advice):
+    """Skip a test for want of a program, except in CI, where that is a failure."""
+    return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(advice)
+
+
 @pytest.fixture(scope="session")
 def postgres_programs():
-    if programs := find_programs():
-        return programs
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    return stop("No PostgreSQL: install its server, or set SEGUE_TEST_POSTGRES to a server's URL.")
+    advice = "No PostgreSQL: install its server, or set SEGUE_TEST_POSTGRES to a server's URL."
+    return _needed(find_programs(), advice)
+
+
+@pytest.fixture(scope="session")
+def pgbouncer():
+    _needed(find_pgbouncer(), "No pgbouncer on the PATH.")
+    return pooled
+
+
+@pytest.fixture(scope="session")
+def promtool():
+    return _needed(shutil.which("promtool"), "No promtool on the PATH.")
+
+
+@pytest.fixture(scope="session")
+def oldest_sqlite():
+    """An environment in which Python loads the oldest SQLite that Segue supports."""
+    advice = "Set SEGUE_TEST_OLDEST_SQLITE to a folder with the libsqlite3.so.0 of SQLite 3.37."
+    folder = _needed(os.environ.get("SEGUE_TEST_OLDEST_SQLITE"), advice)
+    return os.environ | {"LD_PRELOAD": f"{folder}/libsqlite3.so.0"}
 
 
 @pytest.fixture(scope="session")
@@ -90,8 +113,8 @@ def database(url):
 
 @pytest.fixture(scope="session")
 def chromium():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("No chromium on the PATH.")
+    found = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = _needed(found, "No chromium on the PATH.")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:

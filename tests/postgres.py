@@ -1,11 +1,14 @@
-"""A throwaway PostgreSQL cluster on loopback."""
+"""A throwaway PostgreSQL cluster, and a PgBouncer in front of one, on loopback."""
 
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
+
+from sqlalchemy import make_url
 
 
 def find_programs():
@@ -24,8 +27,7 @@ class Cluster:
         self.user = "nobody" if os.geteuid() == 0 else None
         if self.user:
             shutil.chown(self.folder, self.user)
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
+        self.port = _free_port()
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
 
     def __enter__(self):
@@ -52,3 +54,48 @@ class Cluster:
             check=True,
             stdout=subprocess.DEVNULL,
         )
+
+
+def find_pgbouncer():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+
+
+@contextmanager
+def pooled(url, connections, mode="transaction"):
+    """The URL of a PgBouncer that shares so many connections to the database among its clients."""
+    server, port = make_url(url), _free_port()
+    password = f"password={server.password}" if server.password else ""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "pool.ini").write_text(
+            f"""
+            [databases]
+            pooled = host={server.host} port={server.port} dbname={server.database} \
+                user={server.username} {password}
+            [pgbouncer]
+            listen_addr = 127.0.0.1
+            listen_port = {port}
+            unix_socket_dir =
+            auth_type = any
+            pool_mode = {mode}
+            default_pool_size = {connections}
+            log_connections = 0
+            log_disconnections = 0
+            """
+        )
+        with subprocess.Popen(
+            [find_pgbouncer(), f"{folder}/pool.ini"],
+            user="nobody" if os.geteuid() == 0 else None,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as pool:
+            try:
+                assert any("process up" in line for line in pool.stderr)
+                yield f"postgresql://{server.username}@127.0.0.1:{port}/pooled"
+            finally:
+                pool.kill()
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

@@ -1,7 +1,11 @@
+"""Run the `segue` command."""
+
 import json
 import logging
 import signal
+import subprocess
 import sys
+import time
 from typing import NamedTuple
 
 import pytest
@@ -18,6 +22,20 @@ class Result(NamedTuple):
     def rows(self):
         assert self.code == 0, self.err
         return json.loads(self.out)
+
+
+def start(*arguments, **options):
+    """Start the command in a process of its own, with a pipe for its messages."""
+    command = [sys.executable, "-m", "jobs.cli", *map(str, arguments)]
+    return subprocess.Popen(command, **{"stderr": subprocess.PIPE, "text": True} | options)
+
+
+def wait_until(condition, seconds=120):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @pytest.fixture
