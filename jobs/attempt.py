@@ -5,22 +5,46 @@ import multiprocessing
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from multiprocessing.connection import Connection
 from pathlib import Path
+from threading import Timer
 
 from jobs.clock import describe_duration
 from jobs.config import Config
 from jobs.settings import ImportStep
 from warehouse import slots
 from warehouse.database import Database
-from warehouse.errors import BadInputError, ModelsFailedError, RunRejectedError, SegueError, explain
-from warehouse.migrations import open_database
+from warehouse.errors import (
+    BadInputError,
+    LockHeldError,
+    ModelsFailedError,
+    RunRejectedError,
+    SegueError,
+    explain,
+    is_expected,
+)
+from warehouse.locks import try_lock
+from warehouse.migrations import require_schema
 from warehouse.slots import Slot
 
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 20
 _MAX_REPLY = 2000  # Less than a pipe holds, so that the process can end before it is read.
+
+
+def scheduled_database(url: str, config: Config) -> Database:
+    """The database of the schedules. It is refused if a report would replace what they read."""
+    database = config.database(url)
+    for step in (step for schedule in config.schedules.values() for step in schedule.imports):
+        files = filter(None, [*step.paths, step.query])
+        database.protected = database.protected.including("the input of an import", files)
+        if step.query and (source := _source_url(step)):
+            database.protected |= Database(source).protected
+    for report in filter(None, (schedule.report for schedule in config.schedules.values())):
+        database.protected.check(report)
+    return database
 
 
 def attempt_in_process(
@@ -51,16 +75,28 @@ def _work(
     url: str, config: Config, prepare: Callable[[], object], slot: Slot, reply_to: Connection
 ) -> None:
     prepare()
+    _limit_own_time(config.schedules[slot.schedule].time_limit)
     try:
-        _import_and_run(open_database(url), config, slot)
+        require_schema(database := scheduled_database(url, config))
+        with try_lock(database, slots.ATTEMPT_LOCK) as taken:
+            if not (taken and slots.is_current(database, slot)):
+                raise LockHeldError("Another attempt at this slot is under way.")
+            _import_and_run(database, config, slot)
     except (Exception, KeyboardInterrupt) as error:
-        if not isinstance(error, SegueError | KeyboardInterrupt):
+        if not is_expected(error):
             log.exception("The attempt crashed.")
         reply = explain(error)
     else:
         reply = ""
     with suppress(BrokenPipeError):  # The scheduler may be gone.
         reply_to.send(reply[:_MAX_REPLY])
+
+
+def _limit_own_time(limit: timedelta) -> None:
+    """The scheduler stops an attempt that is late. This stops one whose scheduler was killed."""
+    timer = Timer(limit.total_seconds() + 2 * _SECONDS_TO_STOP, os._exit, [1])
+    timer.daemon = True
+    timer.start()
 
 
 def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
@@ -76,11 +112,9 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
             config.with_run(models=schedule.models),
             started=lambda run_id: slots.record(database, slot, run_id=run_id),
         )
-    except (RunRejectedError, ModelsFailedError) as error:  # The same data would do the same again.
+    except (RunRejectedError, ModelsFailedError) as error:
         log.error("%s", error)
-        slots.record(database, slot, status="failed", error=str(error))
-    else:
-        slots.record(database, slot, status="done", error=None)
+    slots.settle(database)
     if schedule.report:
         _write_report(database, schedule.report, slot)
 
@@ -93,9 +127,13 @@ def _write_report(database: Database, path: Path, slot: Slot) -> None:
         write_page(database, path)
     except (SegueError, OSError) as error:
         log.error("The report was not written. %s", error)
-        slots.record(database, slot, error=f"The report was not written. {error}")
+        slots.add_error(database, slot, f"The report was not written. {error}")
     else:
         log.info("Wrote %s.", path)
+
+
+def _source_url(step: ImportStep) -> str | None:
+    return step.url or os.environ.get("SEGUE_FROM")
 
 
 def _import(database: Database, step: ImportStep) -> None:
@@ -104,7 +142,7 @@ def _import(database: Database, step: ImportStep) -> None:
     options = ImportOptions(**step.options)
     if step.query is None:
         summary = import_files(database, step.kind, step.paths, options)
-    elif url := step.url or os.environ.get("SEGUE_FROM"):
+    elif url := _source_url(step):
         summary = import_query(database, step.kind, url, step.query, options)
     else:
         raise BadInputError(f"The import of {step.query} needs `from`, or SEGUE_FROM.")

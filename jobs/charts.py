@@ -91,7 +91,7 @@ def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
         for place, chart in enumerate(charts, 1):
             axes = figure.add_subplot(rows, columns, place, title=chart.title)
             _draw(axes, chart)
-        figure.savefig(path, dpi=150)
+        figure.savefig(path, format="png", dpi=150)
 
 
 def as_svg(chart: Chart) -> bytes:

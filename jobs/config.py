@@ -7,12 +7,13 @@ from inspect import isabstract
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PrivateAttr, ValidationError
 
 from jobs.models import ALL_MODELS, MODELS, RATING_MODELS, model_class
 from jobs.settings import Settings
+from warehouse.database import Database
 from warehouse.errors import BadInputError, explain
-from warehouse.location import read_config
+from warehouse.location import DEFAULT_CONFIG, read_config
 
 if TYPE_CHECKING:
     from jobs.models.base import Model, Parameters
@@ -22,6 +23,15 @@ Validated = TypeVar("Validated", bound=BaseModel)
 
 
 class Config(Settings):
+    _file: Path | None = PrivateAttr(default=None)
+
+    def database(self, url: str) -> Database:
+        """The database at `url`. No output of a job on it may replace the configuration."""
+        database = Database(url)
+        files = filter(None, [self._file, DEFAULT_CONFIG])
+        database.protected = database.protected.including("the configuration", files)
+        return database
+
     def parameters(self, name: str, **changes: object) -> "Parameters":
         """The named model, with its configured parameters."""
         return validated(_load(name), self.models.get(name, {}) | changes, within=name)
@@ -89,6 +99,7 @@ def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Co
     for assignment in assignments:
         _assign(values, assignment)
     config = validated(Config, values)
+    config._file = path and path.absolute()
     for name in config.models:
         config.parameters(name)
     return config

@@ -1,7 +1,6 @@
 """A synthetic catalogue and a simulated study in a database of their own, to show Segue."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from jobs.config import Config
 from jobs.studies.analyse import analyse
@@ -12,6 +11,7 @@ from jobs.synthetic import SOURCE, write_catalogue
 from warehouse.database import Database
 from warehouse.importers import ImportOptions, import_files
 from warehouse.query import Rows
+from warehouse.scratch import scratch_folder
 from warehouse.studies import list_studies
 
 DEMO_URL = "sqlite:///segue-demo.db"
@@ -20,8 +20,8 @@ _STUDY, _PARTICIPANTS = "demo", 30
 
 
 def import_synthetic(database: Database, playlists: int = 5000, songs: int = 3000) -> None:
-    with TemporaryDirectory() as folder:
-        songs_file, playlists_file = write_catalogue(Path(folder), playlists, songs)
+    with scratch_folder() as folder:
+        songs_file, playlists_file = write_catalogue(folder, playlists, songs)
         import_files(database, "songs", [songs_file], ImportOptions(source=SOURCE))
         import_files(database, "playlists", [playlists_file], ImportOptions(source=SOURCE))
 

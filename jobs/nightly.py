@@ -20,6 +20,7 @@ from warehouse.errors import (
     SegueError,
 )
 from warehouse.experiments import assign_new_units
+from warehouse.libraries import describe_marks, mark_libraries
 from warehouse.publishing import publish
 from warehouse.retention import prune
 from warehouse.runs import Run, only_night, start_run
@@ -78,6 +79,8 @@ def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, snapshot)
+    if marked := mark_libraries(run.database, snapshot.catalog):
+        log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
     return snapshot
 
 

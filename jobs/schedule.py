@@ -12,7 +12,7 @@ from jobs.settings import Schedule
 from warehouse import slots
 from warehouse.database import Database
 from warehouse.errors import DatabaseFailedError
-from warehouse.locks import try_lock
+from warehouse.locks import is_held, try_lock
 from warehouse.slots import Slot
 
 log = logging.getLogger(__name__)
@@ -61,8 +61,10 @@ class Scheduler:
         now = self.clock()
         upcoming = {name: schedule.next_after(now) for name, schedule in self.schedules.items()}
         slots.plan(self.database, upcoming)
-        with try_lock(self.database, "schedule") as taken:
-            if taken and (slot := slots.claim(self.database, now, self.schedules)):
+        with try_lock(self.database, slots.SCHEDULER_LOCK) as taken:
+            if not taken or is_held(self.database, slots.ATTEMPT_LOCK):
+                return
+            if slot := slots.claim(self.database, now, self.schedules):
                 self._attempt(slot, self.schedules[slot.schedule])
 
     def _attempt(self, slot: Slot, schedule: Schedule) -> None:
@@ -78,7 +80,11 @@ class Scheduler:
                 raise
         if error is None:
             return
-        if slot.attempts < allowed:
+        slots.settle(self.database)
+        if not slots.is_current(self.database, slot):
+            log.error("%s finished its night, but not the work after it. %s", label, error)
+            slots.add_error(self.database, slot, error)
+        elif slot.attempts < allowed:
             retry_at = self.clock() + schedule.retry_after
             log.error("%s will be tried again at %s. %s", label, f"{retry_at:%T} UTC", error)
             slots.record(self.database, slot, status="waiting", not_before=retry_at, error=error)

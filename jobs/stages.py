@@ -27,6 +27,8 @@ from warehouse.errors import (
     DatabaseFailedError,
     SegueError,
     explain,
+    is_expected,
+    is_interruption,
 )
 from warehouse.factors import Factors, write_factors
 from warehouse.lists import count_lists, write_lists
@@ -90,9 +92,9 @@ class Night:
         except (DatabaseFailedError, ClusterFailedError):
             raise
         except Exception as error:  # Whatever it is, the other models can go on.
-            log.error(
-                "%s failed: %s", name, explain(error), exc_info=not isinstance(error, SegueError)
-            )
+            if is_interruption(error):
+                raise KeyboardInterrupt from None
+            log.error("%s failed: %s", name, explain(error), exc_info=not is_expected(error))
             self.run.update(fits, fit_id, error=explain(error))
             return f"{name} failed ({explain(error)})"
         self.run.update(fits, fit_id, has_lists=True)

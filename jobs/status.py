@@ -5,7 +5,6 @@ from datetime import datetime, timedelta
 from jobs.clock import describe_duration
 from jobs.config import Config
 from warehouse.database import Database
-from warehouse.errors import SegueError
 from warehouse.query import Rows
 from warehouse.status import Fact, read_status
 
@@ -31,20 +30,23 @@ def as_rows(facts: list[Fact], now: datetime) -> Rows:
         return ("{} ago" if time <= now else "in {}").format(describe_duration(now - time))
 
     return Rows(
-        ["what", "name", "run_id", "time", "age", "detail"],
+        ["what", "name", "run_id", "time", "age", "detail", "age_seconds"],
         [
-            (*fact[:3], fact.time.replace(microsecond=0), age(fact.time), fact.detail)
-            for fact in facts
+            (what, name, run_id, time.replace(microsecond=0), age(time), detail, seconds)
+            for what, name, run_id, time, detail in facts
+            for seconds in [round((now - time).total_seconds())]
         ],
     )
 
 
-def require_fresh(facts: list[Fact], now: datetime, max_age: timedelta) -> None:
+def staleness(facts: list[Fact], now: datetime, max_age: timedelta) -> str | None:
+    """Why the served lists are not fresh enough, if they are not."""
     served = min((f for f in facts if f.what == "served"), key=lambda f: f.time, default=None)
     if served is None:
-        raise SegueError("Nothing is published yet.")
+        return "Nothing is published yet."
     if now - served.time > max_age:
-        raise SegueError(
+        return (
             f"The served lists are {describe_duration(now - served.time)} old, "
             f"which is more than {describe_duration(max_age)}."
         )
+    return None

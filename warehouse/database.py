@@ -1,6 +1,5 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -10,12 +9,11 @@ from sqlalchemy import Connection, Table, create_engine, event, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
-from warehouse.errors import DatabaseFailedError
+from warehouse import postgres, sqlite
+from warehouse.drafts import ProtectedFiles
+from warehouse.errors import DatabaseFailedError, is_interruption
 from warehouse.location import describe_url, parse_url
 
-POSTGRES_SCHEMA = "segue"
-# SQLite has one writer at a time, and a large import holds that turn for minutes.
-SQLITE_WAIT_SECONDS = 900
 _ROWS_PER_INSERT = 20_000
 
 
@@ -26,13 +24,26 @@ class Database:
     outlasts a restart of the server.
     """
 
+    _POSTGRES_SETTINGS = postgres.OWN_SETTINGS
+
     def __init__(self, url: str) -> None:
         self.url = parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
-        self.engine = create_engine(self.url, poolclass=NullPool, hide_parameters=True)
-        event.listen(
-            self.engine, "connect", _prepare_sqlite if self.is_sqlite else _prepare_postgres
+        self.file = sqlite.file_of(self.url) if self.is_sqlite else None
+        # What no output of a job on this database may replace. Callers add their configuration.
+        self.protected = ProtectedFiles().including(
+            f"the database {self}, or one of its side files",
+            [self.file] if self.file else [],
+            *sqlite.SIDE_FILES,
         )
+        arguments = {} if self.is_sqlite else postgres.CONNECT_ARGUMENTS
+        self.engine = create_engine(
+            self.url, poolclass=NullPool, hide_parameters=True, connect_args=arguments
+        )
+        if file := self.file:
+            event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
+        else:
+            event.listen(self.engine, "begin", self._apply_postgres_settings)
 
     def __str__(self) -> str:
         return describe_url(self.url)
@@ -44,28 +55,27 @@ class Database:
             with self.engine.connect() as connection:
                 yield connection
         except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
-            cause = " ".join(str(getattr(error, "orig", error)).split())
+            if is_interruption(error):
+                raise KeyboardInterrupt from None
+            cause = " ".join(self.describe_failure(getattr(error, "orig", error)).split())
             raise DatabaseFailedError(f"The database {self} failed: {cause}") from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """A transaction that sees every table as it was at one moment."""
         with self.connect() as connection:
-            connection.exec_driver_sql(
-                "BEGIN"
-                if self.is_sqlite
-                else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-            )
+            self.execute_on_sqlite(connection, "BEGIN", "PRAGMA schema_version")
+            if not self.is_sqlite:
+                connection.exec_driver_sql(
+                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+                )
             yield connection
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that commits unless its block raises."""
-        with self.connect() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
+        with self._transaction() as connection:
             yield connection
-            connection.commit()
 
     @contextmanager
     def write_unseen(self) -> Iterator[Connection]:
@@ -74,21 +84,50 @@ class Database:
         SQLite neither waits for the disk, as the commit that publishes them will, nor overwrites
         the pages that it frees.
         """
-        with self.connect() as connection:
-            if self.is_sqlite:
-                driver(connection).executescript(
-                    "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; BEGIN IMMEDIATE"
-                )
+        settings = "PRAGMA synchronous = NORMAL", "PRAGMA secure_delete = FAST"
+        with self._transaction(*settings) as connection:
             yield connection
-            connection.commit()
 
     @contextmanager
     def erase(self) -> Iterator[Connection]:
-        """`write`, for deleting personal data: SQLite overwrites what is deleted."""
-        with self.write() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("PRAGMA secure_delete = ON").close()
+        """`write`, for deleting personal data. SQLite's files keep no trace of it afterwards."""
+        with self._transaction("PRAGMA secure_delete = ON") as connection:
             yield connection
+        if self.file:
+            try:
+                with self.connect() as connection:
+                    sqlite.remove_traces(driver(connection), self.file)
+            except DatabaseFailedError as error:
+                raise DatabaseFailedError(
+                    f"The rows are deleted, but the database's files may still hold traces of "
+                    f"them. {error} To finish, run: VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+                ) from None
+
+    def execute_on_sqlite(self, connection: Connection, *statements: str) -> None:
+        """Execute statements that may have to wait for a lock. On PostgreSQL, do nothing."""
+        if self.file:
+            for statement in statements:
+                sqlite.execute_patiently(driver(connection), self.file, statement)
+
+    def describe_failure(self, error: BaseException) -> str:
+        """The driver's message, with whatever else is known of the cause."""
+        if self.file:
+            return sqlite.describe_failure(error, self.file)
+        return postgres.describe_failure(error)
+
+    @contextmanager
+    def _transaction(self, *sqlite_settings: str) -> Iterator[Connection]:
+        with self.connect() as connection:
+            self.execute_on_sqlite(connection, *sqlite_settings, "BEGIN IMMEDIATE")
+            yield connection
+            if self.is_sqlite and driver(connection).in_transaction:
+                # Outside WAL mode, as in a file restored from a dump, a commit waits for readers.
+                self.execute_on_sqlite(connection, "COMMIT")
+            connection.commit()
+
+    def _apply_postgres_settings(self, connection: Connection) -> None:
+        raw: Any = connection.connection.driver_connection
+        raw.execute(self._POSTGRES_SETTINGS)
 
 
 def add_row(connection: Connection, table: Table, **values: object) -> int:
@@ -113,24 +152,3 @@ def driver(connection: Connection) -> Any:
     if not connection.in_transaction():
         connection.begin()
     return connection.connection.driver_connection
-
-
-def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
-    # Left to itself, sqlite3 begins no transaction before a SELECT or a CREATE.
-    connection.isolation_level = None
-    connection.executescript(f"""
-        PRAGMA busy_timeout = {SQLITE_WAIT_SECONDS * 1000};
-        PRAGMA foreign_keys = ON;
-        PRAGMA cache_size = -65536;
-        PRAGMA journal_size_limit = 67108864;
-    """)
-
-
-def _prepare_postgres(connection: Any, _record: object) -> None:
-    connection.execute(f"""
-        SET search_path = {POSTGRES_SCHEMA};
-        SET TIME ZONE 'UTC';
-        SET client_encoding = 'UTF8';
-        SET datestyle = 'ISO';
-    """)
-    connection.commit()

@@ -6,11 +6,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
 from warehouse.database import Database
 from warehouse.errors import SegueError
+
+# The keepalive frees the lock of a machine that has vanished. The other setting is in version 17.
+_STAY_IDLE = """
+    SELECT set_config(name, CASE name WHEN 'tcp_keepalives_idle' THEN '60' ELSE '0' END, true)
+    FROM pg_settings WHERE name IN ('tcp_keepalives_idle', 'transaction_timeout')
+"""
 
 
 @contextmanager
@@ -20,27 +25,46 @@ def try_lock(database: Database, name: str) -> Iterator[bool]:
     A restart of PostgreSQL frees the lock early. Whatever must not happen twice is therefore also
     guarded by the status of a row.
     """
-    # While this connection is open, SQLite need not rebuild its log for each short transaction.
     with database.connect() as connection:
         if database.is_sqlite:
-            connection.exec_driver_sql("PRAGMA schema_version").close()
-            with _lock_file(f"{Path(str(database.url.database)).resolve()}.{name}.lock") as taken:
+            # While this connection is open, SQLite need not rebuild its log for each transaction.
+            database.execute_on_sqlite(connection, "PRAGMA schema_version")
+            with _lock_file(_file_for(database, name)) as taken:
                 yield taken
             return
-        connection.execution_options(isolation_level="AUTOCOMMIT")
-        # Idle is this session's job. The keepalive frees the lock of a machine that has vanished.
-        connection.exec_driver_sql("SET idle_session_timeout = 0; SET tcp_keepalives_idle = 60")
-        key = {"key": zlib.crc32(f"segue {name}".encode())}
+        # The lock belongs to a transaction, because a pool keeps only that on one connection.
+        # This one holds no snapshot while it waits, so it does not keep VACUUM from its work.
+        connection.execution_options(isolation_level="READ COMMITTED")
+        connection.exec_driver_sql(_STAY_IDLE)
+        key = zlib.crc32(f"segue {name}".encode())
+        taken = connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({key})").scalar_one()
         try:
-            yield bool(connection.scalar(text("SELECT pg_try_advisory_lock(:key)"), key))
+            yield taken
         finally:
-            # Closing would free it too, but only a moment after we return.
             with suppress(DBAPIError):
-                connection.exec_driver_sql("SELECT pg_advisory_unlock_all()")
+                connection.rollback()
+
+
+def is_held(database: Database, name: str) -> bool:
+    """Whether some process holds the lock. Finding out takes a free lock for a moment."""
+    if database.is_sqlite and not _file_for(database, name).exists():
+        return False
+    with try_lock(database, name) as taken:
+        return not taken
+
+
+def discard(database: Database, name: str) -> None:
+    """Remove the file of a lock that will never be taken again."""
+    if database.is_sqlite:
+        _file_for(database, name).unlink(missing_ok=True)
+
+
+def _file_for(database: Database, name: str) -> Path:
+    return Path(f"{database.file}.{name}.lock")
 
 
 @contextmanager
-def _lock_file(path: str) -> Iterator[bool]:
+def _lock_file(path: Path) -> Iterator[bool]:
     lock = FileLock(path, blocking=False)
     try:
         lock.acquire()

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, inspect, text
 
-from warehouse.database import POSTGRES_SCHEMA, Database
-from warehouse.errors import SchemaMismatchError
+from warehouse.database import Database
+from warehouse.errors import BadInputError, SchemaMismatchError
+from warehouse.postgres import SCHEMA
 from warehouse.resources import MIGRATIONS
 
 # Read from the files' names, `0001_subject.py`, because importing Alembic would slow every command.
@@ -17,20 +18,40 @@ _MIGRATION_LOCK = 0x5E60E_000
 
 def open_database(url: str) -> Database:
     """The database at `url`. An empty one gets the schema; an older one is refused."""
-    database = Database(url)
-    revision = current_revision(database)
-    if revision is None:
+    create_schema(database := Database(url))
+    return database
+
+
+def create_schema(database: Database) -> None:
+    """Give an empty database the schema. One with an older schema is refused."""
+    if not has_schema(database):
         upgrade(database)
-    elif revision != HEAD:
+
+
+def require_schema(database: Database) -> None:
+    """Refuse a database that Segue has not set up, so that a mistyped URL creates nothing."""
+    if not has_schema(database):
+        raise BadInputError(
+            f"There is no Segue database at {database}. Check the URL. To create one there, "
+            "import some data, or run: segue db upgrade"
+        )
+
+
+def has_schema(database: Database) -> bool:
+    """Whether Segue has set the database up. One with an older schema is refused."""
+    revision = current_revision(database)
+    if revision not in (None, HEAD):
         raise SchemaMismatchError(
             f"The database {database} has schema {revision}, and this Segue needs {HEAD}. "
             "Back it up, then run: segue db upgrade"
         )
-    return database
+    return revision is not None
 
 
 def current_revision(database: Database) -> str | None:
     """The revision of a Segue database, or None where Segue has no tables yet."""
+    if database.file and not database.file.exists():  # Connecting would create it.
+        return None
     with database.read() as connection:
         tables = set(inspect(connection).get_table_names())
         revision: str | None = None
@@ -64,16 +85,16 @@ def migrating(database: Database) -> Iterator[Connection]:
     with database.connect() as connection:
         execute = connection.exec_driver_sql
         if database.is_sqlite:
-            execute("PRAGMA journal_mode = WAL")
+            database.execute_on_sqlite(connection, "PRAGMA journal_mode = WAL")
             # A batch ALTER drops and remakes its table. With foreign keys on, that deletes the
             # rows that cascade from it; without the legacy mode, users' own views stop it.
             execute("PRAGMA foreign_keys = OFF")
             execute("PRAGMA legacy_alter_table = ON")
-            execute("BEGIN IMMEDIATE")
+            database.execute_on_sqlite(connection, "BEGIN IMMEDIATE")
         else:
             execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
             # IF NOT EXISTS would still demand the right to create schemas.
-            if not inspect(connection).has_schema(POSTGRES_SCHEMA):
-                execute(f"CREATE SCHEMA {POSTGRES_SCHEMA}")
+            if not inspect(connection).has_schema(SCHEMA):
+                execute(f"CREATE SCHEMA {SCHEMA}")
         yield connection
         connection.commit()

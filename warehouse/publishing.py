@@ -12,6 +12,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from warehouse.database import Database
 from warehouse.errors import BadInputError, SegueError
+from warehouse.postgres import lock_tables
 from warehouse.schema.results import fits, published, runs
 
 STANDING_FITS = (
@@ -62,7 +63,7 @@ def holding_pointers(database: Database) -> Iterator[Connection]:
     """A transaction during which nobody else publishes, rolls back or prunes. Readers go on."""
     with database.write() as connection:
         if not database.is_sqlite:
-            connection.exec_driver_sql(f"LOCK {published} IN EXCLUSIVE MODE")
+            lock_tables(connection, [published], "EXCLUSIVE")
         yield connection
 
 

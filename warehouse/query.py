@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Result, Row, text
 
 from warehouse.database import Database, driver
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, is_interruption
 
 
 class Rows(NamedTuple):
@@ -38,7 +38,9 @@ def read_only_query(database: Database, query: str) -> Iterator[Rows]:
             ):
                 yield rows
         except connection.dialect.loaded_dbapi.Error as error:
-            cause = str(error).strip()
+            if is_interruption(error):
+                raise
+            cause = database.describe_failure(error)
             if any(sign in cause for sign in ("readonly", "read-only", "authoriz")):
                 cause = "Segue only reads here."
             raise BadInputError(f"The query failed: {cause}") from None
@@ -73,8 +75,9 @@ def _sqlite_rows(connection: sqlite3.Connection, query: str) -> Iterator[Rows]:
 def _postgres_rows(connection: Any, query: str) -> Iterator[Rows]:
     """Streaming takes a single statement, so none can end the read-only transaction and go on."""
     cursor = connection.cursor()
+    cursor.execute("SET LOCAL statement_timeout TO DEFAULT")  # The role's limit is meant for this.
     with closing(cursor.stream(query)) as stream:
         first = list(islice(stream, 1))
         if not first:  # A stream without rows names no columns.
-            cursor.execute(query, prepare=True)
+            cursor.execute(query)
         yield Rows([column.name for column in cursor.description or ()], chain(first, stream))

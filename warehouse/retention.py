@@ -1,10 +1,13 @@
 """Delete the lists that nobody can ask for any more. Metrics stay for ever."""
 
+import logging
 from collections import Counter
 
 from sqlalchemy import Connection, Table, delete, exists, func, select, update
 
 from warehouse.database import Database
+from warehouse.errors import DatabaseFailedError
+from warehouse.postgres import SCHEMA
 from warehouse.publishing import STANDING_FITS, holding_pointers
 from warehouse.schema.results import (
     factors,
@@ -16,6 +19,8 @@ from warehouse.schema.results import (
     runs,
 )
 from warehouse.schema.serving import popular_songs
+
+log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
 
@@ -42,11 +47,22 @@ def prune(database: Database, keep: int) -> None:
         _delete_lists(database, table, fit_id)
     _delete_companions(database)
     if not database.is_sqlite:
-        # Frees the space for the next night. Truncating would lock readers out.
+        _vacuum(database)
+
+
+def _vacuum(database: Database) -> None:
+    """Free the space for the next night. Truncating would lock readers out.
+
+    VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
+    """
+    tables = (lists, listener_lists, playlist_scores, popular_songs, factors)
+    names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
+    try:
         with database.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")
-            tables = f"{lists}, {listener_lists}, {playlist_scores}, {popular_songs}, {factors}"
-            connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {tables}")
+            connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {names}")
+    except DatabaseFailedError as error:
+        log.warning("Reclaiming the space of old lists is left to autovacuum. %s", error)
 
 
 def _wanted(connection: Connection, keep: int) -> list[int]:

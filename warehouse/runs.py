@@ -4,7 +4,7 @@ import json
 import os
 import platform
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -19,9 +19,11 @@ from warehouse.errors import (
     RunRejectedError,
     explain,
 )
-from warehouse.locks import try_lock
+from warehouse.locks import discard, is_held, try_lock
 from warehouse.schema.results import fits, runs, timings
 from warehouse.snapshot import Snapshot
+
+KILLED = "It was killed, or lost its database."
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,8 @@ class Run:
         self.update(runs, self.id, **snapshot.counts, fingerprint=snapshot.fingerprint())
 
     def complete(self) -> None:
-        """End a run that publishes nothing."""
-        with self.database.write() as connection:
-            _end(connection, self.id, "completed", None)
+        """End a run that publishes nothing. Its results stand even if it was given up for dead."""
+        self.update(runs, self.id, status="completed", error=None, finished_at=datetime.now(UTC))
 
     def add_fit(self, model: str, params: Mapping[str, object], **columns: object) -> int:
         """The id under which this model's lists and metrics are stored."""
@@ -75,36 +76,66 @@ def only_night(database: Database) -> Iterator[None]:
             if run:
                 holder = f"run {run.id}, process {run.process}, since {run.started_at:%F %T} UTC"
             raise LockHeldError(f"Another run holds the lock: {holder}.")
-        with database.write() as connection:
-            for run_id in connection.scalars(select(runs.c.id).where(unfinished)).all():
-                _end(connection, run_id, "failed", "It was killed, or lost its database.")
+        with database.read() as connection:
+            killed = connection.scalars(select(runs.c.id).where(unfinished)).all()
+        _end_killed(database, killed)
         yield
+
+
+def find_killed_runs(database: Database) -> list[int]:
+    """The ids of the runs that are recorded as `running`, though their process is gone."""
+    running = select(runs.c.id).where(runs.c.status == "running")
+    with database.read() as connection:
+        candidates = connection.scalars(running).all()
+    if not (unlocked := [id_ for id_ in candidates if not is_held(database, _lock_of(id_))]):
+        return []
+    with database.read() as connection:  # One may have ended properly in the meantime.
+        return list(connection.scalars(running.where(runs.c.id.in_(unlocked))))
 
 
 @contextmanager
 def start_run(
     database: Database, kind: str, settings: Mapping[str, object], **columns: object
 ) -> Iterator[Run]:
-    """A run that is `running` until its block ends it, or `failed` or `rejected` if that raises."""
-    run_id = _add(
-        database,
-        runs,
-        kind=kind,
-        status="running",
-        started_at=datetime.now(UTC),
-        version=version("segue"),
-        process=f"{os.getpid()} on {platform.node()}",
-        settings=json.dumps(settings),
-        **columns,
-    )
-    try:
-        yield Run(database, run_id)
-    except BaseException as error:
-        status = "rejected" if isinstance(error, RunRejectedError) else "failed"
-        # The database may be what failed, and then the first error is the one to show.
-        with suppress(DatabaseFailedError), database.write() as connection:
-            _end(connection, run_id, status, explain(error))
-        raise
+    """A run that is `running` until its block ends it, or `failed` or `rejected` if that raises.
+
+    It holds a lock of its own meanwhile, by which others can tell whether it is still alive.
+    """
+    _end_killed(database, find_killed_runs(database))
+    with ExitStack() as while_running:
+        with database.write() as connection:
+            run_id = add_row(
+                connection,
+                runs,
+                kind=kind,
+                status="running",
+                started_at=datetime.now(UTC),
+                version=version("segue"),
+                process=f"{os.getpid()} on {platform.node()}",
+                settings=json.dumps(settings),
+                **columns,
+            )
+            while_running.callback(discard, database, _lock_of(run_id))
+            while_running.enter_context(try_lock(database, _lock_of(run_id)))
+        try:
+            yield Run(database, run_id)
+        except BaseException as error:
+            status = "rejected" if isinstance(error, RunRejectedError) else "failed"
+            # The database may be what failed, and then the first error is the one to show.
+            with suppress(DatabaseFailedError), database.write() as connection:
+                _end(connection, run_id, status, explain(error))
+            raise
+
+
+def _lock_of(run_id: int) -> str:
+    return f"run-{run_id}"
+
+
+def _end_killed(database: Database, run_ids: Iterable[int]) -> None:
+    for run_id in run_ids:
+        with database.write() as connection:
+            _end(connection, run_id, "failed", KILLED)
+        discard(database, _lock_of(run_id))
 
 
 def _end(connection: Connection, run_id: int, status: str, error: str | None) -> None:

@@ -30,7 +30,7 @@ _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
 _CATALOGUE = {
     "playlists": {**_KEYED, "name": _TEXT, "genre": _TEXT, "modified_at": _TEXT}
-    | {"is_library": "BOOLEAN"},
+    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN"},
     "songs": {**_KEYED, "artist_id": _ID, "title": _TEXT},
     "genres": {"id": _ID, "name": _TEXT},
     "song_genres": {"genre_id": _ID, "song_id": _ID},
@@ -76,6 +76,7 @@ def take_full_snapshot(database: Database) -> Snapshot:
 
 def _catalog(workspace: Workspace) -> Catalog:
     """With its songs still in the order of their keys."""
+    workspace.run("library_rule")
     workspace.run("extract/catalog")
     arrays = workspace.arrays
 

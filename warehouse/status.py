@@ -6,12 +6,13 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from warehouse.database import Database
+from warehouse.runs import find_killed_runs
 from warehouse.schema.results import fits, published, runs
 from warehouse.schema.scheduling import slots
 
 
 class Fact(NamedTuple):
-    what: str  # served, published, running, next slot, last error or last slot error
+    what: str  # served, published, running, killed, next slot, last error or last slot error
     name: str | None  # Of the model or the schedule.
     run_id: int | None
     time: datetime
@@ -28,6 +29,7 @@ def read_status(database: Database) -> list[Fact]:
     waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
     failed = select(runs).where(runs.c.error.is_not(None)).order_by(runs.c.id.desc()).limit(1)
     missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)
+    killed = find_killed_runs(database)
     with database.read() as connection:
         rows = connection.execute
         return [
@@ -46,8 +48,9 @@ def read_status(database: Database) -> list[Fact]:
                 for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
             ),
             *(
-                Fact("running", None, r.id, r.started_at, f"process {r.process}")
+                Fact(state, None, r.id, r.started_at, f"process {r.process}")
                 for r in rows(running)
+                for state in ["killed" if r.id in killed else "running"]
             ),
             *(Fact("next slot", s.schedule, None, s.not_before, s.error) for s in rows(waiting)),
             *(Fact("last error", r.status, r.id, r.finished_at, r.error) for r in rows(failed)),

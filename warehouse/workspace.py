@@ -8,18 +8,20 @@ import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
 from sqlalchemy import Connection
 
 from warehouse.database import driver, is_sqlite
-from warehouse.errors import SegueError
+from warehouse.errors import SegueError, is_interruption
+from warehouse.interrupts import cancellable_by
 from warehouse.resources import read_sql
+from warehouse.scratch import scratch_folder
 
 MEMORY_LIMIT = "1GB"  # Past this, DuckDB spills to the temporary folder.
 _BATCH_ROWS = 50_000
+_USUAL_LINE_BYTES, _BUFFER_BYTES = 2_000_000, 32_000_000  # DuckDB's own defaults.
 
 
 class Workspace:
@@ -118,29 +120,48 @@ class Workspace:
     def _read_transit(
         self, table: str, columns: Mapping[str, str], newline: str, quote: str = '"', null: str = ""
     ) -> None:
-        self.duck.execute(
-            f"""
+        """DuckDB needs a bound on a line's length, and sets memory aside for it.
+
+        One playlist's songs, or any text that an application stored, can pass the usual bound.
+        Measuring every line would slow every snapshot, so the bound grows until the file fits.
+        """
+        statement = f"""
             CREATE OR REPLACE TABLE {table} AS
             FROM read_csv($path, columns = $columns, new_line = $newline, auto_detect = false,
                           header = false, delim = ',', quote = $quote, escape = $quote,
-                          nullstr = $null, allow_quoted_nulls = ($null = ''))
-            """,
-            {"path": str(self._transit), "columns": dict(columns), "newline": newline}
-            | {"quote": quote, "null": null},
-        )
+                          nullstr = $null, allow_quoted_nulls = ($null = ''),
+                          max_line_size = $longest, buffer_size = $buffer)
+        """
+        layout = {"columns": dict(columns), "newline": newline, "quote": quote, "null": null}
+        longest = _USUAL_LINE_BYTES
+        while True:
+            bounds = {"longest": longest, "buffer": max(longest, _BUFFER_BYTES)}
+            try:
+                self.duck.execute(statement, {"path": str(self._transit), **layout, **bounds})
+            except duckdb.InvalidInputException:
+                if longest > self._transit.stat().st_size:
+                    raise
+                longest *= 4
+            else:
+                return
 
 
 @contextmanager
 def open_workspace() -> Iterator[Workspace]:
-    with TemporaryDirectory(prefix="segue-") as folder:
+    with scratch_folder() as folder:
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
             "memory_limit": MEMORY_LIMIT,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
         }
         try:
-            with duckdb.connect(config=config) as duck:
+            # After a signal, DuckDB waits for the part of a query that another thread has begun.
+            with duckdb.connect(config=config) as duck, cancellable_by(duck.interrupt):
                 duck.execute("SET enable_progress_bar = false; SET GLOBAL TimeZone = 'UTC'")
-                yield Workspace(duck, Path(folder))
+                yield Workspace(duck, folder)
         except duckdb.IOException as error:
-            raise SegueError(f"Cannot work in the temporary folder: {error}") from None
+            raise SegueError(f"Cannot read or write a working file. {error}") from None
+        except (RuntimeError, duckdb.InterruptException) as error:
+            if is_interruption(error) or isinstance(error, duckdb.InterruptException):
+                raise KeyboardInterrupt from None
+            raise

@@ -76,10 +76,12 @@ def _describe_earlier_runs() -> None:
         UPDATE fits SET has_lists = true
         WHERE run_id IN (SELECT id FROM runs WHERE status = 'published')
     """)
-    settings = "settings" if is_sqlite(op.get_bind()) else "CAST(settings AS json)"
+    setting = "CAST(settings AS json) -> 'run' ->> '{}'"
+    if is_sqlite(op.get_bind()):  # It has those operators only from version 3.38.
+        setting = "json_extract(settings, '$.run.{}')"
     op.execute(f"""
-        UPDATE runs SET default_model = {settings} -> 'run' ->> 'default_model',
-                        top = CAST({settings} -> 'run' ->> 'top' AS integer)
+        UPDATE runs SET default_model = {setting.format("default_model")},
+                        top = CAST({setting.format("top")} AS integer)
     """)
     op.execute("""
         UPDATE published SET served = true WHERE model = (

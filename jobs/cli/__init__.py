@@ -6,10 +6,13 @@ Commands import what they need when they run, so that `--help` and light command
 import atexit
 import gc
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from jobs.cli import (
     database,
@@ -27,14 +30,42 @@ from jobs.cli import (
 from jobs.cli.invocation import Invocation
 from jobs.cli.messages import LogFormat
 from jobs.cli.process import prepare_process
-from warehouse.errors import SegueError
+from warehouse.errors import SegueError, explain, is_expected, is_interruption
+from warehouse.text import hide_passwords
 
 _INTERRUPTED = 130
+_INTERRUPTION = "Interrupted. Whatever was unfinished has no effect."
 _BEFORE_THE_COMMAND = ("--db", "--config", "--set", "--log-format")
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 log = logging.getLogger(__name__)
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+class _Commands(TyperGroup):
+    """Typer's usage errors repeat what was typed, and that may be a URL with a password."""
+
+    def make_context(self, *args: Any, **kwargs: Any) -> Any:
+        with _hiding_passwords():
+            return super().make_context(*args, **kwargs)
+
+    def invoke(self, ctx: Any) -> Any:
+        with _hiding_passwords():
+            return super().invoke(ctx)
+
+
+@contextmanager
+def _hiding_passwords() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if isinstance(message := vars(error).get("message"), str):
+            vars(error)["message"] = hide_passwords(message)
+        raise
+
+
+app = typer.Typer(
+    cls=_Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for commands in (
     *(running, importing, genres, recommending, reporting, exporting, evaluating),
     *(operating, database, studies, experiments),
@@ -94,10 +125,13 @@ def main() -> None:
         app(prog_name="segue")
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
-            log.error("Interrupted. Whatever was unfinished has no effect.")
+            log.error(_INTERRUPTION)
         if (option := getattr(stop.__context__, "option_name", None)) in _BEFORE_THE_COMMAND:
             log.info("It goes before the command: segue %s ... COMMAND", option)
         raise
-    except (SegueError, OSError) as error:
-        log.error("%s", error)
-        raise SystemExit(getattr(error, "exit_code", 1)) from None
+    except Exception as error:
+        if is_interruption(error):
+            log.error(_INTERRUPTION)
+            raise SystemExit(_INTERRUPTED) from None
+        log.error("%s", explain(error), exc_info=not is_expected(error))
+        raise SystemExit(error.exit_code if isinstance(error, SegueError) else 1) from None

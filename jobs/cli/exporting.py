@@ -1,15 +1,13 @@
 """`segue export`."""
 
 import logging
-import shutil
-import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from jobs.cli.invocation import invocation, model_names
+from jobs.cli.output import print_file
 from warehouse.errors import BadInputError
 
 app = typer.Typer()
@@ -47,6 +45,7 @@ def export(
     Example: segue export --playlist Morning morning.m3u8
     """
     from warehouse.exporters import FORMATS, export_lists
+    from warehouse.scratch import scratch_folder
 
     database = invocation(context).database
     name = (format_name or (path.suffix[1:] if path else "csv")).lower()
@@ -56,8 +55,7 @@ def export(
         return
     if name == "parquet" or (name in FORMATS and not FORMATS[name].holds_many and not playlist):
         raise BadInputError(f"Name a file or a folder to write {name} to.")
-    with TemporaryDirectory(prefix="segue-") as folder:
-        draft = Path(folder) / "lists"
+    with scratch_folder() as folder:
+        draft = folder / "lists"
         export_lists(database, draft, name, playlist=playlist, source=source, model=model)
-        with draft.open("rb") as file:
-            shutil.copyfileobj(file, sys.stdout.buffer)
+        print_file(draft)

@@ -107,10 +107,12 @@ def import_(
         skip_bad_rows=skip_bad_rows,
         rejects=rejects,
     )
+    called = invocation(context)
+    database = called.config.database(called.url)  # The import creates it, if need be.
     if paths and not (url or query):
-        summary = import_files(invocation(context).database, kind, paths, options)
+        summary = import_files(database, kind, paths, options)
     elif query and not paths and (url := url or os.environ.get("SEGUE_FROM")):
-        summary = import_query(invocation(context).database, kind, url, query, options)
+        summary = import_query(database, kind, url, query, options)
     else:
         raise BadInputError(
             "Name either files to import, or both --from URL (or SEGUE_FROM) and --query FILE."

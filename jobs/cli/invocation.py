@@ -40,9 +40,11 @@ class Invocation:
 
     @cached_property
     def database(self) -> "Database":
-        from warehouse.migrations import open_database
+        """The database, which must exist. Only a command that brings data in may create one."""
+        from warehouse.migrations import require_schema
 
-        return open_database(self.url)
+        require_schema(database := self.config.database(self.url))
+        return database
 
 
 def invocation(context: typer.Context) -> Invocation:

@@ -4,11 +4,12 @@ import json
 import logging
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Literal
 
 from jobs.cli.output import printable
+from warehouse.text import hide_passwords
 
 LogFormat = Literal["text", "json"]
 _PREFIXES = {logging.WARNING: "Notice: ", logging.ERROR: "Error: "}
@@ -22,7 +23,7 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
-        message = self.format(record)
+        message = hide_passwords(self.format(record))
         if self.log_format == "json":
             line = json.dumps({"time": time, "level": record.levelname.lower(), "message": message})
         else:
@@ -31,7 +32,8 @@ class _Messages(logging.Handler):
             )
             line = f"{time} {line}" if self.timestamps else line
         # sys.stderr is looked up each time, because a progress bar swaps it to stay below the text.
-        print(line, file=sys.stderr)
+        with suppress(OSError):  # A job goes on even if its log is full, or nobody reads it.
+            print(line, file=sys.stderr)
 
 
 def show_messages(log_format: LogFormat, *, timestamps: bool) -> None:

@@ -11,7 +11,7 @@ from jobs.cli.invocation import invocation
 from jobs.cli.output import AsCsv, AsJson, printer
 from jobs.cli.process import prepare_process
 from jobs.clock import parse_duration
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, SegueError
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -52,15 +52,19 @@ def schedule(context: typer.Context) -> None:
     timezone = "Europe/Berlin"
     report = "report.html"
     """
-    from jobs.attempt import attempt_in_process
+    from jobs.attempt import attempt_in_process, scheduled_database
     from jobs.schedule import Scheduler
+    from warehouse.migrations import create_schema, require_schema
 
     called = invocation(context)
     prepare = partial(prepare_process, called.log_format, timestamps=True)
     prepare()
+    database = scheduled_database(called.url, called.config)
+    brings_data = any(each.imports for each in called.config.schedules.values())
+    (create_schema if brings_data else require_schema)(database)
     attempt = partial(attempt_in_process, called.url, called.config, prepare)
     try:
-        Scheduler(called.database, called.config.schedules, attempt).serve()
+        Scheduler(database, called.config.schedules, attempt).serve()
     except KeyboardInterrupt:
         log.info("Stopped.")
 
@@ -74,21 +78,44 @@ def status(
             parser=_duration, metavar="DURATION", help="Exit 1 if the served lists are older."
         ),
     ] = None,
+    check: Annotated[
+        bool,
+        typer.Option(
+            "--check",
+            help="Exit 1, with the reason, if the last night failed, was rejected or lost a "
+            "model, or if a scheduled night was missed.",
+        ),
+    ] = False,
+    prometheus: Annotated[
+        bool, typer.Option("--prometheus", help="Print metrics in Prometheus' text format.")
+    ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
     """What is published, what is due, and the last error.
 
-    Example: segue status --max-age 26h
+    Example: segue status --check --max-age 26h
     """
-    from jobs.status import as_rows, gather_facts, require_fresh
+    from jobs.status import as_rows, gather_facts, staleness
+    from warehouse.health import read_health
 
     show, called = printer(as_json, as_csv), invocation(context)
+    if prometheus and (as_json or as_csv):
+        raise BadInputError("Choose one of --prometheus, --json and --csv.")
     facts = gather_facts(called.database, called.config, datetime.now(UTC))
     now = datetime.now(UTC)
-    show(*as_rows(facts, now))
-    if max_age is not None:
-        require_fresh(facts, now, max_age)
+    health, rows = read_health(called.database, now), as_rows(facts, now)
+    if prometheus:
+        from jobs.prometheus import as_prometheus
+
+        print(as_prometheus(facts, health), end="")
+    else:
+        show(*rows if as_json or as_csv else rows.only(rows.columns[:-1]))
+    reasons = [problem.reason for problem in health.problems] if check else []
+    if max_age is not None and (stale := staleness(facts, now, max_age)):
+        reasons.append(stale)
+    if reasons:
+        raise SegueError("\n".join(reasons))
 
 
 @app.command()

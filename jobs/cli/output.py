@@ -2,11 +2,12 @@
 
 import csv
 import re
+import shutil
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from itertools import chain, islice
+from itertools import chain, count, islice
+from pathlib import Path
 from typing import Annotated, Any
 
 import orjson
@@ -35,6 +36,17 @@ def printable(text: str) -> str:
     return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def print_file(path: Path) -> None:
+    """Copy a text file to standard output: exactly, unless that is a terminal."""
+    if not sys.stdout.isatty():
+        with path.open("rb") as file:
+            shutil.copyfileobj(file, sys.stdout.buffer)
+        return
+    with path.open(encoding="utf-8") as lines:
+        for line in lines:
+            print(printable(line.removesuffix("\n")))
+
+
 def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     rest = iter(rows)
     first = list(islice(rest, _ROWS_MEASURED))
@@ -60,16 +72,24 @@ def _shown(value: object) -> str:
 
 
 def _print_json(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    seen: Counter[str] = Counter()
-    names = []
-    for column in columns:  # A query may give two columns one name.
-        seen[column] += 1
-        names.append(column if seen[column] == 1 else f"{column}_{seen[column]}")
+    names, is_terminal = _distinct(columns), sys.stdout.isatty()
     print("[", end="")
     for number, row in enumerate(rows):
         encoded = orjson.dumps(dict(zip(names, row, strict=True)), default=_jsonable).decode()
+        if is_terminal:  # JSON's own escapes, so the value is the same.
+            encoded = _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", encoded)
         print(",\n" if number else "", encoded, sep="", end="")
     print("]")
+
+
+def _distinct(columns: Sequence[str]) -> list[str]:
+    """A query may give two columns one name. The later gets a number that no column has."""
+    names: list[str] = []
+    for column in columns:
+        numbered = (f"{column}_{number}" for number in count(2))
+        free = (name for name in numbered if name not in names and name not in columns)
+        names.append(next(free) if column in names else column)
+    return names
 
 
 def _jsonable(value: object) -> object:
@@ -84,5 +104,11 @@ def _plain(value: object) -> object:
 
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    writer = csv.writer(sys.stdout)
-    writer.writerows(map(spreadsheet_text, map(_plain, row)) for row in chain([columns], rows))
+    cells = (map(spreadsheet_text, map(_plain, row)) for row in chain([columns], rows))
+    if sys.stdout.isatty():
+        cells = (map(_printable_cell, row) for row in cells)
+    csv.writer(sys.stdout).writerows(cells)
+
+
+def _printable_cell(value: object) -> object:
+    return printable(value) if isinstance(value, str) else value

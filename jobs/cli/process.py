@@ -3,9 +3,14 @@
 import io
 import signal
 import sys
-from typing import NoReturn
+import threading
+from _thread import interrupt_main
 
 from jobs.cli.messages import LogFormat, show_messages
+from warehouse.errors import is_interruption
+from warehouse.interrupts import cancel_work
+
+_SECONDS_BETWEEN_REPEATS = 0.5
 
 
 def prepare_process(log_format: LogFormat = "text", *, timestamps: bool = False) -> None:
@@ -17,8 +22,26 @@ def prepare_process(log_format: LogFormat = "text", *, timestamps: bool = False)
         signal.signal(number, _interrupt)
 
 
-def _interrupt(_number: int, _frame: object) -> NoReturn:
-    # A service manager and the scheduler may both send SIGTERM. A second Ctrl-C means it.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    raise KeyboardInterrupt
+def _interrupt(_number: int, _frame: object) -> None:
+    """Raise `KeyboardInterrupt`, unless the process is already cleaning up after one.
+
+    A service manager and the scheduler may both send SIGTERM. A second Ctrl-C kills at once.
+    """
+    if signal.signal(signal.SIGINT, signal.SIG_DFL) is _interrupt:
+        threading.Thread(target=_insist, daemon=True).start()
+    if not is_interruption(sys.exception()):
+        cancel_work()
+        raise KeyboardInterrupt
+
+
+def _insist() -> None:
+    """Repeat the signal until the process ends.
+
+    Some libraries swallow a `KeyboardInterrupt`, as DuckDB does while it imports a module.
+    """
+    main = threading.main_thread()
+    while True:
+        main.join(_SECONDS_BETWEEN_REPEATS)
+        if not main.is_alive():
+            return
+        interrupt_main(signal.SIGTERM)

@@ -52,7 +52,7 @@ def report(
     elif query:
         print(report_sql(name), end="")
     else:
-        report_sql(name)  # A mistyped name makes no database.
+        report_sql(name)  # A mistyped name is the first thing to hear of.
         rows = run_report(called.database, name)
         show(*rows)
         if not rows.values:

@@ -68,11 +68,11 @@ def demo(context: typer.Context) -> None:
     from jobs.recommend import Recommendation, for_playlist
     from jobs.report.page import write_page
     from jobs.synthetic import SOURCE
-    from warehouse.migrations import open_database
+    from warehouse.migrations import create_schema
     from warehouse.query import Rows
 
     show, config = printer(), invocation(context).config
-    database = open_database(DEMO_URL)
+    create_schema(database := config.database(DEMO_URL))
     log.info("Making a synthetic catalogue in %s", database)
     import_synthetic(database)
     _night(database, config, show, force=True)

@@ -150,10 +150,10 @@ def analyse(
     from jobs.studies.analyse import digest
     from jobs.studies.figures import save_figures
 
-    show_rows = printer(as_json, as_csv)
-    results = analyse_study(invocation(context).database, name)
+    show_rows, database = printer(as_json, as_csv), invocation(context).database
+    results = analyse_study(database, name)
     show_rows(*results if as_json or as_csv else digest(results))
-    for path in save_figures(name, results.values, figures):
+    for path in save_figures(name, results.values, figures, database.protected):
         log.info("Wrote %s.", path)
     log.info("Every figure is in study_results.")
 

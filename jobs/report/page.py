@@ -22,7 +22,7 @@ from warehouse.schema.results import fits, published, runs
 
 
 def write_page(database: Database, path: Path) -> None:
-    with whole_file(path) as draft:
+    with whole_file(path, database.protected) as draft:
         environment = Environment(
             loader=PackageLoader("jobs.report"),
             autoescape=True,

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.charts import Chart, Point, save_figure
+from warehouse.drafts import ProtectedFiles, make_folder, whole_file
 
 CAPTIONS = {
     "2": "F1 on the completion task, with cross-validated parameters",
@@ -23,13 +24,17 @@ def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
     return {name: charts for name, charts in filled.items() if charts}
 
 
-def save_figures(study: str, rows: Iterable[Any], folder: Path | None) -> Iterator[Path]:
+def save_figures(
+    study: str, rows: Iterable[Any], folder: Path | None, protected: ProtectedFiles
+) -> Iterator[Path]:
     folder, everyone = folder or Path(re.sub(r"\W+", "-", f"{study} figures")), list(rows)
     for simulated in (False, True):
         for name, charts in figures([r for r in everyone if r.simulated == simulated]).items():
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder, protected)
             path = folder / f"figure-{name}{'-simulated' * simulated}.png"
-            save_figure(charts, f"{study}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}", path)
+            heading = f"{study}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}"
+            with whole_file(path, protected) as draft:
+                save_figure(charts, heading, draft)
             yield path
 
 

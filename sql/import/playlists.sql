@@ -1,4 +1,4 @@
--- `wanted_playlists`. A detail that the files leave out stays as it is.
+-- `wanted_playlists`. A detail that the files leave out stays as it is, unless --sync clears it.
 
 CREATE TABLE wanted_playlists AS
 WITH given AS (
@@ -17,15 +17,17 @@ SELECT
     stored.id,
     settings.source,
     key,
-    coalesce(given.name, stored.name) AS name,
-    coalesce(given.owner, stored.owner) AS owner,
-    coalesce(given.genre, stored.genre) AS genre,
+    updated('playlist_name', given.name, stored.name) AS name,
+    updated('owner', given.owner, stored.owner) AS owner,
+    updated('playlist_genre', given.genre, stored.genre) AS genre,
     if(
-        modified IS NULL OR modified = from_stored_time(modified_at),
+        (modified IS NULL AND NOT is_cleared('modified_at'))
+            OR modified = from_stored_time(modified_at),
         modified_at,
         to_stored_time(modified)
     ) AS modified_at,
     coalesce(is_library, false) AS is_library,
+    coalesce(was_library, false) AS was_library,
     said_to_be_library,
     known_by_name
 FROM given LEFT JOIN stored_playlists stored USING (key), settings;

@@ -12,7 +12,8 @@ WITH latest AS (
 SELECT latest.*, CASE
     WHEN stored.rating IS NULL THEN 'added'
     WHEN moment < from_stored_time(rated_at) THEN 'superseded'
-    WHEN latest.rating = stored.rating AND (moment IS NULL OR moment = from_stored_time(rated_at))
+    WHEN latest.rating = stored.rating AND from_stored_time(rated_at)
+        IS NOT DISTINCT FROM updated('rated_at', moment, from_stored_time(rated_at))
         THEN 'unchanged'
     ELSE 'replaced'
 END AS outcome

@@ -8,7 +8,8 @@ CREATE TABLE settings (
     shared_source VARCHAR,
     date_order VARCHAR,
     all_are_libraries BOOLEAN,
-    library_songs INTEGER,
+    sync BOOLEAN,
+    clearable VARCHAR[],  -- With --sync, the columns in which an empty cell clears a value.
     max_key_length INTEGER,
     max_rating INTEGER,
     max_lengths MAP(VARCHAR, INTEGER)
@@ -22,6 +23,12 @@ CREATE TABLE cells (stream INTEGER, line BIGINT, fault VARCHAR);
 CREATE TABLE listener_details (
     key VARCHAR, age INTEGER, gender VARCHAR, occupation VARCHAR, zip_code VARCHAR
 );
+
+CREATE MACRO is_cleared(column_name) AS
+    (SELECT list_contains(clearable, column_name) FROM settings);
+-- What is to be stored: the given value or, unless its column is cleared, the stored one.
+CREATE MACRO updated(column_name, given, stored) AS
+    if(is_cleared(column_name), given, coalesce(given, stored));
 
 CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'), '');
 

@@ -25,6 +25,10 @@ QUALIFY count(*) OVER song > 1;
 
 -- A collection's own song takes the latest names given. A shared song takes the best spelling of
 -- the names in its key, whenever they came, so that the order of imports makes no difference.
+-- --sync clears only what is the source's own: a shared song has its details from every source.
+CREATE MACRO unless_cleared(column_name, source, stored) AS
+    if(is_cleared(column_name) AND source <> (SELECT shared_source FROM settings), NULL, stored);
+
 CREATE TABLE descriptions AS
 SELECT
     k.source, k.key, if(own_key IS NULL, -1, last_row_id) AS recency, name_key,
@@ -33,7 +37,8 @@ FROM mentions JOIN mention_keys k USING (mention) LEFT JOIN spelled_artists a ON
 UNION ALL
 SELECT
     source, s.key, -1, if(is_name_key(old_key), old_key, NULL),
-    title, artist_id, a.key, credit
+    unless_cleared('title', s.source, title), unless_cleared('artist', s.source, artist_id),
+    a.key, unless_cleared('artist', s.source, credit)
 FROM known_songs s
 LEFT JOIN stored_artists ON stored_artists.id = artist_id
 LEFT JOIN spelled_artists a USING (name);
@@ -61,7 +66,7 @@ locations AS (
         SELECT k.source, k.key, location, last_row_id AS recency
         FROM mentions JOIN mention_keys k USING (mention)
         UNION ALL
-        SELECT source, key, location, -id FROM known_songs
+        SELECT source, key, unless_cleared('location', k.source, location), -id FROM known_songs k
     )
     WHERE location IS NOT NULL
     GROUP BY ALL

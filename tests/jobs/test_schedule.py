@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -13,9 +14,11 @@ from jobs.cli.process import prepare_process
 from jobs.config import Config
 from jobs.schedule import Scheduler
 from jobs.settings import Schedule
-from tests.nights import shown_runs
-from tests.sql import column, rows
+from tests.commands import start, wait_until
+from tests.nights import night, shown_runs
+from tests.sql import column, insert_playlists, rows
 from warehouse import slots
+from warehouse.locks import is_held
 
 STATUSES = "SELECT status FROM slots ORDER BY due_at"
 
@@ -136,10 +139,70 @@ def test_an_attempt_that_goes_wrong_leaves_its_reason(world, url, schedule, erro
     assert column(world.database, "SELECT id FROM runs") == []
 
 
-def test_sigterm_stops_the_scheduler_cleanly(url):
+def test_sigterm_stops_the_scheduler_cleanly(url, database):
     command = [sys.executable, "-m", "jobs.cli", "--db", url, "--log-format", "json", "schedule"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert "next due" in process.stderr.readline()
         process.send_signal(signal.SIGTERM)
         assert '"message": "Stopped."' in process.stderr.read()
     assert process.returncode == 0
+
+
+SLOW_MODEL = """
+import time
+from pathlib import Path
+from jobs.models.popularity import Popularity
+
+class Slow(Popularity):
+    def fit(self, catalog):
+        Path("fitting").touch()
+        while not Path("go on").exists():
+            time.sleep(0.02)
+        return super().fit(catalog)
+"""
+
+
+def test_an_attempt_that_outlives_its_scheduler_is_awaited_and_counts(world, url, monkeypatch):
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    Path("slow.py").write_text(SLOW_MODEL)
+    Path("segue.toml").write_text('[schedules.nightly]\nmodels = ["slow:Slow"]\nretries = 0')
+    monkeypatch.setenv("PYTHONPATH", str(Path.cwd()), prepend=os.pathsep)
+    world.now = datetime.now(UTC)
+    slots.plan(world.database, {"nightly": world.now - timedelta(seconds=1)})
+    with start("--db", url, "schedule") as first:
+        try:
+            wait_until(Path("fitting").exists)
+            first.kill()
+            first.stderr.close()
+            first.wait()
+            second = world.scheduler(retries=0)
+        finally:
+            Path("go on").touch()
+    wait_until(lambda: not is_held(world.database, slots.ATTEMPT_LOCK))
+    second.tick()
+    assert rows(
+        world.database, "SELECT status, attempts, run_id, error FROM slots WHERE id = 1"
+    ) == [("done", 1, 1, None)]
+    assert (world.attempts, shown_runs(world.database)) == ([], [1])
+
+
+@pytest.mark.parametrize("ending", [SystemExit, KeyboardInterrupt, None])
+def test_a_published_night_is_never_recorded_as_failed_or_run_again(world, ending):
+    def publish_and_die(slot):
+        slots.record(world.database, slot, run_id=night(world.database, "popularity"))
+        if ending:
+            raise ending
+        return "Its process died."
+
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    with suppress(SystemExit, KeyboardInterrupt):
+        world.wait(world.scheduler(publish_and_die, retries=0), hours=3)
+    world.wait(world.scheduler(retries=0), hours=1)
+    assert (column(world.database, STATUSES)[0], world.attempts) == ("done", [])
+
+
+def test_a_report_that_cannot_be_written_is_recorded_on_its_slot(world, url):
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    world.wait(world.scheduler(real_attempt(url, report="missing/page.html")), hours=3)
+    [(status, error)] = rows(world.database, "SELECT status, error FROM slots WHERE id = 1")
+    assert (status, error.startswith("The report was not written")) == ("done", True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warehouse.database import Database
-from warehouse.drafts import whole_file
+from warehouse.drafts import make_folder, whole_file
 from warehouse.errors import BadInputError
 from warehouse.exporters.entries import Entry, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
@@ -43,19 +43,21 @@ def export_lists(
     """
     if format_name not in FORMATS:
         raise BadInputError(f"Choose a --format: {', '.join(FORMATS)}.")
+    database.protected.check(path)
     write, holds_many = FORMATS[format_name]
     with read_entries(database, playlist, source, model) as entries:
         if holds_many or playlist is not None:
-            with whole_file(path) as draft:
+            with whole_file(path, database.protected) as draft:
                 write(entries, draft)
             return
         if path.is_file() or path.suffix.lower() == f".{format_name}":
             raise BadInputError(
                 f"One {format_name} file holds one list. Name a --playlist, or a folder for all."
             )
-        path.mkdir(parents=True, exist_ok=True)
+        make_folder(path, database.protected)
         for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):
-            with whole_file(path / f"{_file_name(its_entries[0])}.{format_name}") as draft:
+            file = path / f"{_file_name(its_entries[0])}.{format_name}"
+            with whole_file(file, database.protected) as draft:
                 write(its_entries, draft)
 
 

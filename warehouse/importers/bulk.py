@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, Table, text
-from sqlalchemy.exc import DBAPIError
 
 from warehouse.database import is_sqlite
+from warehouse.postgres import try_lock_tables
 from warehouse.schema.catalogue import playlist_songs, ratings
 
 BULK_ROWS = 20_000
-_LOCK_NOT_AVAILABLE = "55P03"
 
 
 def is_first_load(connection: Connection) -> bool:
@@ -44,16 +43,8 @@ def _take_over(connection: Connection, table: Table) -> bool:
     """Lock the table and its parents, unless someone is reading them or the role is no owner."""
     tables = [table.name, *(key.column.table.name for key in table.foreign_keys)]
     owns = text("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass(:t)")
-    if not all(connection.scalar(owns, {"t": name}) for name in tables):
-        return False
-    try:
-        with connection.begin_nested():
-            connection.exec_driver_sql(f"LOCK {', '.join(tables)} NOWAIT")
-    except DBAPIError as error:
-        if getattr(error.orig, "sqlstate", None) != _LOCK_NOT_AVAILABLE:
-            raise
-        return False
-    return True
+    is_owner = all(connection.scalar(owns, {"t": name}) for name in tables)
+    return is_owner and try_lock_tables(connection, tables, "ACCESS EXCLUSIVE")
 
 
 def _foreign_keys(connection: Connection, table: Table) -> dict[str, str]:

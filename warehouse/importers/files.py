@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import math
+import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,8 +16,10 @@ import charset_normalizer
 from warehouse.errors import BadInputError
 
 MAX_UNPACKED_BYTES = 4 * 10**9
+_START_BYTES = 2**24  # More than the longest line, JSON value or XML text that is allowed.
 _SAMPLE_BYTES = 2**20
 _OPENING_BYTES = 2**16
+_URL = re.compile(r"(postgres|sqlite)[\w+]*:/")
 _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
@@ -26,7 +29,8 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
-            raise BadInputError(f"{path} is not a file or a folder.")
+            hint = " To import from a database, use --from." if _URL.match(str(path)) else ""
+            raise BadInputError(f"{path} is not a file or a folder.{hint}")
         for file in _files_in(path, suffixes) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return [found[real_path] for real_path in sorted(found)]
@@ -48,15 +52,13 @@ def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
     """The file's bytes, unpacked. Failures to read it are `BadInputError`."""
     try:
         with path.open("rb") as raw:
-            binary = gzip.GzipFile(fileobj=raw) if raw.peek().startswith(_GZIP_MAGIC) else raw
+            if raw.peek().startswith(_GZIP_MAGIC):
+                yield cast(IO[bytes], _LimitedGzipFile(path, raw, limit))
+                return
             if limit is not None:
-                binary.seek(limit)
-                if binary.read(1):
-                    raise BadInputError(
-                        f"{path} holds more than {limit / 1e9:g} GB unpacked. Split it."
-                    )
-                binary.seek(0)
-            yield cast(IO[bytes], binary)
+                _check_size(path, raw, limit)
+                raw.seek(0)
+            yield raw
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise BadInputError(f"Cannot read {path}: {cause}.") from None
@@ -77,6 +79,37 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
                 f"{path} is not {encoding} text throughout. "
                 "Name its encoding with --encoding, such as cp1252 or utf-8."
             ) from None
+
+
+class _LimitedGzipFile(gzip.GzipFile):
+    """A gzip file whose unpacked size is checked once its start has been read without a fault.
+
+    That check unpacks the whole file, which takes seconds. Any other limit that the start breaks,
+    such as the length of a line, stops the import before it.
+    """
+
+    def __init__(self, path: Path, packed: IO[bytes], limit: int | None) -> None:
+        super().__init__(fileobj=packed)
+        self._path, self._limit = path, limit
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._counted(super().read(size))
+
+    def read1(self, size: int = -1) -> bytes:
+        return self._counted(super().read1(size))
+
+    def _counted(self, chunk: bytes) -> bytes:
+        if self._limit is not None and self.tell() > min(self._limit, _START_BYTES):
+            with gzip.open(self._path) as again:
+                _check_size(self._path, again, self._limit)
+            self._limit = None
+        return chunk
+
+
+def _check_size(path: Path, content: io.BufferedIOBase, limit: int) -> None:
+    content.seek(limit)
+    if content.read(1):
+        raise BadInputError(f"{path} holds more than {limit / 1e9:g} GB unpacked. Split it.")
 
 
 def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Kind
-from warehouse.importers.summary import listed
 from warehouse.names import normalise
+from warehouse.text import listed
 
 # Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
 _SONG = {

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import Connection, Table, text
 
+from warehouse import postgres
 from warehouse.database import is_sqlite
 from warehouse.schema import catalogue
 
@@ -15,8 +16,7 @@ def lock_catalogue(connection: Connection) -> None:
 def lock_tables(connection: Connection, tables: Iterable[Table]) -> None:
     """Make other writers wait until the transaction ends, as SQLite always does. Readers go on."""
     if not is_sqlite(connection):
-        names = ", ".join(table.name for table in tables)
-        connection.exec_driver_sql(f"LOCK {names} IN SHARE ROW EXCLUSIVE MODE")
+        postgres.lock_tables(connection, tables, "SHARE ROW EXCLUSIVE")
 
 
 def reserve_ids(connection: Connection, table: Table, count: int) -> int:

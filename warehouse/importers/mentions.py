@@ -1,7 +1,8 @@
 """The distinct ways in which rows mention songs: few enough for Python to read their names."""
 
-from warehouse.importers.summary import Summary, counted
+from warehouse.importers.summary import Summary
 from warehouse.names import first_artist, real_name, song_key
+from warehouse.text import counted
 from warehouse.workspace import Workspace
 
 _NAME_COLUMNS = dict.fromkeys(["title", "artist", "credit", "name_key"], "VARCHAR")

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Table
 
-from warehouse.importers.ids import lock_tables
 from warehouse.importers.store import Store
-from warehouse.importers.summary import Summary, counted, listed
+from warehouse.importers.summary import Summary
 from warehouse.resources import read_sql
 from warehouse.schema.catalogue import (
     genre_lookups,
@@ -18,6 +17,7 @@ from warehouse.schema.catalogue import (
 )
 from warehouse.schema.experiments import events
 from warehouse.schema.serving import blocks
+from warehouse.text import counted, listed
 
 
 class Move(NamedTuple):
@@ -40,12 +40,14 @@ MOVES = [
 
 
 def merge_songs(store: Store, summary: Summary) -> None:
-    """Carry out `merges`, which gives the survivor of each song involved, itself included."""
+    """Carry out `merges`, which gives the survivor of each song involved, itself included.
+
+    `blocks` must be locked by now, or one added meanwhile would go with its song.
+    """
     absorbed = "FROM merges WHERE song_id <> survivor_id"
     keys = [key for (key,) in store.workspace.stream(f"SELECT old_key {absorbed} ORDER BY 1")]
     if not keys:
         return
-    lock_tables(store.connection, [blocks])  # One added from now on would go with its song.
     with store.lend("SELECT song_id, survivor_id FROM merges"):
         for move in MOVES:
             _move(store, move)

@@ -3,9 +3,12 @@
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
-from warehouse.importers.summary import Summary, counted, listed
+from warehouse.importers.summary import Summary
+from warehouse.importers.syncing import check_cleared
 from warehouse.importers.twins import note_twins
+from warehouse.libraries import describe_marks
 from warehouse.schema.catalogue import playlist_songs, playlists
+from warehouse.text import counted, listed
 from warehouse.workspace import Workspace
 
 
@@ -14,6 +17,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     store.fetch(playlists, matching="SELECT DISTINCT source, key FROM playlist_keys, settings")
     workspace.run("import/playlists")
     store.save(playlists)
+    check_cleared(store, playlists, options, summary)
 
     store.fetch(playlist_songs, matching="SELECT id AS playlist_id FROM stored_playlists")
     workspace.run("import/playlist_songs")
@@ -31,15 +35,14 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
 
 
 def _mark_libraries(store: Store, summary: Summary) -> None:
+    store.workspace.run("library_rule")
     store.workspace.run("import/libraries")
     if keys := [
         key for (key,) in store.workspace.stream("SELECT key FROM new_libraries ORDER BY 1")
     ]:
-        store.update(playlists, "SELECT id, true AS is_library FROM new_libraries")
-        summary.notes.append(
-            f"Marked {counted(len(keys), 'playlist')} as a library (it gets recommendations, "
-            f"but is no evidence that songs go together): {listed(keys)}."
-        )
+        marks = "SELECT id, true AS is_library, true AS was_library FROM new_libraries"
+        store.update(playlists, marks)
+        summary.notes.append(describe_marks(keys))
 
 
 def _refuse_namesakes(workspace: Workspace) -> None:

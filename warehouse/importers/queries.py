@@ -7,34 +7,36 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from warehouse.database import POSTGRES_SCHEMA, Database
+from warehouse import postgres
+from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.importers.files import open_text
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.typed_tables import stream_records
-from warehouse.location import parse_url
 from warehouse.query import read_only_query
+
+MAX_QUERY_LENGTH = 1_000_000
 
 # For a role named like Segue's schema, "$user" puts that first, where it would hide `public.songs`.
 _OWN_SEARCH_PATH = f"""
-    RESET search_path;
     SELECT set_config(
         'search_path',
-        string_agg(quote_ident(name), ', ' ORDER BY name = '{POSTGRES_SCHEMA}', place),
+        string_agg(quote_ident(name), ', ' ORDER BY name = '{postgres.SCHEMA}', place),
         true
     ) FROM unnest(current_schemas(false)) WITH ORDINALITY AS path(name, place)
 """
 
 
-class _OtherDatabase(Database):
-    """Somebody else's database: it must exist already, and its own names apply."""
+class SourceDatabase(Database):
+    """Somebody else's database: it must exist already, and its own names and limits apply."""
+
+    _POSTGRES_SETTINGS = postgres.FORMAT_SETTINGS
 
     def __init__(self, url: str) -> None:
-        parsed = parse_url(url)
-        if parsed.get_backend_name() == "sqlite" and not Path(parsed.database or "").is_file():
-            raise BadInputError(f"There is no SQLite file {parsed.database} to import from.")
         super().__init__(url)
+        if self.file and not self.file.is_file():
+            raise BadInputError(f"There is no SQLite file {self.url.database} to import from.")
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -44,13 +46,17 @@ class _OtherDatabase(Database):
             yield connection
 
 
-def read_query(kind: Kind, url: str, query_file: Path, options: ImportOptions) -> Iterator[Stream]:
+def read_query(
+    kind: Kind, source: SourceDatabase, query_file: Path, options: ImportOptions
+) -> Iterator[Stream]:
     """The query's one stream. The other database is let go as soon as its rows have been taken."""
     with open_text(query_file, options.encoding) as text:
-        query = text.read()
+        query = text.read(MAX_QUERY_LENGTH + 1)
     if not query.strip():
         raise BadInputError(f"{query_file} is empty.")
-    with closing(_header_and_records(_OtherDatabase(url), query, query_file)) as records:
+    if len(query) > MAX_QUERY_LENGTH:
+        raise BadInputError(f"{query_file} is over {MAX_QUERY_LENGTH:,} characters long.")
+    with closing(_header_and_records(source, query, query_file)) as records:
         header = next(records)
         yield stream_records(kind, query_file, header, enumerate(records, start=1), options)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from warehouse.drafts import ProtectedFiles
 from warehouse.importers.formats import read_files
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
@@ -17,6 +18,6 @@ def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str,
     """
     summary = Summary()
     with open_workspace() as workspace:
-        stage(workspace, read_files("ratings", [path], options), options, summary)
+        stage(workspace, read_files("ratings", [path], options), options, summary, ProtectedFiles())
         find_mentions(workspace, summary)
         return workspace.run("import/rating_keys").fetchall()

@@ -2,8 +2,9 @@
 
 from warehouse.importers.scales import save_scale
 from warehouse.importers.store import Store
-from warehouse.importers.summary import Count, Summary, counted
+from warehouse.importers.summary import Count, Summary
 from warehouse.schema.catalogue import listeners, ratings
+from warehouse.text import counted
 
 
 def save_ratings(store: Store, summary: Summary) -> None:

@@ -4,11 +4,12 @@ import csv
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from warehouse.drafts import ProtectedFiles, whole_file
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import COLUMNS, Stream
-from warehouse.importers.summary import Summary, counted
-from warehouse.text import spreadsheet_text
+from warehouse.importers.summary import Summary
+from warehouse.text import counted, spreadsheet_text
 from warehouse.workspace import Workspace
 
 RejectBadRows = Callable[[], int]
@@ -18,16 +19,25 @@ _SHOWN = 5
 
 
 def reject_bad_rows(
-    workspace: Workspace, streams: Sequence[Stream], options: ImportOptions, summary: Summary
+    workspace: Workspace,
+    streams: Sequence[Stream],
+    options: ImportOptions,
+    summary: Summary,
+    protected: ProtectedFiles,
 ) -> int:
     """Returns how many were set aside."""
+    inputs = (path for stream in streams for path in (stream.path, *stream.other_files))
+    protected = protected.including("being imported", inputs)
+    if options.rejects:  # Now, and not on the first day that there is a bad row.
+        protected.check(options.rejects)
     workspace.run("import/faults")
     if not (total := workspace.count("FROM bad_rows")):
         return 0
     if not options.skip_bad_rows:
         raise BadInputError(_refusal(workspace, streams, total))
     path = options.rejects or DEFAULT_REJECTS
-    _write_rejects(workspace, streams, path)
+    with whole_file(path, protected) as draft:
+        _write_rejects(workspace, streams, draft)
     workspace.duck.execute("DELETE FROM cells WHERE rowid IN (SELECT row_id FROM bad_rows)")
     summary.notes.append(f"Skipped {counted(total, 'bad row')}: see {path}.")
     return total
@@ -45,18 +55,13 @@ def _refusal(workspace: Workspace, streams: Sequence[Stream], total: int) -> str
 
 
 def _write_rejects(workspace: Workspace, streams: Sequence[Stream], path: Path) -> None:
-    if path.exists() and any(path.samefile(stream.path) for stream in streams):
-        raise BadInputError(f"{path} is being imported. Name another file with --rejects.")
     columns = [name for name in COLUMNS if any(name in stream.columns for stream in streams)]
     rejects = workspace.stream(f"""
         SELECT bad.stream, bad.line, cause, {", ".join(columns)}
         FROM bad_rows bad JOIN cells ON cells.rowid = row_id ORDER BY row_id
     """)
-    try:
-        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(["file", "line", "cause", *columns])
-            for stream, *cells in rejects:
-                writer.writerow(map(spreadsheet_text, [str(streams[stream].path), *cells]))
-    except OSError as error:
-        raise BadInputError(f"Cannot write {path}: {error.strerror}.") from None
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["file", "line", "cause", *columns])
+        for stream, *cells in rejects:
+            writer.writerow(map(spreadsheet_text, [str(streams[stream].path), *cells]))

@@ -12,10 +12,11 @@ from warehouse.database import add_rows
 from warehouse.errors import BadInputError
 from warehouse.importers.rejects import RejectBadRows
 from warehouse.importers.store import Store
-from warehouse.importers.summary import Count, Summary, counted
+from warehouse.importers.summary import Count, Summary
 from warehouse.participants import add_participant, update_participant
 from warehouse.schema.studies import choices, judgements
 from warehouse.studies import Trial, add_study, read_participants, read_trials, study_named
+from warehouse.text import counted
 
 Response = dict[str, Any]
 

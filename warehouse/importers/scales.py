@@ -9,8 +9,9 @@ from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.importers.store import Store
 from warehouse.importers.stream import Scale
-from warehouse.importers.summary import Summary, counted
+from warehouse.importers.summary import Summary
 from warehouse.schema.catalogue import listeners, rating_scales, ratings
+from warehouse.text import counted
 
 _NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
 

@@ -6,14 +6,17 @@ from scipy.sparse.csgraph import connected_components
 from sqlalchemy import Table
 
 from warehouse.importers.merging import merge_songs
+from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary
+from warehouse.importers.syncing import check_cleared
+from warehouse.importers.takedowns import carry_blocks_over
 from warehouse.names import normalise
 from warehouse.schema.catalogue import artists, genres, song_aliases, song_genres, songs
 from warehouse.workspace import Workspace
 
 
-def save_songs(store: Store, summary: Summary) -> None:
+def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     """Save the mentioned songs, and make `mention_songs`: the song's id for each mention."""
     _save_names(store, artists, "SELECT artist FROM mentions")
     _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
@@ -22,14 +25,16 @@ def save_songs(store: Store, summary: Summary) -> None:
     store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
     _group_identifiers(store.workspace)
     store.workspace.run("import/songs")
+    carry_blocks_over(store, summary)
     merge_songs(store, summary)
     store.save(songs)
+    check_cleared(store, songs, options, summary)
 
     store.workspace.run("import/song_links")
     store.delete(song_aliases, "FROM dropped_aliases")
     store.insert(song_aliases, "FROM new_aliases")
 
-    store.fetch(song_genres, matching="SELECT DISTINCT song_id FROM given_genres")
+    store.fetch(song_genres, matching="SELECT song_id FROM given_genres UNION FROM genreless_songs")
     store.workspace.run("import/song_genres")
     store.delete(song_genres, "FROM dropped_genres")
     store.insert(song_genres, "FROM new_genres")

@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
+from warehouse.drafts import ProtectedFiles
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
 from warehouse.importers.scales import agreed_scale
 from warehouse.importers.stream import CATALOGUE_COLUMNS, COLUMNS, Kind, Listener, Scale, Stream
-from warehouse.importers.summary import Summary, counted, listed
+from warehouse.importers.summary import Summary
 from warehouse.names import MAX_KEY_LENGTH
 from warehouse.schema.catalogue import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
+from warehouse.text import counted, listed
 from warehouse.workspace import Workspace
 
-LIBRARY_SONGS = 1_000  # A playlist of so many distinct songs is taken for a library.
 _NAME_A_SONG = ["song_id", "track_id", "spotify_id", "isrc", "mbid", "artist", "title"]
 
 
@@ -22,6 +23,7 @@ def stage(
     streams: Iterable[Stream],
     options: ImportOptions,
     summary: Summary,
+    protected: ProtectedFiles,
     stored_scales: Mapping[str, Scale] | None = None,
 ) -> set[Kind]:
     """Make the view `staged` of all rows, or refuse the bad ones. Returns the kinds it holds."""
@@ -31,12 +33,12 @@ def stage(
     scale = options.scale or agreed_scale(
         source, [(stored_scales or {}).get(source), *(stream.scale for stream in filled)]
     )
-    _save_settings(workspace, options, source, scale)
+    _save_settings(workspace, options, source, scale, filled)
     _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
     workspace.run("import/dates")
     workspace.run("import/playlist_keys")
     workspace.run("import/staged")
-    if reject_bad_rows(workspace, loaded, options, summary):
+    if reject_bad_rows(workspace, loaded, options, summary, protected):
         workspace.run("import/playlist_keys")  # A playlist with only bad rows is none.
     skipped = workspace.run("import/skipped").fetchall()
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
@@ -44,15 +46,19 @@ def stage(
 
 
 def stage_records(
-    workspace: Workspace, streams: Iterable[Stream], options: ImportOptions, summary: Summary
+    workspace: Workspace,
+    streams: Iterable[Stream],
+    options: ImportOptions,
+    summary: Summary,
+    protected: ProtectedFiles,
 ) -> RejectBadRows:
     """Make `all_cells` of responses or events. Call the result once there is `row_faults`."""
     loaded = _load_all(workspace, streams)
-    _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale)
+    _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale, [])
     _complete_columns(workspace, loaded, COLUMNS)
     workspace.run("import/dates")
     _add_notes(summary, loaded, [])
-    return partial(reject_bad_rows, workspace, loaded, options, summary)
+    return partial(reject_bad_rows, workspace, loaded, options, summary, protected)
 
 
 def _load_all(workspace: Workspace, streams: Iterable[Stream]) -> list[Stream]:
@@ -79,8 +85,14 @@ def _own_source(streams: Sequence[Stream], summary: Summary) -> str:
 
 
 def _save_settings(
-    workspace: Workspace, options: ImportOptions, source: str, scale: Scale | None
+    workspace: Workspace,
+    options: ImportOptions,
+    source: str,
+    scale: Scale | None,
+    streams: Sequence[Stream],
 ) -> None:
+    # A file that lacks a column says nothing about it, so only a column that all have is cleared.
+    columns = [set(stream.columns) for stream in streams]
     low, high = scale or (None, None)
     settings = {
         "source": source,
@@ -90,7 +102,8 @@ def _save_settings(
         "shared_source": SHARED_SOURCE,
         "date_order": options.date_order,
         "all_are_libraries": options.library,
-        "library_songs": LIBRARY_SONGS,
+        "sync": options.sync,
+        "clearable": sorted(set.intersection(*columns)) if options.sync and columns else [],
         "max_key_length": MAX_KEY_LENGTH,
         "max_rating": MAX_RATING,
         "max_lengths": COLUMNS,

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 
 from sqlalchemy import Boolean, Connection, Double, Integer, Table
 
-from warehouse.database import Database
+from warehouse.database import Database, is_sqlite
 from warehouse.importers.bulk import BULK_ROWS, bulk_insert, is_first_load
 from warehouse.importers.ids import lock_catalogue, reserve_ids
 from warehouse.importers.summary import Count
+from warehouse.migrations import has_schema, upgrade
 from warehouse.workspace import Workspace
 
 
@@ -21,6 +22,7 @@ class Store:
         self.connection = connection
         self.workspace = workspace
         self._first_load = is_first_load(connection)
+        self._lent_kind = _kind_of_scratch_table(connection)
         self._added: dict[Table, int] = {}
 
     def execute(self, statement: str) -> None:
@@ -93,7 +95,7 @@ class Store:
             definition = f"({', '.join(types)})"
         else:
             definition = f"AS SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
-        self.execute(f"CREATE TEMPORARY TABLE lent {definition}")
+        self.execute(f"CREATE {self._lent_kind} TABLE lent {definition}")
         self.workspace.push(self.connection, "lent", query)
         self.execute("ANALYZE lent")
         yield rows.columns
@@ -102,12 +104,27 @@ class Store:
 
 @contextmanager
 def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
-    """One transaction, in which nobody else writes to the catalogue and everybody can read it."""
+    """One transaction, in which nobody else writes to the catalogue and everybody can read it.
+
+    A database is created only here, once the input has passed its checks, and not for a dry run.
+    """
+    if not has_schema(database):
+        if dry_run:
+            database = Database(f"sqlite:///{workspace.folder / 'dry-run.db'}")
+        upgrade(database)
     with database.write() as connection:
         lock_catalogue(connection)
         yield Store(connection, workspace)
         if dry_run:
             connection.rollback()
+
+
+def _kind_of_scratch_table(connection: Connection) -> str:
+    """A role may lack the right to temporary tables. An ordinary one that is dropped within its
+    transaction is just as private, but needs the right to create tables in Segue's schema."""
+    may = "SELECT has_database_privilege(current_database(), 'TEMP')"
+    is_allowed = is_sqlite(connection) or connection.exec_driver_sql(may).scalar()
+    return "TEMPORARY" if is_allowed else "UNLOGGED"
 
 
 def _among_lent(columns: list[str]) -> str:

@@ -73,3 +73,4 @@ class Stream:
     scale: Scale | None = None  # Of its ratings, where the format has one.
     source: str | None = None  # Of a published set, whose ids would collide with any other's.
     listeners: Iterable[Listener] = ()  # What is known of those who gave its ratings.
+    other_files: Sequence[Path] = ()  # Those that were read for it, besides `path`.

@@ -1,9 +1,7 @@
-"""What an import did, and the wording that its messages share."""
+"""What an import did."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-MAX_LISTED = 10
 
 
 class Count(NamedTuple):
@@ -20,14 +18,3 @@ class Count(NamedTuple):
 class Summary:
     counts: list[Count] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-
-
-def counted(number: int, noun: str) -> str:
-    """As in "1 row" and "1,200 rows"."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def listed(names: list[str], limit: int = MAX_LISTED) -> str:
-    """The first few names, quoted, and how many more there are."""
-    shown = ", ".join(map(repr, names[:limit]))
-    return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

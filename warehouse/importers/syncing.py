@@ -9,14 +9,18 @@ from warehouse.importers.ids import lock_tables
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
 from warehouse.importers.stream import Kind
-from warehouse.importers.summary import Summary, counted, listed
+from warehouse.importers.summary import Summary
 from warehouse.schema.catalogue import listeners, playlist_songs, playlists, ratings, songs
 from warehouse.schema.serving import blocks
+from warehouse.text import counted, listed
 
 MAX_SHARE_LOST = 0.25
 HANDFUL = 3
 
 _OF_SOURCE = "SELECT source FROM settings"
+# What messages call the values of each column that an empty cell can clear.
+_VALUES = {"name": "names", "owner": "owners", "genre": "genres", "modified_at": "dates"}
+_VALUES |= {"title": "titles", "artist_id": "artists", "location": "locations"}
 # The `lent` songs that must outlive their place in the input, by the reason why.
 _KEPT_SONGS = {
     "for a block's sake": "SELECT song_id FROM lent JOIN blocks USING (song_id)",
@@ -48,6 +52,25 @@ def remove_absent(
     """Returns how many rows each table lost. Songs must be saved by now, and nothing else yet."""
     remove = {"playlists": _remove_playlists, "ratings": _remove_ratings, "songs": _remove_songs}
     return remove[kind](store, options, summary)
+
+
+def check_cleared(store: Store, table: Table, options: ImportOptions, summary: Summary) -> None:
+    """After `Store.save`: tell of the values that the input left empty, or refuse too many."""
+    if not options.sync:
+        return
+    losses = [
+        Loss(f"{table}' {_VALUES[column.name]}", *counts)
+        for column in table.columns
+        if column.name in _VALUES
+        for counts in store.workspace.stream(f"""
+            SELECT count(old.{column.name}) FILTER (new.{column.name} IS NULL),
+                   count(old.{column.name})
+            FROM stored_{table} old JOIN wanted_{table} new USING (id)
+        """)
+    ]
+    _refuse_suspicious(store, losses, options, summary)
+    if cleared := [str(loss) for loss in losses if loss.lost]:
+        summary.notes.append(f"Cleared {' and '.join(cleared)}, which the input leaves empty.")
 
 
 def _remove_playlists(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
@@ -92,8 +115,15 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
 
 
 def _check_losses(store: Store, script: str, options: ImportOptions, summary: Summary) -> None:
-    """Run a script that returns `Loss`es, and refuse those that suggest an input cut short."""
+    """Run a script that returns `Loss`es, and check them."""
     losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
+    _refuse_suspicious(store, losses, options, summary)
+
+
+def _refuse_suspicious(
+    store: Store, losses: list[Loss], options: ImportOptions, summary: Summary
+) -> None:
+    """Refuse losses that suggest an input which was cut short."""
     input_is_empty = not store.workspace.count("FROM entries")
     suspicious = [str(loss) for loss in losses if loss.is_suspicious(input_is_empty=input_is_empty)]
     if options.force or not suspicious:

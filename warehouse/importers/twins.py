@@ -4,8 +4,9 @@ from sqlalchemy import select
 
 from warehouse.catalog import TWIN_OVERLAP
 from warehouse.importers.store import Store
-from warehouse.importers.summary import Summary, counted
+from warehouse.importers.summary import Summary
 from warehouse.schema.catalogue import playlists
+from warehouse.text import counted
 
 _MIN_SONGS = 3  # Shorter playlists are alike by chance.
 _SHOWN = 5

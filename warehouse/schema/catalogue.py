@@ -83,6 +83,8 @@ playlists = _keyed(
     Column("modified_at", Moment),
     # All that someone owns or likes. It gets lists, but is no evidence that songs go together.
     Column("is_library", Boolean, nullable=False, server_default=false()),
+    # Whether it has ever had that mark. If so, only the user changes `is_library` from then on.
+    Column("was_library", Boolean, nullable=False, server_default=false()),
 )
 
 playlist_songs = Table(

@@ -79,13 +79,13 @@ def test_an_ambiguous_key_exits_2_until_its_source_is_named(stocked):
         (["import", "songs", "missing.csv"], "missing.csv"),
     ],
 )
-def test_bad_usage_is_one_message_and_exit_2(segue, arguments, message):
+def test_bad_usage_is_one_message_and_exit_2(segue, sqlite, arguments, message):
     result = segue(*arguments)
     assert (result.code, result.out, result.err.count("\n")) == (2, "", 1)
     assert message in result.err
 
 
-def test_users_text_stays_text_in_terminals_and_spreadsheets(segue):
+def test_users_text_stays_text_in_terminals_and_spreadsheets(segue, sqlite):
     query = "SELECT '=1+1' AS a, '[red]' || char(27) || '[2J' AS b, -1 AS c, '-' AS c"
     assert r"=1+1  [red]\x1b[2J  -1  -" in segue("sql", query).out
     assert list(csv.reader(io.StringIO(segue("sql", query, "--csv").out)))[1] == [
@@ -118,3 +118,56 @@ def test_db_upgrade_makes_the_schema_and_can_be_repeated(segue, url):
 def test_help_loads_no_heavy_library():
     script = "import sys, jobs.cli; print({'numpy', 'sqlalchemy', 'duckdb'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "import playlists URL",
+        "import playlists --from sqlite:///segue.db --query URL",
+        "--config URL status",
+        "--set URL status",
+        "report --html URL",
+        "report URL",
+        "export URL --format csv",
+        "genres URL",
+        "recommend --playlist URL",
+        "study create pilot --file URL",
+        "URL run",
+        "run URL",
+        "run --top URL",
+        "--log-format URL run",
+    ],
+)
+@pytest.mark.parametrize(
+    "url", ["postgresql://ann:s3@cr/et@host/db", "postgres://host/db?password=s3cret"]
+)
+def test_a_url_in_the_wrong_place_is_never_echoed_with_its_password(segue, sqlite, arguments, url):
+    result = segue(*arguments.replace("URL", url).split())
+    assert (result.code, "s3" in result.err) == (2, False)
+
+
+@pytest.mark.parametrize("option", ["--csv", "--json"])
+def test_a_terminal_gets_no_control_characters_in_any_format(segue, sqlite, monkeypatch, option):
+    title = "a\x1b[2Jb\x9b1mc\u202ed"
+    query = f"SELECT '{title}' AS \"{title}\""
+    assert "\x9b1mc\u202ed" in segue("sql", query, option).out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    shown = segue("sql", query, option)
+    assert "".join(shown.out.splitlines()).isprintable()
+    if option == "--json":
+        assert shown.rows == [{title: title}]
+
+
+def test_an_export_to_a_terminal_gets_no_control_characters(segue, monkeypatch):
+    Path("a.csv").write_text("playlist,artist,title\n1,A,x\n2,A,x\n2,B,y\x1b[2J\n")
+    segue("import", "playlists", "a.csv")
+    segue("run", "--models", "popularity")
+    assert "y\x1b[2J" in segue("export").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert r"y\x1b[2J" in segue("export").out
+
+
+def test_json_keeps_every_column_whatever_their_names(segue, sqlite):
+    [row] = segue("sql", "SELECT 1 AS a, 2 AS a, 3 AS a_2, 4 AS a, 5 AS a_2", "--json").rows
+    assert row == {"a": 1, "a_3": 2, "a_2": 3, "a_4": 4, "a_2_2": 5}

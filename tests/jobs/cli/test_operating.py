@@ -31,7 +31,8 @@ def test_max_age_makes_status_a_health_check(segue, published):
     assert segue("status", "--max-age", "1h").code == 0
     execute(published, "UPDATE runs SET finished_at = '2020-01-01 00:00:00'")
     assert segue("status", "--max-age", "1h").code == 1
-    assert segue("--db", "sqlite:///new.db", "status", "--max-age", "1h").code == 1
+    execute(published, "DELETE FROM published")
+    assert segue("status", "--max-age", "1h").code == 1
     assert segue("status", "--max-age", "soon").code == 2
 
 

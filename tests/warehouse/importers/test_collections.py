@@ -3,7 +3,6 @@
 import pytest
 
 from tests.sql import column, execute, rows
-from warehouse.importers import staging
 
 on_sqlite = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 
@@ -21,9 +20,9 @@ def twins(summary):
     return [note for note in summary.notes if "near-duplicate" in note]
 
 
-def test_a_library_is_known_by_its_name_or_its_distinct_songs(database, load, monkeypatch):
-    monkeypatch.setattr(staging, "LIBRARY_SONGS", 4)
-    summary = load("playlists", table(Liked_Songs="a", big="abcd", looped="abab", Unliked="a"))
+def test_a_library_is_known_by_its_name_or_its_distinct_songs(database, load):
+    big, looped = range(1000), [*range(999), 0]
+    summary = load("playlists", table(Liked_Songs="a", big=big, looped=looped, Unliked="a"))
     assert libraries(database) == ["Liked_Songs", "big"]
     assert [note[:18] for note in summary.notes] == ["Marked 2 playlists"]
 
@@ -33,8 +32,9 @@ def test_a_mark_taken_off_stays_off_until_the_user_asks(database, load):
     load("playlists", table(Starred="ab"))
     execute(database, "UPDATE playlists SET is_library = false")
     load("playlists", table(Starred="ab"))
+    load("playlists", table(Starred="abc"))
     assert libraries(database) == []
-    load("playlists", table(Starred="ab", mix="c"), library=True)
+    load("playlists", table(Starred="abc", mix="c"), library=True)
     assert libraries(database) == ["Starred", "mix"]
 
 

@@ -109,6 +109,23 @@ def test_a_file_that_unpacks_too_large_is_refused(monkeypatch):
         read(gzip.compress(b"song_id\n" + b"1\n" * 1000))
 
 
+def test_a_long_line_is_refused_without_unpacking_the_rest_of_the_file():
+    """Reading on to the file's damaged end would give another error."""
+    packed = gzip.compress(b"song_id\n" + b"a" * 40_000_000, compresslevel=1)
+    with pytest.raises(BadInputError, match="line 2: over 100,000 characters"):
+        read(packed[:-100])
+
+
+def test_a_large_file_is_refused_by_its_size_once_its_start_has_passed(monkeypatch):
+    monkeypatch.setattr(files, "_START_BYTES", 2**21)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10**7)
+    Path("big.gz").write_bytes(gzip.compress(b"song_id\n" + b"a" * 10**7, compresslevel=1))
+    with files.open_text(Path("big.gz"), None) as text:
+        assert len(text.read(10**6)) == 10**6
+        with pytest.raises(BadInputError, match="unpacked"):
+            text.read(2 * 10**6)
+
+
 def test_a_folder_gives_its_tables_sorted_and_each_once():
     Path("music/old").mkdir(parents=True)
     for name in ["b.CSV", "old/Vol. 2.tsv.gz", "a.txt", "._a.txt", "cover.jpg"]:

@@ -25,7 +25,7 @@ from warehouse.importers.formats import (
 )
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Stream
-from warehouse.importers.summary import counted, listed
+from warehouse.text import counted, listed
 
 Reader = Callable[[Path, Kind, ImportOptions], Iterator[Stream]]
 

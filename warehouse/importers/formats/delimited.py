@@ -14,7 +14,7 @@ from warehouse.importers.files import open_text, unpacked
 from warehouse.importers.footers import without_total
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Row, Stream
-from warehouse.importers.summary import counted
+from warehouse.text import counted
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000

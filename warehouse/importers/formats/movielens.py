@@ -10,7 +10,7 @@ from warehouse.importers.files import opening, unpacked
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Listener, Row, Stream
-from warehouse.importers.summary import counted
+from warehouse.text import counted
 
 _TABS = r"\A\s*\d+\t\d+\t\d+\t\d+\s"
 _COLONS = r"\A\s*\d+::\d+::[\d.]+::\d+\s"
@@ -66,7 +66,7 @@ def _read_100k(path: Path, encoding: str | None) -> Iterator[Stream]:
     users = _beside(path, "u.user")
     listeners = _listeners(users, "|", _listener_of_100k, encoding) if users else ()
     rows = _rows(path, "\t", len(_RATING_COLUMNS), encoding)
-    ratings = Stream("ratings", path, path.name, _RATING_COLUMNS, rows)
+    ratings = _ratings(path, rows, users)
     yield replace(ratings, source=source, scale=_WHOLE_STARS, listeners=listeners)
 
 
@@ -77,7 +77,7 @@ def _read_colons(path: Path, encoding: str | None) -> Iterator[Stream]:
         yield _songs(movies, source, _rows(movies, "::", 3, encoding))
     listeners = _listeners(users, "::", _listener_of_1m, encoding) if users else ()
     rows = _rows(path, "::", len(_RATING_COLUMNS), encoding)
-    ratings = Stream("ratings", path, path.name, _RATING_COLUMNS, rows)
+    ratings = _ratings(path, rows, users)
     yield replace(ratings, source=source, scale=scale, listeners=listeners)
 
 
@@ -104,6 +104,11 @@ def _rows(path: Path, separator: str, width: int, encoding: str | None) -> Itera
             yield (number, None, *cells)
         elif any(cells):
             yield (number, f"has {counted(len(cells), 'cell')}, not {width}", *[None] * width)
+
+
+def _ratings(path: Path, rows: Iterator[Row], users: Path | None) -> Stream:
+    others = [users] if users else []
+    return Stream("ratings", path, path.name, _RATING_COLUMNS, rows, other_files=others)
 
 
 def _songs(path: Path, source: str, rows: Iterator[Row]) -> Stream:
