@@ -19,6 +19,7 @@ from jobs.cli import (
     evaluating,
     experiments,
     exporting,
+    forgetting,
     genres,
     importing,
     operating,
@@ -68,7 +69,7 @@ app = typer.Typer(
 )
 for commands in (
     *(running, importing, genres, recommending, reporting, exporting, evaluating),
-    *(operating, database, studies, experiments),
+    *(operating, forgetting, database, studies, experiments),
 ):
     app.add_typer(commands.app)
 

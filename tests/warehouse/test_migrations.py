@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from textwrap import dedent
 
 import psycopg
 import pytest
@@ -96,3 +97,39 @@ def test_an_id_is_never_reused(database):
     execute(database, "INSERT INTO songs (key) VALUES ('a')", "DELETE FROM songs")
     execute(database, "INSERT INTO songs (key) VALUES ('b')")
     assert column(database, "SELECT id FROM songs") == [2]
+
+
+def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sqlite):
+    script = """
+        import sqlite3
+        from jobs.config import Config
+        from jobs.demo import import_synthetic
+        from jobs.nightly import run_night
+        from warehouse.forgetting import Subject, erase
+        from warehouse.migrations import open_database
+        from warehouse.reports import run_report
+        from warehouse.resources import report_names
+
+        import_synthetic(database := open_database("sqlite:///old.db"), 60, 80)
+        run_night(database, Config(run={"models": "popularity"}))
+        for name in report_names():
+            run_report(database, name)
+        erase(database, Subject("playlist", "1"))
+        with database.read() as connection:
+            served = connection.exec_driver_sql("SELECT count(*) FROM served_recommendations")
+            print(sqlite3.sqlite_version[:4], served.scalar())
+    """
+    output = subprocess.check_output([sys.executable, "-c", dedent(script)], env=oldest_sqlite)
+    assert output.split() == [b"3.37", b"1180"]
+
+
+def test_the_second_migration_reads_the_settings_of_earlier_runs(url):
+    upgrade(database := Database(url), "0001")
+    execute(
+        database,
+        """INSERT INTO runs (kind, status, started_at, version, seed, settings)
+           VALUES ('nightly', 'published', '2024-01-01', '0', 0, :settings)""",
+        settings='{"run": {"default_model": "nmf", "top": 7}}',
+    )
+    upgrade(database)
+    assert rows(database, "SELECT default_model, top FROM runs") == [("nmf", 7)]
