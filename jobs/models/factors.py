@@ -5,6 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.checks import check_array
 from jobs.models.heaps import empty_heaps, offer, sort_heap
 from jobs.models.kernels import Rows, kernel, rows_of
 from warehouse.catalog import NONE, Floats, Integers
@@ -17,6 +18,7 @@ class FactorScorer(Scorer):
     """Reads songs by falling norm, in chunks, until no song that is left can reach the list."""
 
     def __init__(self, song_factors: Floats) -> None:
+        check_array("The songs' factors", song_factors, (None, None))
         self.song_factors = song_factors
         norms = np.linalg.norm(song_factors, axis=1)
         self.order = np.argsort(-norms, kind="stable")
@@ -33,7 +35,7 @@ class FactorScorer(Scorer):
     def top(self, queries: Queries, n: int) -> Lists:
         songs, scores = empty_heaps(len(queries), n)
         _top_dots(
-            self.tastes(queries),
+            self._checked_tastes(queries),
             self.chunks,
             self.highest_norm,
             self.highest_factors,
@@ -45,9 +47,15 @@ class FactorScorer(Scorer):
         return Lists(songs, scores, songs != NONE)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        factors = self.song_factors[candidates]
-        scores: Floats = np.einsum("qf,qcf->qc", self.tastes(queries), factors, dtype=np.float64)
+        tastes, factors = self._checked_tastes(queries), self.song_factors[candidates]
+        scores: Floats = np.einsum("qf,qcf->qc", tastes, factors, dtype=np.float64)
         return scores.clip(0)
+
+    def _checked_tastes(self, queries: Queries) -> Floats:
+        check_array("The songs' factors", self.song_factors, (queries.cues.shape[1], None))
+        tastes, shape = self.tastes(queries), (len(queries), self.song_factors.shape[1])
+        check_array(f"{type(self).__name__}.tastes()", tastes, shape)
+        return tastes
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.models.base import Lists, Parameters, Queries, Scorer
+from jobs.models.checks import check_array
 from jobs.models.heaps import empty_heaps, offer, sort_heap
 from jobs.models.kernels import kernel
 from warehouse.catalog import NONE, Booleans, Floats, Integers
@@ -51,7 +52,9 @@ class Predictor(Scorer):
     def _top(self, queries: Queries, n: int) -> Lists:
         rows, columns = np.nonzero(queries.cues[:, : self.candidates].toarray() == 0)
         predictions = self.predict(queries.own[rows], columns)
-        kept = self.listable(predictions)
+        kept, source = self.listable(predictions), f"{type(self).__name__}.predict()"
+        check_array(f"The estimates from {source}", predictions.estimates, rows.shape)
+        check_array(f"`personal` from {source}", kept, rows.shape, "booleans")
         songs, scores = empty_heaps(len(queries), n)
         scores -= np.inf  # An estimate may be negative.
         _keep_best(rows[kept], columns[kept], predictions.estimates[kept], songs, scores)

@@ -1,13 +1,16 @@
 """Scores that are a product of two sparse matrices, as nearly every model's are."""
 
 from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
+from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY
 from warehouse.catalog import NONE, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.errors import BrokenModelError
 
 
 class ProductScorer(Scorer):
@@ -21,12 +24,12 @@ class ProductScorer(Scorer):
     def weights(self, queries: Queries) -> Matrix: ...
 
     def top(self, queries: Queries, n: int) -> Lists:
-        weights = self.weights(queries)
+        weights = self._checked_weights(queries)
         songs, scores = top_products(weights, self.matrix, n, queries.cues, binary=self.binary)
         return Lists(songs, scores, songs != NONE)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        return values_at(self.weights(queries) @ self.matrix, candidates)
+        return values_at(self._checked_weights(queries) @ self.matrix, candidates)
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
         return (
@@ -34,6 +37,19 @@ class ProductScorer(Scorer):
             if self.rows_are
             else []
         )
+
+    def _checked_weights(self, queries: Queries) -> Matrix:
+        name, (rows, columns) = type(self).__name__, self._checked_matrix.shape
+        if columns != queries.cues.shape[1]:
+            raise BrokenModelError(
+                f"{name}.matrix must have a column for each of the {queries.cues.shape[1]:,} "
+                f"songs, but has {columns:,}."
+            )
+        return check_matrix(f"{name}.weights()", self.weights(queries), (len(queries), rows))
+
+    @cached_property
+    def _checked_matrix(self) -> Matrix:
+        return check_matrix(f"{type(self).__name__}.matrix", self.matrix, (None, None))
 
 
 class CellScorer(Scorer):
@@ -44,11 +60,15 @@ class CellScorer(Scorer):
         """Queries × songs."""
 
     def top(self, queries: Queries, n: int) -> Lists:
-        songs, scores = top_cells(self.cells(queries), n, queries.cues)
+        songs, scores = top_cells(self._checked_cells(queries), n, queries.cues)
         return Lists(songs, scores, songs != NONE)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        return values_at(self.cells(queries), candidates)
+        return values_at(self._checked_cells(queries), candidates)
+
+    def _checked_cells(self, queries: Queries) -> Matrix:
+        name = type(self).__name__
+        return check_matrix(f"{name}.cells()", self.cells(queries), queries.cues.shape)
 
 
 def terms(weights: Matrix, matrix: Matrix, column: int) -> tuple[Integers, Floats]:
@@ -76,6 +96,8 @@ def top_products(
     order of `left`. With `norms`, a cell is squared and divided by its column's norm: a cosine,
     less the row's own norm, in a form where equal ratios of counts tie exactly.
     """
+    check_layout("The left factor of a product", left, (excluded.shape[0], None))
+    check_layout("The right factor of a product", right, (left.shape[1], excluded.shape[1]))
     n = min(n, max(right.shape[1], 1))
     if left.shape[0] == 1:
         return _top_of_one_row(left, right, n, excluded, binary, norms)
@@ -125,4 +147,6 @@ def values_at(matrix: Matrix, columns: Integers) -> Floats:
     """matrix[i, columns[i, j]] for every i and j; 0 at NONE."""
     from jobs.models.product_kernels import read_cells
 
+    check_layout("A matrix of scores", matrix, (len(columns), None))
+    check_numbers("The columns to read", columns, matrix.shape[1])
     return read_cells(matrix, columns)

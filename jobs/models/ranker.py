@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.checks import check_layout, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.parallel import Spread, in_threads, map_blocks
 from jobs.models.rules import Rules
@@ -30,6 +31,7 @@ def rank_blocks(
 ) -> Iterator[Lists]:
     """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
     applied = rules or Rules.none(queries.cues.shape[1])
+    check_layout("The cues", queries.cues, (len(queries), len(applied.blocked)))
     # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.
     size = QUERIES_PER_BLOCK * min(1 + queries.cues.shape[1] // _SONGS_PER_STEP, _MOST_STEPS)
     return map_blocks(
@@ -43,6 +45,7 @@ def rank_blocks(
 def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) -> Lists:
     """Models know nothing of rules. Where those leave too few songs, ask the model for more."""
     best = scorer.top(queries, depth)
+    check_top(f"{type(scorer).__name__}.top()", best, *queries.cues.shape)
     songs = np.full((len(queries), n), NONE, np.int32)
     places = songs.copy()
     cut = _cut if len(queries) == 1 else _compiled_cut()  # One list is not worth starting Numba.
