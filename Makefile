@@ -3,13 +3,22 @@ BIN := .venv/bin
 PIP ?= $(BIN)/pip
 INSTALLED := .venv/installed
 
-.PHONY: demo install test lint bench clean
+.PHONY: demo install test test-kernels test-lowest lint bench clean
 
 demo: install  ## A night on a synthetic catalogue
 	$(BIN)/segue demo
 
 test: install  ## The tests, on SQLite and, where it is installed, PostgreSQL
 	$(BIN)/pytest --numprocesses auto
+
+test-kernels: install  ## The models' tests again, with bounds checks and in small blocks
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.venv/checked-kernels $(BIN)/pytest tests/jobs/models
+
+test-lowest: install  ## The tests on the lowest version of each dependency that pyproject.toml allows
+	$(PIP) install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/kernels .venv/lowest/bin/pytest --numprocesses auto
 
 lint: install  ## Style, types and layering
 	$(BIN)/ruff check .
@@ -25,6 +34,7 @@ install: $(INSTALLED)  ## Segue and its development tools, in .venv
 
 clean:  ## Forget compiled kernels
 	find jobs -name __pycache__ -prune -exec rm -r {} +
+	rm -rf .venv/checked-kernels
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
