@@ -34,13 +34,13 @@ def as_prometheus(facts: list[Fact], health: Health) -> str:
     )
     gauges(
         "served_timestamp_seconds",
-        "When the lists that applications are served were published.",
+        "When the night ended whose lists applications are served.",
         "model",
         times("served"),
     )
     gauges(
         "published_timestamp_seconds",
-        "When each model's current lists were published.",
+        "When the night ended that made each model's current lists.",
         "model",
         times("served", "published"),
     )

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from jobs.clock import describe_duration
 from jobs.config import Config
 from warehouse.database import Database
+from warehouse.health import Health, Problem, read_health
 from warehouse.query import Rows
 from warehouse.status import Fact, read_status
 
@@ -39,7 +40,17 @@ def as_rows(facts: list[Fact], now: datetime) -> Rows:
     )
 
 
-def staleness(facts: list[Fact], now: datetime, max_age: timedelta) -> str | None:
+def check_health(
+    database: Database, facts: list[Fact], now: datetime, max_age: timedelta | None
+) -> Health:
+    """With `max_age`, served lists that are older than that are a problem too."""
+    health = read_health(database, now)
+    if max_age is not None and (reason := _staleness(facts, now, max_age)):
+        health.problems.append(Problem("stale", reason))
+    return health
+
+
+def _staleness(facts: list[Fact], now: datetime, max_age: timedelta) -> str | None:
     """Why the served lists are not fresh enough, if they are not."""
     served = min((f for f in facts if f.what == "served"), key=lambda f: f.time, default=None)
     if served is None:

@@ -74,7 +74,7 @@ class _Step(NamedTuple):
 
 
 def plan_erasure(database: Database, subject: Subject) -> Erasure:
-    """What `erase` would remove. It is an error if there is nothing."""
+    """What `erase` would remove."""
     with database.read() as connection:
         return _survey(connection, subject)[0]
 
@@ -106,8 +106,6 @@ def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_St
     for what, table, condition, _ in steps:
         if rows := connection.scalar(select(func.count()).select_from(table).where(condition)):
             counts[what] = counts.get(what, 0) + rows
-    if not counts:
-        raise BadInputError(f"There is no {subject}, and so nothing to erase.")
     return Erasure(keys, counts), steps
 
 
@@ -118,7 +116,7 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
     held_by_others = exists().where(
         entries.song_id == songs.c.id, ~_is_going(subject, entries.playlist_id)
     )
-    yield _file_paths(songs.c.id.in_(held) & ~held_by_others)
+    yield _file_paths(subject, songs.c.id.in_(held) & ~held_by_others)
     yield _Step("playlist entries", playlist_songs, _is_going(subject, entries.playlist_id))
     yield _Step("stored lists", lists, _is_going(subject, lists.c.playlist_id))
     yield _Step("blocks", blocks, _is_going(subject, blocks.c.playlist_id))
@@ -146,7 +144,7 @@ def _of_listener(subject: Subject) -> Iterator[_Step]:
     rated_by_others = exists().where(ratings.c.song_id == songs.c.id, ~theirs)
     in_a_playlist = exists().where(playlist_songs.c.song_id == songs.c.id)
     rated = songs.c.id.in_(select(ratings.c.song_id).where(theirs))
-    yield _file_paths(rated & ~rated_by_others & ~in_a_playlist)
+    yield _file_paths(subject, rated & ~rated_by_others & ~in_a_playlist)
     yield _Step("ratings", ratings, theirs)
     holder = listener_lists.c.listener_id
     yield _Step("stored lists", listener_lists, _is_going(subject, holder) & (holder != _NEWCOMERS))
@@ -173,10 +171,13 @@ def _assignments(subject: Subject, unit: str) -> _Step:
     )
 
 
-def _file_paths(is_only_theirs: ColumnElement[bool]) -> _Step:
+def _file_paths(subject: Subject, is_only_theirs: ColumnElement[bool]) -> _Step:
     """A shared song's location comes from someone's own files, and often holds their name."""
-    condition = (songs.c.source == SHARED_SOURCE) & songs.c.location.is_not(None) & is_only_theirs
-    return _Step("file paths of songs that only they have", songs, condition, {"location": None})
+    path, is_theirs = songs.c.location, is_only_theirs
+    for folder in ("/home/{}/", "/Users/{}/", "\\Users\\{}\\"):
+        is_theirs |= path.icontains(folder.format(subject.name), autoescape=True)
+    condition = (songs.c.source == SHARED_SOURCE) & path.is_not(None) & is_theirs
+    return _Step("file paths of songs", songs, condition, {"location": None})
 
 
 def _in_errors(connection: Connection, names: list[str]) -> Iterator[_Step]:

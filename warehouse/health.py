@@ -12,7 +12,13 @@ from warehouse.schema.scheduling import slots
 from warehouse.slots import is_being_attempted
 
 ProblemKind = Literal[
-    "no_night", "night_failed", "night_rejected", "model_failed", "slot_missed", "slot_failed"
+    "no_night",
+    "night_failed",
+    "night_rejected",
+    "model_failed",
+    "slot_missed",
+    "slot_failed",
+    "stale",
 ]
 
 SLOT_GRACE = timedelta(minutes=2)  # A scheduler looks for work every 15 seconds.
@@ -65,7 +71,7 @@ def _problems_of_night(night: LastNight | None) -> list[Problem]:
     if night.status == "failed":
         return [Problem("night_failed", f"{which} failed. {night.error}")]
     if night.status == "rejected":
-        return [Problem("night_rejected", f"{which} was rejected. {night.error}")]
+        return [Problem("night_rejected", str(night.error))]
     if night.failed_models:
         names = " and ".join(night.failed_models)
         return [Problem("model_failed", f"{which} lost {names}. The cause is in fits.error.")]

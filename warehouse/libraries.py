@@ -32,6 +32,6 @@ def mark_libraries(database: Database, catalog: Catalog) -> list[str]:
 
 def describe_marks(keys: list[str]) -> str:
     return (
-        f"Marked {counted(len(keys), 'playlist')} as a library (it gets recommendations, "
-        f"but is no evidence that songs go together): {listed(keys)}."
+        f"Marked {counted(len(keys), 'playlist')} as a library: {listed(keys)}. "
+        "A library gets recommendations, but is no evidence that its songs go together."
     )

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
 from warehouse.database import Database
 from warehouse.runs import find_killed_runs
@@ -12,7 +12,7 @@ from warehouse.schema.scheduling import slots
 
 
 class Fact(NamedTuple):
-    what: str  # served, published, running, killed, next slot, last error or last slot error
+    what: str  # served, published, running, killed, next slot, last (slot) error, or problem
     name: str | None  # Of the model or the schedule.
     run_id: int | None
     time: datetime
@@ -27,7 +27,10 @@ def read_status(database: Database) -> list[Fact]:
     )
     running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
     waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
-    failed = select(runs).where(runs.c.error.is_not(None)).order_by(runs.c.id.desc()).limit(1)
+    lost_a_model = exists().where(fits.c.run_id == runs.c.id, fits.c.error.is_not(None))
+    # A rejected run keeps its reason when it is published anyway, but that is no error any more.
+    is_error = runs.c.error.is_not(None) & ((runs.c.status != "published") | lost_a_model)
+    failed = select(runs).where(is_error).order_by(runs.c.id.desc()).limit(1)
     missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)
     killed = find_killed_runs(database)
     with database.read() as connection:

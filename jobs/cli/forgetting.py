@@ -37,9 +37,10 @@ def forget(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Erase a person's data, with their lists, scores, assignments and events in every run.
+    """Erase a person's data for good.
 
-    It shows what will go, and asks before erasing. This cannot be undone.
+    Their lists, scores, assignments and events go too, in every run that is kept. It shows what
+    will go, and asks first.
 
     Example: segue forget --owner ann
     """
@@ -56,18 +57,23 @@ def forget(
         raise BadInputError("Give one of --owner NAME, --listener KEY and --playlist KEY.")
     [subject], database = subjects, invocation(context).database
     keys, counts = plan_erasure(database, subject)
+    absent = f"There is no {subject}; check the spelling."
+    if playlist is not None:
+        absent += " A playlist is erased by its key, not its name."
+    if not counts:
+        if yes:  # A SQLite file may hold traces of someone whom another program has deleted.
+            erase(database, subject)
+        raise BadInputError(f"{absent} No row was changed.")
     show(["what", "rows"], counts.items())
     if not keys:
-        log.warning(
-            "There is no %s now; check the spelling. The rows above are those that deleted %s "
-            "left behind.", subject, subject.table,
-        )  # fmt: skip
+        log.warning("%s The rows above are left over from earlier deletions.", absent)
     elif owner is not None:
         log.info("The playlists of the %s are %s.", subject, listed(keys))
     if not (yes or _confirmed()):
         raise SegueError("Nothing was erased. To erase without being asked, add --yes.")
     erase(database, subject)
-    log.info("Erased. Backups, exported files and the sources of imports still hold this data.")
+    erased = f"the {subject}" if keys else "only those leftover rows"
+    log.info("Erased %s. Backups, exports and the sources of imports are not changed.", erased)
 
 
 def _confirmed() -> bool:

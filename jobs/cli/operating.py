@@ -82,8 +82,8 @@ def status(
         bool,
         typer.Option(
             "--check",
-            help="Exit 1, with the reason, if the last night failed, was rejected or lost a "
-            "model, or if a scheduled night was missed.",
+            help="Exit 1, with the reason, if no night has finished, if the last one failed, was "
+            "rejected or lost a model, or if a scheduled one was missed or failed.",
         ),
     ] = False,
     prometheus: Annotated[
@@ -96,26 +96,27 @@ def status(
 
     Example: segue status --check --max-age 26h
     """
-    from jobs.status import as_rows, gather_facts, staleness
-    from warehouse.health import read_health
+    from jobs.status import as_rows, check_health, gather_facts
+    from warehouse.status import Fact
 
     show, called = printer(as_json, as_csv), invocation(context)
     if prometheus and (as_json or as_csv):
         raise BadInputError("Choose one of --prometheus, --json and --csv.")
     facts = gather_facts(called.database, called.config, datetime.now(UTC))
     now = datetime.now(UTC)
-    health, rows = read_health(called.database, now), as_rows(facts, now)
+    health = check_health(called.database, facts, now, max_age)
+    problems = [each for each in health.problems if check or each.kind == "stale"]
+    if check:
+        facts += [Fact("problem", kind, None, now, reason) for kind, reason in problems]
+    rows = as_rows(facts, now)
     if prometheus:
         from jobs.prometheus import as_prometheus
 
         print(as_prometheus(facts, health), end="")
     else:
         show(*rows if as_json or as_csv else rows.only(rows.columns[:-1]))
-    reasons = [problem.reason for problem in health.problems] if check else []
-    if max_age is not None and (stale := staleness(facts, now, max_age)):
-        reasons.append(stale)
-    if reasons:
-        raise SegueError("\n".join(reasons))
+    if problems:
+        raise SegueError("\n".join(problem.reason for problem in problems))
 
 
 @app.command()

@@ -77,7 +77,7 @@ def _save_catalogue(
     if "playlists" in found:
         save_playlists(store, options, summary)
     if "ratings" in found:
-        save_ratings(store, summary)
+        save_ratings(store, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
     ]

@@ -4,7 +4,7 @@ from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary
-from warehouse.importers.syncing import check_cleared
+from warehouse.importers.syncing import check_cleared, cleared_columns
 from warehouse.importers.twins import note_twins
 from warehouse.libraries import describe_marks
 from warehouse.schema.catalogue import playlist_songs, playlists
@@ -17,7 +17,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     store.fetch(playlists, matching="SELECT DISTINCT source, key FROM playlist_keys, settings")
     workspace.run("import/playlists")
     store.save(playlists)
-    check_cleared(store, playlists, options, summary)
+    check_cleared(store, cleared_columns(store, playlists), options, summary)
 
     store.fetch(playlist_songs, matching="SELECT id AS playlist_id FROM stored_playlists")
     workspace.run("import/playlist_songs")

@@ -1,13 +1,17 @@
 """Listeners and their ratings. Of two ratings of one song, the later stands."""
 
+from collections.abc import Iterator
+
+from warehouse.importers.options import ImportOptions
 from warehouse.importers.scales import save_scale
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Count, Summary
+from warehouse.importers.syncing import Loss, check_cleared
 from warehouse.schema.catalogue import listeners, ratings
 from warehouse.text import counted
 
 
-def save_ratings(store: Store, summary: Summary) -> None:
+def save_ratings(store: Store, options: ImportOptions, summary: Summary) -> None:
     workspace = store.workspace
     workspace.run("import/given_ratings")
     store.fetch(listeners, matching="FROM given_listeners")
@@ -19,9 +23,18 @@ def save_ratings(store: Store, summary: Summary) -> None:
     store.delete(ratings, "FROM dropped_ratings")
     store.insert(ratings, "FROM new_ratings")
     save_scale(store, summary)
+    check_cleared(store, _cleared_dates(store), options, summary)
 
     summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
     if superseded:
         summary.notes.append(
             f"Skipped {counted(superseded, 'rating')} for which a later one stands."
         )
+
+
+def _cleared_dates(store: Store) -> Iterator[Loss]:
+    [(lost, had)] = store.workspace.stream("""
+        SELECT count(rated_at) FILTER (outcome = 'replaced' AND moment IS NULL), count(rated_at)
+        FROM rating_outcomes JOIN stored_ratings USING (listener_id, song_id)
+    """)
+    yield Loss("rating dates", lost, had)

@@ -1,5 +1,7 @@
 """Which song each mention is, and what the catalogue learns about it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -9,7 +11,7 @@ from warehouse.importers.merging import merge_songs
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.store import Store
 from warehouse.importers.summary import Summary
-from warehouse.importers.syncing import check_cleared
+from warehouse.importers.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.takedowns import carry_blocks_over
 from warehouse.names import normalise
 from warehouse.schema.catalogue import artists, genres, song_aliases, song_genres, songs
@@ -28,7 +30,6 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     carry_blocks_over(store, summary)
     merge_songs(store, summary)
     store.save(songs)
-    check_cleared(store, songs, options, summary)
 
     store.workspace.run("import/song_links")
     store.delete(song_aliases, "FROM dropped_aliases")
@@ -38,9 +39,17 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     store.workspace.run("import/song_genres")
     store.delete(song_genres, "FROM dropped_genres")
     store.insert(song_genres, "FROM new_genres")
+    check_cleared(store, _cleared(store), options, summary)
 
     summary.counts.append(store.count(songs))
     summary.counts += [count for count in map(store.count, [artists, genres]) if any(count[1:])]
+
+
+def _cleared(store: Store) -> Iterator[Loss]:
+    yield from cleared_columns(store, songs)
+    had = "SELECT DISTINCT song_id FROM stored_song_genres WHERE source = 'import'"
+    lost = store.workspace.count(f"{had} INTERSECT FROM genreless_songs")
+    yield Loss("songs' genres", lost, store.workspace.count(had))
 
 
 def _save_names(store: Store, table: Table, given: str) -> None:

@@ -1,5 +1,6 @@
 """`--sync`: remove what the import's source has and the input no longer does."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from sqlalchemy import Table
@@ -19,8 +20,15 @@ HANDFUL = 3
 
 _OF_SOURCE = "SELECT source FROM settings"
 # What messages call the values of each column that an empty cell can clear.
-_VALUES = {"name": "names", "owner": "owners", "genre": "genres", "modified_at": "dates"}
-_VALUES |= {"title": "titles", "artist_id": "artists", "location": "locations"}
+_VALUES = {
+    "name": "playlist names",
+    "owner": "owners",
+    "genre": "playlist genres",
+    "modified_at": "playlist dates",
+    "title": "titles",
+    "artist_id": "artists",
+    "location": "locations",
+}
 # The `lent` songs that must outlive their place in the input, by the reason why.
 _KEPT_SONGS = {
     "for a block's sake": "SELECT song_id FROM lent JOIN blocks USING (song_id)",
@@ -54,23 +62,24 @@ def remove_absent(
     return remove[kind](store, options, summary)
 
 
-def check_cleared(store: Store, table: Table, options: ImportOptions, summary: Summary) -> None:
-    """After `Store.save`: tell of the values that the input left empty, or refuse too many."""
-    if not options.sync:
-        return
-    losses = [
-        Loss(f"{table}' {_VALUES[column.name]}", *counts)
-        for column in table.columns
-        if column.name in _VALUES
-        for counts in store.workspace.stream(f"""
-            SELECT count(old.{column.name}) FILTER (new.{column.name} IS NULL),
-                   count(old.{column.name})
+def cleared_columns(store: Store, table: Table) -> Iterator[Loss]:
+    """After `Store.save`: how many stored values of each column the input left empty."""
+    for name in (name for name in _VALUES if name in table.c):
+        [(lost, had)] = store.workspace.stream(f"""
+            SELECT count(old.{name}) FILTER (new.{name} IS NULL), count(old.{name})
             FROM stored_{table} old JOIN wanted_{table} new USING (id)
         """)
-    ]
-    _refuse_suspicious(store, losses, options, summary)
-    if cleared := [str(loss) for loss in losses if loss.lost]:
-        summary.notes.append(f"Cleared {' and '.join(cleared)}, which the input leaves empty.")
+        yield Loss(_VALUES[name], lost, had)
+
+
+def check_cleared(
+    store: Store, losses: Iterable[Loss], options: ImportOptions, summary: Summary
+) -> None:
+    """With `--sync`, tell of the values that were cleared, or refuse if they are too many."""
+    if options.sync and (cleared := [loss for loss in losses if loss.lost]):
+        _refuse_suspicious(store, cleared, options, summary, "clear")
+        counts = ", ".join(f"{loss.what} ({loss.lost:,})" for loss in cleared)
+        summary.notes.append(f"Cleared the values that the input leaves empty: {counts}.")
 
 
 def _remove_playlists(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
@@ -117,11 +126,11 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
 def _check_losses(store: Store, script: str, options: ImportOptions, summary: Summary) -> None:
     """Run a script that returns `Loss`es, and check them."""
     losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
-    _refuse_suspicious(store, losses, options, summary)
+    _refuse_suspicious(store, losses, options, summary, "remove")
 
 
 def _refuse_suspicious(
-    store: Store, losses: list[Loss], options: ImportOptions, summary: Summary
+    store: Store, losses: list[Loss], options: ImportOptions, summary: Summary, verb: str
 ) -> None:
     """Refuse losses that suggest an input which was cut short."""
     input_is_empty = not store.workspace.count("FROM entries")
@@ -130,13 +139,13 @@ def _refuse_suspicious(
         return
     [(source,)] = store.workspace.stream(_OF_SOURCE)
     risk = (
-        f"--sync would remove {' and '.join(suspicious)} from the source {source!r}, "
+        f"--sync would {verb} {' and '.join(suspicious)} from the source {source!r}, "
         f"which is more than {MAX_SHARE_LOST:.0%}."
     )
     if not options.dry_run:
         raise BadInputError(
             f"Nothing was imported: {risk} Check that the input is whole. "
-            "--dry-run shows what would go, and --force removes it."
+            "--dry-run shows what would go, and --force goes ahead."
         )
     summary.notes.append(f"The import needs --force: {risk}")
 

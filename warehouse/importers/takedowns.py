@@ -49,8 +49,11 @@ def _add_notes(store: Store, summary: Summary) -> None:
         else:
             summary.notes.append(
                 f"Carried the block on {old!r} over to {counted(len(keys), 'song')} no longer "
-                f"credited to that name: {listed(sorted(keys))}. No other song is blocked by that."
+                f"credited to that name: {listed(sorted(keys))}. "
+                "Their new artists' other songs are not blocked."
             )
-    merged = "SELECT old_key FROM merges SEMI JOIN stored_blocks USING (song_id) ORDER BY 1"
-    if keys := [key for (key,) in stream(merged)]:
-        summary.notes.append(f"Carried blocks over from {listed(keys)} to the merged songs.")
+    for old, new in stream("""
+        SELECT old_key, key FROM merges SEMI JOIN stored_blocks USING (song_id)
+        JOIN wanted_songs ON id = survivor_id ORDER BY old_key
+    """):
+        summary.notes.append(f"Carried the block on {old!r} over to the merged song {new!r}.")

@@ -124,3 +124,28 @@ def test_a_reader_that_keeps_the_log_from_being_emptied_is_reported(segue, sqlit
     with sqlite.read():
         result = segue("forget", "--playlist", "zyxwa", "--yes")
     assert (result.code, "may still hold traces" in result.err) == (1, True)
+
+
+def test_a_path_in_their_home_folder_goes_even_from_a_song_that_others_have(segue, sqlite):
+    Path("a.csv").write_text(
+        "playlist,owner,artist,title,location\n"
+        "1,zyxwa,Ada,One,C:\\Users\\Zyxwa\\one.mp3\n2,bob,Ada,One,\n2,bob,Ada,Two,/home/bob/zyxwa.mp3\n"
+    )
+    segue("import", "playlists", "a.csv")
+    assert segue("forget", "--owner", "zyxwa", "--yes").code == 0
+    assert column(sqlite, "SELECT location FROM songs ORDER BY key") == [
+        None,
+        "/home/bob/zyxwa.mp3",
+    ]
+
+
+def test_traces_of_someone_who_has_no_rows_left_are_removed_from_the_file(segue, sqlite):
+    with closing(sqlite3.connect(sqlite.file)) as application:
+        application.executescript("""
+            PRAGMA secure_delete = OFF;
+            INSERT INTO listeners (key) VALUES ('zyxwa'), ('other');
+            DELETE FROM listeners WHERE key = 'zyxwa';
+        """)
+    assert b"zyxwa" in files_of(sqlite)
+    assert segue("forget", "--listener", "zyxwa", "--yes").code == 2
+    assert b"zyxwa" not in files_of(sqlite)

@@ -42,7 +42,7 @@ def test_each_route_takes_what_the_last_left(segue, discogs, flag):
     }
 
 
-def test_alone_it_says_what_to_do_and_asks_nobody(segue, discogs, url):
+def test_alone_it_says_what_to_do_and_asks_nobody(segue, discogs, url, database):
     result = segue("--db", url, "genres")
     assert (result.code, discogs.requests) == (0, [])
     assert "segue genres DUMP" in result.err

@@ -1,3 +1,4 @@
+import json
 import subprocess
 from datetime import UTC, datetime, timedelta
 
@@ -50,9 +51,12 @@ def test_a_rejected_night_is_a_problem_until_it_is_published(segue, published, p
     execute(published, "DELETE FROM playlists WHERE id > 5")
     segue("run", "--models", "popularity")
     kinds, message = problems()
-    assert (kinds, "run 2, was rejected" in message) == (["night_rejected"], True)
+    assert (kinds, "Run 2 is rejected" in message) == (["night_rejected"], True)
     assert segue("status", "--max-age", "1h").code == 0
+    *_, row = json.loads(segue("status", "--check", "--json").out)
+    assert (row["what"], row["name"]) == ("problem", "night_rejected")
     segue("publish", 2)
+    assert "rejected" not in segue("status").out
     assert problems()[0] == []
 
 
@@ -89,6 +93,11 @@ def test_a_slot_that_failed_before_its_night_is_a_problem_until_a_later_one(publ
     assert (kinds, "failed. Bad." in message) == (["slot_failed"], True)
     night(published, "popularity")
     assert problems()[0] == []
+
+
+def test_lists_older_than_max_age_are_a_problem_in_the_metrics_too(segue, published):
+    result = segue("status", "--prometheus", "--max-age", "0s")
+    assert (result.code, 'segue_problem{kind="stale"} 1' in result.out) == (1, True)
 
 
 def test_promtool_accepts_the_metrics(segue, published, promtool):

@@ -20,7 +20,7 @@ def test_a_playlists_details_are_cleared_only_by_sync_and_only_in_given_columns(
     summary = load("playlists", f"{PLAYLIST}1,,,,,a\n1,,,,,b\n", sync=True)
     assert rows(database, DETAILS) == [(None, None, None, False)]
     assert summary.counts[0] == ("playlists", 0, 1, 0, 0)
-    assert any(note.startswith("Cleared 1 of 1 playlists' names") for note in summary.notes)
+    assert "playlist names (1), owners (1), playlist genres (1)" in summary.notes[0]
 
 
 def test_a_songs_details_are_cleared(database, load):
@@ -42,14 +42,15 @@ def test_a_ratings_date_is_cleared(database, load):
     load("ratings", "listener_id,song_id,rating,rated_at\nann,a,4,2024-01-01\n")
     load("ratings", "listener_id,song_id,rating\nann,a,4\n", sync=True)
     assert rows(database, "SELECT count(rated_at) FROM ratings") == [(1,)]
-    load("ratings", "listener_id,song_id,rating,rated_at\nann,a,4,\n", sync=True)
+    summary = load("ratings", "listener_id,song_id,rating,rated_at\nann,a,4,\n", sync=True)
+    assert summary.notes == ["Cleared the values that the input leaves empty: rating dates (1)."]
     assert rows(database, "SELECT rating, rated_at FROM ratings") == [(4, None)]
 
 
 def test_a_column_that_came_out_empty_needs_force(database, load):
-    load("songs", "song_id,title\n" + "".join(f"{n},Song {n}\n" for n in range(8)))
-    blank = "song_id,title\n" + "".join(f"{n},\n" for n in range(8))
-    with pytest.raises(BadInputError, match="8 of 8 songs' titles"):
+    load("songs", "song_id,title,genre\n" + "".join(f"{n},Song {n},pop\n" for n in range(8)))
+    blank = "song_id,title,genre\n" + "".join(f"{n},,\n" for n in range(8))
+    with pytest.raises(BadInputError, match="clear 8 of 8 titles and 8 of 8 songs' genres"):
         load("songs", blank, sync=True)
     assert rows(database, "SELECT count(title) FROM songs") == [(8,)]
     load("songs", blank, sync=True, force=True)

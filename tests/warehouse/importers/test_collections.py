@@ -21,7 +21,7 @@ def twins(summary):
 
 
 def test_a_library_is_known_by_its_name_or_its_distinct_songs(database, load):
-    big, looped = range(1000), [*range(999), 0]
+    big, looped = range(1000), [*range(2000, 2999), 2000]
     summary = load("playlists", table(Liked_Songs="a", big=big, looped=looped, Unliked="a"))
     assert libraries(database) == ["Liked_Songs", "big"]
     assert [note[:18] for note in summary.notes] == ["Marked 2 playlists"]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from warehouse.drafts import ProtectedFiles
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, Summary
 from warehouse.importers.formats import read_files
@@ -15,7 +16,8 @@ def staged(kind, text, value="line", **options):
     Path("mix.csv").write_text(text, encoding="utf-8")
     options = ImportOptions(**options)
     with open_workspace() as workspace:
-        stage(workspace, read_files(kind, [Path("mix.csv")], options), options, Summary())
+        streams = read_files(kind, [Path("mix.csv")], options)
+        stage(workspace, streams, options, Summary(), ProtectedFiles())
         return [row[0] for row in workspace.stream(f"SELECT {value} FROM staged ORDER BY row_id")]
 
 
