@@ -4,6 +4,7 @@ from pathlib import Path
 
 from jobs.config import Config
 from jobs.studies.analyse import analyse
+from jobs.studies.attendance import list_studies
 from jobs.studies.create import create_study
 from jobs.studies.simulate import simulate
 from jobs.studies.study_file import read_design
@@ -12,7 +13,6 @@ from warehouse.database import Database
 from warehouse.importers import ImportOptions, import_files
 from warehouse.query import Rows
 from warehouse.scratch import scratch_folder
-from warehouse.studies import list_studies
 
 DEMO_URL = "sqlite:///segue-demo.db"
 DEMO_PAGE = Path("segue-demo.html")

@@ -33,6 +33,8 @@ def evaluate(
     database: Database, config: Config, plan: Plan, progress: Progress = no_progress
 ) -> int:
     """Store the experiment's metrics and comparisons, and return the run's id."""
+    if plan.protocol == "paper":
+        config = config.with_defaults(paper.PARAMETERS)
     config, snapshot = with_winners(database, config), take_full_snapshot(database)
     audience = plan.audience(config, snapshot)
     trials, splits = plan.trials(audience), plan.splits(audience)

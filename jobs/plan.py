@@ -135,10 +135,10 @@ class Plan(Section):
     def _libraries(self, audience: Audience) -> Testbed:
         catalog, testing = audience.catalog, audience.config.evaluation
         usable = np.ones(len(catalog.songs), bool)
-        librarian = Librarian(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
+        librarian = Librarian.of(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
         if not (libraries := librarian.libraries(testing.playlists)):
             raise BadInputError(librarian.what_is_missing())
-        return PaperSplit.of(catalog, libraries, self.threshold)
+        return PaperSplit.of(librarian.catalog, libraries, self.threshold)
 
 
 def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object]]]:

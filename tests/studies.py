@@ -14,6 +14,7 @@ QUICK = {
     "pool": {"playlists_per_genre": 4},
     "pretest": {"per_genre": 2},
     "exclusion": {"min_seconds": 0},
+    "analysis": {"grid": {"bayes": {"epsilon": [0.01]}, "item_knn": {"neighbours": [0, 1]}}},
 }
 
 

@@ -143,6 +143,21 @@ class Catalog:
         commonest[rows] = self.genre_names[counts.col[order[firsts]]]
         return np.where(self.playlists.genres == "", commonest, self.playlists.genres)
 
+    def with_playlists_genres(self) -> "Catalog":
+        """Return a copy in which a song without a genre has those that its playlists declare."""
+        declared = self.playlists.genres
+        spellings = {name.casefold(): name for name in [*sorted(set(declared)), *self.genre_names]}
+        names = np.array(sorted({*self.genre_names, *spellings.values()} - {""}), object)
+        number_of = {name: number for number, name in enumerate(names)}
+        of_playlists = np.array([number_of.get(spellings[g.casefold()], NONE) for g in declared])
+        inherited = (one_per_row(of_playlists, len(names)).T @ self.entries).tocoo()
+        is_new = (self.genres.sum(axis=0) == 0)[inherited.col]
+        own = self.genres.tocoo()
+        rows = np.append(np.searchsorted(names, self.genre_names)[own.row], inherited.row[is_new])
+        songs = np.append(own.col, inherited.col[is_new])
+        genres = binary_matrix(rows, songs, (len(names), len(self.songs)))
+        return replace(self, genre_names=names, genres=genres)
+
     def renumbered(self) -> "Catalog":
         """This catalogue with its songs in the order that the class promises."""
         order = np.lexsort((self.songs.key_order, -self.popularity))

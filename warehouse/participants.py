@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeAlias
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, func, select, update
 
 from warehouse.database import Database, add_row, add_rows
 from warehouse.errors import BadInputError
@@ -14,10 +14,28 @@ from warehouse.studies import Study
 
 Participant: TypeAlias = Row[Any]
 
+IN_PROGRESS, DROPPED_OUT = "in_progress", "dropped_out"
+
 
 class Step(NamedTuple):
     kind: str
     subject: str
+    model: str | None = None
+    other_model: str | None = None
+
+
+class Attendance(NamedTuple):
+    """How many participants are alike in these respects."""
+
+    simulated: bool
+    state: str  # finished, imported, in_progress or dropped_out
+    excluded: str | None
+    people: int
+
+    @property
+    def is_excluded(self) -> bool:
+        """Whether they reached an end, and are left out of the analysis all the same."""
+        return self.excluded is not None and self.state not in (IN_PROGRESS, DROPPED_OUT)
 
 
 def take_turn(connection: Connection, study_id: int) -> None:
@@ -43,6 +61,31 @@ def find_participant(
 
 def count_participants(connection: Connection, study_id: int, *, simulated: bool) -> int:
     return connection.execute(select(func.count()).where(_among(study_id, simulated))).scalar_one()
+
+
+def find_by_browser(connection: Connection, study_id: int, browser_hash: str) -> Participant | None:
+    """The participant who last enrolled from this browser."""
+    query = select(participants).filter_by(study_id=study_id, browser_hash=browser_hash)
+    return connection.execute(query.order_by(participants.c.id.desc())).first()
+
+
+def count_attendance(
+    connection: Connection, study_id: int, idle_since: datetime
+) -> list[Attendance]:
+    person = participants.c
+    has_answered = exists().where(
+        steps.c.participant_id == person.id, steps.c.answered_at > idle_since
+    )
+    state = case(
+        (person.finished_at.is_not(None), "finished"),
+        (person.imported, "imported"),
+        ((person.started_at > idle_since) | has_answered, IN_PROGRESS),
+        else_=DROPPED_OUT,
+    )
+    each = select(person.simulated, state, person.excluded).where(person.study_id == study_id)
+    columns = each.subquery().c
+    groups = select(*columns, func.count()).group_by(*columns)
+    return [*map(Attendance._make, connection.execute(groups))]
 
 
 def next_ordinal(connection: Connection, participant: Participant) -> int:

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from warehouse.database import Database, add_row, add_rows
 from warehouse.errors import BadInputError
-from warehouse.query import Rows
 from warehouse.schema.studies import (
     CUE,
     participants,
     studies,
+    study_figures,
     study_fits,
     study_statistics,
     trial_scores,
@@ -31,6 +32,7 @@ class Study(NamedTuple):
     design: str | None
     fingerprint: str | None
     created_at: datetime
+    file: str | None
 
 
 class TrialSong(NamedTuple):
@@ -56,6 +58,7 @@ class Score(NamedTuple):
     song_key: str
     rank: int | None
     score: float | None
+    explanation: str | None = None
 
 
 class Fit(NamedTuple):
@@ -129,22 +132,8 @@ def find_study(database: Database, name: str) -> Study:
     raise BadInputError(f"There is no study {name!r}. To see those there are: segue study list")
 
 
-def list_studies(database: Database) -> Rows:
-    people = ~participants.c.simulated
-    query = (
-        select(
-            *(studies.c.name.label("study"), studies.c.task, studies.c.created_at),
-            func.count().filter(people).label("participants"),
-            func.count(participants.c.finished_at).filter(people).label("finished"),
-            func.count(participants.c.excluded).filter(people).label("excluded"),
-            func.count().filter(participants.c.simulated).label("simulated"),
-        )
-        .outerjoin(participants)
-        .group_by(studies.c.id)
-        .order_by(studies.c.id)
-    )
-    with database.read() as connection:
-        return Rows.of(connection.execute(query))
+def all_studies(connection: Connection) -> list[Study]:
+    return [Study(*row) for row in connection.execute(select(studies).order_by(studies.c.id))]
 
 
 def delete_study(database: Database, study: Study, *, force: bool) -> None:
@@ -195,3 +184,16 @@ def save_statistics(
     with database.write() as connection:
         connection.execute(delete(study_statistics).where(study_statistics.c.study_id == study_id))
         connection.execute(insert(study_statistics), rows)
+
+
+def note_figures(database: Database, study_id: int, paths: Iterable[Path]) -> None:
+    """Remember where a study's figures were drawn."""
+    new = {path.resolve() for path in paths} - drawn_figures(database, study_id)
+    with database.write() as connection:
+        add_rows(connection, study_figures, ({"path": str(p)} for p in new), study_id=study_id)
+
+
+def drawn_figures(database: Database, study_id: int) -> set[Path]:
+    with database.read() as connection:
+        paths = connection.scalars(select(study_figures.c.path).filter_by(study_id=study_id))
+        return set(map(Path, paths))

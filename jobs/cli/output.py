@@ -44,7 +44,12 @@ def print_file(path: Path) -> None:
         return
     with path.open(encoding="utf-8") as lines:
         for line in lines:
-            print(printable(line.removesuffix("\n")))
+            print_text(line)
+
+
+def print_text(text: str) -> None:
+    """Print lines of text: exactly, unless standard output is a terminal."""
+    print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
 
 
 def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,7 +1,6 @@
 """`segue study`."""
 
 import logging
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,7 +8,7 @@ import typer
 
 from jobs.cli.invocation import invocation, model_names
 from jobs.cli.messages import progress_bar
-from jobs.cli.output import AsCsv, AsJson, printer
+from jobs.cli.output import AsCsv, AsJson, print_text, printer
 from warehouse.errors import BadInputError
 
 app = typer.Typer()
@@ -55,7 +54,8 @@ def create(
 
     Example: segue study create pilot --task completion
     """
-    from jobs.studies.create import Health, create_study
+    from jobs.studies.create import create_study
+    from jobs.studies.scoring import Health
     from jobs.studies.study_file import read_design
 
     show, called = printer(as_json, as_csv), invocation(context)
@@ -73,19 +73,16 @@ def show(context: typer.Context, name: Name) -> None:
 
     Example: segue study show pilot > preregistration.toml
     """
-    from jobs.studies.study_file import as_toml, frozen_design
+    from jobs.studies.study_file import preregistration
     from warehouse.studies import find_study
 
-    found = find_study(invocation(context).database, name)
-    text = as_toml(frozen_design(found))
-    print(f"# Frozen {found.created_at:%F %T} UTC, on the catalogue {found.fingerprint}.")
-    print(f"# SHA-256 of the lines below: {sha256(text.encode()).hexdigest()}\n{text}", end="")
+    print_text(preregistration(find_study(invocation(context).database, name)))
 
 
 @study.command("list")
 def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
     """The studies, and how many have taken part."""
-    from warehouse.studies import list_studies
+    from jobs.studies.attendance import list_studies
 
     printer(as_json, as_csv)(*list_studies(invocation(context).database))
 
@@ -149,11 +146,12 @@ def analyse(
     from jobs.studies.analyse import analyse as analyse_study
     from jobs.studies.analyse import digest
     from jobs.studies.figures import save_figures
+    from warehouse.studies import find_study
 
     show_rows, database = printer(as_json, as_csv), invocation(context).database
     results = analyse_study(database, name)
     show_rows(*results if as_json or as_csv else digest(results))
-    for path in save_figures(name, results.values, figures, database.protected):
+    for path in save_figures(database, find_study(database, name), results.values, figures):
         log.info("Wrote %s.", path)
     log.info("Every figure is in study_results.")
 
@@ -163,7 +161,7 @@ def export(
     context: typer.Context,
     name: Name,
     part: Annotated[
-        Literal["responses", "pages", "trials"],
+        Literal["responses", "pages", "trials", "preferences"],
         typer.Argument(help="Pages have times, clicks, and the answers to questions."),
     ] = "responses",
     as_json: AsJson = False,
@@ -182,17 +180,35 @@ def export(
 
 @study.command()
 def bonuses(
-    context: typer.Context, name: Name, as_json: AsJson = False, as_csv: AsCsv = False
+    context: typer.Context,
+    name: Name,
+    prolific: Annotated[
+        bool,
+        typer.Option("--prolific", help="Print bare id,amount lines for Prolific's bulk form."),
+    ] = False,
+    across_trials: Annotated[
+        bool,
+        typer.Option("--across-trials", help="Let leftover ticks carry over between trials."),
+    ] = False,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
 ) -> None:
     """Print the payment CSV, under the platform's ids.
 
     Example: segue study bonuses pilot > payments.csv
     """
     from jobs.studies.exports import bonuses as rows_of
+    from jobs.studies.exports import prolific_lines
     from warehouse.studies import find_study
 
     show_rows, database = printer(as_json, as_csv or not as_json), invocation(context).database
-    show_rows(*rows_of(database, find_study(database, name)))
+    if prolific and (as_json or as_csv):
+        raise BadInputError("Choose one of --prolific, --json and --csv.")
+    payments = rows_of(database, find_study(database, name), across_trials=across_trials)
+    if prolific:
+        print_text("".join(f"{line}\n" for line in prolific_lines(payments)))
+    else:
+        show_rows(*payments)
 
 
 @study.command()
@@ -208,14 +224,16 @@ def forget(
 
     Example: segue study forget pilot 5f3c9a
     """
+    from jobs.studies.figures import existing_figures
     from warehouse.participants import forget as delete_participants
     from warehouse.studies import find_study
 
     if simulated == (participant is not None):
         raise BadInputError("Name one participant, or give --simulated.")
     database = invocation(context).database
-    count = delete_participants(database, find_study(database, name), participant)
+    count = delete_participants(database, found := find_study(database, name), participant)
     log.info("Deleted %d. For new results: segue study analyse %s", count, name)
+    _name_stale_files(existing_figures(database, found))
 
 
 @study.command()
@@ -240,8 +258,17 @@ def delete(
     force: Annotated[bool, typer.Option("--force", help="Even with real participants.")] = False,
 ) -> None:
     """Delete a study with all of its data."""
+    from jobs.studies.figures import existing_figures
     from warehouse.studies import delete_study, find_study
 
     database = invocation(context).database
-    delete_study(database, find_study(database, name), force=force)
+    figures = existing_figures(database, found := find_study(database, name))
+    delete_study(database, found, force=force)
     log.info("Deleted %s.", name)
+    _name_stale_files(figures)
+
+
+def _name_stale_files(figures: list[Path]) -> None:
+    for path in figures:
+        log.warning("%s was drawn before this and is stale. Delete it, or draw it again.", path)
+    log.info("Exports, payment files, report pages and backups that you made still hold the data.")

@@ -1,13 +1,16 @@
 """The paper's library: 7 other songs of a playlist, 7 of its genre, and 7 of neither."""
 
+import logging
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
 from jobs.evaluation.draws import draw
 from warehouse.catalog import Booleans, Catalog, Integers
+
+log = logging.getLogger(__name__)
 
 Foils = Literal["uniform", "matched"]
 
@@ -35,6 +38,17 @@ class Librarian:
         folded = {name.casefold(): number for number, name in enumerate(catalog.genre_names)}
         self.genre_of = np.array([folded.get(g.casefold(), -1) for g in catalog.playlist_genres])
 
+    @classmethod
+    def of(
+        cls, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
+    ) -> Self:
+        """By the songs' own genres or, where those can fill no library, by their playlists' too."""
+        librarian = cls(catalog, usable, cues, foils, seed)
+        if librarian.libraries(1) or not any(catalog.playlists.genres):
+            return librarian
+        log.info("Too few songs have a genre, so songs take the genres of their playlists.")
+        return cls(catalog.with_playlists_genres(), usable, cues, foils, seed)
+
     def songs_of(self, genre: int) -> Booleans:
         members: Booleans = self.catalog.genres[[genre]].toarray()[0] > 0
         return members
@@ -59,9 +73,12 @@ class Librarian:
                 f"No playlist has the {PER_LEVEL + self.cues} different songs that a trial needs: "
                 f"{self.cues} cues, and {PER_LEVEL} for the library."
             )
-        add = "Add them with `segue genres`, or `segue import songs FILE --column genres=HEADER`."
+        add = (
+            "Add genres with `segue genres`, or import a column genres with the songs or a column "
+            "playlist_genre with the playlists."
+        )
         if not (self.usable & self.has_genre).any():
-            return f"No song in a playlist has a genre, and trials need songs' genres. {add}"
+            return f"No playlist, and no song in one, has a genre, and trials need genres. {add}"
         if not (genres := self.commonest_genres()):
             return f"No playlist that is long enough has a genre that songs have too. {add}"
         members, name = self.songs_of(genres[0]), self.catalog.genre_names[genres[0]]

@@ -14,6 +14,8 @@ from jobs.evaluation.splits import CUE_COUNTS
 from jobs.models.base import Scorer
 from warehouse.catalog import Catalog, Floats, Integers, matrix_of_sets
 
+# Where the paper's models differ from those of a night.
+PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}
 CAVEAT = "the playlist stays in training, so this is for comparing with people, and is no accuracy"
 
 

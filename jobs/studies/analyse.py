@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
-from sqlalchemy import Row
 
+from jobs.studies.attendance import attendance, idle_minutes_of
 from jobs.studies.completion_analysis import analyse_completion
 from jobs.studies.design import Analysis
+from jobs.studies.preference_analysis import analyse_preferences
 from jobs.studies.rating_analysis import analyse_ratings
 from jobs.studies.study_file import frozen_design
 from warehouse import studies as store
 from warehouse.database import Database
 from warehouse.errors import BadInputError
+from warehouse.participants import DROPPED_OUT, IN_PROGRESS, Attendance
 from warehouse.query import Rows, rows_where
 from warehouse.studies import Statistic
 
@@ -22,29 +24,31 @@ def analyse(database: Database, name: str) -> Rows:
     """Replace the study's rows of `study_results`, and return them."""
     study = store.find_study(database, name)
     with database.read() as connection:
-        people = store.read_participants(connection, study.id)
-        columns, values = rows_where(connection, store.RESPONSE_VIEWS[study.task], study=study.name)
+        groups = attendance(connection, study, idle_minutes_of(study))
+        responses, preferences = (
+            _included(rows_where(connection, view, study=study.name))
+            for view in (store.RESPONSE_VIEWS[study.task], "study_preferences")
+        )
         trials, fits = (
             store.read_trials(connection, study.id),
             store.read_fits(connection, study.id),
         )
-    if not people:
+    if not groups:
         raise BadInputError(
             f"Nobody has taken part in {name} yet. To pilot it: segue study simulate {name}"
         )
-    responses = pd.DataFrame(values, columns=columns)
-    responses = responses[responses["excluded"].isna()]
     settings = frozen_design(study).analysis if study.design else Analysis()
 
     found = {}
-    for simulated in sorted({person.simulated for person in people}):
-        found[simulated] = list(_head_count([p for p in people if p.simulated == simulated]))
-        if (own := responses[responses["simulated"].astype(bool) == simulated]).empty:
-            continue
-        if study.task == "rating":
-            found[simulated] += analyse_ratings(own)
-        else:
-            found[simulated] += analyse_completion(own, trials, fits, settings)
+    for simulated in sorted({group.simulated for group in groups}):
+        found[simulated] = list(_head_count([g for g in groups if g.simulated == simulated]))
+        if not (own := responses[responses["simulated"] == simulated]).empty:
+            if study.task == "rating":
+                found[simulated] += analyse_ratings(own)
+            else:
+                found[simulated] += analyse_completion(own, trials, fits, settings)
+        if not (own := preferences[preferences["simulated"] == simulated]).empty:
+            found[simulated] += analyse_preferences(own)
     store.save_statistics(database, study.id, found)
     with database.read() as connection:
         return rows_where(connection, "study_results", study=study.name)
@@ -69,9 +73,20 @@ def digest(results: Rows) -> Rows:
     )
 
 
-def _head_count(people: Sequence[Row[Any]]) -> Iterator[Statistic]:
-    reasons = Counter(person.excluded for person in people)
-    yield Statistic("participants", reasons.pop(None, 0), len(people))
-    yield Statistic("excluded", reasons.total(), len(people))
+def _included(rows: Rows) -> pd.DataFrame:
+    responses = pd.DataFrame(rows.values, columns=rows.columns).astype({"simulated": bool})
+    return responses[responses["excluded"].isna()]
+
+
+def _head_count(groups: Sequence[Attendance]) -> Iterator[Statistic]:
+    """Those who have not finished are counted apart from those whom a rule excludes."""
+    everyone, reasons = sum(group.people for group in groups), Counter[str]()
+    for group in groups:
+        if group.is_excluded:
+            reasons[str(group.excluded)] += group.people
+    yield Statistic("participants", sum(g.people for g in groups if not g.excluded), everyone)
+    yield Statistic("excluded", reasons.total(), everyone)
     for reason, count in sorted(reasons.items()):
-        yield Statistic("excluded", count, len(people), segment=reason)
+        yield Statistic("excluded", count, everyone, segment=reason)
+    for state in (IN_PROGRESS, DROPPED_OUT):
+        yield Statistic(state, sum(g.people for g in groups if g.state == state), everyone)

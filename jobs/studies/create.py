@@ -4,47 +4,36 @@ import json
 import logging
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from itertools import combinations as pairs_of
 from typing import NamedTuple
 
-import numpy as np
-
 from jobs.config import Config
-from jobs.evaluation.libraries import LEVEL_AT, LEVELS, Librarian
-from jobs.evaluation.selection import selection_probabilities
-from jobs.models.base import Model, Queries, Scorer
-from jobs.models.ranker import rank
+from jobs.evaluation import paper
+from jobs.models.base import Model
 from jobs.models.reuse import reusing_fits
-from jobs.models.rules import Rules
 from jobs.plan import combinations
 from jobs.progress import Progress, no_progress
 from jobs.studies import materials
-from jobs.studies.design import Design
-from jobs.studies.materials import Problem
+from jobs.studies.design import Design, Variant
 from jobs.studies.pretest import pretest_questions
-from warehouse.catalog import NONE, Floats, matrix_of_sets
+from jobs.studies.scoring import Health, TrialScoring
+from jobs.studies.study_file import as_toml
+from warehouse.catalog import Catalog
 from warehouse.database import Database
 from warehouse.errors import BadInputError
 from warehouse.lookup import SongName, name_all_songs
-from warehouse.schema.studies import CUE
 from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
-from warehouse.studies import Fit, Score, Trial, TrialSong, add_study, freeze, require_free_name
+from warehouse.studies import Fit, Trial, add_study, freeze, require_free_name
 
 log = logging.getLogger(__name__)
 
 MAX_FALLBACK_SHARE = 0.5
-_PAPERS_PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}
 
 
-class Health(NamedTuple):
-    """How a model does on the trials with so many cues, before anyone is recruited."""
-
-    model: str
-    cues: int
-    fallback_share: float
-    in_playlist: float
-    in_genre: float
-    out_of_genre: float
+class _Setting(NamedTuple):
+    variant: Variant
+    model: Model
+    stated: bool  # As the study file states it, and not another point of the grid.
 
 
 def create_study(
@@ -61,7 +50,8 @@ def create_study(
     with database.read() as connection:
         require_free_name(connection, name)
     settings = _settings(config, design)
-    librarian, names = _read_catalogue(database, design)
+    catalog, names = _read_catalogue(database)
+    librarian = materials.librarian_for(design, catalog, materials.showable_songs(catalog, names))
     pool = materials.draw_pool(design, librarian)
     questions = pretest_questions(design, librarian, list(pool), names)
     if design.task == "completion":
@@ -69,130 +59,90 @@ def create_study(
     elif not (problems := list(materials.hybrid_problems(design, pool, librarian))):
         raise BadInputError("The pool's playlists are too much alike to make a hybrid.")
 
-    bench = _Bench(design, librarian, problems)
+    scoring = TrialScoring(design, librarian, problems, names)
     fits, health = [], []
     with reusing_fits():
-        for done, (model_name, model, stated) in enumerate(settings):
-            progress(f"{model_name}: scoring the trials", done / len(settings))
+        for done, (variant, model, stated) in enumerate(settings):
+            progress(f"{variant.name}: scoring the trials", done / len(settings))
             scorer = model.fit(librarian.catalog)
             params = json.dumps(model.model_dump())
-            fits.append(Fit(model_name, params, stated, list(bench.scores(scorer))))
-            health += bench.health(model_name, scorer) if stated else []
+            fits.append(Fit(variant.name, params, stated, list(scoring.scores(variant, scorer))))
+            health += scoring.health(variant, scorer) if stated else []
 
     genres = librarian.catalog.genre_names[list(pool)].tolist()
-    resolved = {
-        "parameters": {name: model.model_dump() for name, model, stated in settings if stated},
+    used = [(variant, model.model_dump()) for variant, model, stated in settings if stated]
+    resolved: dict[str, object] = {
         "pool": design.pool.model_copy(update={"genres": genres}),
         "pretest": design.pretest.model_copy(update={"questions": questions}),
     }
-    trials = list(bench.trials(fits, names))
-    _warn(design, trials, health)
+    if design.variants:
+        resolved["variants"] = [v.model_copy(update={"parameters": own}) for v, own in used]
+    else:
+        resolved["parameters"] = {variant.name: own for variant, own in used}
+    trials = list(scoring.trials(fits))
+    for warning in _warnings(design, trials, fits, health):
+        log.warning("%s", warning)
     if not dry_run:
+        frozen = design.model_copy(update=resolved)
+        texts = {"design": frozen.model_dump_json(), "file": as_toml(frozen)}
         with database.write() as connection:
-            frozen = design.model_copy(update=resolved).model_dump_json()
-            fingerprint = librarian.catalog.fingerprint()
-            id_ = add_study(connection, name, design.task, design=frozen, fingerprint=fingerprint)
+            id_ = add_study(
+                connection, name, design.task, fingerprint=catalog.fingerprint(), **texts
+            )
             freeze(connection, id_, trials, fits)
     log.info("%s has %d trials, from these genres: %s.", name, len(trials), ", ".join(genres))
     return health
 
 
-def _settings(config: Config, design: Design) -> list[tuple[str, Model, bool]]:
+def _settings(config: Config, design: Design) -> list[_Setting]:
     """Each model as it is stated and, for fitting to people's choices, all over its grid."""
-    config, settings = config.with_defaults(_PAPERS_PARAMETERS), []
-    for name in design.models:
-        given = design.parameters.get(name, {})
+    config, settings = config.with_defaults(paper.PARAMETERS), []
+    plain = [Variant.model_construct(name=name, model=name) for name in design.models]
+    for variant in design.variants or plain:
+        name = variant.model
+        given = design.parameters.get(name, {}) | variant.parameters
         grid = design.analysis.grid.get(name, {}) if design.task == "completion" else {}
         models = [config.model(name, **given | each) for each in [{}, *combinations(name, grid)]]
-        settings += [(name, model, model == models[0]) for model in dict.fromkeys(models)]
+        settings += [_Setting(variant, each, each == models[0]) for each in dict.fromkeys(models)]
     return settings
 
 
-def _read_catalogue(database: Database, design: Design) -> tuple[Librarian, list[SongName]]:
+def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName]]:
     catalog = take_snapshot(database)
     if not catalog.entries.nnz:
         raise BadInputError(NO_PLAYLISTS)
     with database.read() as connection:
         by_id = name_all_songs(connection)
     names = [by_id.get(id_, SongName("", "", None, None)) for id_ in catalog.songs.ids.tolist()]
-    return materials.librarian_for(design, catalog, materials.showable_songs(catalog, names)), names
+    return catalog, names
 
 
-@dataclass
-class _Bench:
-    """The trials, as models see them. A trial's number is its place here, from 1."""
-
-    design: Design
-    librarian: Librarian
-    problems: Sequence[Problem]
-
-    def __post_init__(self) -> None:
-        self.catalog = catalog = self.librarian.catalog
-        cues = matrix_of_sets([problem.cues for problem in self.problems], len(catalog.songs))
-        self.queries = Queries.of_cues(cues)
-        self.libraries = np.array([problem.library.songs for problem in self.problems])
-        self.rules = replace(Rules.of(catalog), blocked=~self.librarian.usable)
-
-    def scores(self, scorer: Scorer) -> Iterator[Score]:
-        is_rated = self.design.task == "rating"
-        if is_rated:
-            songs, scores, _ = rank(scorer, self.queries, self.design.rating.top, self.rules)
-        else:
-            songs, scores = self.libraries, scorer.score(self.queries, self.libraries)
-        for row, place in np.argwhere(songs != NONE).tolist():
-            score = None if np.isnan(scores[row, place]) else float(scores[row, place])
-            key = self.catalog.songs.keys[songs[row, place]]
-            yield Score(row + 1, key, place + 1 if is_rated else None, score)
-
-    def health(self, model: str, scorer: Scorer) -> list[Health]:
-        fallback = ~rank(scorer, self.queries, self.design.rating.top, self.rules).from_model
-        chances = selection_probabilities(scorer.score(self.queries, self.libraries))
-        columns = [fallback, *(chances[:, level == LEVEL_AT] for level in range(len(LEVELS)))]
-        means: Floats = np.column_stack([column.mean(axis=1) for column in columns])
-        return [
-            Health(model, cues, *means[self.queries.counts == cues].mean(axis=0).tolist())
-            for cues in self.design.cues
-        ]
-
-    def trials(self, fits: Sequence[Fit], names: Sequence[SongName]) -> Iterator[Trial]:
-        keys = self.catalog.playlists.keys
-        number_of = {names[s].song_key: s for s in np.flatnonzero(self.librarian.usable).tolist()}
-        scored: list[dict[int, None]] = [{} for _ in self.problems]
-        for score in (score for fit in fits for score in fit.scores):
-            scored[score.trial - 1][number_of[score.song_key]] = None
-
-        def shown(song: int, level: str) -> TrialSong:
-            source, key, artist, title = names[song]
-            return TrialSong(key, level, source, artist, title)
-
-        for number, (problem, songs) in enumerate(zip(self.problems, scored, strict=True), 1):
-            item, library, partner, cues, held = problem
-            genre = self.librarian.genre_of[library.playlist]
-            own = {*held.tolist(), *library.songs[LEVEL_AT == 0].tolist()}
-            of_genre = self.librarian.songs_of(genre)
-            yield Trial(
-                number,
-                item,
-                keys[library.playlist],
-                keys[partner.playlist] if partner else None,
-                self.catalog.genre_names[genre],
-                [shown(song, CUE) for song in cues.tolist()],
-                [shown(s, LEVELS[0 if s in own else 1 if of_genre[s] else 2]) for s in songs],
-            )
-
-
-def _warn(design: Design, trials: Sequence[Trial], health: Sequence[Health]) -> None:
-    for model in (model for model in design.models if model != "popularity"):
+def _warnings(
+    design: Design, trials: Sequence[Trial], fits: Sequence[Fit], health: Sequence[Health]
+) -> Iterator[str]:
+    for model in (model for model in design.compared if model != "popularity"):
         rows = [row for row in health if row.model == model]
         if (worst := max(row.fallback_share for row in rows)) > MAX_FALLBACK_SHARE:
-            log.warning(
-                "Up to %.0f%% of %s's songs owe nothing to the cues, so the study would say little "
-                "about it. Try another rating.cue_rule, or other parameters.", 100 * worst, model
-            )  # fmt: skip
-        if flat := [str(r.cues) for r in rows if not r.in_playlist > r.in_genre > r.out_of_genre]:
-            log.warning("With %s cues, %s has no falling gradient.", ", ".join(flat), model)
-    for genre in dict.fromkeys(trial.genre for trial in trials):
-        if (items := len({each.item for each in trials if each.genre == genre})) < design.trials:
-            log.warning(
-                "Whoever knows only %s gets %d trials, not %d.", genre, items, design.trials
+            yield (
+                f"Up to {worst:.0%} of {model}'s songs owe nothing to the cues, so the study would "
+                "say little about it. Try another rating.cue_rule, or other parameters."
             )
+        if flat := [str(r.cues) for r in rows if not r.in_playlist > r.in_genre > r.out_of_genre]:
+            yield (
+                f"With {', '.join(flat)} cues, {model} has no falling gradient: its scores do not "
+                "fall from the playlist's songs to its genre's to the rest."
+            )
+    for one, other in pairs_of(fits if design.variants else (), 2):
+        if one.scores == other.scores:
+            yield f"The variants {one.model} and {other.model} look the same in every trial."
+    wanted = design.trials + design.comparison.trials
+    for genre in dict.fromkeys(trial.genre for trial in trials):
+        if (items := len({each.item for each in trials if each.genre == genre})) < wanted:
+            yield (
+                f"Whoever knows only {genre} gets {items} trials, not {wanted}. "
+                "Raise pool.playlists_per_genre, or ask for fewer."
+            )
+    if design.task == "completion" and design.bonus.amount and design.bonus.rule == "paper":
+        yield 'Under the paper\'s bonus rule, ticking every song pays most. Consider rule = "net".'
+    if dead_end := design.dead_end():
+        yield dead_end

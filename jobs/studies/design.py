@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from jobs.evaluation.libraries import Foils
 from jobs.evaluation.selection import THRESHOLD, THRESHOLDS
 from jobs.settings import ModelName, ModelNames, Section
+from jobs.studies.bonus import Bonus
 
 Task = Literal["completion", "rating"]
 Line = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]
@@ -81,7 +82,7 @@ class Pretest(Section):
     questions: list[PretestQuestion] = Field(
         default=[],
         max_length=600,
-        description="Your own, each with genre, text, options and answer. Else they are made",
+        description="Each has genre, text, options and answer. Without any, Segue makes them",
     )
 
 
@@ -98,11 +99,41 @@ class Rating(Section):
     )
 
 
-class Bonus(Section):
-    amount: float = Field(default=0.01, ge=0, le=1000)
-    per_correct: int = Field(default=2, ge=1, description="Counted within each trial")
-    currency: Line = "$"
-    wording: Line = "You earn a bonus of {amount} for every {per_correct} correct choices."
+class Variant(Section):
+    """One way of making and presenting a model's list."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]{0,49}$")]
+    model: ModelName
+    parameters: dict[str, Any] = Field(default={})
+    explanations: bool = False
+    diversity: Share = 0
+    per_artist: int = Field(default=0, ge=0, le=30)
+
+
+class Explanations(Section):
+    """What a variant with explanations says of a song, by what carries its score."""
+
+    cue: Line = "Because it goes with “{name}”"
+    genre: Line = "Because it is also {name}"
+    playlist: Line = "Because it is in playlists that have these songs"
+    popularity: Line = "Because it is popular"
+
+
+class Comparison(Section):
+    trials: int = Field(
+        default=0, ge=0, le=200, description="How many side-by-side questions each participant gets"
+    )
+    instructions: Line = "Each of these lists suggests songs to add to that playlist."
+    question: Line = "Which list do you prefer?"
+    left: Line = "List A"
+    right: Line = "List B"
+    neither: Line = "No preference"
+
+    @model_validator(mode="after")
+    def _has_distinct_options(self) -> Self:
+        if len({self.left, self.right, self.neither}) < 3:
+            raise ValueError("left, right and neither must differ")
+        return self
 
 
 class Exclusion(Section):
@@ -119,7 +150,11 @@ class Analysis(Section):
     folds: int = Field(default=5, ge=2, le=100, description="Of playlists, to cross-validate")
     grid: dict[ModelName, dict[str, list[Any]]] = Field(
         default={
-            "bayes": {"epsilon": [1e-6, 1e-4, 1e-2, 0.5]},
+            "bayes": {
+                "epsilon": [1e-6, 1e-4, 1e-2, 0.5],
+                "sigma": [15, 150, 1500],
+                "genre_weight": [0.01, 0.1, 0.5],
+            },
             "prototype": {"decay": [1, 5, 10, 25]},
             "item_knn": {"neighbours": [0, 1, 2, 3]},
             "nmf": {"factors": [50, 100]},
@@ -146,6 +181,7 @@ class Texts(Section):
     agree: Line = "I am 18 or older, and I agree to take part"
     pretest: Line = "How well do you know this music? Please don't look anything up."
     dont_know: Line = "I don't know"
+    cues: Line = "Songs from the playlist"
     survey: Line = "A few questions about you"
     debrief: Prose = (
         "Thank you. We compare people's judgements with those of programs that recommend music, "
@@ -175,18 +211,39 @@ class Design(Section):
         default="within", description="Or between: one cue count, or one model, per participant"
     )
     models: ModelNames
-    trials: int = Field(ge=1, le=200, description="Per participant")
+    trials: int = Field(ge=0, le=200, description="How many trials each participant gets")
     cues: Annotated[list[Annotated[int, Field(ge=1, le=MAX_CUES)]], AfterValidator(_distinct)] = (
         Field(min_length=1)
     )
     instructions: Line
-    max_participants: int = Field(default=1000, ge=1, le=100_000, description="Then it closes")
+    max_participants: int = Field(
+        default=1000,
+        ge=1,
+        le=100_000,
+        description="The study closes while so many have finished or are at work",
+    )
+    idle_minutes: float = Field(
+        default=60,
+        gt=0,
+        le=525_600,
+        description="After so long without an answer, a participant's place is given to another",
+    )
+    require_id: bool = Field(default=False, description="Refuse links that have no participant id")
     parameters: dict[ModelName, dict[str, Any]] = Field(
         default={}, description="Of the models, as in [parameters.bayes]"
     )
     pool: Pool = Pool()
     pretest: Pretest = Pretest()
     rating: Rating = Field(default=Rating(), json_schema_extra={"task": "rating"})
+    variants: list[Variant] = Field(
+        default=[],
+        max_length=20,
+        description="Compare these in place of `models`. Each has a name and a model and, if you "
+        "like, parameters, explanations = true, diversity from 0 to 1, and per_artist",
+        json_schema_extra={"task": "rating"},
+    )
+    explanations: Explanations = Field(default=Explanations(), json_schema_extra={"task": "rating"})
+    comparison: Comparison = Field(default=Comparison(), json_schema_extra={"task": "rating"})
     bonus: Bonus = Field(default=Bonus(), json_schema_extra={"task": "completion"})
     analysis: Analysis = Field(default=Analysis(), json_schema_extra={"task": "completion"})
     attention_checks: list[Question] = Field(
@@ -207,8 +264,24 @@ class Design(Section):
     )
     exclusion: Exclusion = Exclusion()
     texts: Texts = Texts()
-    finished: Finish = Finish()
-    screened_out: Finish = Finish()
+    finished: Finish = Field(default=Finish(), description="For those who reach the end")
+    screened_out: Finish = Field(default=Finish(), description="For those who fail the pretest")
+
+    @property
+    def compared(self) -> list[str]:
+        """The names of the variants, or else of the models."""
+        return [variant.name for variant in self.variants] or self.models
+
+    def dead_end(self) -> str | None:
+        """A warning, if those who fail the pretest would get no code that a platform accepts."""
+        has_pretest = self.pretest.per_genre or self.pretest.questions
+        if has_pretest and self.finished != Finish() and self.screened_out == Finish():
+            return (
+                "The study has [finished] but no [screened_out]. Whoever fails the pretest gets a "
+                "code that your platform does not know, and no link back to it. Give "
+                "[screened_out] a code and a redirect of its own."
+            )
+        return None
 
     @model_validator(mode="before")
     @classmethod
@@ -221,4 +294,19 @@ class Design(Section):
             raise ValueError("survey: two questions have one key")
         if len({(q.genre, q.text) for q in self.pretest.questions}) < len(self.pretest.questions):
             raise ValueError("pretest: a question is asked twice")
+        return self
+
+    @model_validator(mode="after")
+    def _can_be_compared(self) -> Self:
+        is_within, questions = self.subjects == "within", self.comparison.trials
+        if self.task == "completion" and (self.variants or questions):
+            raise ValueError("variants and comparisons need the task rating, which shows lists")
+        if len(set(self.compared)) < len(self.compared):
+            raise ValueError("variants: two have one name")
+        if not (self.trials or questions):
+            raise ValueError("trials: give each participant at least one")
+        if questions and not (is_within and len(self.compared) > 1):
+            raise ValueError('comparison: it needs two models or variants, and subjects = "within"')
+        if is_within and 0 < self.trials < len(self.variants):
+            raise ValueError("trials: each shows one variant, so there must be one for each")
         return self

@@ -1,18 +1,25 @@
 """A study's data for other programs: tidy rows under pseudonyms, and what to pay whom."""
 
-from collections import Counter
-from decimal import Decimal
+import logging
+import re
+from collections import Counter, defaultdict
 from operator import itemgetter
 from typing import Any, Literal
 
+from jobs.studies.bonus import Ticks
 from jobs.studies.study_file import frozen_design
 from warehouse import studies as store
 from warehouse.database import Database
 from warehouse.query import Rows, rows_where
 from warehouse.schema.studies import LEVELS
 from warehouse.studies import Study, TrialSong
+from warehouse.text import listed
 
-Part = Literal["responses", "pages", "trials"]
+log = logging.getLogger(__name__)
+
+Part = Literal["responses", "pages", "trials", "preferences"]
+
+_PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
 
 
 def export(database: Database, study: Study, part: Part) -> Rows:
@@ -24,7 +31,7 @@ def export(database: Database, study: Study, part: Part) -> Rows:
                 for song in [*trial.cues, *trial.songs]
             ]
             return Rows(["study", "trial", "genre", "cues", *TrialSong._fields], songs)
-        view = "study_pages" if part == "pages" else store.RESPONSE_VIEWS[study.task]
+        view = store.RESPONSE_VIEWS[study.task] if part == "responses" else f"study_{part}"
         columns, values = rows_where(connection, view, study=study.name)
     kept = [name for name in columns if name != "pseudonym"]
     rows = [dict(zip(columns, row, strict=True)) for row in values]
@@ -35,22 +42,38 @@ def export(database: Database, study: Study, part: Part) -> Rows:
     return Rows(kept, sorted(tidy, key=itemgetter(kept.index("participant"))))
 
 
-def bonuses(database: Database, study: Study) -> Rows:
-    """For each real participant, excluded or not, under the id that their platform knows."""
+def bonuses(database: Database, study: Study, *, across_trials: bool = False) -> Rows:
+    """For each real participant, excluded or not, under the id that their platform knows.
+
+    With `across_trials`, leftover ticks carry over from one trial to the next under any rule.
+    """
     rule = frozen_design(study).bonus
     with database.read() as connection:
         people = store.read_participants(connection, study.id)
         rows: Any = rows_where(connection, "study_choices", study=study.name).values
-    correct = Counter((r.pseudonym, r.trial) for r in rows if r.chosen and r.level == LEVELS[0])
-    earned: Counter[str] = Counter()
-    for (pseudonym, _), count in correct.items():
-        earned[pseudonym] += count // rule.per_correct
-    amount = Decimal(str(rule.amount))
+    ticks: dict[str, dict[object, Counter[bool]]] = defaultdict(lambda: defaultdict(Counter))
+    for row in (row for row in rows if row.chosen):
+        ticks[row.pseudonym][across_trials or row.trial][row.level == LEVELS[0]] += 1
+
+    def earned(pseudonym: str) -> str:
+        return str(rule.payment(Ticks(n[True], n[False]) for n in ticks[pseudonym].values()))
+
     return Rows(
         ["participant_id", "bonus", "assignment_id", "code", "excluded"],
         [
-            (p.key, f"{amount * earned[p.pseudonym]:.2f}", p.assignment_id, p.code, p.excluded)
+            (p.key, earned(p.pseudonym), p.assignment_id, p.code, p.excluded)
             for p in people
             if not p.simulated
         ],
     )
+
+
+def prolific_lines(payments: Rows) -> list[str]:
+    """`id,amount` for everyone who earned something, as Prolific's bulk bonus payment takes it."""
+    owed = [(key, bonus) for key, bonus, *_ in payments.values if float(bonus)]
+    if strangers := [key for key, _ in owed if not _PROLIFIC_ID.fullmatch(key)]:
+        log.warning(
+            "These do not look like Prolific's ids: %s. Prolific refuses the whole payment if an "
+            "id did not take part there, so take such lines out.", listed(strangers),
+        )  # fmt: skip
+    return [f"{key},{bonus}" for key, bonus in owed]

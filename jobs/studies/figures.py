@@ -6,12 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from jobs.charts import Chart, Point, save_figure
-from warehouse.drafts import ProtectedFiles, make_folder, whole_file
+from warehouse.database import Database
+from warehouse.drafts import make_folder, whole_file
+from warehouse.studies import Study, drawn_figures, note_figures
 
 CAPTIONS = {
     "2": "F1 on the completion task, with cross-validated parameters",
     "3": "Selection probability by level and number of cues",
     "4A": "Mean rating of each model's songs",
+    "preferences": "Which of two lists people prefer",
 }
 SIMULATED = "SIMULATED participants"
 
@@ -20,22 +23,34 @@ def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
     """Of one study's real or simulated participants: those figures that its results can fill."""
     known = [row for row in rows if row.value is not None]
     made = {"2": _f1(known), "3": _gradients(known), "4A": _ratings(known)}
+    made["preferences"] = _preferences(known)
     filled = {name: [chart for chart in charts if chart.points] for name, charts in made.items()}
     return {name: charts for name, charts in filled.items() if charts}
 
 
 def save_figures(
-    study: str, rows: Iterable[Any], folder: Path | None, protected: ProtectedFiles
+    database: Database, study: Study, rows: Iterable[Any], folder: Path | None
 ) -> Iterator[Path]:
-    folder, everyone = folder or Path(re.sub(r"\W+", "-", f"{study} figures")), list(rows)
+    folder, everyone = folder or _default_folder(study.name), list(rows)
     for simulated in (False, True):
         for name, charts in figures([r for r in everyone if r.simulated == simulated]).items():
-            make_folder(folder, protected)
+            make_folder(folder, database.protected)
             path = folder / f"figure-{name}{'-simulated' * simulated}.png"
-            heading = f"{study}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}"
-            with whole_file(path, protected) as draft:
+            heading = f"{study.name}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}"
+            with whole_file(path, database.protected) as draft:
                 save_figure(charts, heading, draft)
+            note_figures(database, study.id, [path])
             yield path
+
+
+def existing_figures(database: Database, study: Study) -> list[Path]:
+    """The files that its analyses were drawn to, as far as they are still there."""
+    in_default_folder = _default_folder(study.name).resolve().glob("figure-*.png")
+    return sorted(filter(Path.exists, {*drawn_figures(database, study.id), *in_default_folder}))
+
+
+def _default_folder(study: str) -> Path:
+    return Path(re.sub(r"\W+", "-", f"{study} figures"))
 
 
 def _f1(rows: Sequence[Any]) -> Iterator[Chart]:
@@ -63,6 +78,15 @@ def _ratings(rows: Sequence[Any]) -> Iterator[Chart]:
     by_rank = [_point(row, row.model, row.rank) for row in means if row.rank is not None]
     yield Chart("Over all ranks", "bars", overall, y_label="Mean rating")
     yield Chart("By rank", "lines", by_rank, "Rank in the model's list", "Mean rating")
+
+
+def _preferences(rows: Sequence[Any]) -> Iterator[Chart]:
+    for row in (row for row in rows if row.statistic == "preference"):
+        other = row.segment.removeprefix("against ")
+        point = _point(row, row.model, None)
+        low, high = (None if end is None else 1 - end for end in (point.high, point.low))
+        bars = [point, Point(other, None, 1 - row.value, low, high)]
+        yield Chart(f"{row.model} or {other}", "bars", bars, y_label="Preferred", limits=(0, 1))
 
 
 def _point(row: Any, series: str, x: int | None) -> Point:

@@ -44,7 +44,7 @@ def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
 
 def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> Librarian:
     cues = max(*design.cues, _SPARE_SONGS)
-    return Librarian(catalog, showable, cues, design.pool.foils, design.seed)
+    return Librarian.of(catalog, showable, cues, design.pool.foils, design.seed)
 
 
 def draw_pool(design: Design, librarian: Librarian) -> dict[int, list[Library]]:

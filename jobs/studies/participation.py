@@ -13,9 +13,10 @@ from jobs.studies.pages import LiveStudy, Page, Reply
 from warehouse import participants as store
 from warehouse.database import add_rows
 from warehouse.participants import Participant
-from warehouse.schema.studies import answers, choices, judgements
+from warehouse.schema.studies import answers, choices, judgements, preferences
 
 FAILED_PRETEST = "failed the pretest"
+_TRIALS = ("trial", "comparison")
 
 
 def enrol(
@@ -71,13 +72,18 @@ def _store_reply(
         add_rows(connection, answers, rows, participant_id=person.id, step=step.step)
         return
     shared = {"participant_id": person.id, "trial": step.subject, "cues": len(page.cues)}
+    if page.layout == "comparison":
+        sides = {"left_model": step.model, "right_model": step.other_model}
+        preferred = [*sides.values(), None][int(reply[0])]
+        add_rows(connection, preferences, [sides | {"preferred": preferred}], **shared)
+        return
     responses: list[dict[str, object]] = []
     for position, (item, said) in enumerate(given, 1):
         assert item.song
         song = {"song_key": item.key, "position": position}
         if page.layout == "completion":
             responses.append(song | {"level": item.song.level, "chosen": said is not None})
-        for model, rank in study.listed_by(person, int(step.subject), item.key):
+        for model, rank in study.listed_by(person, step, item.key):
             responses.append(song | {"model": model, "rank": rank, "rating": float(said or "")})
     add_rows(
         connection, choices if page.layout == "completion" else judgements, responses, **shared
@@ -90,7 +96,7 @@ def _move_on(connection: Connection, study: LiveStudy, person: Participant) -> N
     if open_step(steps):
         return
     correct = store.count_correct(connection, person.id)
-    if any(step.kind == "trial" for step in steps):
+    if any(step.kind in _TRIALS for step in steps):
         _finish(connection, person, design.finished, _exclusion(study, steps, correct))
     elif genres := _known_genres(study, steps, correct):
         ordinal = store.next_ordinal(connection, person)
@@ -117,7 +123,7 @@ def _exclusion(study: LiveStudy, steps: list[Row[Any]], correct: dict[int, int])
     rules = study.design.exclusion
     if sum(s.kind == "check" and s.step not in correct for s in steps) > rules.max_failed_checks:
         return "failed attention checks"
-    if median(step.seconds for step in steps if step.kind == "trial") < rules.min_seconds:
+    if median(step.seconds for step in steps if step.kind in _TRIALS) < rules.min_seconds:
         return "too fast"
     return None
 

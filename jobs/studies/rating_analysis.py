@@ -9,8 +9,7 @@ import pandas as pd
 from scipy import stats
 from statsmodels.formula.api import ols
 
-from jobs.evaluation.comparison import holm
-from jobs.studies.summaries import lacking, mean_of
+from jobs.studies.summaries import lacking, mean_of, with_holm
 from warehouse.studies import Statistic
 
 MAX_INTERACTION_CELLS = 500
@@ -59,10 +58,8 @@ def _by_participant(means: pd.DataFrame) -> Iterator[Statistic]:
         yield _one_way(name, [means[model].dropna() for model in means])
     else:
         yield _repeated_measures(name, means.dropna().to_numpy())
-    found = [_difference(means, *pair, between=between) for pair in combinations(means, 2)]
-    corrected = iter(holm([each.p_value for each in found if each.p_value is not None]))
-    for each in found:
-        yield each if each.p_value is None else each._replace(p_value=next(corrected))
+    pairs = combinations(means, 2)
+    yield from with_holm([_difference(means, *pair, between=between) for pair in pairs])
 
 
 def _repeated_measures(name: str, means: np.ndarray) -> Statistic:

@@ -22,7 +22,7 @@ def serve(database: Database, name: str, host: str, port: int, *, https: bool) -
         raise BadInputError("Serving needs Flask and waitress: pip install '.[study]'") from None
     from jobs.studies.pages import LiveStudy
 
-    app = create_app(database, LiveStudy.load(database, name))
+    app = create_app(database, study := LiveStudy.load(database, name))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short wait is no news.
     try:
         server: Any = create_server(
@@ -38,5 +38,7 @@ def serve(database: Database, name: str, host: str, port: int, *, https: bool) -
         raise BadInputError(f"Cannot listen on {host}, port {port}: {error}.") from None
     port = getattr(server, "effective_port", port)
     log.info("Serving %s at http://%s:%s/?participant=ID until Ctrl-C.", name, host, port)
+    if warning := study.design.dead_end():
+        log.warning(warning)
     with database.connect():  # While this is open, SQLite keeps its log between requests.
         server.run()

@@ -1,6 +1,9 @@
 """Simulated participants, to pilot a study. They know no music: every chance here is invented."""
 
+from typing import Any
+
 import numpy as np
+from sqlalchemy import Row
 
 from jobs.studies import participation
 from jobs.studies.pages import Item, LiveStudy, Page
@@ -12,6 +15,7 @@ from warehouse.participants import Participant
 _KNOWS_A_GENRE, _RIGHT_IF_KNOWN, _ATTENTIVE = 0.4, 0.9, 0.97
 # The chance of a tick with one cue, and what each further cue adds.
 _TICKS = {"in_playlist": (0.5, 0.05), "in_genre": (0.35, -0.03), "out_of_genre": (0.1, -0.01)}
+_INDIFFERENCE = 0.3  # Between two lists, in standard deviations.
 _TYPICAL_SECONDS = 25
 
 
@@ -26,9 +30,11 @@ def simulate(
 ) -> None:
     """Add participants. Raters like all songs alike, but `prefer`'s by `effect` points more."""
     study = LiveStudy.load(database, name)
-    if prefer and (study.design.task != "rating" or prefer not in study.design.models):
-        choices = ", ".join(study.design.models) if study.design.task == "rating" else "none here"
-        raise BadInputError(f"--prefer names one of the models of a rating study: {choices}.")
+    if prefer and (study.design.task != "rating" or prefer not in study.design.compared):
+        choices = ", ".join(study.design.compared) if study.design.task == "rating" else "none here"
+        raise BadInputError(
+            f"--prefer names one of the models or variants of a rating study: {choices}."
+        )
     for _ in range(count):
         with database.write() as connection:
             store.take_turn(connection, study.record.id)
@@ -44,7 +50,7 @@ def simulate(
                 assert who
                 if not (step := participation.open_step(store.read_steps(connection, who.id))):
                     break
-                reply = robot.reply(who, step.kind, step.subject, study.page(who, step))
+                reply = robot.reply(who, step, study.page(who, step))
                 seconds = robot.random.lognormal(np.log(_TYPICAL_SECONDS), 0.5)
                 participation.record(connection, study, who, step, reply, seconds, len(reply))
 
@@ -60,15 +66,17 @@ class _Robot:
         self.study, self.random, self.prefer, self.effect = study, random, prefer, effect
         self.generosity = random.normal(0, 0.5)
 
-    def reply(self, person: Participant, kind: str, subject: str, page: Page) -> dict[int, str]:
+    def reply(self, person: Participant, step: Row[Any], page: Page) -> dict[int, str]:
         """Songs are taken in the order of their keys, so that the page's order has no effect."""
         items = sorted(enumerate(page.items), key=lambda placed: placed[1].key)
         if page.layout == "completion":
             return {at: "0" for at, item in items if self._ticks(item, len(page.cues))}
         if page.layout == "rating":
-            return {at: self._rating(person, int(subject), item) for at, item in items}
+            return {at: self._rating(person, step, item) for at, item in items}
+        if page.layout == "comparison":
+            return {0: self._preference(step)}
         knows = self.random.random() < _KNOWS_A_GENRE
-        sure = _ATTENTIVE if kind == "check" else _RIGHT_IF_KNOWN * knows
+        sure = _ATTENTIVE if step.kind == "check" else _RIGHT_IF_KNOWN * knows
         return {at: self._answer(item, sure) for at, item in items}
 
     def _ticks(self, item: Item, cues: int) -> bool:
@@ -76,11 +84,17 @@ class _Robot:
         first, further = _TICKS[item.song.level]
         return self.random.random() < first + further * (cues - 1)
 
-    def _rating(self, person: Participant, trial: int, item: Item) -> str:
-        models = [model for model, _ in self.study.listed_by(person, trial, item.key)]
+    def _rating(self, person: Participant, step: Row[Any], item: Item) -> str:
+        models = [model for model, _ in self.study.listed_by(person, step, item.key)]
         highest = len(item.options) - 1
         mean = highest / 2 + self.generosity + self.effect * (self.prefer in models)
         return str(int(np.clip(round(self.random.normal(mean, highest / 5)), 0, highest)))
+
+    def _preference(self, step: Row[Any]) -> str:
+        """The place of the left list, the right list, or neither."""
+        lead = self.effect * ((self.prefer == step.model) - (self.prefer == step.other_model))
+        felt = self.random.normal(lead)
+        return "2" if abs(felt) < _INDIFFERENCE else "0" if felt > 0 else "1"
 
     def _answer(self, item: Item, sure: float) -> str:
         if item.answer and self.random.random() < sure:

@@ -1,6 +1,8 @@
 """A design as a TOML file: read the researcher's, and write one that states every choice."""
 
+from hashlib import sha256
 from pathlib import Path
+from typing import get_args
 
 import tomlkit
 from pydantic import BaseModel
@@ -12,10 +14,13 @@ from warehouse.errors import BadInputError
 from warehouse.location import read_config
 from warehouse.studies import Study
 
+# Without a file, and so in the template. In a file, these would change older studies' meaning.
+_OF_A_NEW_STUDY = {"bonus": {"rule": "net", "per_correct": 1}}
+
 
 def read_design(path: Path | None, **options: object) -> Design:
     """The file's choices, and over them those options that were given."""
-    values = read_config(path) if path else {}
+    values = read_config(path) if path else dict(_OF_A_NEW_STUDY)
     if options.get("task") and values.get("task", options["task"]) != options["task"]:
         raise BadInputError(f"{path} is not for a {options['task']} study.")
     values |= {name: value for name, value in options.items() if value is not None}
@@ -25,9 +30,22 @@ def read_design(path: Path | None, **options: object) -> Design:
 
 
 def frozen_design(study: Study) -> Design:
-    if study.design is None:
+    return Design.model_validate_json(_frozen(study, study.design))
+
+
+def preregistration(study: Study) -> str:
+    """The study file as it was frozen, under a header with its time and its SHA-256."""
+    text = _frozen(study, study.file)
+    return (
+        f"# Frozen {study.created_at:%F %T} UTC, on the catalogue {study.fingerprint}.\n"
+        f"# SHA-256 of the lines below: {sha256(text.encode()).hexdigest()}\n{text}"
+    )
+
+
+def _frozen(study: Study, text: str | None) -> str:
+    if text is None:
         raise BadInputError(f"{study.name} was run elsewhere: only its responses are here.")
-    return Design.model_validate_json(study.design)
+    return text
 
 
 def as_toml(design: Design) -> str:
@@ -37,15 +55,21 @@ def as_toml(design: Design) -> str:
     return document.as_string()
 
 
-def _fill(table: tomlkit.TOMLDocument | Table, section: BaseModel, task: str) -> None:
+def _fill(
+    table: tomlkit.TOMLDocument | Table, section: BaseModel, task: str, prefix: str = ""
+) -> None:
     values = section.model_dump(mode="json")
     for name, field in type(section).model_fields.items():
         if field.json_schema_extra not in (None, {"task": task}):
             continue
+        if not values[name] and not field.default and _holds_tables(field.annotation):
+            # TOML would not let the researcher add a [[table]] to `name = []`.
+            table.add(tomlkit.comment(f"[[{prefix}{name}]] go at the end. {field.description}"))
+            continue
         item: Item
         if isinstance(inner := getattr(section, name), BaseModel):
             item = tomlkit.table()
-            _fill(item, inner, task)
+            _fill(item, inner, task, f"{prefix}{name}.")
         elif isinstance(inner, str):
             item = tomlkit.string(inner, multiline="\n" in inner)
         else:
@@ -53,3 +77,7 @@ def _fill(table: tomlkit.TOMLDocument | Table, section: BaseModel, task: str) ->
         if field.description:
             item.comment(field.description)
         table.add(name, item)
+
+
+def _holds_tables(annotation: object) -> bool:
+    return any(isinstance(a, type) and issubclass(a, BaseModel) for a in get_args(annotation))

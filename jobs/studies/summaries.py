@@ -1,10 +1,12 @@
 """The mean and its standard error, which most of a study's statistics are."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from jobs.evaluation.comparison import holm
 from warehouse.studies import Statistic
 
 
@@ -17,3 +19,9 @@ def mean_of(statistic: str, values: ArrayLike, **labels: Any) -> Statistic:
 
 def lacking(statistic: str, reason: str, n: int = 0, **labels: Any) -> Statistic:
     return Statistic(statistic, None, n, reason=reason, **labels)
+
+
+def with_holm(tests: Sequence[Statistic]) -> list[Statistic]:
+    """The same statistics, with their p-values corrected as one family."""
+    corrected = iter(holm([each.p_value for each in tests if each.p_value is not None]))
+    return [t if t.p_value is None else t._replace(p_value=next(corrected)) for t in tests]

@@ -31,6 +31,7 @@ studies = entity(
     Column("design", Text),  # The study file, as JSON. NULL for a study that was made elsewhere.
     Column("fingerprint", Text),  # Of the catalogue.
     Column("created_at", Moment, nullable=False),
+    Column("file", Text),  # The study file as it was frozen. Its hash is what gets preregistered.
     not_empty("name"),
     one_of("task", "completion", "rating"),
 )
@@ -61,7 +62,7 @@ trial_songs = Table(
     one_of("level", CUE, *LEVELS),
 )
 
-# One model with one set of parameters: as the study file states them, or one point of its grid.
+# A model or variant with one set of parameters: those of the study file, or a point of its grid.
 study_fits = entity(
     "study_fits",
     belongs_to("study_id", "studies", index=True),
@@ -79,6 +80,7 @@ trial_scores = Table(
     Column("song_key", Text, primary_key=True),
     Column("rank", Integer),
     Column("score", Double),
+    Column("explanation", Text),  # What a variant with explanations shows beside the song.
 )
 
 participants = entity(
@@ -111,7 +113,9 @@ steps = Table(
     Column("answered_at", Moment),
     Column("seconds", Double),
     Column("clicks", Integer),
-    one_of("kind", "pretest", "trial", "check", "survey"),
+    Column("model", Text),  # The variant that a trial shows, or the left list of a comparison.
+    Column("other_model", Text),  # The right list of a comparison.
+    one_of("kind", "pretest", "trial", "check", "survey", "comparison"),
 )
 
 answers = Table(
@@ -148,6 +152,25 @@ judgements = entity(
     Column("song_key", Text),
     Column("rating", Double, nullable=False),
     Column("position", Integer),
+)
+
+preferences = Table(
+    "preferences",
+    metadata,
+    belongs_to("participant_id", "participants", primary_key=True),
+    Column("trial", Text, primary_key=True),
+    Column("cues", Integer, nullable=False),
+    Column("left_model", Text, nullable=False),
+    Column("right_model", Text, nullable=False),
+    Column("preferred", Text),  # One of the two, or NULL for no preference.
+)
+
+# The files that an analysis was drawn to. They go stale when a participant is erased.
+study_figures = Table(
+    "study_figures",
+    metadata,
+    belongs_to("study_id", "studies", primary_key=True),
+    Column("path", Text, primary_key=True),
 )
 
 study_statistics = entity(

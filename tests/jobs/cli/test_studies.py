@@ -1,6 +1,9 @@
+import json
 from pathlib import Path
 
+from jobs.studies.web import create_app
 from tests.stock import stock
+from tests.studies import make_study, right_answers, take_part
 
 
 def test_a_pilot_is_labelled_everywhere_and_its_export_gives_the_same_analysis(segue, sqlite):
@@ -53,3 +56,22 @@ def test_an_experiment_from_start_to_stop(segue, sqlite):
     assert segue("experiment", "stop", "ab").code == 0
     rows = segue("experiment", "analyse", "ab", "--json").rows
     assert round(sum(row["n"] * row["mean"] for row in rows if row["is_primary"])) == 50
+
+
+def test_protocol_paper_takes_the_papers_two_nearest_cues(segue, sqlite):
+    stock(sqlite, 400, 400)
+    command = ["evaluate", "playlists", "--protocol", "paper", "--models", "item_knn", "--json"]
+    assert json.loads(segue(*command).rows[0]["params"]) == {"keep": 0, "neighbours": 2}
+
+
+def test_forgetting_a_participant_leaves_no_trace_and_names_the_stale_figures(segue, sqlite):
+    study = make_study(sqlite, "rating")
+    with sqlite.connect() as server:  # While one is connected, SQLite keeps its log.
+        server.exec_driver_sql("SELECT 1 FROM songs").close()
+        take_part(
+            create_app(sqlite, study).test_client(), "/?participant=zyxwa", right_answers(study)
+        )
+        segue("study", "analyse", "pilot", "--figures", "elsewhere")
+        result = segue("study", "forget", "pilot", "zyxwa")
+        assert not any(b"zyxwa" in path.read_bytes() for path in Path().glob("segue.db*"))
+    assert f"{Path.cwd()}/elsewhere/figure-4A.png was drawn before this and is stale" in result.err

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from itertools import pairwise
 from pathlib import Path
@@ -11,6 +12,7 @@ from jobs.studies.itinerary import balanced_order, condition
 from jobs.studies.pages import LiveStudy
 from jobs.studies.study_file import as_toml, read_design
 from tests.sql import column, execute, insert_playlists, rows
+from tests.stock import stock
 from tests.studies import QUICK, make_study
 from warehouse.errors import BadInputError
 
@@ -110,3 +112,49 @@ def test_groups_between_subjects_are_random_and_even():
     drawn = [condition(design, ordinal) for ordinal in range(40)]
     assert Counter(drawn) == dict.fromkeys(design.models, 10)
     assert drawn != drawn[:4] * 10
+
+
+@pytest.mark.parametrize("task", ["completion", "rating"])
+def test_songs_without_genres_take_those_of_their_playlists(sqlite, task):
+    execute(
+        stock(sqlite, 400, 400),
+        "UPDATE playlists SET genre = CASE WHEN name LIKE '%Pop%' THEN 'bright' ELSE 'dark' END",
+        "DELETE FROM song_genres",
+    )
+    query = """
+        SELECT s.key, genre FROM playlists p JOIN playlist_songs ON playlist_id = p.id
+        JOIN songs s ON s.id = song_id
+    """
+    declared, study = set(rows(sqlite, query)), make_study(sqlite, task, empty=False)
+    for trial in study.trials.values():
+        for key, level, *_ in trial.songs:
+            assert ((key, trial.genre) in declared) == (level != "out_of_genre")
+    assert rows(sqlite, "SELECT * FROM song_genres") == []
+
+
+def test_every_table_that_the_docs_add_can_be_pasted_below_the_template():
+    docs = (Path(__file__).parents[3] / "docs" / "studies.md").read_text()
+    examples = re.findall(r"```toml\n(\[\[.*?)```", docs, re.S)
+    template = as_toml(read_design(None, task="rating"))
+    Path("study.toml").write_text("\n".join([template, *examples]), encoding="utf-8")
+    design = read_design(Path("study.toml"))
+    assert all([design.survey, design.pretest.questions, design.variants])
+
+
+def test_a_study_that_would_strand_those_who_fail_the_pretest_is_warned_of(sqlite, caplog):
+    make_study(sqlite, finished={"code": "C1"}, screened_out={"code": "S1"})
+    assert "[screened_out]" not in caplog.text
+    make_study(sqlite, name="second", empty=False, finished={"code": "C1"})
+    assert "has [finished] but no [screened_out]" in caplog.text
+
+
+def test_the_default_grid_holds_every_value_that_the_paper_arrives_at():
+    grid = Design(task="completion").analysis.grid
+    fitted = {
+        "bayes": {"epsilon": {1e-6, 1e-4}, "sigma": {150}, "genre_weight": {0.1}},
+        "prototype": {"decay": {1, 25}},
+        "item_knn": {"neighbours": {2}},
+        "nmf": {"factors": {100}},
+    }
+    for model, parameters in fitted.items():
+        assert all(values < set(grid[model][name]) for name, values in parameters.items())

@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from jobs.studies.analyse import analyse
+from jobs.studies.attendance import list_studies
 from jobs.studies.exports import bonuses, export
 from jobs.studies.web import MAX_REQUEST_BYTES, create_app
 from tests.nights import night
@@ -146,3 +147,52 @@ def test_fifty_participants_at_once_during_a_night_lose_no_response(database, se
     query = "SELECT count(*), count(CASE WHEN chosen THEN 1 END) FROM study_choices"
     assert rows(database, query) == [(50 * 2 * 21, 50 * 2 * 3)]
     assert sorted(column(database, "SELECT ordinal FROM participants")) == list(range(50))
+
+
+def test_a_link_without_an_id_leads_on_and_enrols_no_browser_twice(sqlite):
+    _, app = site(sqlite, **NO_PRETEST)
+    for link in ("/", LINK):
+        client = app.test_client()
+        last = take_part(client, link, {})[-1]
+        assert "completion code" in last
+        assert client.get("/").text == last
+        client.post("/", data={"agree": "on"} | filled_form(client.get("/?participant=x").text, {}))
+    assert rows(sqlite, "SELECT count(*) FROM participants") == [(2,)]
+
+
+def test_a_page_of_one_participant_cannot_answer_for_another_in_the_same_browser(sqlite):
+    _, app = site(sqlite, **NO_PRETEST)
+    client = app.test_client()
+    first, _ = (take_part(client, link, {}, pages=1)[-1] for link in ("/", LINK))
+    client.post(LINK, data=filled_form(first, {}))
+    assert rows(sqlite, "SELECT * FROM choices") == []
+
+
+def test_a_dropouts_place_is_freed_and_the_three_groups_are_counted_apart(database):
+    study, app = site(database, max_participants=3, pretest={"per_genre": 0})
+    clients = {name: app.test_client() for name in ("careless", "gone", "busy", "late")}
+    for name, pages in [("careless", 100), ("gone", 2), ("busy", 2)]:
+        take_part(clients[name], f"/?participant={name}", {}, pages)
+    execute(database, "UPDATE participants SET started_at = '2024-01-01 00:00:00'")
+    assert "full" in clients["late"].get("/?participant=late").text
+    execute(
+        database,
+        "UPDATE steps SET answered_at = '2024-01-01' WHERE participant_id = 2 AND step = 1",
+    )
+    take_part(clients["late"], "/?participant=late", right_answers(study))
+
+    groups = ["excluded", "in_progress", "dropped_out"]
+    assert list_studies(database).only(["participants", *groups]).values == [[4, 1, 1, 1]]
+    counts = {r.statistic: r.value for r in analyse(database, "pilot").values if r.segment == "all"}
+    assert [counts[name] for name in ["participants", *groups]] == [1, 1, 1, 1]
+    assert "completion code" in take_part(clients["gone"], "/?participant=gone", {})[-1]
+
+
+def test_the_papers_rule_pays_by_trial_unless_the_researcher_is_more_generous(sqlite):
+    study, app = site(sqlite, trials=2, **NO_PRETEST)
+    assert "counted separately" in take_part(app.test_client(), LINK, {})[1]
+    execute(sqlite, "UPDATE choices SET chosen = true")
+    paid = [
+        bonuses(sqlite, study.record, across_trials=flag).values[0][1] for flag in (False, True)
+    ]
+    assert paid == ["0.06", "0.07"]

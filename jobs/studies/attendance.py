@@ -1,0 +1,41 @@
+"""Who has finished a study, who is still at work on it, and who has dropped out."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import Connection
+
+from jobs.studies.study_file import frozen_design
+from warehouse.database import Database
+from warehouse.participants import DROPPED_OUT, IN_PROGRESS, Attendance, count_attendance
+from warehouse.query import Rows
+from warehouse.studies import Study, all_studies
+
+
+def attendance(connection: Connection, study: Study, idle_minutes: float) -> list[Attendance]:
+    """Someone who has not finished counts as dropped out after so long without an answer."""
+    idle_since = datetime.now(UTC) - timedelta(minutes=idle_minutes)
+    return count_attendance(connection, study.id, idle_since)
+
+
+def idle_minutes_of(study: Study) -> float:
+    """A study that was run elsewhere has nobody at work."""
+    return frozen_design(study).idle_minutes if study.design else 0
+
+
+def list_studies(database: Database) -> Rows:
+    """`excluded` counts those who reached an end and are left out of the analysis."""
+    counts = ["participants", "finished", "excluded", "simulated", IN_PROGRESS, DROPPED_OUT]
+    rows = []
+    with database.read() as connection:
+        for study in all_studies(connection):
+            found: Counter[str] = Counter()
+            for group in attendance(connection, study, idle_minutes_of(study)):
+                if group.simulated:
+                    found["simulated"] += group.people
+                    continue
+                found["participants"] += group.people
+                found[group.state] += group.people
+                found["excluded"] += group.people * group.is_excluded
+            rows.append((study.name, study.task, study.created_at, *(found[n] for n in counts)))
+    return Rows(["study", "task", "created_at", *counts], rows)
