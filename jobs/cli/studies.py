@@ -10,6 +10,7 @@ from jobs.cli.invocation import invocation, model_names
 from jobs.cli.messages import progress_bar
 from jobs.cli.output import AsCsv, AsJson, print_text, printer
 from warehouse.errors import BadInputError
+from warehouse.text import counted
 
 app = typer.Typer()
 study = typer.Typer(no_args_is_help=True, help="User studies: ask people which model is better.")
@@ -112,7 +113,8 @@ def simulate(
         int, typer.Option(metavar="N", min=1, max=10_000, help="How many to add.")
     ] = 50,
     prefer: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Plant a preference for its songs.")
+        str | None,
+        typer.Option(metavar="MODEL", help="Plant a preference for this model or variant."),
     ] = None,
     effect: Annotated[
         float, typer.Option(metavar="POINTS", min=-10, max=10, help="How strong it is.")
@@ -153,7 +155,7 @@ def analyse(
     show_rows(*results if as_json or as_csv else digest(results))
     for path in save_figures(database, find_study(database, name), results.values, figures):
         log.info("Wrote %s.", path)
-    log.info("Every figure is in study_results.")
+    log.info("The view study_results has all statistics, also by rank and number of cues.")
 
 
 @study.command()
@@ -232,7 +234,7 @@ def forget(
         raise BadInputError("Name one participant, or give --simulated.")
     database = invocation(context).database
     count = delete_participants(database, found := find_study(database, name), participant)
-    log.info("Deleted %d. For new results: segue study analyse %s", count, name)
+    log.info("Erased %s, and the analysis of %s.", counted(count, "participant"), name)
     _name_stale_files(existing_figures(database, found))
 
 
@@ -270,5 +272,5 @@ def delete(
 
 def _name_stale_files(figures: list[Path]) -> None:
     for path in figures:
-        log.warning("%s was drawn before this and is stale. Delete it, or draw it again.", path)
+        log.warning("%s was drawn before this and is stale. Delete or redraw it.", path)
     log.info("Exports, payment files, report pages and backups that you made still hold the data.")

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations as pairs_of
 from typing import NamedTuple
@@ -90,7 +91,7 @@ def create_study(
                 connection, name, design.task, fingerprint=catalog.fingerprint(), **texts
             )
             freeze(connection, id_, trials, fits)
-    log.info("%s has %d trials, from these genres: %s.", name, len(trials), ", ".join(genres))
+    log.info("%s has a pool of %d trials, from: %s.", name, len(trials), ", ".join(genres))
     return health
 
 
@@ -136,12 +137,13 @@ def _warnings(
         if one.scores == other.scores:
             yield f"The variants {one.model} and {other.model} look the same in every trial."
     wanted = design.trials + design.comparison.trials
-    for genre in dict.fromkeys(trial.genre for trial in trials):
-        if (items := len({each.item for each in trials if each.genre == genre})) < wanted:
-            yield (
-                f"Whoever knows only {genre} gets {items} trials, not {wanted}. "
-                "Raise pool.playlists_per_genre, or ask for fewer."
-            )
+    items = Counter(genre for genre, _ in {(trial.genre, trial.item) for trial in trials})
+    if short := sorted(genre for genre, count in items.items() if count < wanted):
+        yield (
+            f"Someone who knows only one of {', '.join(short)} can get as few as "
+            f"{min(items.values())} pages of trials and comparisons, not {wanted}, and loses the "
+            "last ones. Raise pool.playlists_per_genre, or lower trials."
+        )
     if design.task == "completion" and design.bonus.amount and design.bonus.rule == "paper":
         yield 'Under the paper\'s bonus rule, ticking every song pays most. Consider rule = "net".'
     if dead_end := design.dead_end():

@@ -220,15 +220,17 @@ class Design(Section):
         default=1000,
         ge=1,
         le=100_000,
-        description="The study closes while so many have finished or are at work",
+        description="The study closes while this many have finished or are at work",
     )
     idle_minutes: float = Field(
         default=60,
         gt=0,
         le=525_600,
-        description="After so long without an answer, a participant's place is given to another",
+        description="After this long without an answer, a participant's place is given to another",
     )
-    require_id: bool = Field(default=False, description="Refuse links that have no participant id")
+    require_id: bool = Field(
+        default=False, description="Enrol nobody whose link has no participant id"
+    )
     parameters: dict[ModelName, dict[str, Any]] = Field(
         default={}, description="Of the models, as in [parameters.bayes]"
     )
@@ -260,7 +262,7 @@ class Design(Section):
     survey: list[SurveyQuestion] = Field(
         default=[],
         max_length=50,
-        description='Each with key, text and, if you like, options, required and when = "before"',
+        description='Each with key, text and, if you like, options, required = true and when = "before"',
     )
     exclusion: Exclusion = Exclusion()
     texts: Texts = Texts()

@@ -76,4 +76,10 @@ def prolific_lines(payments: Rows) -> list[str]:
             "These do not look like Prolific's ids: %s. Prolific refuses the whole payment if an "
             "id did not take part there, so take such lines out.", listed(strangers),
         )  # fmt: skip
+    if left_out := [
+        key for key, bonus, *_, excluded in payments.values if float(bonus) and excluded
+    ]:
+        log.warning(
+            "These lines include people who are excluded or unfinished: %s.", listed(left_out)
+        )
     return [f"{key},{bonus}" for key, bonus in owed]

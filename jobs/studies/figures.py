@@ -37,6 +37,7 @@ def save_figures(
             make_folder(folder, database.protected)
             path = folder / f"figure-{name}{'-simulated' * simulated}.png"
             heading = f"{study.name}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}"
+            heading += ". Error bars are ± 1 standard error."
             with whole_file(path, database.protected) as draft:
                 save_figure(charts, heading, draft)
             note_figures(database, study.id, [path])

@@ -29,7 +29,7 @@ def condition(design: Design, ordinal: int) -> str | None:
 def main_part(
     design: Design, trials: Iterable[Trial], genres: Collection[str], ordinal: int
 ) -> list[Step]:
-    """Trials from the genres that they know. Nobody meets a playlist or a hybrid twice."""
+    """Trials from the genres that they know. Nobody meets an item (playlist or hybrid) twice."""
     numbers = {(t.item, len(t.cues)): t.trial for t in trials if t.genre in genres}
     random = np.random.default_rng([design.seed, ordinal, 1])
     items = random.permutation(sorted({item for item, _ in numbers})).tolist()
@@ -84,7 +84,12 @@ def _comparisons(
         return []
     pairs = list(combinations(design.compared, 2))
     pairs += [(right, left) for left, right in pairs]
-    sequence = [(cues, pair) for cues in design.cues for pair in pairs]
+    counts = design.cues
+    sequence = [
+        (counts[(at + round_) % len(counts)], pair)
+        for round_ in range(len(counts))
+        for at, pair in enumerate(pairs)
+    ]
     start = ordinal * wanted % len(sequence)
     own = list(islice(cycle(sequence), start, start + wanted))
     return [own[at] for at in random.permutation(wanted)]
