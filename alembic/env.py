@@ -4,12 +4,12 @@ from typing import Literal
 
 from alembic import context
 
-from warehouse.database import Database
-from warehouse.location import choose_url, read_config
-from warehouse.migrations import HEAD, migrating
+from warehouse.db.database import Database
+from warehouse.db.location import choose_url, read_config
+from warehouse.db.migrations import HEAD, migrating
+from warehouse.db.views import create_views, drop_views
 from warehouse.schema import metadata
 from warehouse.schema.base import Moment
-from warehouse.views import create_views, drop_views
 
 if context.is_offline_mode():
     raise SystemExit("Segue's migrations read the database, so they cannot run with --sql.")

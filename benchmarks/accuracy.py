@@ -17,12 +17,12 @@ from threadpoolctl import threadpool_limits
 from benchmarks.contestants import CONTESTANTS, DEFAULT, Contestant, K, Recommender
 from benchmarks.data import scratch_database
 from benchmarks.timing import print_table
-from jobs.evaluation.accuracy import Hits, ndcg
 from jobs.evaluation.completion import CompletionSplit
-from jobs.evaluation.discovery import novelty
-from jobs.evaluation.measurement import margin_of_mean
-from jobs.evaluation.splits import split_for_completion
-from jobs.models.products import values_at
+from jobs.evaluation.metrics.accuracy import Hits, ndcg
+from jobs.evaluation.metrics.discovery import novelty
+from jobs.evaluation.metrics.estimates import margin_of_mean
+from jobs.evaluation.splitting.playlists import split_for_completion
+from jobs.models.parts.products import values_at
 from warehouse.catalog import Floats
 from warehouse.snapshot import take_snapshot
 

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jobs.synthetic import write_catalogue
-from warehouse.database import Database
+from jobs.evaluation.synthetic import write_catalogue
+from warehouse.db.database import Database
+from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files
-from warehouse.migrations import open_database
 
 
 def load(database: Database, path: Path) -> None:

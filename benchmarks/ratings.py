@@ -11,11 +11,11 @@ import typer
 
 from benchmarks.timing import median_seconds, print_table
 from jobs.evaluation.prediction import RatingSplit
-from jobs.evaluation.rating_splits import withhold
+from jobs.evaluation.splitting.ratings import withhold
 from jobs.models import model_class
 from jobs.models.base import Parameters
+from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files, read_rating_keys
-from warehouse.migrations import open_database
 from warehouse.snapshot import take_full_snapshot
 
 Peer = Callable[[], surprise.AlgoBase]

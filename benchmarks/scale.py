@@ -9,7 +9,7 @@ import typer
 from benchmarks.databases import Postgres, empty_databases
 from benchmarks.speed import SIX_MODELS, USUAL_PLAYLISTS
 from benchmarks.timing import print_table, run_module
-from warehouse.database import Database
+from warehouse.db.database import Database
 
 # The first song goes into every playlist, and the first playlist gets 10,000 songs.
 EXTREMES = """
@@ -28,7 +28,7 @@ def _rows(postgres: str | None, usual: int) -> Iterator[list[str]]:
     first: dict[str, float] = {}
 
     def night(title: str, kind: str, url: str) -> list[str]:
-        cost = run_module("jobs.cli", "--db", url, "run", "--models", SIX_MODELS, "--force")
+        cost = run_module("segue", "--db", url, "run", "--models", SIX_MODELS, "--force")
         growth = cost["seconds"] / first.setdefault(kind, cost["seconds"])
         return [title, kind, f"{cost['seconds']:.0f}", f"{cost['gigabytes']:.2f}", f"{growth:.1f}"]
 
@@ -36,7 +36,7 @@ def _rows(postgres: str | None, usual: int) -> Iterator[list[str]]:
         with TemporaryDirectory() as name, empty_databases(Path(name), postgres) as urls:
             run_module("benchmarks.data", name, playlists)
             for kind, url in urls.items():
-                segue = ["jobs.cli", "--db", url]
+                segue = ["segue", "--db", url]
                 for what in ("songs", "playlists"):
                     run_module(*segue, "import", what, f"{name}/synthetic-{what}.csv")
                 if not first:  # The first night on a machine compiles the kernels.

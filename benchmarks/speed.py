@@ -42,7 +42,7 @@ def main(
             path = given or Path(folder, "synthetic-playlists.csv")
             for url in urls.values():
                 run_module("benchmarks.works", "prepare", folder, url, path)
-                run_module("jobs.cli", "--db", url, "run", "--models", SIX_MODELS)  # Compiles.
+                run_module("segue", "--db", url, "run", "--models", SIX_MODELS)  # Compiles.
             print(f"\n{path.name}")
             print_table(
                 _COLUMNS, _rows(folder, urls, partial(medians, repeats=repeats, patience=patience))
@@ -62,7 +62,7 @@ def _rows(folder: str, urls: Mapping[str, str], measure: _Measure) -> Iterator[l
         "`nmf` rank": (work("nmf_rank"), {"implicit": work("implicit_rank")}),
     }
     for kind, url in urls.items():
-        segue = ["jobs.cli", "--db", url]
+        segue = ["segue", "--db", url]
         for models in ("item_knn,nmf", "item_knn"):
             contests[f"{kind} to {kind}, `{models}`"] = (
                 [*segue, "run", "--no-evaluate", "--models", models],

@@ -25,7 +25,7 @@ def prepare(folder: Path, url: str, data: Path) -> None:
     """Import the data, and save what the works start from."""
     from benchmarks.data import load
     from jobs.models.nmf import Nmf
-    from warehouse.migrations import open_database
+    from warehouse.db.migrations import open_database
     from warehouse.snapshot import take_snapshot
 
     load(database := open_database(url), data)

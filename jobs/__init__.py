@@ -1,1 +1,3 @@
-"""Computation: models, their evaluation, the jobs that run them, and the command line."""
+"""Computation: models, their evaluation, and the jobs that run them."""
+
+import warehouse  # noqa: F401  It keeps the released import paths of this package working too.

@@ -3,16 +3,16 @@
 from pathlib import Path
 
 from jobs.config import Config
-from jobs.studies.analyse import analyse
+from jobs.evaluation.synthetic import SOURCE, write_catalogue
+from jobs.studies.analysis.analyse import analyse
 from jobs.studies.attendance import list_studies
-from jobs.studies.create import create_study
+from jobs.studies.making.create import create_study
 from jobs.studies.simulate import simulate
 from jobs.studies.study_file import read_design
-from jobs.synthetic import SOURCE, write_catalogue
-from warehouse.database import Database
+from warehouse.db.database import Database
+from warehouse.db.query import Rows
+from warehouse.files.scratch import scratch_folder
 from warehouse.importers import ImportOptions, import_files
-from warehouse.query import Rows
-from warehouse.scratch import scratch_folder
 
 DEMO_URL = "sqlite:///segue-demo.db"
 DEMO_PAGE = Path("segue-demo.html")

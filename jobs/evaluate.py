@@ -6,20 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from jobs.compute.progress import Progress, no_progress
 from jobs.config import Config
-from jobs.evaluation import attacks, comparison, costs, one_plus_random, paper
+from jobs.config.winners import with_winners
+from jobs.evaluation import attacks, comparison, costs, one_plus_random
 from jobs.evaluation.comparison import Hypothesis
-from jobs.evaluation.measurement import OVERALL, Findings, Tally, as_rows, pool
+from jobs.evaluation.metrics.estimates import OVERALL, Findings, Tally, as_rows, pool
+from jobs.evaluation.paper import split as paper
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
-from jobs.plan import Plan, Trial
-from jobs.progress import Progress, no_progress
-from jobs.tuned import with_winners
+from jobs.planning.plan import Plan, Trial
 from warehouse.catalog import NONE, Catalog
-from warehouse.database import Database
+from warehouse.db.database import Database
+from warehouse.db.lookup import find_song
 from warehouse.errors import BadInputError
-from warehouse.lookup import find_song
-from warehouse.runs import Run, start_run
+from warehouse.results.runs import Run, start_run
 from warehouse.schema.results import comparisons, metrics
 from warehouse.snapshot import take_full_snapshot
 

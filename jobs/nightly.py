@@ -3,15 +3,14 @@
 import logging
 from collections.abc import Callable
 
-from jobs import gate
+from jobs.compute.progress import Progress, no_progress
+from jobs.compute.threads import in_threads
+from jobs.compute.workers import workers
 from jobs.config import Config
-from jobs.models.parallel import in_threads
-from jobs.progress import Progress, no_progress
-from jobs.stages import Night
-from jobs.tuned import with_winners
-from jobs.workers import workers
-from warehouse.baseline import paired_scores, published_counts
-from warehouse.database import Database
+from jobs.config.winners import with_winners
+from jobs.night import gate
+from jobs.night.stages import Night
+from warehouse.db.database import Database
 from warehouse.errors import (
     BadInputError,
     DatabaseFailedError,
@@ -19,11 +18,12 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
-from warehouse.experiments import assign_new_units
-from warehouse.libraries import describe_marks, mark_libraries
-from warehouse.publishing import publish
-from warehouse.retention import prune
-from warehouse.runs import Run, only_night, start_run
+from warehouse.results.baseline import paired_scores, published_counts
+from warehouse.results.experiments import assign_new_units
+from warehouse.results.libraries import describe_marks, mark_libraries
+from warehouse.results.publishing import publish
+from warehouse.results.retention import prune
+from warehouse.results.runs import Run, only_night, start_run
 from warehouse.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
 
 log = logging.getLogger(__name__)

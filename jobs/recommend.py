@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.config import Config
-from jobs.fitted import fit_or_recall
 from jobs.models.base import Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from jobs.reasons import Reason, reasons
+from jobs.serving.reasons import Reason, reasons
+from jobs.serving.stored_fits import fit_or_recall
 from warehouse.catalog import NONE, Catalog, binary_matrix
-from warehouse.database import Database
+from warehouse.db.database import Database
+from warehouse.db.lookup import find_listener, find_playlist, find_song, name_songs
 from warehouse.errors import BadInputError
-from warehouse.lookup import find_listener, find_playlist, find_song, name_songs
 from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS, take_full_snapshot, take_snapshot
 
 log = logging.getLogger(__name__)

@@ -8,12 +8,12 @@ from threading import Event
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from jobs.settings import Schedule
-from warehouse import slots
-from warehouse.database import Database
+from jobs.config.settings import Schedule
+from warehouse.db.database import Database
+from warehouse.db.locks import is_held, try_lock
 from warehouse.errors import DatabaseFailedError
-from warehouse.locks import is_held, try_lock
-from warehouse.slots import Slot
+from warehouse.operations import slots
+from warehouse.operations.slots import Slot
 
 log = logging.getLogger(__name__)
 

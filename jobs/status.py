@@ -2,12 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from jobs.clock import describe_duration
 from jobs.config import Config
-from warehouse.database import Database
-from warehouse.health import Health, Problem, read_health
-from warehouse.query import Rows
-from warehouse.status import Fact, read_status
+from jobs.config.times import describe_duration
+from warehouse.db.database import Database
+from warehouse.db.query import Rows
+from warehouse.operations.health import Health, Problem, read_health
+from warehouse.operations.status import Fact, read_status
 
 
 def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact]:

@@ -3,23 +3,23 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from jobs.compute.progress import Progress, no_progress
+from jobs.compute.threads import Item, Result
+from jobs.compute.workers import workers
 from jobs.config import Config
-from jobs.evaluation.measurement import OVERALL, Findings, as_rows
-from jobs.evaluation.measures import MEASURES
-from jobs.evaluation.protocols import Protocol
+from jobs.evaluation.metrics.estimates import OVERALL, Findings, as_rows
+from jobs.evaluation.metrics.registry import MEASURES
+from jobs.evaluation.splitting.protocols import Protocol
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
-from jobs.models.parallel import Item, Result
-from jobs.models.reuse import reusing_fits
-from jobs.plan import Plan
-from jobs.progress import Progress, no_progress
-from jobs.workers import workers
-from warehouse.database import Database
+from jobs.models.parts.reuse import reusing_fits
+from jobs.planning.plan import Plan
+from warehouse.db.database import Database
 from warehouse.errors import BadInputError
-from warehouse.runs import start_run
+from warehouse.results.runs import start_run
+from warehouse.results.winners import VALIDATION, choose_winners
 from warehouse.schema.results import metrics
 from warehouse.snapshot import take_full_snapshot
-from warehouse.winners import VALIDATION, choose_winners
 
 
 def tune(database: Database, config: Config, plan: Plan, progress: Progress = no_progress) -> int:

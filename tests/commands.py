@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from jobs.cli import main
+from segue.cli import main
 
 
 class Result(NamedTuple):
@@ -26,7 +26,7 @@ class Result(NamedTuple):
 
 def start(*arguments, **options):
     """Start the command in a process of its own, with a pipe for its messages."""
-    command = [sys.executable, "-m", "jobs.cli", *map(str, arguments)]
+    command = [sys.executable, "-m", "segue", *map(str, arguments)]
     return subprocess.Popen(command, **{"stderr": subprocess.PIPE, "text": True} | options)
 
 
@@ -41,7 +41,7 @@ def wait_until(condition, seconds=120):
 @pytest.fixture
 def segue(monkeypatch, capsys):
     """Run the command in this process, as its entry point does."""
-    for package in ("jobs", "warehouse"):
+    for package in ("segue", "jobs", "warehouse"):
         monkeypatch.setattr(logging.getLogger(package), "handlers", [])
     monkeypatch.setattr(signal, "signal", lambda number, handler: None)
 

@@ -12,7 +12,7 @@ from sqlalchemy import make_url
 
 from tests.commands import segue  # noqa: F401
 from tests.postgres import Cluster, find_pgbouncer, find_programs, pooled
-from warehouse.migrations import open_database
+from warehouse.db.migrations import open_database
 
 settings.register_profile("segue", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("segue")

@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 from sqlalchemy import select
 
 from jobs.demo import import_synthetic
-from warehouse.database import add_rows
-from warehouse.migrations import open_database
+from warehouse.db.database import add_rows
+from warehouse.db.migrations import open_database
 from warehouse.schema import metadata
 
 

@@ -3,9 +3,9 @@
 from lxml import html
 
 from jobs.config import Config
-from jobs.studies.create import create_study
 from jobs.studies.design import Design
-from jobs.studies.pages import LiveStudy
+from jobs.studies.making.create import create_study
+from jobs.studies.site.pages import LiveStudy
 from tests.stock import stock
 
 QUICK = {

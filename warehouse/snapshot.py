@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from warehouse.blocks import in_force
 from warehouse.catalog import (
     NONE,
     Blocks,
@@ -18,10 +17,11 @@ from warehouse.catalog import (
     Texts,
     binary_matrix,
 )
-from warehouse.database import Database, is_sqlite
-from warehouse.names import base_title, real_name
+from warehouse.db.database import Database, is_sqlite
+from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.ratings import Rated, Ratings
-from warehouse.workspace import Workspace, open_workspace
+from warehouse.schema.serving import in_force
+from warehouse.text.names import base_title, real_name
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with: segue import playlists FILE"
 NO_RATINGS = "There are no ratings. Add some with: segue import ratings FILE"

@@ -9,7 +9,7 @@ from alembic import op
 revision = "0007"
 down_revision = "0006"
 
-log = logging.getLogger("warehouse.migrations")
+log = logging.getLogger("warehouse.db.migrations")
 
 # The rule for libraries, as it was at this revision.
 _SONGS = 1000

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 import tomlkit
 from alembic import op
 
-from warehouse.views import drop_views
+from warehouse.db.views import drop_views
 
 revision = "0008"
 down_revision = "0007"

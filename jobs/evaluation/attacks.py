@@ -13,11 +13,11 @@ from math import ceil
 import numpy as np
 
 from jobs.evaluation import segments
-from jobs.evaluation.measurement import Findings, Key, Tally, pool
+from jobs.evaluation.metrics.estimates import Findings, Key, Tally, pool
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters, Scorer
+from jobs.models.parts.products import values_at
 from jobs.models.predicting import Predictor
-from jobs.models.products import values_at
 from jobs.models.ranker import rank
 from warehouse.catalog import Catalog, Floats, Matrix, binary_matrix
 

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from jobs.evaluation.measurement import OVERALL, Estimate, Findings, Key, Tally
-from jobs.evaluation.measures import MEASURES
+from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key, Tally
+from jobs.evaluation.metrics.registry import MEASURES
 
 ALPHA = 0.05
 _CLAIM = re.compile(r"(\S+?)(?: beats |\s*>\s*)(\S+?)(?: on |:)(\w+)(@\d+)?(?: in (.+))?", re.I)

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from jobs.evaluation.draws import draw, places
-from jobs.evaluation.measurement import OVERALL, Findings
+from jobs.evaluation.metrics.estimates import OVERALL, Findings
 from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segments
+from jobs.evaluation.splitting.draws import draw, places
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Model, Parameters, Queries, Scorer
 from jobs.models.ranker import rank

@@ -4,7 +4,7 @@ import tracemalloc
 from collections.abc import Sequence
 from time import perf_counter
 
-from jobs.evaluation.measurement import OVERALL, PER_PREDICTION, Estimate, Findings, Key
+from jobs.evaluation.metrics.estimates import OVERALL, PER_PREDICTION, Estimate, Findings, Key
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from jobs.evaluation.accuracy import ACCURACY, Hits
-from jobs.evaluation.measurement import PER_PREDICTION, Findings, Key, Tally
+from jobs.evaluation.metrics.accuracy import ACCURACY, Hits
+from jobs.evaluation.metrics.estimates import PER_PREDICTION, Findings, Key, Tally
 from jobs.evaluation.prediction import RatingSplit
 from jobs.models.base import Scorer
 from jobs.models.predicting import Predictor

@@ -7,10 +7,17 @@ from typing import Self
 import numpy as np
 
 from jobs.evaluation import segments
-from jobs.evaluation.draws import combine, draw, places
-from jobs.evaluation.errors import LIKE_FROM, Confusion, ratios
-from jobs.evaluation.measurement import OVERALL, PER_PREDICTION, Estimate, Findings, Key, Tally
+from jobs.evaluation.metrics.estimates import (
+    OVERALL,
+    PER_PREDICTION,
+    Estimate,
+    Findings,
+    Key,
+    Tally,
+)
+from jobs.evaluation.metrics.rating_errors import LIKE_FROM, Confusion, ratios
 from jobs.evaluation.ranking import measure_lists, tally, tally_segments
+from jobs.evaluation.splitting.draws import combine, draw, places
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.predicting import Predictions, Predictor, RatingModel

@@ -6,12 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.evaluation import segments
-from jobs.evaluation.accuracy import ACCURACY, WITHOUT_CUTOFF, Hits
-from jobs.evaluation.coverage import catalogue_coverage, fallback_share, gini, prediction_coverage
-from jobs.evaluation.discovery import diversity, novelty, serendipity
-from jobs.evaluation.measurement import OVERALL, Findings, Key, Tally
+from jobs.evaluation.metrics.accuracy import ACCURACY, WITHOUT_CUTOFF, Hits
+from jobs.evaluation.metrics.coverage import (
+    catalogue_coverage,
+    fallback_share,
+    gini,
+    prediction_coverage,
+)
+from jobs.evaluation.metrics.discovery import diversity, novelty, serendipity
+from jobs.evaluation.metrics.estimates import OVERALL, Findings, Key, Tally
 from jobs.models.base import Lists, Queries, Scorer
-from jobs.models.products import values_at
+from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
 
-from jobs.evaluation.measurement import Findings
+from jobs.evaluation.metrics.estimates import Findings
 from jobs.models.base import Parameters, Queries, Scorer
 from warehouse.catalog import Catalog, Floats, Integers, Matrix
 

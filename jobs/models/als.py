@@ -12,9 +12,9 @@ from pydantic import Field
 from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from jobs.models import parallel
+from jobs.compute import threads
 from jobs.models.base import FactorModel, Grid, Queries
-from jobs.models.factors import FactorScorer
+from jobs.models.parts.factors import FactorScorer
 from warehouse.catalog import Catalog, Floats
 
 
@@ -39,7 +39,7 @@ class Als(FactorModel):
                 alpha=self.confidence,
                 iterations=self.sweeps,
                 random_state=self.seed,
-                num_threads=parallel.THREADS,
+                num_threads=threads.THREADS,
             )
             solver.fit(csr_matrix(catalog.entries), show_progress=False)
         factors: Floats = solver.item_factors

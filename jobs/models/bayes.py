@@ -16,10 +16,10 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
 from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
-from jobs.models.groups import Groups
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.products import terms, values_at, with_values
-from jobs.models.reach import REACH, Reach, within_reach
+from jobs.models.kernels.groups import Groups
+from jobs.models.parts.products import terms, values_at, with_values
+from jobs.models.parts.reach import REACH, Reach, within_reach
 from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 

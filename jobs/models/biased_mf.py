@@ -9,9 +9,9 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from jobs.compute.threads import map_blocks
 from jobs.models.base import Grid
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.parallel import map_blocks
 from jobs.models.predicting import Predictions, Predictor, RatingModel
 from warehouse.catalog import Floats, Integers, Matrix
 from warehouse.ratings import Ratings

@@ -12,10 +12,10 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
 from jobs.models.base import Grid, Kind, Lists, Model, Parts, Queries, Scorer
-from jobs.models.groups import Groups
 from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels.groups import Groups
+from jobs.models.parts.products import values_at, with_values
 from jobs.models.predicting import Predictions, Predictor, RatingModel
-from jobs.models.products import values_at, with_values
 from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
 from warehouse.ratings import Ratings
 

@@ -12,14 +12,14 @@ from scipy.sparse import csr_array
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.products import (
+from jobs.models.parts.products import (
     CellScorer,
     ProductScorer,
     top_products,
     with_values,
 )
-from jobs.models.reuse import reusable
-from jobs.models.similar_songs import SimilarSongsScorer, similarity_matrix
+from jobs.models.parts.reuse import reusable
+from jobs.models.parts.similar_songs import SimilarSongsScorer, similarity_matrix
 from warehouse.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 

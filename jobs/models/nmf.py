@@ -12,11 +12,11 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
+from jobs.compute.threads import map_blocks
 from jobs.models.base import FactorModel, Grid, Parts, Queries
-from jobs.models.factors import FactorScorer
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.parallel import map_blocks
-from jobs.models.prefetch import prefetch
+from jobs.models.kernels.prefetch import prefetch
+from jobs.models.parts.factors import FactorScorer
 from warehouse.catalog import Catalog, Floats, Matrix
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.

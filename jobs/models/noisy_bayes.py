@@ -21,9 +21,9 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.products import ProductScorer, as_matrix, terms, top_products, with_values
-from jobs.models.reach import Reach, within_reach
-from jobs.models.words import Vocabulary
+from jobs.models.parts.products import ProductScorer, as_matrix, terms, top_products, with_values
+from jobs.models.parts.reach import Reach, within_reach
+from jobs.models.parts.words import Vocabulary
 from warehouse.catalog import Catalog, Matrix, row_of_each_cell
 
 Extra = Annotated[float, Field(ge=0, le=1e6)]

@@ -10,8 +10,8 @@ import numpy as np
 from pydantic import Field
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.products import ProductScorer, as_matrix, terms, top_products
-from jobs.models.reach import REACH, Reach, within_reach
+from jobs.models.parts.products import ProductScorer, as_matrix, terms, top_products
+from jobs.models.parts.reach import REACH, Reach, within_reach
 from warehouse.catalog import Catalog, Matrix
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jobs.models.base import Lists, Model, Queries, Scorer
-from jobs.models.products import leading_songs, top_cells
+from jobs.models.parts.products import leading_songs, top_cells
 from warehouse.catalog import NONE, Catalog, Floats, Integers
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.checks import check_array
-from jobs.models.heaps import empty_heaps, offer, sort_heap
 from jobs.models.kernels import kernel
+from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from warehouse.catalog import NONE, Booleans, Floats, Integers
 from warehouse.ratings import Ratings
 

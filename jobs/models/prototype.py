@@ -12,14 +12,14 @@ import numpy as np
 from pydantic import Field
 
 from jobs.models.base import Grid, Lists, Model, Queries, Scorer
-from jobs.models.products import (
+from jobs.models.parts.products import (
     leading_songs,
     top_cells,
     top_products,
     values_at,
     with_values,
 )
-from jobs.models.reach import REACH, Reach, within_reach
+from jobs.models.parts.reach import REACH, Reach, within_reach
 from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 

@@ -5,10 +5,10 @@ from functools import cache
 
 import numpy as np
 
+from jobs.compute.threads import Spread, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.parallel import Spread, in_threads, map_blocks
 from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Booleans, Integers
 

@@ -13,9 +13,9 @@ from pydantic import Field
 
 from jobs.models.base import Grid
 from jobs.models.biases import Biases
-from jobs.models.neighbourhood import Neighbourhood, Similarity
+from jobs.models.kernels.neighbourhood import Neighbourhood, Similarity
+from jobs.models.parts.reuse import reusable
 from jobs.models.predicting import Predictions, Predictor, RatingModel
-from jobs.models.reuse import reusable
 from warehouse.catalog import Booleans, Integers
 from warehouse.ratings import Ratings
 

@@ -9,8 +9,8 @@ from typing import Annotated
 from pydantic import Field
 
 from jobs.models.base import Grid, Model, Scorer
-from jobs.models.products import top_products, with_values
-from jobs.models.similar_songs import SimilarSongsScorer, similarity_matrix
+from jobs.models.parts.products import top_products, with_values
+from jobs.models.parts.similar_songs import SimilarSongsScorer, similarity_matrix
 from warehouse.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 

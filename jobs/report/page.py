@@ -8,16 +8,16 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import exists, select
 
-from jobs.charts import Chart, Point, as_svg, colour_of
+from jobs.evaluation.synthetic import SOURCE
 from jobs.report import sections
+from jobs.report.charts import Chart, Point, as_svg, colour_of
 from jobs.report.verdicts import verdict
-from jobs.synthetic import SOURCE
-from warehouse.database import Database
-from warehouse.drafts import whole_file
-from warehouse.query import rows_where
-from warehouse.reports import run_report
-from warehouse.samples import read_samples
-from warehouse.schema.catalogue import playlists
+from warehouse.db.database import Database
+from warehouse.db.query import rows_where
+from warehouse.files.outputs import whole_file
+from warehouse.results.reports import run_report
+from warehouse.results.samples import read_samples
+from warehouse.schema.inputs import playlists
 from warehouse.schema.results import fits, published, runs
 
 

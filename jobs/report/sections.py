@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from jobs.charts import Chart, Point
-from jobs.studies.figures import CAPTIONS, SIMULATED, figures
+from jobs.report.charts import Chart, Point
+from jobs.report.study_figures import CAPTIONS, SIMULATED, figures
 
 Key = TypeVar("Key", bound=Hashable)
 

@@ -6,10 +6,10 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from jobs.studies.study_file import frozen_design
-from warehouse.database import Database
-from warehouse.participants import DROPPED_OUT, IN_PROGRESS, Attendance, count_attendance
-from warehouse.query import Rows
-from warehouse.studies import Study, all_studies
+from warehouse.db.database import Database
+from warehouse.db.query import Rows
+from warehouse.studies.participants import DROPPED_OUT, IN_PROGRESS, Attendance, count_attendance
+from warehouse.studies.store import Study, all_studies
 
 
 def attendance(connection: Connection, study: Study, idle_minutes: float) -> list[Attendance]:

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from jobs.evaluation.libraries import Foils
-from jobs.evaluation.selection import THRESHOLD, THRESHOLDS
-from jobs.settings import ModelName, ModelNames, Section
+from jobs.config.settings import ModelName, ModelNames, Section
+from jobs.evaluation.paper.choice_sets import Foils
+from jobs.evaluation.paper.selection import THRESHOLD, THRESHOLDS
 from jobs.studies.bonus import Bonus
 
 Task = Literal["completion", "rating"]
@@ -262,7 +262,7 @@ class Design(Section):
     survey: list[SurveyQuestion] = Field(
         default=[],
         max_length=50,
-        description='Each with key, text and, if you like, options, required = true and when = "before"',
+        description='Each has key and text, and may have options, required and when = "before"',
     )
     exclusion: Exclusion = Exclusion()
     texts: Texts = Texts()

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from jobs.studies.bonus import Ticks
 from jobs.studies.study_file import frozen_design
-from warehouse import studies as store
-from warehouse.database import Database
-from warehouse.query import Rows, rows_where
+from warehouse.db.database import Database
+from warehouse.db.query import Rows, rows_where
 from warehouse.schema.studies import LEVELS
-from warehouse.studies import Study, TrialSong
+from warehouse.studies import store
+from warehouse.studies.store import Study, TrialSong
 from warehouse.text import listed
 
 log = logging.getLogger(__name__)

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Row
 
-from jobs.studies import participation
-from jobs.studies.pages import Item, LiveStudy, Page
-from warehouse import participants as store
-from warehouse.database import Database
+from jobs.studies.site import participation
+from jobs.studies.site.pages import Item, LiveStudy, Page
+from warehouse.db.database import Database
 from warehouse.errors import BadInputError
-from warehouse.participants import Participant
+from warehouse.studies import participants as store
+from warehouse.studies.participants import Participant
 
 _KNOWS_A_GENRE, _RIGHT_IF_KNOWN, _ATTENTIVE = 0.4, 0.9, 0.97
 # The chance of a tick with one cue, and what each further cue adds.

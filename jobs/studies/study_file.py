@@ -10,9 +10,9 @@ from tomlkit.items import Item, Table
 
 from jobs.config import validated
 from jobs.studies.design import Design
+from warehouse.db.location import read_config
 from warehouse.errors import BadInputError
-from warehouse.location import read_config
-from warehouse.studies import Study
+from warehouse.studies.store import Study
 
 # Without a file, and so in the template. In a file, these would change older studies' meaning.
 _OF_A_NEW_STUDY = {"bonus": {"rule": "net", "per_correct": 1}}

@@ -10,8 +10,8 @@ from jobs.recommend import for_playlist
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
+from warehouse.db.migrations import open_database
 from warehouse.errors import BadInputError
-from warehouse.migrations import open_database
 
 LISTS = """
     SELECT model, playlist_key, rank, song_key, score, origin FROM current_recommendations

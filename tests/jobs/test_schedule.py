@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pytest
 
-from jobs.attempt import attempt_in_process
-from jobs.cli.process import prepare_process
 from jobs.config import Config
+from jobs.config.settings import Schedule
 from jobs.schedule import Scheduler
-from jobs.settings import Schedule
+from jobs.scheduling.attempt import attempt_in_process
+from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists, rows
-from warehouse import slots
-from warehouse.locks import is_held
+from warehouse.db.locks import is_held
+from warehouse.operations import slots
 
 STATUSES = "SELECT status FROM slots ORDER BY due_at"
 
@@ -140,7 +140,7 @@ def test_an_attempt_that_goes_wrong_leaves_its_reason(world, url, schedule, erro
 
 
 def test_sigterm_stops_the_scheduler_cleanly(url, database):
-    command = [sys.executable, "-m", "jobs.cli", "--db", url, "--log-format", "json", "schedule"]
+    command = [sys.executable, "-m", "segue", "--db", url, "--log-format", "json", "schedule"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         assert "next due" in process.stderr.readline()
         process.send_signal(signal.SIGTERM)

@@ -4,8 +4,8 @@ from hashlib import sha256
 
 import pytest
 
-from jobs.studies.pages import LiveStudy
-from jobs.studies.web import create_app
+from jobs.studies.site.pages import LiveStudy
+from jobs.studies.site.web import create_app
 from tests.released.test_promises import RELEASES, stored  # noqa: F401
 from tests.studies import right_answers, take_part
 

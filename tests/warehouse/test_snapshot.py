@@ -2,7 +2,7 @@ import sqlite3
 
 from tests.catalogs import keys_of
 from tests.sql import execute, insert_playlists
-from warehouse.migrations import open_database
+from warehouse.db.migrations import open_database
 from warehouse.snapshot import take_snapshot
 
 

@@ -6,12 +6,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.database import Database
-from warehouse.drafts import make_folder, whole_file
+from warehouse.db.database import Database
 from warehouse.errors import BadInputError
 from warehouse.exporters.entries import Entry, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
 from warehouse.exporters.tables import write_csv, write_parquet
+from warehouse.files.outputs import make_folder, whole_file
 
 
 class Format(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select, text
 
-from warehouse.database import Database
+from warehouse.db.database import Database
+from warehouse.db.lookup import find_playlist
 from warehouse.errors import BadInputError
-from warehouse.lookup import find_playlist
-from warehouse.resources import read_sql
+from warehouse.files.resources import read_sql
 from warehouse.schema.results import published
 
 

@@ -4,9 +4,9 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from warehouse.db.workspace import open_workspace
 from warehouse.exporters.entries import Entry
 from warehouse.text import spreadsheet_text
-from warehouse.workspace import open_workspace
 
 _TYPES = dict.fromkeys(Entry._fields, "VARCHAR") | {
     "run_id": "INTEGER",

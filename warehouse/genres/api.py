@@ -5,7 +5,7 @@ import re
 from warehouse.genres.client import Client
 from warehouse.genres.matching import artist_key
 from warehouse.genres.votes import Ballot
-from warehouse.names import base_title, first_artist
+from warehouse.text.names import base_title, first_artist
 
 MAX_PAGES = 5
 _ENOUGH_RELEASES = 25

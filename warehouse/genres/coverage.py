@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import exists, func, select
 
-from warehouse.database import Database
-from warehouse.schema.catalogue import song_genres, songs
+from warehouse.db.database import Database
+from warehouse.schema.inputs import song_genres, songs
 
 IS_REAL = song_genres.c.source != "inferred"
 HAS_REAL_GENRE = exists().where(song_genres.c.song_id == songs.c.id, IS_REAL)

@@ -8,8 +8,8 @@ from pathlib import Path
 from warehouse.errors import BadInputError
 from warehouse.genres.matching import SongName, artist_key, title_key
 from warehouse.genres.votes import Ballot
-from warehouse.importers.files import open_binary
-from warehouse.importers.markup import Element, elements
+from warehouse.importers.parsing.files import open_binary
+from warehouse.importers.parsing.markup import Element, elements
 
 Progress = Callable[[str, float], None]
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from warehouse.genres.coverage import HAS_REAL_GENRE, IS_REAL
 from warehouse.genres.matching import artist_key
 from warehouse.genres.store import Outcome, replace_genres
-from warehouse.schema.catalogue import artists, genres, song_genres, songs
+from warehouse.schema.inputs import artists, genres, song_genres, songs
 
 
 def infer_genres(connection: Connection) -> Outcome:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Select, select
 
-from warehouse.names import base_title, first_artist, normalise
-from warehouse.schema.catalogue import artists, songs
+from warehouse.schema.inputs import artists, songs
+from warehouse.text.names import base_title, first_artist, normalise
 
 # Discogs numbers namesakes, as in "Nirvana (2)", and its API stars a variation of a name.
 _DISCOGS_MARKS = re.compile(r" \(\d+\)|\*(?=[ ,]|$)")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warehouse.database import Database
+from warehouse.db.database import Database
 from warehouse.errors import BadInputError
 from warehouse.genres.dump import Progress, read_dump
 from warehouse.genres.inference import infer_genres

@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from warehouse.database import Database
-from warehouse.importers.ids import lock_catalogue
-from warehouse.names import normalise
-from warehouse.schema.catalogue import genres, song_genres, songs
+from warehouse.db.database import Database
+from warehouse.importers.saving.ids import lock_catalogue
+from warehouse.schema.inputs import genres, song_genres, songs
+from warehouse.text.names import normalise
 
 Source = Literal["discogs_dump", "discogs_api", "inferred"]
 Transactions = Callable[[], AbstractContextManager[Connection]]

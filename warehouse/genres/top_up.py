@@ -13,7 +13,7 @@ from warehouse.genres.dump import Progress
 from warehouse.genres.matching import NAMED_SONGS, Namesakes, count_songs, songs_by_name
 from warehouse.genres.store import Outcome, Transactions, replace_genres
 from warehouse.schema.base import Moment
-from warehouse.schema.catalogue import genre_lookups, playlist_songs, ratings, songs
+from warehouse.schema.inputs import genre_lookups, playlist_songs, ratings, songs
 
 log = logging.getLogger(__name__)
 

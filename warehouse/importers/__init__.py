@@ -8,7 +8,7 @@ differs from the database.
 from warehouse.importers.loader import import_files, import_query
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rating_keys import read_rating_keys
-from warehouse.importers.scales import parse_scale
+from warehouse.importers.saving.scales import parse_scale
 from warehouse.importers.summary import Count, Summary
 
 __all__ = [

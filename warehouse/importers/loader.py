@@ -3,26 +3,26 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from warehouse.database import Database
-from warehouse.drafts import ProtectedFiles
+from warehouse.db.database import Database
+from warehouse.db.migrations import has_schema
+from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
-from warehouse.importers.events import save_events
+from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.playlists import save_playlists
 from warehouse.importers.queries import SourceDatabase, read_query
-from warehouse.importers.ratings import save_ratings
-from warehouse.importers.responses import save_responses
-from warehouse.importers.scales import read_scales
-from warehouse.importers.songs import save_songs
+from warehouse.importers.saving.events import save_events
+from warehouse.importers.saving.playlists import save_playlists
+from warehouse.importers.saving.ratings import save_ratings
+from warehouse.importers.saving.responses import save_responses
+from warehouse.importers.saving.scales import read_scales
+from warehouse.importers.saving.songs import save_songs
+from warehouse.importers.saving.store import Store, open_store
+from warehouse.importers.saving.syncing import remove_absent
 from warehouse.importers.staging import stage, stage_records
-from warehouse.importers.store import Store, open_store
 from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import Summary
-from warehouse.importers.syncing import remove_absent
-from warehouse.migrations import has_schema
-from warehouse.workspace import open_workspace
 
 _RECORDS = {"responses": save_responses, "events": save_events}
 

@@ -1,9 +1,9 @@
 """The distinct ways in which rows mention songs: few enough for Python to read their names."""
 
+from warehouse.db.workspace import Workspace
 from warehouse.importers.summary import Summary
-from warehouse.names import first_artist, real_name, song_key
 from warehouse.text import counted
-from warehouse.workspace import Workspace
+from warehouse.text.names import first_artist, real_name, song_key
 
 _NAME_COLUMNS = dict.fromkeys(["title", "artist", "credit", "name_key"], "VARCHAR")
 

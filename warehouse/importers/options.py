@@ -8,8 +8,8 @@ from typing import Literal
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
-from warehouse.names import MAX_SOURCE_LENGTH
-from warehouse.schema.catalogue import MAX_RATING, SHARED_SOURCE
+from warehouse.schema.inputs import MAX_RATING, SHARED_SOURCE
+from warehouse.text.names import MAX_SOURCE_LENGTH
 
 
 @dataclass(frozen=True)

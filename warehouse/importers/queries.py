@@ -7,14 +7,14 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from warehouse import postgres
-from warehouse.database import Database
+from warehouse.db import postgres
+from warehouse.db.database import Database
+from warehouse.db.query import read_only_query
 from warehouse.errors import BadInputError
-from warehouse.importers.files import open_text
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.files import open_text
+from warehouse.importers.parsing.typed_tables import stream_records
 from warehouse.importers.stream import Kind, Stream
-from warehouse.importers.typed_tables import stream_records
-from warehouse.query import read_only_query
 
 MAX_QUERY_LENGTH = 1_000_000
 

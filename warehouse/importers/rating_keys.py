@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from warehouse.drafts import ProtectedFiles
+from warehouse.db.workspace import open_workspace
+from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.staging import stage
 from warehouse.importers.summary import Summary
-from warehouse.workspace import open_workspace
 
 
 def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str, float]]:

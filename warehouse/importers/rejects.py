@@ -4,13 +4,13 @@ import csv
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from warehouse.drafts import ProtectedFiles, whole_file
+from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
+from warehouse.files.outputs import ProtectedFiles, whole_file
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
 from warehouse.text import counted, spreadsheet_text
-from warehouse.workspace import Workspace
 
 RejectBadRows = Callable[[], int]
 

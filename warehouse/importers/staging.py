@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
-from warehouse.drafts import ProtectedFiles
+from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
+from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
-from warehouse.importers.scales import agreed_scale
+from warehouse.importers.saving.scales import agreed_scale
 from warehouse.importers.stream import CATALOGUE_COLUMNS, COLUMNS, Kind, Listener, Scale, Stream
 from warehouse.importers.summary import Summary
-from warehouse.names import MAX_KEY_LENGTH
-from warehouse.schema.catalogue import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
+from warehouse.schema.inputs import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
 from warehouse.text import counted, listed
-from warehouse.workspace import Workspace
+from warehouse.text.names import MAX_KEY_LENGTH
 
 _NAME_A_SONG = ["song_id", "track_id", "spotify_id", "isrc", "mbid", "artist", "title"]
 

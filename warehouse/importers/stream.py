@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from warehouse.names import MAX_KEY_LENGTH
+from warehouse.text.names import MAX_KEY_LENGTH
 
 CatalogueKind = Literal["playlists", "songs", "ratings"]
 Kind = Literal[CatalogueKind, "responses", "events"]

@@ -1,6 +1,6 @@
 """What decides the songs that an application shows, besides the lists themselves."""
 
-from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import CheckConstraint, Column, Connection, ForeignKey, Index, Integer, Table, Text
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata
 
@@ -31,3 +31,10 @@ popular_songs = Table(
     Column("release_id", Integer, primary_key=True, autoincrement=False),
     Column("song_id", Integer, nullable=False),
 )
+
+
+def in_force(connection: Connection) -> str:
+    """A condition on `blocks`. On SQLite, an expiry may be written in any ISO form."""
+    if connection.dialect.name == "sqlite":
+        return "(expires_at IS NULL OR julianday(expires_at) > julianday('now'))"
+    return "(expires_at IS NULL OR expires_at > now())"

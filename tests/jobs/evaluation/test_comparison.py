@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from jobs.evaluation.comparison import Hypothesis, compare, explore, judge
-from jobs.evaluation.measurement import Key, Tally
+from jobs.evaluation.metrics.estimates import Key, Tally
 
 NDCG, MAE = Key("ndcg", 20, "playlist"), Key("mae", None, "listener")
 

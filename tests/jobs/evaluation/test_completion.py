@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jobs.evaluation.measurement import Key, estimate
-from jobs.evaluation.protocols import Protocol
-from jobs.evaluation.splits import split_for_completion, split_playlists
+from jobs.evaluation.metrics.estimates import Key, estimate
+from jobs.evaluation.splitting.playlists import split_for_completion, split_playlists
+from jobs.evaluation.splitting.protocols import Protocol
 from jobs.models.content import Content
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity

@@ -3,10 +3,10 @@ import pytest
 
 from jobs.evaluation import segments
 from jobs.evaluation.attacks import attack
-from jobs.evaluation.measurement import Key, estimate
-from jobs.evaluation.protocols import Protocol
-from jobs.evaluation.rating_splits import split_ratings, withhold
-from jobs.evaluation.splits import split_for_completion
+from jobs.evaluation.metrics.estimates import Key, estimate
+from jobs.evaluation.splitting.playlists import split_for_completion
+from jobs.evaluation.splitting.protocols import Protocol
+from jobs.evaluation.splitting.ratings import split_ratings, withhold
 from jobs.models.biased_mf import BiasedMf
 from jobs.models.biases import Biases
 from jobs.models.content import Content

@@ -4,7 +4,10 @@ import os
 
 import pytest
 
-from jobs.models import biased_mf, neighbourhood, nmf, parallel, predicting, ranker, similar_songs
+from jobs.compute import threads
+from jobs.models import biased_mf, nmf, predicting, ranker
+from jobs.models.kernels import neighbourhood
+from jobs.models.parts import similar_songs
 
 
 @pytest.fixture(autouse=True, scope="package")
@@ -12,7 +15,7 @@ def _small_blocks_in_several_threads():
     """The tests' catalogues would otherwise fit in one block, and so never leave one thread."""
     with pytest.MonkeyPatch.context() as patch:
         if os.environ.get("NUMBA_BOUNDSCHECK"):
-            patch.setattr(parallel, "THREADS", 3)
+            patch.setattr(threads, "THREADS", 3)
             patch.setattr(ranker, "QUERIES_PER_BLOCK", 3)
             patch.setattr(similar_songs, "_SONGS_PER_BLOCK", 4)
             patch.setattr(predicting, "_PREDICTIONS_AT_ONCE", 20)

@@ -5,9 +5,9 @@ import pytest
 from scipy.sparse import csr_array, csr_matrix
 
 from jobs.models.base import Lists, Model, Queries, Scorer
-from jobs.models.factors import FactorScorer
+from jobs.models.parts.factors import FactorScorer
+from jobs.models.parts.products import CellScorer, ProductScorer
 from jobs.models.predicting import Predictions, Predictor
-from jobs.models.products import CellScorer, ProductScorer
 from jobs.models.ranker import rank
 from tests.catalogs import random_catalog, random_ratings
 from tests.nights import night

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.models import MODELS, model_class, parallel, ranker
+from jobs.compute import threads
+from jobs.models import MODELS, model_class, ranker
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, random_catalog, song_sets
-from tests.jobs.models import twins
+from tests.jobs.models import dense
 from warehouse.catalog import NONE
 
 VARIANTS = [
@@ -51,7 +52,7 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
     model = model_class(name)(**params)
     query = Queries.of_playlists(catalog)[:1] if stored else queries_of(catalog, cues)
     cues = query.cues.indices.tolist()
-    expected = getattr(twins, name)(model, catalog, cues, 0 if stored else None)
+    expected = getattr(dense, name)(model, catalog, cues, 0 if stored else None)
     others = np.setdiff1d(np.arange(len(catalog.songs)), cues)
     close = SINGLE_PRECISION.get(name, {"rtol": 1e-7, "atol": 1e-300})
 
@@ -98,7 +99,7 @@ def test_lists_do_not_depend_on_block_size_or_thread_count(name, params, size, m
 
     expected = night()
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", size)
-    monkeypatch.setattr(parallel, "THREADS", 5)
+    monkeypatch.setattr(threads, "THREADS", 5)
     np.testing.assert_equal(tuple(night()), tuple(expected))
 
 

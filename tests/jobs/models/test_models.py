@@ -9,8 +9,8 @@ from jobs.models.bayes import Bayes
 from jobs.models.item_knn import ItemKnn
 from jobs.models.nmf import Nmf
 from jobs.models.noisy_bayes import NoisyBayes
+from jobs.models.parts.reach import within_reach
 from jobs.models.ranker import rank
-from jobs.models.reach import within_reach
 from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog, with_artists, with_names
 
 

@@ -9,7 +9,7 @@ from jobs.models.base import Queries
 from jobs.models.biases import Biases
 from jobs.models.ranker import rank
 from tests.catalogs import keys_of, random_ratings, ratings, ratings_of
-from tests.jobs.models.twins import alike
+from tests.jobs.models.dense import alike
 
 
 def biases(model, data, x):

@@ -4,16 +4,16 @@ from pathlib import Path
 import pytest
 from lxml import html
 
-from jobs.charts import colour_of
 from jobs.config import Config
 from jobs.evaluate import evaluate
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
+from jobs.report.charts import colour_of
 from jobs.report.page import write_page
 from tests.nights import night
 from tests.sql import execute, insert_playlists
 from tests.stock import stock
 from warehouse.errors import BadInputError
-from warehouse.reports import run_report
+from warehouse.results.reports import run_report
 
 ATTACK = "<script>alert(1)</script>"
 

@@ -13,7 +13,7 @@ def serve():
 
         def start(database, name="pilot"):
             url = database.url.render_as_string(hide_password=False)
-            command = [sys.executable, "-m", "jobs.cli", "--db", url, "study", "serve", name]
+            command = [sys.executable, "-m", "segue", "--db", url, "study", "serve", name]
             server = stack.enter_context(
                 subprocess.Popen([*command, "--port", "0"], stderr=subprocess.PIPE, text=True)
             )

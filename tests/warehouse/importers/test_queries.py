@@ -9,9 +9,9 @@ import pytest
 
 from tests.sql import column, rows
 from tests.warehouse.importers.catalogue import genres, playlists, ratings, songs
+from warehouse.db.migrations import open_database
 from warehouse.errors import BadInputError, SegueError
 from warehouse.importers import ImportOptions, import_query
-from warehouse.migrations import open_database
 
 UUID = "0b9e7a52-7c1d-4e0a-9d57-3f1c2a6b8e44"
 on_postgres = pytest.mark.parametrize("url", ["postgres"], indirect=True)

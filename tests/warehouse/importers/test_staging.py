@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from warehouse.drafts import ProtectedFiles
+from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
+from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers import ImportOptions, Summary
 from warehouse.importers.formats import read_files
 from warehouse.importers.staging import stage
-from warehouse.workspace import open_workspace
 
 
 def staged(kind, text, value="line", **options):

@@ -8,9 +8,9 @@ import pytest
 from tests.sql import rows
 from tests.warehouse.importers import catalogue
 from tests.warehouse.importers.formats.reading import pick, read
+from warehouse.db.migrations import open_database
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, import_files
-from warehouse.migrations import open_database
 
 on_sqlite = pytest.mark.parametrize("url", ["sqlite"], indirect=True)
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from warehouse.errors import BadInputError
-from warehouse.importers.files import find_files, opening, unpacked
 from warehouse.importers.formats import (
     aotm,
     apple_text,
@@ -24,6 +23,7 @@ from warehouse.importers.formats import (
     xspf,
 )
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.files import find_files, opening, unpacked
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted, listed
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from warehouse.importers.formats import delimited
-from warehouse.importers.headers import signature
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.rewriting import Cells, rewritten
+from warehouse.importers.parsing.headers import signature
+from warehouse.importers.parsing.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = signature("Name", "Artist", "My Rating")

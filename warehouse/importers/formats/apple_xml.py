@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from warehouse.errors import BadInputError
-from warehouse.importers.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.records import Cells, as_rows, playlist_stream
+from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.importers.parsing.markup import Element, elements, text_of
+from warehouse.importers.parsing.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = r"(?s)^\s*<(?=.*<plist).*<key>Tracks</key>"

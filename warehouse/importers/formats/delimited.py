@@ -9,10 +9,10 @@ from operator import itemgetter
 from pathlib import Path
 
 from warehouse.errors import BadInputError
-from warehouse.importers import headers
-from warehouse.importers.files import open_text, unpacked
-from warehouse.importers.footers import without_total
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing import headers
+from warehouse.importers.parsing.files import open_text, unpacked
+from warehouse.importers.parsing.footers import without_total
 from warehouse.importers.stream import Kind, Row, Stream
 from warehouse.text import counted
 

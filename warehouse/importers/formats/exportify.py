@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warehouse.importers.formats import delimited
-from warehouse.importers.headers import signature
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.rewriting import Cells, rewritten
+from warehouse.importers.parsing.headers import signature
+from warehouse.importers.parsing.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = "|".join(

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
-from warehouse.importers.cells import UnreadableValueError
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import UnreadableValueError
+from warehouse.importers.parsing.typed_tables import Record, stream_records
 from warehouse.importers.stream import Kind, Stream
-from warehouse.importers.typed_tables import Record, stream_records
 
 SUFFIXES = (".jsonl", ".ndjson")
 MAX_KEYS = 1_000

@@ -7,13 +7,13 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
 
-from warehouse.importers.files import unpacked
 from warehouse.importers.formats.delimited import read_lines
-from warehouse.importers.labels import as_path, file_label, identify, split_label
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.records import Cells, as_rows
+from warehouse.importers.parsing.files import unpacked
+from warehouse.importers.parsing.labels import as_path, file_label, identify, split_label
+from warehouse.importers.parsing.records import Cells, as_rows
 from warehouse.importers.stream import Kind, Stream
-from warehouse.names import normalise
+from warehouse.text.names import normalise
 
 _COLUMNS = [
     *("playlist_name", "spotify_id", "isrc", "mbid"),

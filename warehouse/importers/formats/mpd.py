@@ -5,9 +5,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from warehouse.importers.documents import records
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:).*"pid"\s*:'

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import duckdb
 
+from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError
-from warehouse.importers.files import MAX_UNPACKED_BYTES, open_binary
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary
+from warehouse.importers.parsing.typed_tables import Record, stream_records
 from warehouse.importers.stream import Kind, Stream
-from warehouse.importers.typed_tables import Record, stream_records
-from warehouse.workspace import Workspace, open_workspace
 
 SUFFIXES = (".parquet",)
 SIGNATURE = r"\APAR1"

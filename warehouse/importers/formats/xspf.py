@@ -7,12 +7,12 @@ from typing import Annotated
 from pydantic import AliasPath, BeforeValidator, Field
 
 from warehouse.errors import BadInputError
-from warehouse.importers.documents import records
-from warehouse.importers.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.labels import file_label, identify, split_label
-from warehouse.importers.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.importers.parsing.labels import file_label, identify, split_label
+from warehouse.importers.parsing.markup import Element, elements, text_of
+from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"

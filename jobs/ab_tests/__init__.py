@@ -1,0 +1,1 @@
+"""A/B tests: serve models side by side, and measure what each group then does."""

@@ -1,0 +1,86 @@
+"""Spread work over a Dask cluster. Workers compute, and never see the database."""
+
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, cast
+
+from distributed import Client, Future, KilledWorker, Scheduler, WorkerPlugin, get_worker
+from distributed.client import FutureCancelledError
+
+from jobs.compute.threads import AHEAD, Item, Result, started_ahead
+from warehouse.errors import ClusterFailedError, explain
+
+SECONDS_TO_CONNECT = 10
+SECONDS_WITHOUT_WORKERS = 60
+_PREFIX = "segue/"
+
+
+class Cluster:
+    """A `Spread`."""
+
+    def __init__(self, client: Client, address: str) -> None:
+        self.client, self.address = client, address
+        self.name = f"{_PREFIX}{client.id}"
+
+    def __call__(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`work`, with the model in it, goes once to each worker, also to one that joins later.
+
+        Scattered data would be lost with the workers that hold it. A plugin is not.
+        """
+        with _talking_to(self.address):
+            self.client.register_plugin(_Holder(work), self.name)
+            ahead = AHEAD * max(sum(self.client.nthreads().values()), 1)
+            futures = (self.client.submit(_work_on, self.name, item, pure=False) for item in items)
+            for future in started_ahead(futures, ahead):
+                yield self._result(future)
+
+    def _result(self, future: "Future[bytes]") -> Any:
+        while True:
+            with suppress(TimeoutError):
+                return pickle.loads(future.result(SECONDS_WITHOUT_WORKERS / 10))
+            self.client.wait_for_workers(1, SECONDS_WITHOUT_WORKERS)
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    with _talking_to(address):
+        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    with client:
+        cluster = Cluster(client, address)
+        with _talking_to(address):
+            for name in client.run_on_scheduler(_abandoned):
+                client.unregister_worker_plugin(name)
+            client.wait_for_workers(1, SECONDS_WITHOUT_WORKERS)
+        try:
+            yield cluster
+        finally:
+            with suppress(Exception):  # What is left, the next run clears.
+                client.unregister_worker_plugin(cluster.name)
+
+
+@contextmanager
+def _talking_to(address: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, KilledWorker, FutureCancelledError) as error:
+        raise ClusterFailedError(
+            f"The Dask cluster at {address} failed: {explain(error)}. "
+            "Check its scheduler and workers, or run without it."
+        ) from None
+
+
+class _Holder(WorkerPlugin):
+    def __init__(self, work: Callable[[Any], object]) -> None:
+        self.work = work
+
+
+def _work_on(name: str, item: object) -> bytes:
+    """Pickled here, since Dask would send a dict's named tuples as plain ones."""
+    return pickle.dumps(cast(_Holder, get_worker().plugins[name]).work(item))
+
+
+def _abandoned(dask_scheduler: Scheduler) -> list[str]:
+    """The models of runs that were killed."""
+    ours = (name for name in dask_scheduler.worker_plugins if name.startswith(_PREFIX))
+    return [name for name in ours if name.removeprefix(_PREFIX) not in dask_scheduler.clients]

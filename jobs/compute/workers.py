@@ -1,0 +1,16 @@
+"""Where a job's work is done: here, or on the cluster that `run.dask` names."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+from jobs.compute.threads import Spread
+from warehouse.errors import BadInputError
+
+
+def workers(address: str | None, here: Spread) -> AbstractContextManager[Spread]:
+    if not address:
+        return nullcontext(here)
+    try:
+        from jobs.compute.cluster import connect
+    except ImportError:
+        raise BadInputError("A cluster needs Dask: pip install '.[dask]'") from None
+    return connect(address)

@@ -1,0 +1,151 @@
+"""Every key of `segue.toml`, with its default. Models declare their own parameters."""
+
+import re
+from datetime import datetime, timedelta
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from jobs.config.times import check_cron, next_time, parse_duration
+from jobs.models import ALL_MODELS, BASELINES
+
+MAX_TOP = 1000
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
+_MAX_PORT = 65_535
+_IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
+
+
+def _known_model(name: str) -> str:
+    if name not in ALL_MODELS and not _IMPORT_PATH.fullmatch(name):
+        close = "".join(f"did you mean {each}? " for each in get_close_matches(name, ALL_MODELS, 1))
+        raise ValueError(
+            f"there is no model {name!r}; {close}the models are {', '.join(ALL_MODELS)}, "
+            "and any package.module:Class"
+        )
+    return name
+
+
+def _dask_address(address: str) -> str:
+    parts = _ADDRESS.fullmatch(address)
+    if address and not (parts and int(parts["port"]) <= _MAX_PORT):
+        raise ValueError("give the scheduler's address, as in tcp://host:8786")
+    return address
+
+
+def _split_commas(names: object) -> object:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+
+ModelName = Annotated[str, AfterValidator(_known_model)]
+ModelNames = Annotated[
+    list[ModelName],
+    BeforeValidator(_split_commas),
+    Field(min_length=1),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class RunSettings(Section):
+    models: ModelNames = Field(
+        default=[name for name in ALL_MODELS if name not in BASELINES],
+        description="The models of a night",
+    )
+    default_model: ModelName = Field(default="noisy_bayes", description="The model that is served")
+    listener_model: ModelName = Field(default="biased_mf", description="The same, for listeners")
+    tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
+    top: int = Field(default=20, ge=1, le=MAX_TOP, description="Songs per list")
+    evaluate: bool = Field(default=True, description="Whether a night measures its models")
+    keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
+    dask: Annotated[str, AfterValidator(_dask_address)] = Field(
+        default="", description="The scheduler of a cluster to work on"
+    )
+
+
+class EvaluationSettings(Section):
+    playlists: int = Field(default=2000, ge=2, description="Test playlists, at most")
+    k: int = Field(default=20, ge=1, le=MAX_TOP, description="The cut-off of the measures")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="Chooses test playlists and cues")
+    like: float | None = Field(default=None, description="The lowest rating that is a like")
+
+
+class TuningSettings(Section):
+    playlist_measure: str = Field(default="ndcg", description="Whose winners a night adopts")
+    rating_measure: str = Field(default="rmse", description="The same, for models of ratings")
+
+
+class RuleSettings(Section):
+    per_artist: int = Field(default=0, ge=0, le=MAX_TOP, description="Songs per artist; 0 for any")
+    other_releases: bool = Field(default=False, description="Allow other releases of a held song")
+
+
+class GateSettings(Section):
+    max_shrink: float = Field(default=0.25, ge=0, le=1, description="Of the catalogue, in a night")
+    max_drop: float = Field(default=0.1, ge=0, le=1, description="Of the default model's NDCG")
+
+
+class ImportStep(Section):
+    """The arguments of `segue import`."""
+
+    kind: Literal["playlists", "songs", "ratings", "responses", "events"]
+    paths: list[Path] = Field(default=[])
+    url: str | None = Field(default=None, alias="from", repr=False)
+    query: Path | None = None
+    source: str | None = None
+    sync: bool = False
+    replace: bool = False
+    format: str | None = None
+    columns: dict[str, str] = Field(default={})
+    encoding: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    title_first: bool | None = None
+    library: bool = False
+    scale: tuple[float, float] | None = None
+    skip_bad_rows: bool = False
+    rejects: Path | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `ImportOptions`."""
+        return self.model_dump(exclude={"kind", "paths", "url", "query"})
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if bool(self.paths) == bool(self.query) or (self.url and not self.query):
+            raise ValueError("give either paths, or from and query")
+        return self
+
+
+class Schedule(Section):
+    cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    models: ModelNames | None = Field(default=None, description="In place of run.models")
+    imports: list[ImportStep] = Field(default=[], description="Done in order, before the night")
+    report: Path | None = Field(default=None, description="Where to write the page after a night")
+    time_limit: Duration = timedelta(hours=4)
+    retries: int = Field(default=2, ge=0, le=100)
+    retry_after: Duration = timedelta(minutes=5)
+
+    def next_after(self, moment: datetime) -> datetime:
+        return next_time(self.cron, self.timezone, moment)
+
+
+class Settings(Section):
+    # Whatever may hold a password is kept out of the record of a run.
+    db: str | None = Field(default=None, repr=False, exclude=True)
+    run: RunSettings = RunSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    tuning: TuningSettings = TuningSettings()
+    rules: RuleSettings = RuleSettings()
+    gate: GateSettings = GateSettings()
+    models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)
+    schedules: dict[str, Schedule] = Field(
+        default={"nightly": Schedule()}, min_length=1, exclude=True
+    )

@@ -1,0 +1,1 @@
+"""Each metric, and the estimates and intervals that are made from its values."""

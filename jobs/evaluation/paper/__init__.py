@@ -1,0 +1,1 @@
+"""The paper's completion task, put to models instead of people."""

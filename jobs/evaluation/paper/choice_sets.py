@@ -1,0 +1,122 @@
+"""The paper's library: 7 other songs of a playlist, 7 of its genre, and 7 of neither."""
+
+import logging
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from jobs.evaluation.splitting.draws import draw
+from warehouse.catalog import Booleans, Catalog, Integers
+
+log = logging.getLogger(__name__)
+
+Foils = Literal["uniform", "matched"]
+
+LEVELS = ("in_playlist", "in_genre", "out_of_genre")
+PER_LEVEL = 7
+LEVEL_AT = np.repeat(np.arange(len(LEVELS)), PER_LEVEL)  # Of each place in a library.
+
+
+class Library(NamedTuple):
+    playlist: int
+    songs: Integers  # By level.
+    spare: Integers  # The playlist's other songs, shuffled. n cues are the first n.
+
+
+class Librarian:
+    """Draws libraries from the `usable` songs. A playlist's depends on the seed and its key."""
+
+    def __init__(
+        self, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
+    ) -> None:
+        self.catalog, self.cues, self.foils, self.seed = catalog, cues, foils, seed
+        self.usable = _one_release_each(catalog, usable & (catalog.popularity > 0))
+        self.has_genre = catalog.genres.sum(axis=0) > 0
+        self.long_enough = catalog.entries @ self.usable >= PER_LEVEL + cues
+        folded = {name.casefold(): number for number, name in enumerate(catalog.genre_names)}
+        self.genre_of = np.array([folded.get(g.casefold(), -1) for g in catalog.playlist_genres])
+
+    @classmethod
+    def of(
+        cls, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
+    ) -> Self:
+        """By the songs' own genres or, where those can fill no library, by their playlists' too."""
+        librarian = cls(catalog, usable, cues, foils, seed)
+        if librarian.libraries(1) or not any(catalog.playlists.genres):
+            return librarian
+        log.info("Too few songs have a genre, so songs take the genres of their playlists.")
+        return cls(catalog.with_playlists_genres(), usable, cues, foils, seed)
+
+    def songs_of(self, genre: int) -> Booleans:
+        members: Booleans = self.catalog.genres[[genre]].toarray()[0] > 0
+        return members
+
+    def libraries(self, count: int, genre: int | None = None) -> list[Library]:
+        """For up to `count` playlists, in the order of a seeded hash of their keys."""
+        fitting = self.genre_of >= 0 if genre is None else self.genre_of == genre
+        playlists = np.flatnonzero(fitting & self.long_enough)
+        draws = draw(self.seed, self.catalog.playlists.keys[playlists])
+        order = np.argsort(draws, kind="stable")
+        return list(islice(self._fill(playlists[order], draws[order]), count))
+
+    def commonest_genres(self) -> list[int]:
+        """By how many playlists could have a library."""
+        genres, counts = np.unique(self.genre_of[self.long_enough], return_counts=True)
+        return [int(genre) for genre in genres[np.argsort(-counts, kind="stable")] if genre >= 0]
+
+    def what_is_missing(self) -> str:
+        """Why no library can be filled."""
+        if not self.long_enough.any():
+            return (
+                f"No playlist has the {PER_LEVEL + self.cues} different songs that a trial needs: "
+                f"{self.cues} cues, and {PER_LEVEL} for the library."
+            )
+        add = (
+            "Add genres with `segue genres`, or import a column genres with the songs or a column "
+            "playlist_genre with the playlists."
+        )
+        if not (self.usable & self.has_genre).any():
+            return f"No playlist, and no song in one, has a genre, and trials need genres. {add}"
+        if not (genres := self.commonest_genres()):
+            return f"No playlist that is long enough has a genre that songs have too. {add}"
+        members, name = self.songs_of(genres[0]), self.catalog.genre_names[genres[0]]
+        within = np.count_nonzero(self.usable & members)
+        without = np.count_nonzero(self.usable & self.has_genre & ~members)
+        return (
+            f"From outside its playlist, a library needs {PER_LEVEL} songs of the playlist's genre "
+            f"and {PER_LEVEL} of other genres. {name!r} has {within:,} songs in all, and other "
+            f"genres have {without:,}. {add}"
+        )
+
+    def _fill(self, playlists: Integers, draws: Integers) -> Iterator[Library]:
+        recordings = self.catalog.songs.recordings
+        for playlist, seed in zip(playlists.tolist(), draws.tolist(), strict=True):
+            random, held = np.random.default_rng(seed), self.catalog.entries[[playlist]].indices
+            own, spare = np.split(random.permutation(held[self.usable[held]]), [PER_LEVEL])
+            outside = self.usable & ~np.isin(recordings, recordings[held], kind="table")
+            members = self.songs_of(self.genre_of[playlist])
+            pools = [
+                np.flatnonzero(outside & each) for each in (members, self.has_genre & ~members)
+            ]
+            if min(map(len, pools)) >= PER_LEVEL:
+                foils = [self._foils(random, pool, own) for pool in pools]
+                yield Library(playlist, np.concatenate([own, *foils]), spare)
+
+    def _foils(self, random: np.random.Generator, pool: Integers, own: Integers) -> Integers:
+        if self.foils == "uniform":
+            return random.choice(pool, PER_LEVEL, replace=False)
+        chosen = []
+        for song in own:  # Songs are numbered by popularity, so the nearest number matches best.
+            nearest = np.abs(pool - song).argmin()
+            chosen.append(pool[nearest])
+            pool = np.delete(pool, nearest)
+        return np.array(chosen)
+
+
+def _one_release_each(catalog: Catalog, usable: Booleans) -> Booleans:
+    """The most popular release of each recording: nobody could choose between two."""
+    songs = np.flatnonzero(usable)
+    firsts = np.unique(catalog.songs.recordings[songs], return_index=True)[1]
+    return np.isin(np.arange(len(usable)), songs[firsts])

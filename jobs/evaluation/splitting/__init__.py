@@ -1,0 +1,1 @@
+"""Divide playlists or ratings into training data and test data."""

@@ -1,0 +1,109 @@
+"""Take playlists out of training, and split each into cues and the rest."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jobs.evaluation import segments
+from jobs.evaluation.completion import Cases, CompletionSplit
+from jobs.evaluation.splitting.draws import draw
+from jobs.evaluation.splitting.protocols import Protocol
+from warehouse.catalog import (
+    TWIN_OVERLAP,
+    Catalog,
+    Integers,
+    Matrix,
+    binary_matrix,
+    row_of_each_cell,
+)
+
+MIN_SONGS = 10
+MIN_TEST_PLAYLISTS = 5
+ELIGIBLE_PER_TEST_PLAYLIST = 5  # At most a fifth are taken, to leave the models most of their data.
+CUE_COUNTS = (1, 2, 3, 4, 5)
+CUE_PERCENT = 70
+TOO_SMALL = (
+    "The catalogue is too small to evaluate: that takes "
+    f"{MIN_TEST_PLAYLISTS * ELIGIBLE_PER_TEST_PLAYLIST} playlists of {MIN_SONGS} songs or more."
+)
+
+
+def split_for_completion(catalog: Catalog, sample: int, seed: int | str) -> CompletionSplit | None:
+    """Up to `sample` test playlists, or None where the catalogue is too small for a test."""
+    eligible = np.flatnonzero(catalog.sizes >= MIN_SONGS)
+    available = len(eligible) // ELIGIBLE_PER_TEST_PLAYLIST
+    if available < MIN_TEST_PLAYLISTS:
+        return None
+    test = _sample(catalog, eligible, min(sample, available), seed)
+    return _split(catalog, test, test, seed)
+
+
+def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterator[CompletionSplit]:
+    """Each fold that has anything to test. Of the playlists that it withholds, `sample` are."""
+    if protocol.name == "completion":
+        yield from filter(None, [split_for_completion(catalog, sample, protocol.seed)])
+        return
+    keys, times = catalog.playlists.keys, catalog.playlists.times
+    for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
+        eligible = np.flatnonzero(withheld & (catalog.sizes >= MIN_SONGS))
+        # A playlist without a time may come from after the cut.
+        unseen = withheld | np.isnan(times) if protocol.name == "time" else withheld
+        if len(eligible) and catalog.sizes[~unseen].any():
+            test = _sample(catalog, eligible, sample, protocol.seed)
+            yield _split(catalog, test, np.flatnonzero(unseen), protocol.seed)
+
+
+def _sample(catalog: Catalog, playlists: Integers, size: int, seed: int | str) -> Integers:
+    order = np.argsort(draw(seed, catalog.playlists.keys[playlists]), kind="stable")
+    return np.sort(playlists[order[:size]])
+
+
+def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) -> CompletionSplit:
+    training = catalog.without(np.union1d(unseen, _with_twins(catalog, test)))
+    rows, held = catalog.entries[test].nonzero()
+    draws = draw(seed, catalog.playlists.keys[test[rows]], catalog.songs.keys[held])
+    shuffled = np.lexsort((draws, rows))
+    songs = training.songs.numbers_of(catalog.songs.ids[held[shuffled]])
+    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+
+    def cases(cue_count: int | Integers) -> Cases:
+        shape, is_cue = (len(test), len(catalog.songs)), places < cue_count
+        return Cases(*(binary_matrix(rows[part], songs[part], shape) for part in (is_cue, ~is_cue)))
+
+    by_cues = {f"cues={count}": cases(count) for count in CUE_COUNTS}
+    by_cues[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
+    return CompletionSplit(
+        training,
+        catalog.playlists.take(test),
+        by_cues,
+        segments.of_playlists(catalog, test),
+        giveaways=_giveaways(catalog, training),
+    )
+
+
+def _giveaways(catalog: Catalog, training: Catalog) -> Integers:
+    """The songs that training leaves unused, if most of them are there only for being withheld.
+
+    Where songs are known from playlists alone, an unused song by a cue's artist is all but sure to
+    be an answer. No real night has that clue.
+    """
+    unused: Integers = training.songs.ids[training.popularity == 0]
+    return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]
+
+
+def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
+    """These playlists and their near-duplicates, each of which would give the answer away."""
+    found = []
+    for playlist in playlists:
+        songs = _row(catalog.entries, playlist)
+        # A twin lacks at most so many of the songs, and so holds one of the rarest, which are last.
+        rarest = songs[-1 - int((1 - TWIN_OVERLAP) * len(songs) + 1e-9) :]
+        others = np.unique(np.concatenate([_row(catalog.postings, song) for song in rarest]))
+        held = catalog.entries[others]
+        shared = np.bincount(row_of_each_cell(held), np.isin(held.indices, songs, kind="table"))
+        found.append(others[shared / (len(songs) + catalog.sizes[others] - shared) >= TWIN_OVERLAP])
+    return np.unique(np.concatenate(found))
+
+
+def _row(matrix: Matrix, row: int) -> Integers:
+    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

@@ -1,0 +1,67 @@
+"""Divide ratings into training and test."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from jobs.evaluation.one_plus_random import OnePlusRandom
+from jobs.evaluation.prediction import RatingSplit, draw_ratings
+from jobs.evaluation.splitting.draws import draw
+from jobs.evaluation.splitting.protocols import Protocol
+from warehouse.catalog import Integers, Keyed
+from warehouse.ratings import Rated, Ratings
+
+MIN_NIGHTLY_RATINGS = 25
+
+
+def split_ratings(
+    ratings: Ratings, protocol: Protocol, like: float | None, sample: int
+) -> Iterator[RatingSplit]:
+    """Each fold that has ratings on both sides."""
+    rated = ratings.rated
+    for withheld in protocol.tests(partial(draw_ratings, ratings), rated.times):
+        if protocol.name == "one_plus_random":
+            withheld &= rated.ratings == ratings.scales[rated.listeners, 1]
+        # A rating without a time may come from after the cut.
+        seen = ~withheld & ~np.isnan(rated.times) if protocol.name == "time" else ~withheld
+        if not (withheld.any() and seen.any()):
+            continue
+        training = ratings.take(seen)
+        test = rated.take(withheld).moved(ratings.catalog, training.catalog)
+        if protocol.name == "one_plus_random":
+            yield OnePlusRandom(
+                training, test, like, sample, int(draw(protocol.seed, ["rivals"])[0])
+            )
+        else:
+            yield RatingSplit(training, test, like, sample)
+
+
+def withhold(
+    ratings: Ratings, given: Sequence[tuple[str, str, float]], like: float | None, sample: int
+) -> RatingSplit:
+    """Test on ratings given as listener key, song key and value, whether they are stored or not.
+
+    Unknown listeners and songs are tested like the rest.
+    """
+    latest = {(listener, song): value for listener, song, value in given}
+    listener_keys, song_keys = zip(*latest, strict=True)
+    ratings = ratings.with_strangers(
+        sorted(set(listener_keys) - set(ratings.listeners.keys)),
+        sorted(set(song_keys) - set(ratings.catalog.songs.keys)),
+    )
+    listeners = _numbers(listener_keys, ratings.listeners, ratings.catalog.sizes)
+    songs = _numbers(song_keys, ratings.catalog.songs, ratings.catalog.popularity)
+    test = Rated(listeners, songs, np.array([*latest.values()]), np.full(len(songs), np.nan))
+
+    width = len(ratings.catalog.songs)
+    stored = ratings.rated.listeners.astype(np.int64) * width + ratings.rated.songs
+    training = ratings.take(~np.isin(stored, listeners * width + songs))
+    return RatingSplit(training, test.moved(ratings.catalog, training.catalog), like, sample)
+
+
+def _numbers(keys: Sequence[str], known: Keyed, uses: Integers) -> Integers:
+    """Of the namesakes from several sources, the one with the ratings is meant."""
+    order = np.argsort(uses, kind="stable")
+    number = dict(zip(known.keys[order], order.tolist(), strict=True))
+    return np.array([number[key] for key in keys], np.int64)

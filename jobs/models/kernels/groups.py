@@ -1,0 +1,95 @@
+"""The best songs where most of a score is shared by a whole group, such as the songs of a genre.
+
+A query reads the songs that it touches one by one, and of each group only the head.
+"""
+
+from itertools import pairwise
+
+import numpy as np
+
+from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
+from warehouse.catalog import NONE, Floats, Integers, Matrix
+
+
+class Groups:
+    """Songs with the same genres. Within a group they are ordered by `appeal`, then by number."""
+
+    def __init__(self, genres: Matrix, appeal: Floats | None = None) -> None:
+        """`genres` is songs × genres."""
+        self.appeal = appeal
+        self.of_song = _number_rows(genres)
+        self.genres = genres[np.unique(self.of_song, return_index=True)[1]].T.tocsr()
+        order = np.lexsort((self.of_song,) if appeal is None else (-appeal, self.of_song))
+        starts = np.append(0, np.bincount(self.of_song).cumsum())
+        self.members = Rows(starts.astype(np.uint32), order.astype(np.uint32))
+
+    def top(
+        self,
+        by_song: Matrix,
+        by_group: Floats,
+        cues: Matrix,
+        n: int,
+        by_appeal: Floats | None = None,
+    ) -> tuple[Integers, Floats]:
+        """A query's score for a song is its cell + its group's + `by_appeal` · its appeal."""
+        songs, scores = empty_heaps(len(by_group), n)
+        _top(
+            rows_of(by_song),
+            by_song.data,
+            by_group,
+            np.zeros(len(by_group)) if by_appeal is None else by_appeal,
+            np.zeros(len(self.of_song)) if self.appeal is None else self.appeal,
+            self.appeal is None,
+            self.members,
+            self.of_song,
+            rows_of(cues),
+            songs,
+            scores,
+        )
+        return songs, scores
+
+
+def _number_rows(matrix: Matrix) -> Integers:
+    """The same number for rows that have the same columns."""
+    columns, starts = matrix.sorted_indices().indices.tolist(), matrix.indptr.tolist()
+    numbers: dict[tuple[int, ...], int] = {}
+    rows = (tuple(columns[start:stop]) for start, stop in pairwise(starts))
+    return np.array([numbers.setdefault(row, len(numbers)) for row in rows])
+
+
+@kernel
+def _top(
+    touched: Rows,
+    by_song: Floats,
+    by_group: Floats,
+    by_appeal: Floats,
+    appeal: Floats,
+    ordered_by_number: bool,
+    members: Rows,
+    group_of: Integers,
+    cues: Rows,
+    top_songs: Integers,
+    top_scores: Floats,
+) -> None:
+    seen_by = np.full(len(group_of), NONE, np.int32)
+    for row in range(len(top_songs)):
+        songs, scores = top_songs[row], top_scores[row]
+        for i in range(cues.starts[row], cues.starts[row + 1]):
+            seen_by[cues.columns[i]] = row
+        for i in range(touched.starts[row], touched.starts[row + 1]):
+            song = touched.columns[i]
+            if seen_by[song] != row:
+                seen_by[song] = row
+                from_cues = by_song[i] + by_group[row, group_of[song]]
+                offer(songs, scores, song, from_cues + by_appeal[row] * appeal[song])
+        for group in range(by_group.shape[1]):
+            for i in range(members.starts[group], members.starts[group + 1]):
+                song = members.columns[i]
+                score = by_group[row, group] + by_appeal[row] * appeal[song]
+                loses_ties = ordered_by_number and song > songs[0]
+                if score == 0 or score < scores[0] or (score == scores[0] and loses_ties):
+                    break
+                if seen_by[song] != row:
+                    offer(songs, scores, song, score)
+        sort_heap(songs, scores)

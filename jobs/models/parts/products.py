@@ -1,0 +1,152 @@
+"""Scores that are a product of two sparse matrices, as nearly every model's are."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array
+
+from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
+from jobs.models.checks import check_layout, check_matrix, check_numbers
+from jobs.models.kernels import TINY
+from warehouse.catalog import NONE, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.errors import BrokenModelError
+
+
+class ProductScorer(Scorer):
+    """score = weights(queries) · matrix, where `matrix` has a column per song."""
+
+    matrix: Matrix
+    binary = False  # Whether `matrix` holds only ones, which then need not be read.
+    rows_are: Kind | None = None  # What the rows of `matrix` stand for, in an explanation.
+
+    @abstractmethod
+    def weights(self, queries: Queries) -> Matrix: ...
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        weights = self._checked_weights(queries)
+        songs, scores = top_products(weights, self.matrix, n, queries.cues, binary=self.binary)
+        return Lists(songs, scores, songs != NONE)
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        return values_at(self._checked_weights(queries) @ self.matrix, candidates)
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        return (
+            [Parts(self.rows_are, *terms(self.weights(query), self.matrix, song))]
+            if self.rows_are
+            else []
+        )
+
+    def _checked_weights(self, queries: Queries) -> Matrix:
+        name, (rows, columns) = type(self).__name__, self._checked_matrix.shape
+        if columns != queries.cues.shape[1]:
+            raise BrokenModelError(
+                f"{name}.matrix must have a column for each of the {queries.cues.shape[1]:,} "
+                f"songs, but has {columns:,}."
+            )
+        return check_matrix(f"{name}.weights()", self.weights(queries), (len(queries), rows))
+
+    @cached_property
+    def _checked_matrix(self) -> Matrix:
+        return check_matrix(f"{type(self).__name__}.matrix", self.matrix, (None, None))
+
+
+class CellScorer(Scorer):
+    """For a model that works out every score that is not 0."""
+
+    @abstractmethod
+    def cells(self, queries: Queries) -> Matrix:
+        """Queries × songs."""
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        songs, scores = top_cells(self._checked_cells(queries), n, queries.cues)
+        return Lists(songs, scores, songs != NONE)
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        return values_at(self._checked_cells(queries), candidates)
+
+    def _checked_cells(self, queries: Queries) -> Matrix:
+        name = type(self).__name__
+        return check_matrix(f"{name}.cells()", self.cells(queries), queries.cues.shape)
+
+
+def terms(weights: Matrix, matrix: Matrix, column: int) -> tuple[Integers, Floats]:
+    """For one cell of a product, the rows of `matrix` that it reads, and what each adds."""
+    cells = matrix[weights.indices][:, [column]].toarray()[:, 0]
+    return weights.indices, weights.data * cells
+
+
+def top_cells(matrix: Matrix, n: int, excluded: Matrix) -> tuple[Integers, Floats]:
+    return top_products(eye_array(matrix.shape[0], format="csr"), matrix, n, excluded)
+
+
+def top_products(
+    left: Matrix,
+    right: Matrix,
+    n: int,
+    excluded: Matrix,
+    *,
+    binary: bool = False,
+    norms: Floats | None = None,
+) -> tuple[Integers, Floats]:
+    """The columns and values of the n highest cells in each row of left · right, best first.
+
+    The product is never built. Neither matrix may be negative, and each sum follows the stored
+    order of `left`. With `norms`, a cell is squared and divided by its column's norm: a cosine,
+    less the row's own norm, in a form where equal ratios of counts tie exactly.
+    """
+    check_layout("The left factor of a product", left, (excluded.shape[0], None))
+    check_layout("The right factor of a product", right, (left.shape[1], excluded.shape[1]))
+    n = min(n, max(right.shape[1], 1))
+    if left.shape[0] == 1:
+        return _top_of_one_row(left, right, n, excluded, binary, norms)
+    from jobs.models.kernels.products import top_of_rows
+
+    return top_of_rows(left, right, n, excluded, binary, norms)
+
+
+def _top_of_one_row(
+    left: Matrix, right: Matrix, n: int, excluded: Matrix, binary: bool, norms: Floats | None
+) -> tuple[Integers, Floats]:
+    """The kernel's result, to the last bit. Starting Numba takes far longer than one row does."""
+    read = right[left.indices]
+    weights = left.data.astype(np.float64).clip(TINY)[row_of_each_cell(read)]
+    addends = weights if binary else (weights * read.data).clip(TINY)
+    sums = np.bincount(read.indices, addends, right.shape[1])
+    sums[excluded.indices] = 0
+    touched = np.flatnonzero(sums)
+    cells = sums[touched] if norms is None else sums[touched] ** 2 / norms[touched]
+    best = np.argsort(-cells, kind="stable")[: min(n, np.count_nonzero(cells))]
+    columns, values = np.full((1, n), NONE, np.int32), np.zeros((1, n))
+    columns[0, : len(best)], values[0, : len(best)] = touched[best], cells[best]
+    return columns, values
+
+
+def leading_songs(queries: Queries, n: int) -> Matrix:
+    """Ones at each query's most popular songs: enough that n are left without the cues."""
+    lengths = (n + queries.counts).clip(max=queries.cues.shape[1])
+    starts = np.append(0, lengths.cumsum())
+    songs = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
+    return csr_array((np.ones(len(songs)), songs, starts), shape=queries.cues.shape)
+
+
+def as_matrix(columns: Integers, values: Floats, width: int) -> Matrix:
+    """What `top_products` gave, as a sparse matrix whose rows stay in that order."""
+    taken = columns != NONE
+    starts = np.append(0, taken.sum(axis=1).cumsum()).astype(np.int32)
+    return csr_array((values[taken], columns[taken], starts), shape=(len(columns), width))
+
+
+def with_values(matrix: Matrix, values: Floats) -> Matrix:
+    """The same cells, with other values."""
+    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def values_at(matrix: Matrix, columns: Integers) -> Floats:
+    """matrix[i, columns[i, j]] for every i and j; 0 at NONE."""
+    from jobs.models.kernels.products import read_cells
+
+    check_layout("A matrix of scores", matrix, (len(columns), None))
+    check_numbers("The columns to read", columns, matrix.shape[1])
+    return read_cells(matrix, columns)

@@ -1,0 +1,53 @@
+"""What must be true of a night before anyone sees it."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from jobs.evaluation.metrics.estimates import margin_of_mean
+from jobs.models.base import Lists, Queries
+from jobs.models.parts.products import values_at
+from warehouse.catalog import NONE
+from warehouse.errors import SegueError
+
+_HANDFUL = 10  # A loss no larger is ordinary in a catalogue of any size.
+
+
+def check_lists(lists: Lists, queries: Queries) -> None:
+    """Refuse lists that no setting could make right."""
+    listed = lists.songs != NONE
+    ordered = np.sort(lists.songs, axis=1)
+    storable = np.abs(lists.scores) <= np.finfo(np.float32).max
+    only_fills = np.isnan(lists.scores) & ~lists.from_model
+    faults = {
+        "holds one of its own cues": values_at(queries.cues, lists.songs) > 0,
+        "repeats a song": (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NONE),
+        "has a score that is no finite number": listed & ~storable & ~only_fills,
+    }
+    for fault, found in faults.items():
+        if found.any():
+            raise SegueError(f"A list {fault}.")
+
+
+def shrinkage(before: Mapping[str, int], now: Mapping[str, int], limit: float) -> str | None:
+    """A reason to reject, if the catalogue lost more than `limit` of anything."""
+    losses = [
+        f"from {count:,} to {now[what]:,} {what}"
+        for what, count in before.items()
+        if count - now[what] > max(limit * count, _HANDFUL)
+    ]
+    return f"The catalogue shrank {', '.join(losses)}." if losses else None
+
+
+def accuracy_drop(model: str, pairs: Sequence[tuple[float, float]], limit: float) -> str | None:
+    """A reason to reject, if NDCG fell by `limit` or more, and by more than chance explains."""
+    if len(pairs) < 2:
+        return None
+    before, now = np.transpose(pairs)
+    loss = before - now
+    if loss.mean() < limit * before.mean() or loss.mean() <= margin_of_mean(loss):
+        return None
+    return (
+        f"The NDCG of {model} fell from {before.mean():.4f} to {now.mean():.4f} "
+        f"on the same {len(pairs):,} test playlists."
+    )

@@ -1,0 +1,182 @@
+"""The stages of a night. Each records its time and its results."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from time import perf_counter
+
+import numpy as np
+
+from jobs.compute.progress import Progress
+from jobs.compute.threads import Spread
+from jobs.config import Config
+from jobs.evaluation.metrics.estimates import Findings, Tally, as_rows
+from jobs.evaluation.testbed import Testbed
+from jobs.models.base import Lists, Parameters, Queries, Scorer
+from jobs.models.parts.factors import FactorScorer
+from jobs.models.popularity import Popularity
+from jobs.models.ranker import rank, rank_blocks
+from jobs.night.gate import check_lists
+from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
+from warehouse.catalog import NONE, Integers, empty_matrix
+from warehouse.errors import (
+    BadInputError,
+    ClusterFailedError,
+    DatabaseFailedError,
+    SegueError,
+    explain,
+    is_expected,
+    is_interruption,
+)
+from warehouse.results.factors import Factors, write_factors
+from warehouse.results.lists import count_lists, write_lists
+from warehouse.results.runs import Run
+from warehouse.schema.results import comparisons, fits, metrics, playlist_scores
+from warehouse.schema.serving import popular_songs
+from warehouse.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+_SONGS_PER_WRITE = 100_000
+_SPARE_POPULAR_SONGS = 100  # For those that a new playlist holds, or that are blocked later.
+
+
+@dataclass
+class Night:
+    """What the models of a run share."""
+
+    run: Run
+    config: Config
+    snapshot: Snapshot
+    progress: Progress
+    spread: Spread
+
+    def __post_init__(self) -> None:
+        self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
+        everyone = [self.playlists, ListenerAudience(self.config, self.snapshot.ratings)]
+        self.audiences = [each for each in everyone if each and each.usual_models]
+        if not self.audiences:
+            raise BadInputError(next(each.lacking for each in everyone if not each))
+        self.models = [name for name in self.config.run.models if self._audiences_of(name)]
+        self.findings: dict[str, dict[int, Findings]] = defaultdict(dict)
+        self.tests: dict[str, Testbed] = {}
+        for audience in self.audiences if self.config.run.evaluate else ():
+            if test := audience.nightly_test():
+                self.tests[audience.name] = test
+            else:
+                log.warning(audience.too_small)
+
+    def run_model(self, name: str) -> str | None:
+        """Evaluate, fit, rank and write. Returns why the model failed, if it did."""
+        model, audiences = self.config.parameters(name), self._audiences_of(name)
+        served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
+        params = model.model_dump()
+        fit_id = self.run.add_fit(name, params, **served)
+        try:
+            for audience in audiences:
+                if audience.name in self.tests:
+                    self.progress(f"{name}: evaluating", 0)
+                    with self.run.timed("evaluate", name):
+                        self._evaluate(fit_id, model, audience)
+                self.progress(f"{name}: fitting", 0)
+                with self.run.timed("fit", name):
+                    scorer = audience.fit(model)
+                if isinstance(scorer, FactorScorer):
+                    fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
+                    write_factors(self.run.database, name, params, fitted, fit_id=fit_id)
+                self._rank_and_write(fit_id, name, scorer, audience)
+                if audience is not self.playlists:
+                    self._write_newcomers_list(fit_id, audience)
+        except (DatabaseFailedError, ClusterFailedError):
+            raise
+        except Exception as error:  # Whatever it is, the other models can go on.
+            if is_interruption(error):
+                raise KeyboardInterrupt from None
+            log.error("%s failed: %s", name, explain(error), exc_info=not is_expected(error))
+            self.run.update(fits, fit_id, error=explain(error))
+            return f"{name} failed ({explain(error)})"
+        self.run.update(fits, fit_id, has_lists=True)
+        written = sum(len(audience.catalog.playlists) for audience in audiences)
+        log.info("%s: %s lists written", name, f"{written:,}")
+        return None
+
+    def store_comparisons(self) -> None:
+        for audience in self.audiences:
+            if len(findings := self.findings[audience.name]) > 1:
+                from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
+
+                rows = explore(findings, [audience.main_key])
+                self.run.add_rows(comparisons, rows, protocol=audience.protocols[0])
+
+    def store_popular_songs(self) -> None:
+        """The list of a playlist without songs, for playlists that are made after this night."""
+        if not self.playlists:
+            return
+        songs, rules = self.playlists.catalog.songs, self.playlists.rules
+        popular = self._most_popular(self.playlists)
+        rows = (
+            {"rank": place, "song_id": int(songs.ids[song]), "release_id": release_id}
+            for place, song in enumerate(popular, 1)
+            for release_id in songs.ids[rules.recordings == rules.recordings[song]].tolist()
+        )
+        self.run.add_rows(popular_songs, rows, run_id=self.run.id)
+
+    def _write_newcomers_list(self, fit_id: int, audience: Audience) -> None:
+        """Under the id 0, for listeners who arrive after this night."""
+        ids = audience.catalog.songs.ids[self._most_popular(audience)][np.newaxis]
+        unscored = np.full(ids.shape, np.nan), np.zeros(ids.shape, bool)
+        write_lists(self.run.database, audience.table, fit_id, np.array([0]), ids, *unscored)
+
+    def _most_popular(self, audience: Audience) -> Integers:
+        query = Queries.of_cues(empty_matrix((1, len(audience.catalog.songs))))
+        depth = self.config.run.top + _SPARE_POPULAR_SONGS
+        songs = rank(Popularity().fit(audience.catalog), query, depth, audience.rules).songs
+        return np.extract(songs != NONE, songs)
+
+    def _audiences_of(self, model: str) -> list[Audience]:
+        return [audience for audience in self.audiences if model in audience.usual_models]
+
+    def _evaluate(self, fit_id: int, model: Parameters, audience: Audience) -> None:
+        test, k = self.tests[audience.name], self.config.evaluation.k
+        findings = self.findings[audience.name][fit_id] = test.measure(test.fit(model), k)
+        self.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=audience.protocols[0])
+        if audience is self.playlists and isinstance(ndcg := findings[audience.main_key], Tally):
+            everyone = audience.catalog.playlists
+            tested = everyone.take(everyone.numbers_of(ndcg.units))
+            rows = (
+                {"playlist_source": source, "playlist_key": key, "ndcg": value}
+                for source, key, value in zip(tested.sources, tested.keys, ndcg.tops, strict=True)
+            )
+            self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
+
+    def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer, audience: Audience) -> None:
+        """While one batch is checked and written, the next ones are ranked."""
+        catalog, top = audience.catalog, self.config.run.top
+        target = self.run.database, audience.table, fit_id
+        queries = Queries.of_playlists(catalog)
+        blocks = rank_blocks(scorer, queries, top, audience.rules, self.spread)
+        start, writing, done = perf_counter(), 0.0, 0
+        for lists in _batches(blocks):
+            began = perf_counter()
+            rows = slice(done, done + len(lists.songs))
+            check_lists(lists, queries[rows])
+            song_ids = np.where(lists.songs == NONE, NONE, catalog.songs.ids[lists.songs])
+            write_lists(
+                *target, catalog.playlists.ids[rows], song_ids, lists.scores, lists.from_model
+            )
+            writing, done = writing + perf_counter() - began, rows.stop
+            self.progress(f"{name}: ranking", done / len(queries))
+        if (stored := count_lists(*target)) != len(queries):
+            raise SegueError(
+                f"Only {stored:,} of {len(queries):,} {audience.name} have a stored list."
+            )
+        self.run.add_timing("rank", name, perf_counter() - start - writing)
+        self.run.add_timing("write", name, writing)
+
+
+def _batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
+    """Blocks joined to the size of one short transaction."""
+    for first in blocks:
+        yield Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])

@@ -1,0 +1,136 @@
+"""Whom lists are for: playlists, or listeners. Jobs treat the two alike through this."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+from sqlalchemy import Table
+
+from jobs.config import Config, suits_listeners, suits_playlists
+from jobs.evaluation.metrics.estimates import Key
+from jobs.evaluation.prediction import RatingSplit
+from jobs.evaluation.splitting.playlists import TOO_SMALL, split_playlists
+from jobs.evaluation.splitting.protocols import Name, Protocol
+from jobs.evaluation.splitting.ratings import MIN_NIGHTLY_RATINGS, split_ratings
+from jobs.evaluation.testbed import Testbed
+from jobs.models import MODELS, RATING_MODELS
+from jobs.models.base import Model, Parameters, Scorer
+from jobs.models.predicting import RatingModel
+from jobs.models.rules import Rules
+from warehouse.catalog import Catalog
+from warehouse.ratings import Ratings
+from warehouse.schema.results import listener_lists, lists
+from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS
+
+
+@dataclass
+class Audience(ABC):
+    config: Config
+    catalog: Catalog
+
+    name: ClassVar[str]
+    models: ClassVar[Collection[str]]
+    table: ClassVar[Table]
+    protocols: ClassVar[tuple[Name, ...]]  # The first is the night's, and the default.
+    lacking: ClassVar[str]  # The message where there is no data, and below, where too little.
+    too_small: ClassVar[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.catalog.holdings.nnz)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules.of(self.catalog, **self.config.rules.model_dump())
+
+    @cached_property
+    def usual_models(self) -> list[str]:
+        """Those of `run.models` that suit. Unless the user named it, a model needs its material."""
+        named = "models" in self.config.run.model_fields_set
+        return [
+            name
+            for name in self.config.run.models
+            if self.suits(name) and (named or self.model(name).has_material(self.catalog))
+        ]
+
+    @property
+    def nightly_protocol(self) -> Protocol:
+        return Protocol(name=self.protocols[0], seed=self.config.evaluation.seed)
+
+    def nightly_test(self) -> Testbed | None:
+        return next(self.splits(self.nightly_protocol), None)
+
+    @property
+    @abstractmethod
+    def main_key(self) -> Key:
+        """The measure by which models are compared unless the user names another."""
+
+    @abstractmethod
+    def suits(self, model: str) -> bool: ...
+
+    @abstractmethod
+    def model(self, name: str, **changes: object) -> Parameters: ...
+
+    @abstractmethod
+    def fit(self, model: Parameters) -> Scorer: ...
+
+    @abstractmethod
+    def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
+        """The folds of all the data, or of another split's training data."""
+
+
+class PlaylistAudience(Audience):
+    name, models, table = "playlists", MODELS, lists
+    protocols = ("completion", "holdout", "repeated_holdout", "kfold", "time", "paper")
+    lacking, too_small = NO_PLAYLISTS, TOO_SMALL
+
+    @property
+    def main_key(self) -> Key:
+        return Key("ndcg", self.config.evaluation.k, "playlist")
+
+    def suits(self, model: str) -> bool:
+        return suits_playlists(model)
+
+    def model(self, name: str, **changes: object) -> Parameters:
+        return self.config.model(name, **changes)
+
+    def fit(self, model: Parameters) -> Scorer:
+        assert isinstance(model, Model)
+        return model.fit(self.catalog)
+
+    def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
+        catalog = within.catalog if within else self.catalog
+        return split_playlists(catalog, protocol, self.config.evaluation.playlists)
+
+
+class ListenerAudience(Audience):
+    name, models, table = "listeners", RATING_MODELS, listener_lists
+    protocols = ("holdout", "repeated_holdout", "kfold", "time", "one_plus_random")
+    lacking, too_small = NO_RATINGS, "There are too few ratings to evaluate."
+
+    def __init__(self, config: Config, ratings: Ratings) -> None:
+        super().__init__(config, ratings.catalog)
+        self.ratings = ratings
+
+    def nightly_test(self) -> Testbed | None:
+        return super().nightly_test() if len(self.ratings) >= MIN_NIGHTLY_RATINGS else None
+
+    @property
+    def main_key(self) -> Key:
+        return Key("rmse", None, "listener")
+
+    def suits(self, model: str) -> bool:
+        return suits_listeners(model)
+
+    def model(self, name: str, **changes: object) -> Parameters:
+        return self.config.rating_model(name, **changes)
+
+    def fit(self, model: Parameters) -> Scorer:
+        assert isinstance(model, RatingModel)
+        return model.fit_ratings(self.ratings)
+
+    def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
+        ratings = within.training if isinstance(within, RatingSplit) else self.ratings
+        testing = self.config.evaluation
+        return split_ratings(ratings, protocol, testing.like, testing.playlists)

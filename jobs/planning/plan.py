@@ -1,0 +1,176 @@
+"""What an offline experiment is to do, and the splits and models that follow from it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from jobs.config import Config, parse_value, suits_playlists
+from jobs.config.settings import ModelNames, Section
+from jobs.evaluation.paper.choice_sets import Foils, Librarian
+from jobs.evaluation.paper.selection import THRESHOLD
+from jobs.evaluation.paper.split import PaperSplit
+from jobs.evaluation.splitting.playlists import CUE_COUNTS
+from jobs.evaluation.splitting.protocols import Name, Protocol
+from jobs.evaluation.splitting.ratings import withhold
+from jobs.evaluation.testbed import Testbed
+from jobs.models.base import Parameters
+from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
+from warehouse.errors import BadInputError
+from warehouse.importers import ImportOptions, read_rating_keys
+from warehouse.snapshot import Snapshot
+
+MAX_TRIALS = 1000  # Of one model.
+_UNTESTABLE = {
+    "time": "A time split needs times on both sides of its cut: added_at, or rated_at.",
+    "one_plus_random": "No rating at the top of the scale could be withheld.",
+}
+
+
+class Trial(NamedTuple):
+    name: str
+    model: Parameters
+
+
+def _checked_claim(text: str) -> str:
+    from jobs.evaluation.comparison import Hypothesis
+
+    Hypothesis.parse(text)
+    return text
+
+
+class Plan(Section):
+    """It is stored with the run before anything is measured."""
+
+    kind: Literal["playlists", "ratings"] | None = None  # Else it follows from the models and data.
+    models: ModelNames | None = None
+    source: str | None = None
+    protocol: Name | None = None
+    test: Path | None = None
+    test_share: float = Field(default=0.2, gt=0, lt=1)
+    folds: int = Field(default=5, ge=2, le=100)
+    vary: list[str] = Field(default=[], description="Each is MODEL.PARAM=VALUE,VALUE,...")
+    hypotheses: list[Annotated[str, AfterValidator(_checked_claim)]] = Field(default=[])
+    growth: list[Annotated[float, Field(gt=0, le=1)]] = Field(default=[], max_length=20)
+    attack: float | None = Field(default=None, gt=0, le=1, description="Fakes per real one")
+    targets: list[str] = Field(default=[], max_length=100)
+    foils: Foils = "uniform"
+    threshold: float = Field(default=THRESHOLD, ge=0, le=1)
+
+    def audience(self, config: Config, snapshot: Snapshot) -> Audience:
+        catalog, ratings = snapshot
+        audience: Audience
+        named = self.models or _parse_varied(self.vary)
+        for_ratings = (
+            self.test
+            or not all(map(suits_playlists, named))
+            or (ratings and not catalog.entries.nnz)
+        )
+        if self.kind == "playlists" or not (self.kind or for_ratings):
+            if self.source is not None:
+                catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != self.source))
+            audience = PlaylistAudience(config, catalog)
+        else:
+            if self.source is not None:
+                ratings = ratings.of_source(self.source)
+            audience = ListenerAudience(config, ratings)
+        if not audience:
+            absent = f"The source {self.source!r} has no {audience.name}."
+            raise BadInputError(absent if self.source else audience.lacking)
+        return audience
+
+    def protocol_for(self, audience: Audience) -> str:
+        if self.test and (self.protocol or isinstance(audience, PlaylistAudience)):
+            raise BadInputError("--test names ratings to withhold, in place of a --protocol.")
+        if self.protocol and self.protocol not in audience.protocols:
+            raise BadInputError(
+                f"The protocols for {audience.name}: {', '.join(audience.protocols)}."
+            )
+        if self.protocol != "paper" and self.model_fields_set & {"foils", "threshold"}:
+            raise BadInputError("--foils and --threshold apply only to --protocol paper.")
+        if "test_share" in self.model_fields_set and not self.protocol and not self.test:
+            return "holdout"
+        return "test_file" if self.test else self.protocol or audience.protocols[0]
+
+    def splits(self, audience: Audience) -> Iterator[Testbed]:
+        """At least one. Each is made when it is asked for, to spare memory."""
+        name, seed = self.protocol_for(audience), audience.config.evaluation.seed
+        if self.test and isinstance(audience, ListenerAudience):
+            return iter([_withhold_file(audience, self.test)])
+        if name == "paper":
+            return iter([self._libraries(audience)])
+        folds = audience.splits(
+            Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed)
+        )
+        if (first := next(folds, None)) is None:
+            raise BadInputError(_UNTESTABLE.get(name, audience.too_small))
+        return chain([first], folds)
+
+    def trials(self, audience: Audience, *, whole_grid: bool = False) -> list[Trial]:
+        """Each model in each setting. The whole grid leaves out what the user has fixed."""
+        varied = _parse_varied(self.vary)
+        names = self.models or list(varied) or audience.usual_models
+        if strays := set(varied) - set(names):
+            raise BadInputError(f"{min(strays)} is varied, but is not among --models.")
+        if not names:
+            raise BadInputError(f"Name models for {audience.name}: {', '.join(audience.models)}.")
+        if (
+            self.protocol == "paper"
+        ):  # Popularity alone gives a falling gradient: it is the control.
+            names = [*names, "popularity"]
+        trials = []
+        for name in names:
+            model, grid = audience.model(name), varied.get(name, {})
+            if whole_grid and not grid:
+                grid = {p: v for p, v in model.grid().items() if p not in model.model_fields_set}
+            trials += [
+                Trial(name, audience.model(name, **each)) for each in combinations(name, grid)
+            ]
+        return list(dict.fromkeys(trials))
+
+    def _libraries(self, audience: Audience) -> Testbed:
+        catalog, testing = audience.catalog, audience.config.evaluation
+        usable = np.ones(len(catalog.songs), bool)
+        librarian = Librarian.of(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
+        if not (libraries := librarian.libraries(testing.playlists)):
+            raise BadInputError(librarian.what_is_missing())
+        return PaperSplit.of(librarian.catalog, libraries, self.threshold)
+
+
+def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object]]]:
+    varied: dict[str, dict[str, list[object]]] = {}
+    for assignment in assignments:
+        name, _, values = assignment.partition("=")
+        model, _, parameter = name.strip().rpartition(".")
+        if not (model and values):
+            raise BadInputError(f"Write {assignment!r} as in user_knn.neighbours=10,20,40.")
+        varied.setdefault(model, {})[parameter] = [*map(parse_value, values.split(","))]
+    return varied
+
+
+def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
+    if (size := prod(map(len, grid.values()))) > MAX_TRIALS:
+        raise BadInputError(f"{name} would have {size:,} settings. The limit is {MAX_TRIALS:,}.")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+
+
+def _withhold_file(audience: ListenerAudience, path: Path) -> Testbed:
+    ratings, testing = audience.ratings, audience.config.evaluation
+    given = read_rating_keys(path, ImportOptions())
+    named = {listener for listener, _, _ in given}
+    theirs = np.array([key in named for key in ratings.listeners.keys])
+    sources = sorted(set(ratings.listeners.sources[theirs]))
+    if not sources:
+        raise BadInputError(f"No listener in {path} is in the database. Import the ratings first.")
+    if len(sources) > 1:
+        raise BadInputError(
+            f"The listeners in {path} could be of {', '.join(sources)}: use --source."
+        )
+    split = withhold(ratings, given, testing.like, testing.playlists)
+    if not split.training:
+        raise BadInputError(f"{path} withholds every rating, and leaves nothing to learn from.")
+    return split

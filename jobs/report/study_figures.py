@@ -1,0 +1,96 @@
+"""The paper's figures 2, 3 and 4A, from rows of `study_results`. Error bars are ± 1 SEM."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from jobs.report.charts import Chart, Point, save_figure
+from warehouse.db.database import Database
+from warehouse.files.outputs import make_folder, whole_file
+from warehouse.studies.store import Study, drawn_figures, note_figures
+
+CAPTIONS = {
+    "2": "F1 on the completion task, with cross-validated parameters",
+    "3": "Selection probability by level and number of cues",
+    "4A": "Mean rating of each model's songs",
+    "preferences": "Which of two lists people prefer",
+}
+SIMULATED = "SIMULATED participants"
+
+
+def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
+    """Of one study's real or simulated participants: those figures that its results can fill."""
+    known = [row for row in rows if row.value is not None]
+    made = {"2": _f1(known), "3": _gradients(known), "4A": _ratings(known)}
+    made["preferences"] = _preferences(known)
+    filled = {name: [chart for chart in charts if chart.points] for name, charts in made.items()}
+    return {name: charts for name, charts in filled.items() if charts}
+
+
+def save_figures(
+    database: Database, study: Study, rows: Iterable[Any], folder: Path | None
+) -> Iterator[Path]:
+    folder, everyone = folder or _default_folder(study.name), list(rows)
+    for simulated in (False, True):
+        for name, charts in figures([r for r in everyone if r.simulated == simulated]).items():
+            make_folder(folder, database.protected)
+            path = folder / f"figure-{name}{'-simulated' * simulated}.png"
+            heading = f"{study.name}: {CAPTIONS[name]}{f' ({SIMULATED})' * simulated}"
+            heading += ". Error bars are ± 1 standard error."
+            with whole_file(path, database.protected) as draft:
+                save_figure(charts, heading, draft)
+            note_figures(database, study.id, [path])
+            yield path
+
+
+def existing_figures(database: Database, study: Study) -> list[Path]:
+    """The files that its analyses were drawn to, as far as they are still there."""
+    in_default_folder = _default_folder(study.name).resolve().glob("figure-*.png")
+    return sorted(filter(Path.exists, {*drawn_figures(database, study.id), *in_default_folder}))
+
+
+def _default_folder(study: str) -> Path:
+    return Path(re.sub(r"\W+", "-", f"{study} figures"))
+
+
+def _f1(rows: Sequence[Any]) -> Iterator[Chart]:
+    titles = {"f1_playlist": "A. Against the playlist", "f1_people": "B. Against people's choices"}
+    for statistic, title in titles.items():
+        points = [
+            _point(row, row.model, None)
+            for row in rows
+            if row.statistic == statistic and row.cues is None
+            if row.segment == "cross_validated" or row.model == "people"
+        ]
+        yield Chart(title, "bars", points, y_label="F1", limits=(0, 1))
+
+
+def _gradients(rows: Sequence[Any]) -> Iterator[Chart]:
+    cells = [row for row in rows if row.statistic == "selection_probability" and row.cues]
+    for model in dict.fromkeys(row.model for row in cells):
+        points = [_point(row, row.segment, row.cues) for row in cells if row.model == model]
+        yield Chart(model, "lines", points, "Cues", "Selection probability", (-0.03, 1.03))
+
+
+def _ratings(rows: Sequence[Any]) -> Iterator[Chart]:
+    means = [row for row in rows if row.statistic == "mean_rating" and row.cues is None]
+    overall = [_point(row, row.model, None) for row in means if row.rank is None]
+    by_rank = [_point(row, row.model, row.rank) for row in means if row.rank is not None]
+    yield Chart("Over all ranks", "bars", overall, y_label="Mean rating")
+    yield Chart("By rank", "lines", by_rank, "Rank in the model's list", "Mean rating")
+
+
+def _preferences(rows: Sequence[Any]) -> Iterator[Chart]:
+    for row in (row for row in rows if row.statistic == "preference"):
+        other = row.segment.removeprefix("against ")
+        point = _point(row, row.model, None)
+        low, high = (None if end is None else 1 - end for end in (point.high, point.low))
+        bars = [point, Point(other, None, 1 - row.value, low, high)]
+        yield Chart(f"{row.model} or {other}", "bars", bars, y_label="Preferred", limits=(0, 1))
+
+
+def _point(row: Any, series: str, x: int | None) -> Point:
+    if row.sem is None:
+        return Point(series, x, row.value)
+    return Point(series, x, row.value, row.value - row.sem, row.value + row.sem)

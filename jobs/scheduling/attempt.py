@@ -1,0 +1,153 @@
+"""One attempt at a slot: its imports, its night and its report, in a process of their own."""
+
+import logging
+import multiprocessing
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from multiprocessing.connection import Connection
+from pathlib import Path
+from threading import Timer
+
+from jobs.config import Config
+from jobs.config.settings import ImportStep
+from jobs.config.times import describe_duration
+from warehouse.db.database import Database
+from warehouse.db.locks import try_lock
+from warehouse.db.migrations import require_schema
+from warehouse.errors import (
+    BadInputError,
+    LockHeldError,
+    ModelsFailedError,
+    RunRejectedError,
+    SegueError,
+    explain,
+    is_expected,
+)
+from warehouse.operations import slots
+from warehouse.operations.slots import Slot
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_STOP = 20
+_MAX_REPLY = 2000  # Less than a pipe holds, so that the process can end before it is read.
+
+
+def scheduled_database(url: str, config: Config) -> Database:
+    """The database of the schedules. It is refused if a report would replace what they read."""
+    database = config.database(url)
+    for step in (step for schedule in config.schedules.values() for step in schedule.imports):
+        files = filter(None, [*step.paths, step.query])
+        database.protected = database.protected.including("the input of an import", files)
+        if step.query and (source := _source_url(step)):
+            database.protected |= Database(source).protected
+    for report in filter(None, (schedule.report for schedule in config.schedules.values())):
+        database.protected.check(report)
+    return database
+
+
+def attempt_in_process(
+    url: str, config: Config, prepare: Callable[[], object], slot: Slot
+) -> str | None:
+    """Why the slot needs another attempt, if it does. `prepare` sets up the process's logging."""
+    limit = config.schedules[slot.schedule].time_limit
+    context = multiprocessing.get_context("spawn")
+    replies, reply_to = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(url, config, prepare, slot, reply_to))
+    with replies, reply_to:
+        process.start()
+        try:
+            process.join(limit.total_seconds())
+            if process.is_alive():
+                return f"It was stopped at its time limit of {describe_duration(limit)}."
+        finally:
+            process.terminate()
+            process.join(_SECONDS_TO_STOP)
+            process.kill()
+            process.join()
+        if not replies.poll():
+            return f"Its process died with exit code {process.exitcode}."
+        return str(replies.recv()) or None
+
+
+def _work(
+    url: str, config: Config, prepare: Callable[[], object], slot: Slot, reply_to: Connection
+) -> None:
+    prepare()
+    _limit_own_time(config.schedules[slot.schedule].time_limit)
+    try:
+        require_schema(database := scheduled_database(url, config))
+        with try_lock(database, slots.ATTEMPT_LOCK) as taken:
+            if not (taken and slots.is_current(database, slot)):
+                raise LockHeldError("Another attempt at this slot is under way.")
+            _import_and_run(database, config, slot)
+    except (Exception, KeyboardInterrupt) as error:
+        if not is_expected(error):
+            log.exception("The attempt crashed.")
+        reply = explain(error)
+    else:
+        reply = ""
+    with suppress(BrokenPipeError):  # The scheduler may be gone.
+        reply_to.send(reply[:_MAX_REPLY])
+
+
+def _limit_own_time(limit: timedelta) -> None:
+    """The scheduler stops an attempt that is late. This stops one whose scheduler was killed."""
+    timer = Timer(limit.total_seconds() + 2 * _SECONDS_TO_STOP, os._exit, [1])
+    timer.daemon = True
+    timer.start()
+
+
+def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
+    """It stores the outcome itself, so that a night which outlives its scheduler still counts."""
+    from jobs.nightly import run_night  # The scheduler's own process stays small.
+
+    schedule = config.schedules[slot.schedule]
+    for step in schedule.imports:
+        _import(database, step)
+    try:
+        run_night(
+            database,
+            config.with_run(models=schedule.models),
+            started=lambda run_id: slots.record(database, slot, run_id=run_id),
+        )
+    except (RunRejectedError, ModelsFailedError) as error:
+        log.error("%s", error)
+    slots.settle(database)
+    if schedule.report:
+        _write_report(database, schedule.report, slot)
+
+
+def _write_report(database: Database, path: Path, slot: Slot) -> None:
+    """The night stands whatever happens here, so a failure is no reason for another attempt."""
+    from jobs.report.page import write_page
+
+    try:
+        write_page(database, path)
+    except (SegueError, OSError) as error:
+        log.error("The report was not written. %s", error)
+        slots.add_error(database, slot, f"The report was not written. {error}")
+    else:
+        log.info("Wrote %s.", path)
+
+
+def _source_url(step: ImportStep) -> str | None:
+    return step.url or os.environ.get("SEGUE_FROM")
+
+
+def _import(database: Database, step: ImportStep) -> None:
+    from warehouse.importers import Count, ImportOptions, import_files, import_query
+
+    options = ImportOptions(**step.options)
+    if step.query is None:
+        summary = import_files(database, step.kind, step.paths, options)
+    elif url := _source_url(step):
+        summary = import_query(database, step.kind, url, step.query, options)
+    else:
+        raise BadInputError(f"The import of {step.query} needs `from`, or SEGUE_FROM.")
+    for what, *counts in summary.counts:
+        named = zip(counts, Count._fields[1:], strict=True)
+        log.info("Imported %s: %s", what, ", ".join(f"{n:,} {name}" for n, name in named))
+    for note in summary.notes:
+        log.info("%s", note)

@@ -1,0 +1,1 @@
+"""What answering one request needs besides a model: stored fits, and reasons."""

@@ -1,0 +1,32 @@
+"""Keep the factors of a slow fit, so that one list need not wait for another."""
+
+import logging
+
+import numpy as np
+
+from jobs.models.base import FactorModel, Model, Scorer
+from warehouse.catalog import NONE, Catalog
+from warehouse.db.database import Database
+from warehouse.errors import DatabaseFailedError
+from warehouse.results.factors import Factors, read_factors, write_factors
+
+log = logging.getLogger(__name__)
+
+
+def fit_or_recall(database: Database, name: str, model: Model, catalog: Catalog) -> Scorer:
+    """A factor model takes the published night's factors. Failing those, it is fitted only once."""
+    if not isinstance(model, FactorModel):
+        return model.fit(catalog)
+    params = model.model_dump()
+    if stored := read_factors(database, name, params, catalog.fingerprint):
+        numbers = catalog.songs.numbers_of(stored.song_ids)
+        song_factors = np.zeros((len(catalog.songs), stored.values.shape[1]), np.float32)
+        song_factors[numbers[numbers != NONE]] = stored.values[numbers != NONE]
+        return model.scorer(song_factors)
+    log.info("No night has published %s with these parameters, so it is fitted now.", name)
+    fitted = Factors(catalog.songs.ids, model.song_factors(catalog))
+    try:
+        write_factors(database, name, params, fitted, fingerprint=catalog.fingerprint())
+    except DatabaseFailedError as error:  # Whoever asks may only be allowed to read.
+        log.warning("The fit is not kept for the next list. %s", error)
+    return model.scorer(fitted.values)

@@ -1,0 +1,150 @@
+"""Make a study: draw its materials, put them to the models, check the result, and freeze it."""
+
+import json
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations as pairs_of
+from typing import NamedTuple
+
+from jobs.compute.progress import Progress, no_progress
+from jobs.config import Config
+from jobs.evaluation.paper import split as paper
+from jobs.models.base import Model
+from jobs.models.parts.reuse import reusing_fits
+from jobs.planning.plan import combinations
+from jobs.studies.design import Design, Variant
+from jobs.studies.making import materials
+from jobs.studies.making.pretest import pretest_questions
+from jobs.studies.making.scoring import Health, TrialScoring
+from jobs.studies.study_file import as_toml
+from warehouse.catalog import Catalog
+from warehouse.db.database import Database
+from warehouse.db.lookup import SongName, name_all_songs
+from warehouse.errors import BadInputError
+from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
+from warehouse.studies.store import Fit, Trial, add_study, freeze, require_free_name
+
+log = logging.getLogger(__name__)
+
+MAX_FALLBACK_SHARE = 0.5
+
+
+class _Setting(NamedTuple):
+    variant: Variant
+    model: Model
+    stated: bool  # As the study file states it, and not another point of the grid.
+
+
+def create_study(
+    database: Database,
+    config: Config,
+    name: str,
+    design: Design,
+    progress: Progress = no_progress,
+    *,
+    dry_run: bool = False,
+) -> list[Health]:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise BadInputError("A study's name is up to 100 letters, digits, dots and dashes.")
+    with database.read() as connection:
+        require_free_name(connection, name)
+    settings = _settings(config, design)
+    catalog, names = _read_catalogue(database)
+    librarian = materials.librarian_for(design, catalog, materials.showable_songs(catalog, names))
+    pool = materials.draw_pool(design, librarian)
+    questions = pretest_questions(design, librarian, list(pool), names)
+    if design.task == "completion":
+        problems = list(materials.completion_problems(design, pool))
+    elif not (problems := list(materials.hybrid_problems(design, pool, librarian))):
+        raise BadInputError("The pool's playlists are too much alike to make a hybrid.")
+
+    scoring = TrialScoring(design, librarian, problems, names)
+    fits, health = [], []
+    with reusing_fits():
+        for done, (variant, model, stated) in enumerate(settings):
+            progress(f"{variant.name}: scoring the trials", done / len(settings))
+            scorer = model.fit(librarian.catalog)
+            params = json.dumps(model.model_dump())
+            fits.append(Fit(variant.name, params, stated, list(scoring.scores(variant, scorer))))
+            health += scoring.health(variant, scorer) if stated else []
+
+    genres = librarian.catalog.genre_names[list(pool)].tolist()
+    used = [(variant, model.model_dump()) for variant, model, stated in settings if stated]
+    resolved: dict[str, object] = {
+        "pool": design.pool.model_copy(update={"genres": genres}),
+        "pretest": design.pretest.model_copy(update={"questions": questions}),
+    }
+    if design.variants:
+        resolved["variants"] = [v.model_copy(update={"parameters": own}) for v, own in used]
+    else:
+        resolved["parameters"] = {variant.name: own for variant, own in used}
+    trials = list(scoring.trials(fits))
+    for warning in _warnings(design, trials, fits, health):
+        log.warning("%s", warning)
+    if not dry_run:
+        frozen = design.model_copy(update=resolved)
+        texts = {"design": frozen.model_dump_json(), "file": as_toml(frozen)}
+        with database.write() as connection:
+            id_ = add_study(
+                connection, name, design.task, fingerprint=catalog.fingerprint(), **texts
+            )
+            freeze(connection, id_, trials, fits)
+    log.info("%s has a pool of %d trials, from: %s.", name, len(trials), ", ".join(genres))
+    return health
+
+
+def _settings(config: Config, design: Design) -> list[_Setting]:
+    """Each model as it is stated and, for fitting to people's choices, all over its grid."""
+    config, settings = config.with_defaults(paper.PARAMETERS), []
+    plain = [Variant.model_construct(name=name, model=name) for name in design.models]
+    for variant in design.variants or plain:
+        name = variant.model
+        given = design.parameters.get(name, {}) | variant.parameters
+        grid = design.analysis.grid.get(name, {}) if design.task == "completion" else {}
+        models = [config.model(name, **given | each) for each in [{}, *combinations(name, grid)]]
+        settings += [_Setting(variant, each, each == models[0]) for each in dict.fromkeys(models)]
+    return settings
+
+
+def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName]]:
+    catalog = take_snapshot(database)
+    if not catalog.entries.nnz:
+        raise BadInputError(NO_PLAYLISTS)
+    with database.read() as connection:
+        by_id = name_all_songs(connection)
+    names = [by_id.get(id_, SongName("", "", None, None)) for id_ in catalog.songs.ids.tolist()]
+    return catalog, names
+
+
+def _warnings(
+    design: Design, trials: Sequence[Trial], fits: Sequence[Fit], health: Sequence[Health]
+) -> Iterator[str]:
+    for model in (model for model in design.compared if model != "popularity"):
+        rows = [row for row in health if row.model == model]
+        if (worst := max(row.fallback_share for row in rows)) > MAX_FALLBACK_SHARE:
+            yield (
+                f"Up to {worst:.0%} of {model}'s songs owe nothing to the cues, so the study would "
+                "say little about it. Try another rating.cue_rule, or other parameters."
+            )
+        if flat := [str(r.cues) for r in rows if not r.in_playlist > r.in_genre > r.out_of_genre]:
+            yield (
+                f"With {', '.join(flat)} cues, {model} has no falling gradient: its scores do not "
+                "fall from the playlist's songs to its genre's to the rest."
+            )
+    for one, other in pairs_of(fits if design.variants else (), 2):
+        if one.scores == other.scores:
+            yield f"The variants {one.model} and {other.model} look the same in every trial."
+    wanted = design.trials + design.comparison.trials
+    items = Counter(genre for genre, _ in {(trial.genre, trial.item) for trial in trials})
+    if short := sorted(genre for genre, count in items.items() if count < wanted):
+        yield (
+            f"Someone who knows only one of {', '.join(short)} can get as few as "
+            f"{min(items.values())} pages of trials and comparisons, not {wanted}, and loses the "
+            "last ones. Raise pool.playlists_per_genre, or lower trials."
+        )
+    if design.task == "completion" and design.bonus.amount and design.bonus.rule == "paper":
+        yield 'Under the paper\'s bonus rule, ticking every song pays most. Consider rule = "net".'
+    if dead_end := design.dead_end():
+        yield dead_end

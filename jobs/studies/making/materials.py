@@ -1,0 +1,105 @@
+"""What participants are shown: a pool of playlists, and from it the cues of each trial."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from jobs.evaluation.paper.choice_sets import Librarian, Library
+from jobs.models.rules import Rules
+from jobs.studies.design import Design
+from warehouse.catalog import Booleans, Catalog, Integers
+from warehouse.db.lookup import SongName
+from warehouse.errors import BadInputError
+from warehouse.text.names import real_name
+
+log = logging.getLogger(__name__)
+
+_GENRES = 5
+_SPARE_SONGS = 6  # At least, so that by default both tasks draw the same pool.
+
+
+class Problem(NamedTuple):
+    """A trial before the models have seen it."""
+
+    item: int
+    library: Library
+    partner: Library | None  # The other half of a hybrid.
+    cues: Integers
+    held: Integers  # The songs of the playlist or the hybrid.
+
+
+def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
+    """Those that are not blocked and have a title, each key once. Without any titles, keys do."""
+    showable = np.array([real_name(name.title) is not None for name in names])
+    if not showable.any():
+        log.warning("No song has a title, so participants would see only keys.")
+        showable[:] = True
+    first_with_key = np.zeros(len(names), bool)
+    first_with_key[np.unique(catalog.songs.keys, return_index=True)[1]] = True
+    allowed: Booleans = showable & first_with_key & ~Rules.of(catalog).blocked
+    return allowed
+
+
+def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> Librarian:
+    cues = max(*design.cues, _SPARE_SONGS)
+    return Librarian.of(catalog, showable, cues, design.pool.foils, design.seed)
+
+
+def draw_pool(design: Design, librarian: Librarian) -> dict[int, list[Library]]:
+    """By genre."""
+    names, count = librarian.catalog.genre_names, design.pool.playlists_per_genre
+    numbers = {name.casefold(): number for number, name in enumerate(names)}
+    pool = {}
+    for name in design.pool.genres:
+        genre = numbers.get(name.casefold())
+        if genre is None or not (libraries := librarian.libraries(count, genre)):
+            able = ", ".join(names[librarian.commonest_genres()]) or "none"
+            raise BadInputError(f"No playlist of {name!r} can fill a library. Others: {able}.")
+        pool[genre] = libraries
+    for genre in () if pool else librarian.commonest_genres():
+        if len(pool) < _GENRES and (libraries := librarian.libraries(count, genre)):
+            pool[genre] = libraries
+    if not pool:
+        raise BadInputError(librarian.what_is_missing())
+    return pool
+
+
+def completion_problems(design: Design, pool: dict[int, list[Library]]) -> Iterator[Problem]:
+    """A playlist has one library, and each number of cues adds to the last."""
+    for item, library in enumerate((each for own in pool.values() for each in own), 1):
+        for count in design.cues:
+            yield Problem(item, library, None, library.spare[:count], library.spare)
+
+
+def hybrid_problems(
+    design: Design, pool: dict[int, list[Library]], librarian: Librarian
+) -> Iterator[Problem]:
+    """Each playlist is paired with the next, round a ring, and both give equally many songs."""
+    random = np.random.default_rng(design.seed)
+    everyone = [library for own in pool.values() for library in own]
+    mixed = [everyone[at] for at in random.permutation(len(everyone))]
+    rings = list(pool.values()) if design.rating.pairing == "same_genre" else [mixed]
+    pairs = [(ring[at - 1], each) for ring in rings if ring[1:] for at, each in enumerate(ring)]
+    if not pairs:
+        raise BadInputError("A hybrid needs two playlists of one genre that can fill a library.")
+    for item, (first, second) in enumerate(pairs, 1):
+        # The first's library measures the models' gradients, so none of it may be a cue.
+        others = second.spare[~np.isin(second.spare, first.songs)]
+        size = min(len(first.spare), len(others))
+        halves = first.spare[:size], others[:size]
+        members = librarian.songs_of(librarian.genre_of[first.playlist])
+        order = _cue_order(design.rating.cue_rule, halves, members, random)
+        for count in design.cues if len(order) >= max(design.cues) else ():
+            yield Problem(item, first, second, order[:count], np.concatenate(halves))
+
+
+def _cue_order(
+    rule: str, halves: Sequence[Integers], of_genre: Booleans, random: np.random.Generator
+) -> Integers:
+    if rule == "shared_genre":
+        halves = [half[np.argsort(~of_genre[half], kind="stable")] for half in halves]
+    in_turn = np.column_stack(halves).ravel()
+    orders = {"random": random.permutation(in_turn), "one_playlist": halves[0]}
+    return np.array(list(dict.fromkeys(orders.get(rule, in_turn).tolist())))

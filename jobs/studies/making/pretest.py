@@ -1,0 +1,65 @@
+"""Questions that tell whether someone knows a genre: who recorded its best-known songs?"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from jobs.evaluation.paper.choice_sets import Librarian
+from jobs.studies.design import Design, PretestQuestion
+from warehouse.db.lookup import SongName
+from warehouse.errors import BadInputError
+from warehouse.text.names import normalise, real_name
+
+_OPTIONS = 4
+_ARTISTS_TO_CHOOSE_FROM = 30
+
+
+def pretest_questions(
+    design: Design, librarian: Librarian, genres: Sequence[int], names: Sequence[SongName]
+) -> list[PretestQuestion]:
+    """For each genre the researcher's own, or else ones made from the catalogue."""
+    labels = {librarian.catalog.genre_names[genre].casefold(): genre for genre in genres}
+    if strays := {q.genre for q in design.pretest.questions if q.genre.casefold() not in labels}:
+        raise BadInputError(
+            f"The pretest asks about {min(strays)!r}, but the pool's genres are "
+            f"{', '.join(labels)}. Set pool.genres."
+        )
+    questions, asked = list[PretestQuestion](), set[str]()
+    for label, genre in labels.items():
+        name = librarian.catalog.genre_names[genre]
+        own = [q for q in design.pretest.questions if q.genre.casefold() == label]
+        questions += [q.model_copy(update={"genre": name}) for q in own] or _made(
+            design, librarian, genre, names, asked
+        )
+    return questions
+
+
+def _made(
+    design: Design, librarian: Librarian, genre: int, names: Sequence[SongName], asked: set[str]
+) -> Iterator[PretestQuestion]:
+    """Each artist's most popular song, first those with no other genre. No title is repeated."""
+    catalog, count = librarian.catalog, design.pretest.per_genre
+    label, random = catalog.genre_names[genre], np.random.default_rng([design.seed, genre])
+    songs = np.flatnonzero(librarian.usable & librarian.songs_of(genre))
+    typical = catalog.popularity[songs] / catalog.genres.sum(axis=0)[songs] ** 2
+    hits: dict[str, str] = {}
+    for song in songs[np.argsort(-typical, kind="stable")].tolist():
+        artist, title = real_name(names[song].artist), real_name(names[song].title)
+        if artist and title and artist not in hits and normalise(title) not in asked:
+            hits[artist] = title
+            asked.add(normalise(title))
+        if len(hits) == max(count, _ARTISTS_TO_CHOOSE_FROM):
+            break
+    if count and len(hits) < 2:
+        raise BadInputError(
+            f"A pretest needs songs by two named artists of {label!r}. In the study file, write "
+            "your own pretest.questions, or set pretest.per_genre = 0."
+        )
+    for artist, title in list(hits.items())[:count]:
+        # Whoever has a song of that title too would be a second right answer.
+        covers = {n.artist for n in names if n.title and n.title.casefold() == title.casefold()}
+        wrong = [other for other in hits if other != artist and other not in covers]
+        options = [artist, *random.permutation(wrong)[: _OPTIONS - 1].tolist()]
+        if len(options) > 1:
+            text = design.pretest.wording.replace("{title}", title[:200])
+            yield PretestQuestion(genre=label, text=text, options=sorted(options), answer=artist)

@@ -1,0 +1,1 @@
+"""The web pages on which participants take part in a study."""

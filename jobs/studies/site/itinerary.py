@@ -1,0 +1,95 @@
+"""Which pages a participant gets, and in what order."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations, count, cycle, islice
+
+import numpy as np
+
+from jobs.studies.design import Design
+from warehouse.studies.participants import Step
+from warehouse.studies.store import Trial
+
+
+def opening(design: Design) -> list[Step]:
+    genres = dict.fromkeys(question.genre for question in design.pretest.questions)
+    return [Step("pretest", genre) for genre in genres]
+
+
+def condition(design: Design, ordinal: int) -> str | None:
+    """Between subjects, a cue count or a model: drawn in blocks, so that the groups stay even."""
+    if design.subjects == "within":
+        return None
+    choices = design.cues if design.task == "completion" else design.compared
+    block, place = divmod(ordinal, len(choices))
+    return str(
+        choices[np.random.default_rng([design.seed, block]).permutation(len(choices))[place]]
+    )
+
+
+def main_part(
+    design: Design, trials: Iterable[Trial], genres: Collection[str], ordinal: int
+) -> list[Step]:
+    """Trials from the genres that they know. Nobody meets an item (playlist or hybrid) twice."""
+    numbers = {(t.item, len(t.cues)): t.trial for t in trials if t.genre in genres}
+    random = np.random.default_rng([design.seed, ordinal, 1])
+    items = random.permutation(sorted({item for item, _ in numbers})).tolist()
+    answered = zip(items[: design.trials], _trials(design, ordinal), strict=False)
+    steps = [Step("trial", str(numbers[item, cues]), model) for item, (cues, model) in answered]
+    compared = zip(items[design.trials :], _comparisons(design, ordinal, random), strict=False)
+    steps += [Step("comparison", str(numbers[item, n]), *pair) for item, (n, pair) in compared]
+
+    checks, pages = len(design.attention_checks), len(steps)
+    for check in reversed(range(checks)):
+        steps.insert(pages * (check + 1) // (checks + 1), Step("check", str(check + 1)))
+    before, after = (
+        [Step("survey", when)] * any(question.when == when for question in design.survey)
+        for when in ("before", "after")
+    )
+    return [*before, *steps, *after]
+
+
+def balanced_order(conditions: int, ordinal: int) -> list[int]:
+    """A row of Williams' design: each condition takes each place, and follows each other, alike."""
+    first = [(at + 1) // 2 if at % 2 else -at // 2 for at in range(conditions)]
+    row = [(each + ordinal) % conditions for each in first]
+    return row[::-1] if conditions % 2 and ordinal // conditions % 2 else row
+
+
+def _trials(design: Design, ordinal: int) -> Iterator[tuple[int, str | None]]:
+    """The number of cues of each trial, and its variant if the study has variants.
+
+    All variants take their turn at one number of cues, so the two are never confounded.
+    """
+    counts = [design.cues[at] for at in balanced_order(len(design.cues), ordinal)]
+    own = condition(design, ordinal)
+    if own and design.task == "completion":
+        counts = [int(own)]
+    for round_, cues in zip(count(ordinal), cycle(counts)):
+        if own or not design.variants:
+            yield cues, own if design.variants else None
+        else:
+            for at in balanced_order(len(design.variants), round_):
+                yield cues, design.variants[at].name
+
+
+def _comparisons(
+    design: Design, ordinal: int, random: np.random.Generator
+) -> list[tuple[int, tuple[str, str]]]:
+    """The number of cues of each side-by-side question, and its left and right list.
+
+    Participants take turns at one endless sequence, in which each pair comes both ways round at
+    each number of cues. Then their own questions are shuffled, so that the sides show no pattern.
+    """
+    if not (wanted := design.comparison.trials):
+        return []
+    pairs = list(combinations(design.compared, 2))
+    pairs += [(right, left) for left, right in pairs]
+    counts = design.cues
+    sequence = [
+        (counts[(at + round_) % len(counts)], pair)
+        for round_ in range(len(counts))
+        for at, pair in enumerate(pairs)
+    ]
+    start = ordinal * wanted % len(sequence)
+    own = list(islice(cycle(sequence), start, start + wanted))
+    return [own[at] for at in random.permutation(wanted)]

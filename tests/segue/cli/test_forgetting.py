@@ -1,0 +1,151 @@
+import io
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.nights import night
+from tests.sql import column, execute, rows
+from tests.stock import stock
+from tests.studies import make_study
+from warehouse.results.runs import only_night
+from warehouse.schema import metadata
+
+TRACES = ["Zyxwa", "zyxwa"]
+THEIRS = "SELECT id FROM playlists WHERE owner = 'Zyxwa Quill'"
+
+
+@pytest.fixture
+def filled(database, url, segue, monkeypatch):
+    """Zyxwa Quill owns half of the playlists, and is the listener zyxwa-7. Two nights are kept."""
+    monkeypatch.setenv("SEGUE_DB", url)
+    stock(database)
+    Path("own.m3u").write_text("#EXTINF:1,Ada - Rare\n/home/zyxwa/rare.mp3\n")
+    assert segue("import", "playlists", "own.m3u", "--source", "synthetic").code == 0
+    execute(
+        database,
+        """UPDATE playlists SET owner = 'Zyxwa Quill', key = 'zyxwa|' || key, name = 'Zyxwa mix'
+           WHERE id % 2 = 0 OR key = 'own'""",
+        "INSERT INTO listeners (key) VALUES ('zyxwa-7'), ('other')",
+        """INSERT INTO ratings (listener_id, song_id, rating)
+           SELECT l.id, s.id, 1 + s.id % 5 FROM listeners l JOIN songs s ON s.id < 5 * l.id""",
+        "INSERT INTO events (playlist_id, kind) SELECT id, 'click' FROM playlists",
+        "INSERT INTO events (listener_id, kind) SELECT id, 'click' FROM listeners",
+        "INSERT INTO blocks (playlist_id, song_id) VALUES (1, 1), (2, 1)",
+        """INSERT INTO slots (schedule, due_at, not_before, status, attempts, error)
+           VALUES ('a', '2024-01-01', '2024-01-01', 'failed', 1, 'Lost ''zyxwa|2'' and ''3''.')""",
+    )
+    for _ in range(2):
+        night(database, "popularity,biases", top=2)
+    for name, models in [("p", "popularity,popularity"), ("l", "biases,biases")]:
+        assert segue("experiment", "create", name, "--models", models).code == 0
+    return database
+
+
+def everything(database):
+    return {table: rows(database, f"SELECT * FROM {table}") for table in metadata.tables}
+
+
+def files_of(database):
+    return b"".join(path.read_bytes() for path in Path().glob(f"{database.file.name}*"))
+
+
+def test_an_owner_and_a_listener_go_from_every_table_and_file_and_others_stay(segue, filled):
+    make_study(filled, "rating", empty=False)
+    ids, before = set(column(filled, THEIRS)), everything(filled)
+    with filled.connect() as application:  # While one is connected, SQLite keeps its log.
+        application.exec_driver_sql("SELECT 1 FROM songs").close()
+        application.rollback()
+        planned = segue("forget", "--owner", "Zyxwa Quill", "--yes", "--json").rows
+        assert segue("forget", "--listener", "zyxwa-7", "--yes").code == 0
+        if filled.is_sqlite:
+            assert not any(trace.encode() in files_of(filled) for trace in TRACES)
+
+    after = everything(filled)
+    assert not any(trace in str(after) for trace in TRACES)
+    for table, place in [("playlists", 0), ("playlist_songs", 0), ("lists", 1), ("blocks", 3)]:
+        kept = sorted(row[:2] for row in before[table] if row[place] not in ids)
+        assert sorted(row[:2] for row in after[table]) == kept != [], table
+    counts = {row["what"]: row["rows"] for row in planned}
+    assert (counts["playlists"], counts["stored lists"]) == (len(ids), 2 * len(ids))
+    assert (
+        len(after["playlist_scores"]) == len(before["playlist_scores"]) - counts["test scores"] > 0
+    )
+    assert len(after["events"]) == len(after["assignments"]) == len(after["playlists"]) + 1
+    assert {row[1] for row in after["listener_lists"]} == {0, 2}
+    assert {row[0] for row in after["ratings"]} == {2}
+    assert column(filled, "SELECT error FROM slots") == ["Lost (forgotten) and '3'."]
+    assert len(after["trials"]) == len(before["trials"])
+
+
+def test_it_shows_what_would_go_and_asks(segue, filled, monkeypatch):
+    before = everything(filled)
+    for answer in ("", "n\n"):
+        monkeypatch.setattr(sys, "stdin", io.StringIO(answer))
+        result = segue("forget", "--playlist", "1")
+        assert (result.code, "stored lists" in result.out) == (1, True)
+    for wrong in (["--playlist", "none"], ["--owner", "zyxwa quill"], [], ["--listener", ""]):
+        assert segue("forget", *wrong, "--yes").code == 2
+    with only_night(filled):
+        assert segue("forget", "--playlist", "1", "--yes").code == 3
+    assert everything(filled) == before
+    monkeypatch.setattr(sys, "stdin", io.StringIO("y\n"))
+    assert segue("forget", "--playlist", "1").code == 0
+    assert len(everything(filled)["playlists"]) == len(before["playlists"]) - 1
+
+
+def test_what_an_application_left_behind_by_deleting_them_goes_too(segue, filled):
+    statement = f"DELETE FROM playlists WHERE id IN ({THEIRS})"
+    if filled.is_sqlite:  # Without foreign keys, which is SQLite's default.
+        with closing(sqlite3.connect(filled.file)) as application, application:
+            application.execute(statement)
+    else:
+        execute(filled, statement)
+    result = segue("forget", "--owner", "Zyxwa Quill", "--yes")
+    assert (result.code, "check the spelling" in result.err) == (0, True)
+    for table in ("lists", "playlist_songs", "events", "blocks"):
+        orphans = f"FROM {table} WHERE playlist_id NOT IN (SELECT id FROM playlists)"
+        assert column(filled, f"SELECT count(*) {orphans}") == [0]
+    assert "zyxwa" not in str(everything(filled)["playlist_scores"])
+
+
+def test_a_name_that_two_sources_have_needs_its_source(segue, sqlite):
+    execute(sqlite, "INSERT INTO playlists (source, key, owner) VALUES ('a', 1, 7), ('b', 1, 7)")
+    assert segue("forget", "--owner", "7", "--yes").code == 2
+    assert segue("forget", "--owner", "7", "--source", "a", "--yes").code == 0
+    assert column(sqlite, "SELECT source FROM playlists") == ["b"]
+
+
+def test_a_reader_that_keeps_the_log_from_being_emptied_is_reported(segue, sqlite, monkeypatch):
+    monkeypatch.setattr("warehouse.db.sqlite.WAIT_SECONDS", 0.2)
+    execute(sqlite, "INSERT INTO playlists (key) VALUES ('zyxwa')")
+    with sqlite.read():
+        result = segue("forget", "--playlist", "zyxwa", "--yes")
+    assert (result.code, "may still hold traces" in result.err) == (1, True)
+
+
+def test_a_path_in_their_home_folder_goes_even_from_a_song_that_others_have(segue, sqlite):
+    Path("a.csv").write_text(
+        "playlist,owner,artist,title,location\n"
+        "1,zyxwa,Ada,One,C:\\Users\\Zyxwa\\one.mp3\n2,bob,Ada,One,\n2,bob,Ada,Two,/home/bob/zyxwa.mp3\n"
+    )
+    segue("import", "playlists", "a.csv")
+    assert segue("forget", "--owner", "zyxwa", "--yes").code == 0
+    assert column(sqlite, "SELECT location FROM songs ORDER BY key") == [
+        None,
+        "/home/bob/zyxwa.mp3",
+    ]
+
+
+def test_traces_of_someone_who_has_no_rows_left_are_removed_from_the_file(segue, sqlite):
+    with closing(sqlite3.connect(sqlite.file)) as application:
+        application.executescript("""
+            PRAGMA secure_delete = OFF;
+            INSERT INTO listeners (key) VALUES ('zyxwa'), ('other');
+            DELETE FROM listeners WHERE key = 'zyxwa';
+        """)
+    assert b"zyxwa" in files_of(sqlite)
+    assert segue("forget", "--listener", "zyxwa", "--yes").code == 2
+    assert b"zyxwa" not in files_of(sqlite)

@@ -1,0 +1,1 @@
+"""Connections, locks, migrations, look-ups, and DuckDB's workspace."""

@@ -1,0 +1,154 @@
+"""Connections and transactions that behave alike on SQLite and PostgreSQL."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, Table, create_engine, event, insert
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import NullPool
+
+from warehouse.db import postgres, sqlite
+from warehouse.db.location import describe_url, parse_url
+from warehouse.errors import DatabaseFailedError, is_interruption
+from warehouse.files.outputs import ProtectedFiles
+
+_ROWS_PER_INSERT = 20_000
+
+
+class Database:
+    """A SQLite file or a PostgreSQL database. `migrations.open_database` also checks its schema.
+
+    Every transaction has its own connection, so nothing needs closing, and a long-lived process
+    outlasts a restart of the server.
+    """
+
+    _POSTGRES_SETTINGS = postgres.OWN_SETTINGS
+
+    def __init__(self, url: str) -> None:
+        self.url = parse_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.file = sqlite.file_of(self.url) if self.is_sqlite else None
+        # What no output of a job on this database may replace. Callers add their configuration.
+        self.protected = ProtectedFiles().including(
+            f"the database {self}, or one of its side files",
+            [self.file] if self.file else [],
+            *sqlite.SIDE_FILES,
+        )
+        arguments = {} if self.is_sqlite else postgres.CONNECT_ARGUMENTS
+        self.engine = create_engine(
+            self.url, poolclass=NullPool, hide_parameters=True, connect_args=arguments
+        )
+        if file := self.file:
+            event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
+        else:
+            event.listen(self.engine, "begin", self._apply_postgres_settings)
+
+    def __str__(self) -> str:
+        return describe_url(self.url)
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        """A connection whose failures, the bare driver's included, are `DatabaseFailedError`."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            if is_interruption(error):
+                raise KeyboardInterrupt from None
+            cause = " ".join(self.describe_failure(getattr(error, "orig", error)).split())
+            raise DatabaseFailedError(f"The database {self} failed: {cause}") from None
+
+    @contextmanager
+    def read(self) -> Iterator[Connection]:
+        """A transaction that sees every table as it was at one moment."""
+        with self.connect() as connection:
+            self.execute_on_sqlite(connection, "BEGIN", "PRAGMA schema_version")
+            if not self.is_sqlite:
+                connection.exec_driver_sql(
+                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+                )
+            yield connection
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction that commits unless its block raises."""
+        with self._transaction() as connection:
+            yield connection
+
+    @contextmanager
+    def write_unseen(self) -> Iterator[Connection]:
+        """`write`, for many rows that no view shows.
+
+        SQLite neither waits for the disk, as the commit that publishes them will, nor overwrites
+        the pages that it frees.
+        """
+        settings = "PRAGMA synchronous = NORMAL", "PRAGMA secure_delete = FAST"
+        with self._transaction(*settings) as connection:
+            yield connection
+
+    @contextmanager
+    def erase(self) -> Iterator[Connection]:
+        """`write`, for deleting personal data. SQLite's files keep no trace of it afterwards."""
+        with self._transaction("PRAGMA secure_delete = ON") as connection:
+            yield connection
+        if self.file:
+            try:
+                with self.connect() as connection:
+                    sqlite.remove_traces(driver(connection), self.file)
+            except DatabaseFailedError as error:
+                raise DatabaseFailedError(
+                    f"The rows are deleted, but the database's files may still hold traces of "
+                    f"them. {error} To finish, run: VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"
+                ) from None
+
+    def execute_on_sqlite(self, connection: Connection, *statements: str) -> None:
+        """Execute statements that may have to wait for a lock. On PostgreSQL, do nothing."""
+        if self.file:
+            for statement in statements:
+                sqlite.execute_patiently(driver(connection), self.file, statement)
+
+    def describe_failure(self, error: BaseException) -> str:
+        """The driver's message, with whatever else is known of the cause."""
+        if self.file:
+            return sqlite.describe_failure(error, self.file)
+        return postgres.describe_failure(error)
+
+    @contextmanager
+    def _transaction(self, *sqlite_settings: str) -> Iterator[Connection]:
+        with self.connect() as connection:
+            self.execute_on_sqlite(connection, *sqlite_settings, "BEGIN IMMEDIATE")
+            yield connection
+            if self.is_sqlite and driver(connection).in_transaction:
+                # Outside WAL mode, as in a file restored from a dump, a commit waits for readers.
+                self.execute_on_sqlite(connection, "COMMIT")
+            connection.commit()
+
+    def _apply_postgres_settings(self, connection: Connection) -> None:
+        raw: Any = connection.connection.driver_connection
+        raw.execute(self._POSTGRES_SETTINGS)
+
+
+def add_row(connection: Connection, table: Table, **values: object) -> int:
+    """Returns its id."""
+    return int(connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one())
+
+
+def add_rows(
+    connection: Connection, table: Table, rows: Iterable[Mapping[str, object]], **shared: object
+) -> None:
+    remaining = iter(rows)
+    while batch := [{**shared, **row} for row in islice(remaining, _ROWS_PER_INSERT)]:
+        connection.execute(insert(table), batch)
+
+
+def is_sqlite(connection: Connection) -> bool:
+    return connection.dialect.name == "sqlite"
+
+
+def driver(connection: Connection) -> Any:
+    """The `sqlite3` or `psycopg` connection underneath, for bulk work in the same transaction."""
+    if not connection.in_transaction():
+        connection.begin()
+    return connection.connection.driver_connection

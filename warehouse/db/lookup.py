@@ -1,0 +1,107 @@
+"""Find the playlist or song that someone typed, and the names of songs to show them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, Row, Table, select
+
+from warehouse.errors import BadInputError
+from warehouse.schema.inputs import (
+    SHARED_SOURCE,
+    artists,
+    listeners,
+    playlists,
+    song_aliases,
+    songs,
+)
+from warehouse.text.names import normalise, song_key
+
+_SHOWN = 5
+_NAMES = select(*songs.c["id", "source", "key"], artists.c.name, songs.c.title).outerjoin(artists)
+
+
+class SongName(NamedTuple):
+    song_source: str
+    song_key: str
+    artist: str | None
+    title: str | None
+
+
+def find_playlist(connection: Connection, typed: str, source: str | None) -> int:
+    """The id of the playlist with this key, or else with this name."""
+    found = _where(connection, playlists, playlists.c.key == typed, source)
+    found = found or _where(connection, playlists, playlists.c.name == typed, source)
+    if not found:
+        raise BadInputError(f"No playlist has the key or name {typed!r}.")
+    return _only("playlist", typed, found)
+
+
+def find_listener(connection: Connection, typed: str, source: str | None) -> int:
+    if not (found := _where(connection, listeners, listeners.c.key == typed, source)):
+        raise BadInputError(f"No listener has the key {typed!r}.")
+    return _only("listener", typed, found)
+
+
+def find_song(connection: Connection, typed: str, source: str | None) -> int | None:
+    """The id of the song with this key, alias or "Artist - Title"."""
+    found = _where(connection, songs, songs.c.key == typed, source)
+    found = found or _by_name(connection, typed, source)
+    return _only("song", typed, found) if found else None
+
+
+def find_artists(connection: Connection, name: str) -> list[int]:
+    """Every artist whose name is this one, once normalised."""
+    wanted = normalise(name)
+    return [row.id for row in connection.execute(select(artists)) if normalise(row.name) == wanted]
+
+
+def name_songs(connection: Connection, ids: Sequence[int]) -> dict[int, SongName]:
+    rows = connection.execute(_NAMES.where(songs.c.id.in_(ids)))
+    return {song_id: SongName(*names) for song_id, *names in rows}
+
+
+def name_all_songs(connection: Connection) -> dict[int, SongName]:
+    return {song_id: SongName(*names) for song_id, *names in connection.execute(_NAMES)}
+
+
+def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence[Row[Any]]:
+    """Either name may hold a dash, so each " - " is tried as the one between them."""
+    parts = typed.split(" - ")
+    readings = [(" - ".join(parts[:at]), " - ".join(parts[at:])) for at in range(1, len(parts))]
+    keys = [typed, *filter(None, (song_key(*reading) for reading in readings))]
+    ids = list(
+        connection.scalars(select(song_aliases.c.song_id).where(song_aliases.c.alias.in_(keys)))
+    )
+    for artist, title in readings:
+        theirs = select(songs).where(songs.c.artist_id.in_(find_artists(connection, artist)))
+        ids += [
+            row.id
+            for row in connection.execute(theirs)
+            if normalise(row.title or "") == normalise(title)
+        ]
+    shared = (songs.c.source == SHARED_SOURCE) & songs.c.key.in_(keys)
+    return _where(connection, songs, shared | songs.c.id.in_(ids), source)
+
+
+def _where(
+    connection: Connection, table: Table, condition: ColumnElement[bool], source: str | None
+) -> Sequence[Row[Any]]:
+    query = select(table).where(condition).order_by(table.c.source, table.c.key)
+    found = connection.execute(query).all()
+    if source is None:
+        return found
+    # Shared songs belong to every source, but a source's own come first.
+    return [row for row in found if row.source == source] or [
+        row for row in found if row.source == SHARED_SOURCE
+    ]
+
+
+def _only(what: str, typed: str, found: Sequence[Row[Any]]) -> int:
+    if len(found) > 1:
+        shown = "; ".join(f"key {row.key!r} in source {row.source!r}" for row in found[:_SHOWN])
+        more = "; ..." if len(found) > _SHOWN else ""
+        raise BadInputError(
+            f"{typed!r} could be any of {len(found)} {what}s: {shown}{more}. "
+            "Give the key, and the source with --source."
+        )
+    return int(found[0].id)

@@ -1,0 +1,100 @@
+"""Open a database at the schema that this version expects, or bring it there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Connection, inspect, text
+
+from warehouse.db.database import Database
+from warehouse.db.postgres import SCHEMA
+from warehouse.errors import BadInputError, SchemaMismatchError
+from warehouse.files.resources import MIGRATIONS
+
+# Read from the files' names, `0001_subject.py`, because importing Alembic would slow every command.
+REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
+HEAD = REVISIONS[-1]
+_MIGRATION_LOCK = 0x5E60E_000
+
+
+def open_database(url: str) -> Database:
+    """The database at `url`. An empty one gets the schema; an older one is refused."""
+    create_schema(database := Database(url))
+    return database
+
+
+def create_schema(database: Database) -> None:
+    """Give an empty database the schema. One with an older schema is refused."""
+    if not has_schema(database):
+        upgrade(database)
+
+
+def require_schema(database: Database) -> None:
+    """Refuse a database that Segue has not set up, so that a mistyped URL creates nothing."""
+    if not has_schema(database):
+        raise BadInputError(
+            f"There is no Segue database at {database}. Check the URL. To create one there, "
+            "import some data, or run: segue db upgrade"
+        )
+
+
+def has_schema(database: Database) -> bool:
+    """Whether Segue has set the database up. One with an older schema is refused."""
+    revision = current_revision(database)
+    if revision not in (None, HEAD):
+        raise SchemaMismatchError(
+            f"The database {database} has schema {revision}, and this Segue needs {HEAD}. "
+            "Back it up, then run: segue db upgrade"
+        )
+    return revision is not None
+
+
+def current_revision(database: Database) -> str | None:
+    """The revision of a Segue database, or None where Segue has no tables yet."""
+    if database.file and not database.file.exists():  # Connecting would create it.
+        return None
+    with database.read() as connection:
+        tables = set(inspect(connection).get_table_names())
+        revision: str | None = None
+        if "alembic_version" in tables:
+            revision = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if revision is not None and revision not in REVISIONS:
+        raise SchemaMismatchError(
+            f"The database {database} has schema {revision}, from a newer Segue or another "
+            "application. Upgrade Segue, or name another database with --db."
+        )
+    if revision is None and (taken := tables & {"songs", "playlists", "runs"}):
+        raise SchemaMismatchError(
+            f"The database {database} has tables that Segue did not make "
+            f"({', '.join(sorted(taken))}). Name another database with --db."
+        )
+    return revision
+
+
+def upgrade(database: Database, revision: str = "head") -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"database": database})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, revision)
+
+
+@contextmanager
+def migrating(database: Database) -> Iterator[Connection]:
+    """The one transaction in which a migration happens; a second migrator waits for it."""
+    with database.connect() as connection:
+        execute = connection.exec_driver_sql
+        if database.is_sqlite:
+            database.execute_on_sqlite(connection, "PRAGMA journal_mode = WAL")
+            # A batch ALTER drops and remakes its table. With foreign keys on, that deletes the
+            # rows that cascade from it; without the legacy mode, users' own views stop it.
+            execute("PRAGMA foreign_keys = OFF")
+            execute("PRAGMA legacy_alter_table = ON")
+            database.execute_on_sqlite(connection, "BEGIN IMMEDIATE")
+        else:
+            execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
+            # IF NOT EXISTS would still demand the right to create schemas.
+            if not inspect(connection).has_schema(SCHEMA):
+                execute(f"CREATE SCHEMA {SCHEMA}")
+        yield connection
+        connection.commit()

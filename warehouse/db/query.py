@@ -1,0 +1,83 @@
+"""Run a user's SQL, which may only read."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, Result, Row, text
+
+from warehouse.db.database import Database, driver
+from warehouse.errors import BadInputError, is_interruption
+
+
+class Rows(NamedTuple):
+    columns: Sequence[str]
+    values: Iterable[Sequence[Any]]
+
+    @classmethod
+    def of(cls, result: Result[*tuple[Any, ...]]) -> "Rows":
+        return cls([*map(str, result.keys())], result.all())
+
+    def only(self, columns: Sequence[str]) -> "Rows":
+        places = [self.columns.index(name) for name in columns]
+        return Rows(columns, [[row[place] for place in places] for row in self.values])
+
+
+@contextmanager
+def read_only_query(database: Database, query: str) -> Iterator[Rows]:
+    """One statement's rows, streamed. It has no parameters, so `%`, `?` and `:` are just text."""
+    with database.read() as connection:
+        raw = driver(connection)
+        try:
+            with (
+                _sqlite_rows(raw, query)
+                if database.is_sqlite
+                else _postgres_rows(raw, query) as rows
+            ):
+                yield rows
+        except connection.dialect.loaded_dbapi.Error as error:
+            if is_interruption(error):
+                raise
+            cause = database.describe_failure(error)
+            if any(sign in cause for sign in ("readonly", "read-only", "authoriz")):
+                cause = "Segue only reads here."
+            raise BadInputError(f"The query failed: {cause}") from None
+
+
+def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
+    """The rows of one of our views that have these values."""
+    condition = " AND ".join(f"{column} = :{column}" for column in wanted) or "1 = 1"
+    return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
+
+
+def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:
+    """What one of our views shows of a run."""
+    with database.read() as connection:
+        query = text(f"SELECT * FROM {view} WHERE run_id = :run_id")
+        return connection.execute(query, {"run_id": run_id}).all()
+
+
+@contextmanager
+def _sqlite_rows(connection: sqlite3.Connection, query: str) -> Iterator[Rows]:
+    def authorise(action: int, *_: object) -> int:
+        """ATTACH and VACUUM INTO would make files, even on a connection that is `query_only`."""
+        return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
+
+    connection.execute("PRAGMA query_only = ON")
+    connection.set_authorizer(authorise)
+    with closing(connection.execute(query)) as cursor:
+        yield Rows([column[0] for column in cursor.description or ()], cursor)
+
+
+@contextmanager
+def _postgres_rows(connection: Any, query: str) -> Iterator[Rows]:
+    """Streaming takes a single statement, so none can end the read-only transaction and go on."""
+    cursor = connection.cursor()
+    cursor.execute("SET LOCAL statement_timeout TO DEFAULT")  # The role's limit is meant for this.
+    with closing(cursor.stream(query)) as stream:
+        first = list(islice(stream, 1))
+        if not first:  # A stream without rows names no columns.
+            cursor.execute(query)
+        yield Rows([column.name for column in cursor.description or ()], chain(first, stream))

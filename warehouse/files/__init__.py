@@ -1,0 +1,1 @@
+"""Output files, scratch folders, and Segue's own SQL files."""

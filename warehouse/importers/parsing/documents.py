@@ -1,0 +1,75 @@
+"""JSON, streamed, so that memory holds one record however large the file is."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+import ijson
+
+from warehouse.errors import BadInputError
+from warehouse.importers.parsing.files import open_text
+
+MAX_DEPTH = 64
+MAX_VALUE_LENGTH = 1_000_000
+MAX_RECORD_LENGTH = 32_000_000
+_CHUNK_LENGTH = 2**14
+_DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+
+
+def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
+    """The values at an ijson prefix, such as `playlists.item`. There must be at least one."""
+    found = ijson.sendable_list()
+    parser = ijson.items_coro(found, prefix, use_float=True)
+    count = pending = 0
+    with open_text(path, encoding) as text:
+        for chunk in _checked(path, iter(partial(text.read, _CHUNK_LENGTH), "")):
+            parser.send(chunk.encode())
+            pending = 0 if found else pending + len(chunk)
+            if pending > MAX_RECORD_LENGTH:
+                raise BadInputError(
+                    f"{path}: record {count + 1:,} is over {MAX_RECORD_LENGTH:,} characters long."
+                )
+            count += len(found)
+            yield from found
+            found.clear()
+    if not count:
+        raise BadInputError(f"{path} holds no playlists in this format.")
+
+
+def _checked(path: Path, chunks: Iterable[str]) -> Iterator[str]:
+    """Each chunk, once it is known to be well-formed and within the limits.
+
+    This takes a parser of its own: the one that builds records needs memory in the square of depth.
+    """
+    events = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(events, use_float=True)  # A Decimal could have any size.
+    depth = pending = 0
+    line = 1
+    try:
+        for chunk in chunks:
+            first_line, line = line, line + chunk.count("\n")
+            where = f"{path}, line {line:,}"
+            if first_line < line:
+                where = f"{path}, within lines {first_line:,} to {line:,}"
+            parser.send(chunk.encode())
+            changes = [_DEPTH_CHANGE.get(event, 0) for event, _ in events]
+            if max(accumulate(changes, initial=depth)) > MAX_DEPTH:
+                raise BadInputError(f"{where}: nested more than {MAX_DEPTH} levels deep.")
+            depth += sum(changes)
+            pending = 0 if events else pending + len(chunk)
+            if pending > MAX_VALUE_LENGTH:
+                raise BadInputError(f"{where}: a value is over {MAX_VALUE_LENGTH:,} characters.")
+            events.clear()
+            yield chunk
+        where = f"{path}, at its end"
+        parser.close()
+    except ijson.JSONError as error:
+        raise BadInputError(f"{where}: not well-formed JSON ({_cause(error)}).") from None
+
+
+def _cause(error: Exception) -> str:
+    """The parser's message, which shows the text around the fault on its second line."""
+    cause, *context = str(error).splitlines()
+    near = context[0].strip() if context else ""
+    return cause.rstrip(".") + (f", near {near!r}" if near else "")

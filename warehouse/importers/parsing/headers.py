@@ -1,0 +1,156 @@
+"""Which canonical column each header of a table stands for."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from warehouse.errors import BadInputError
+from warehouse.importers.stream import Kind
+from warehouse.text import listed
+from warehouse.text.names import normalise
+
+# Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
+_SONG = {
+    "song_id": ["song_key", "item_id", "movie_id"],
+    "track_id": [],
+    "spotify_id": ["spotify_track_id", "spotify_uri", "spotify_url", "track_uri"],
+    "isrc": [],
+    "mbid": ["musicbrainz_id", "recording_mbid"],
+    "artist": ["artist_name", "track_artist"],
+    "title": ["song_title", "track_title", "song_name", "track_name", "song", "track"],
+    "genres": ["genre"],
+    "location": [],
+}
+HEADERS: dict[Kind, dict[str, list[str]]] = {
+    "songs": _SONG,
+    "playlists": {
+        "playlist_id": ["playlist_key"],
+        "playlist_name": ["playlist_title", "playlist"],
+        "owner": ["playlist_owner", "user_id", "user"],
+        "playlist_genre": [],
+        "modified_at": ["playlist_modified_at"],
+        **_SONG,
+        "position": ["pos"],
+        "added_at": ["date_added"],
+    },
+    "ratings": {
+        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        **_SONG,
+        "rating": ["stars"],
+        "rated_at": ["timestamp", "date"],
+    },
+    "responses": {
+        "study": ["study_name", "study_id"],
+        "participant": ["participant_id", "subject", "prolific_pid", "worker_id"],
+        "trial": ["trial_id"],
+        "cues": ["cue_count", "n_cues"],
+        "song_key": ["song_id", "song"],
+        "chosen": ["selected"],
+        **{name: [] for name in ("level", "model", "rank", "rating", "position")},
+        "simulated": [],
+        "excluded": [],
+    },
+    "events": {
+        "event_id": ["id"],
+        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        "playlist_id": ["playlist_key", "playlist"],
+        "kind": ["event_type", "event", "type"],
+        "song_id": ["song_key", "item_id", "song"],
+        "value": ["amount"],
+        "occurred_at": ["timestamp", "date", "time"],
+    },
+}
+SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
+# One column of each group must be there.
+_REQUIRED: dict[Kind, list[list[str]]] = {
+    "ratings": [["listener_id"], ["rating"]],
+    "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
+    "events": [["listener_id", "playlist_id"], ["kind"]],
+}
+_MAX_SHOWN = 40
+
+
+class Vocabulary(NamedTuple):
+    kind: Kind
+    headers: Mapping[str, Sequence[str]]  # Each column's, in plain form, most trusted first.
+    chosen: Mapping[str, str]  # The user's, which the table must have.
+
+
+def vocabulary(
+    kind: Kind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
+) -> Vocabulary:
+    """The usual headers and a format's own. One that the user chose stands for nothing else."""
+    usual = {column: [column, *others] for column, others in HEADERS[kind].items()}
+    for column, names in (of_format or {}).items():
+        usual[column] = [*names, *usual.get(column, [])]
+    if unknown := [column for column in chosen if column not in usual]:
+        raise BadInputError(
+            f"--column {unknown[0]!r} is unknown. The columns of {kind} are {', '.join(usual)}."
+        )
+    taken = set(map(_plain, chosen.values()))
+    headers = {
+        column: [name for name in map(_plain, names) if name not in taken]
+        for column, names in usual.items()
+    }
+    return Vocabulary(kind, headers | {col: [_plain(name)] for col, name in chosen.items()}, chosen)
+
+
+def signature(*names: str) -> str:
+    """A pattern for a line that has all these headers, in any order, case and punctuation."""
+    phrases = (r"[\W_]{0,2}".join(re.findall(r"\w+", name)) for name in names)
+    on_the_line = "".join(rf"(?=[^\r\n]*(?<![a-z_]){phrase}(?![a-z]))" for phrase in phrases)
+    return rf"(?i:(?<![^\r\n]){on_the_line})"
+
+
+def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
+    """The columns that `header` holds, each with its place: several, if its header is repeated."""
+    found = [_plain(cell) for cell in header]
+    places = {}
+    for column, names in known.headers.items():
+        if name := next((name for name in names if name in found), None):
+            places[column] = [place for place, cell in enumerate(found) if cell == name]
+    return places
+
+
+def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, int]:
+    """Each column's one place. A header that lacks a column, or repeats one, is refused."""
+    places = recognise(known, header)
+    found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
+    if absent := [name for column, name in known.chosen.items() if column not in places]:
+        raise BadInputError(
+            f"{where}: found the columns {found}, but --column names {listed(absent)}."
+        )
+    if needs := _missing(known.kind, places):
+        example = "artist" if "artist" in known.headers else needs[0].split()[0]
+        raise BadInputError(
+            f"{where}: found the columns {found}, but {known.kind} also need "
+            f"{' and '.join(needs)}. Say which is which, as in --column {example}=HEADER."
+        )
+    for column, its_places in places.items():
+        if len(its_places) > 1:
+            raise BadInputError(f"{where}: {column} heads two columns.")
+    return {column: place for column, [place] in places.items()}
+
+
+def names_a_song(columns: Collection[str]) -> bool:
+    return not SONG_IDS.isdisjoint(columns) or ("artist" in columns and "title" in columns)
+
+
+def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
+    """The headers that stand for no column."""
+    others = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
+    return [cell for cell in others if cell]
+
+
+def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
+    """What a table of this kind still needs, in words."""
+    groups = _REQUIRED.get(kind, [])
+    needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
+    if "title" in HEADERS[kind] and not names_a_song(columns):
+        needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
+    return needs
+
+
+def _plain(header: str) -> str:
+    """Its letters and digits; or all of it, for the likes of "#"."""
+    return re.sub(r"[\W_]", "", normalise(header)) or header.strip()

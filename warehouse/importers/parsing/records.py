@@ -1,0 +1,69 @@
+"""Playlists that are nested records rather than tables, flattened into the rows of a stream."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from warehouse.importers.parsing.files import unpacked
+from warehouse.importers.stream import MAX_TEXT_LENGTH, Row, Stream
+
+Cells = Mapping[str, str | None]  # By column, and under "fault" why they could not be read.
+
+
+class Record(BaseModel):
+    """The fields of a song or a playlist that are read. Any others are ignored."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    @abstractmethod
+    def cells(self) -> Cells: ...
+
+
+class Playlist(Record):
+    songs: list[object]  # Checked one by one, so that a broken song is one bad row.
+
+
+def flatten(
+    records: Iterable[object], playlist_type: type[Playlist], song_type: type[Record]
+) -> Iterator[Cells]:
+    """An entry for each song of each playlist, and one with no song for an empty playlist."""
+    for number, record in enumerate(records, 1):
+        try:
+            playlist = playlist_type.model_validate(record)
+        except ValidationError as error:
+            yield {"fault": f"in playlist {number}, {_cause(error)}"}
+            continue
+        shared = {"occurrence": str(number), **playlist.cells()}
+        if not playlist.songs:
+            yield shared
+        for place, song in enumerate(playlist.songs, 1):
+            try:
+                cells = song_type.model_validate(song).cells()
+            except ValidationError as error:
+                cells = {"fault": f"in song {place} of playlist {number}, {_cause(error)}"}
+            yield {**shared, **cells}
+
+
+def playlist_stream(path: Path, columns: Sequence[str], entries: Iterable[Cells]) -> Stream:
+    rows = as_rows(columns, enumerate(entries, 1))
+    return Stream("playlists", path, unpacked(path).stem, columns, rows, unit="entry")
+
+
+def as_rows(columns: Sequence[str], numbered: Iterable[tuple[int, Cells]]) -> Iterator[Row]:
+    """An overlong cell keeps just enough of its text for the loader to refuse it."""
+    names = ["fault", *columns]
+    for number, cells in numbered:
+        yield [number, *[cell and cell[: MAX_TEXT_LENGTH + 1] for cell in map(cells.get, names)]]
+
+
+def _cause(error: ValidationError) -> str:
+    first = error.errors()[0]
+    field = ".".join(map(str, first["loc"])) or "the record"
+    match first["type"]:
+        case "missing":
+            return f"{field} is missing"
+        case "model_type":  # Pydantic's message would name our class.
+            return f"{field} should be an object"
+    return f"{field} {first['msg'].removeprefix('Input ').removeprefix('Value error, ')}"

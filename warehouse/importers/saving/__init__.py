@@ -1,0 +1,1 @@
+"""Write the difference between checked input and the database."""

@@ -1,0 +1,36 @@
+"""The importer numbers new rows itself, while other writers wait. No id is ever used twice."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, Table, text
+
+from warehouse.db import postgres
+from warehouse.db.database import is_sqlite
+from warehouse.schema import inputs
+
+
+def lock_catalogue(connection: Connection) -> None:
+    lock_tables(connection, (item for item in vars(inputs).values() if isinstance(item, Table)))
+
+
+def lock_tables(connection: Connection, tables: Iterable[Table]) -> None:
+    """Make other writers wait until the transaction ends, as SQLite always does. Readers go on."""
+    if not is_sqlite(connection):
+        postgres.lock_tables(connection, tables, "SHARE ROW EXCLUSIVE")
+
+
+def reserve_ids(connection: Connection, table: Table, count: int) -> int:
+    """The first of `count` consecutive ids, above any that the table has ever held."""
+    ask = connection.exec_driver_sql
+    highest = ask(f"SELECT max(id) FROM {table}").scalar() or 0
+    if is_sqlite(connection):  # It advances its sequence when the rows arrive.
+        issued = ask("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar()
+        return max(highest, issued or 0) + 1
+    sequence = ask(f"SELECT pg_get_serial_sequence('{table}', 'id')").scalar()
+    issued = ask(f"SELECT last_value - (NOT is_called)::int FROM {sequence}").scalar()
+    last = max(highest, issued or 0)
+    if count:
+        connection.execute(
+            text("SELECT setval(:name, :id)"), {"name": sequence, "id": last + count}
+        )
+    return last + 1

@@ -1,0 +1,68 @@
+"""Each source has at most one rating scale, and its ratings keep to it."""
+
+import re
+from collections.abc import Iterable
+
+from sqlalchemy import delete, func, insert, select
+
+from warehouse.db.database import Database
+from warehouse.errors import BadInputError
+from warehouse.importers.saving.store import Store
+from warehouse.importers.stream import Scale
+from warehouse.importers.summary import Summary
+from warehouse.schema.inputs import listeners, rating_scales, ratings
+from warehouse.text import counted
+
+_NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
+
+
+def parse_scale(text: str) -> Scale:
+    """As in `1-5`, `0.5-5` and `-10-10`."""
+    if not (match := re.fullmatch(f"{_NUMBER}[-–]{_NUMBER}", text)):
+        raise BadInputError(f"--scale takes the lowest and highest rating, as in 1-5: {text!r}.")
+    return float(match[1]), float(match[2])
+
+
+def read_scales(database: Database) -> dict[str, Scale]:
+    with database.read() as connection:
+        rows = connection.execute(select(rating_scales))
+        return {source: (low, high) for source, low, high in rows}
+
+
+def agreed_scale(source: str, scales: Iterable[Scale | None]) -> Scale | None:
+    """The one scale that the source and the files have, if any has one."""
+    distinct = sorted({scale for scale in scales if scale})
+    if len(distinct) > 1:
+        raise BadInputError(
+            f"Nothing was imported: the source {source!r} would hold ratings on the scales "
+            f"{' and '.join(map(_written, distinct))}. "
+            "Choose another --source, or name one scale for all with --scale."
+        )
+    return distinct[0] if distinct else None
+
+
+def save_scale(store: Store, summary: Summary) -> None:
+    """Store a new scale, once the ratings are saved. Those of earlier imports must fit it too."""
+    [(source, low, high)] = store.workspace.stream("SELECT source, low, high FROM settings")
+    execute = store.connection.execute
+    of_source = rating_scales.c.source == source
+    stored = execute(select(rating_scales).where(of_source)).first()
+    if low is None or stored == (source, low, high):
+        return
+    misfits = (
+        select(func.count())
+        .select_from(ratings.join(listeners))
+        .where(listeners.c.source == source, ~ratings.c.rating.between(low, high))
+    )
+    if outside := execute(misfits).scalar_one():
+        raise BadInputError(
+            f"Nothing was imported: the source {source!r} has {counted(outside, 'rating')} outside "
+            f"the scale {_written((low, high))}. Choose another --source or --scale."
+        )
+    execute(delete(rating_scales).where(of_source))
+    execute(insert(rating_scales).values(source=source, low=low, high=high))
+    summary.notes.append(f"The source {source!r} now has the scale {_written((low, high))}.")
+
+
+def _written(scale: Scale) -> str:
+    return "{:g} to {:g}".format(*scale)

@@ -1,0 +1,86 @@
+"""Which song each mention is, and what the catalogue learns about it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sqlalchemy import Table
+
+from warehouse.db.workspace import Workspace
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.saving.merging import merge_songs
+from warehouse.importers.saving.store import Store
+from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
+from warehouse.importers.saving.takedowns import carry_blocks_over
+from warehouse.importers.summary import Summary
+from warehouse.schema.inputs import artists, genres, song_aliases, song_genres, songs
+from warehouse.text.names import normalise
+
+
+def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
+    """Save the mentioned songs, and make `mention_songs`: the song's id for each mention."""
+    _save_names(store, artists, "SELECT artist FROM mentions")
+    _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
+
+    store.fetch(songs, matching="SELECT DISTINCT source FROM mentions")
+    store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
+    _group_identifiers(store.workspace)
+    store.workspace.run("import/songs")
+    carry_blocks_over(store, summary)
+    merge_songs(store, summary)
+    store.save(songs)
+
+    store.workspace.run("import/song_links")
+    store.delete(song_aliases, "FROM dropped_aliases")
+    store.insert(song_aliases, "FROM new_aliases")
+
+    store.fetch(song_genres, matching="SELECT song_id FROM given_genres UNION FROM genreless_songs")
+    store.workspace.run("import/song_genres")
+    store.delete(song_genres, "FROM dropped_genres")
+    store.insert(song_genres, "FROM new_genres")
+    check_cleared(store, _cleared(store), options, summary)
+
+    summary.counts.append(store.count(songs))
+    summary.counts += [count for count in map(store.count, [artists, genres]) if any(count[1:])]
+
+
+def _cleared(store: Store) -> Iterator[Loss]:
+    yield from cleared_columns(store, songs)
+    had = "SELECT DISTINCT song_id FROM stored_song_genres WHERE source = 'import'"
+    lost = store.workspace.count(f"{had} INTERSECT FROM genreless_songs")
+    yield Loss("songs' genres", lost, store.workspace.count(had))
+
+
+def _save_names(store: Store, table: Table, given: str) -> None:
+    """Save artists or genres, and make `spelled_<table>`: the key and id for each spelling."""
+    workspace = store.workspace
+    store.fetch(table)
+    spellings = workspace.stream(f"""
+        SELECT name, id FROM stored_{table}
+        UNION ALL
+        SELECT DISTINCT name, NULL FROM ({given}) given(name) WHERE name IS NOT NULL
+    """)
+    workspace.load(
+        "spellings",
+        {"name": "VARCHAR", "id": "INTEGER", "key": "VARCHAR"},
+        ((name, stored_id, normalise(name)) for name, stored_id in spellings),
+    )
+    workspace.run("import/names")
+    workspace.duck.execute(f"ALTER TABLE wanted_names RENAME TO wanted_{table}")
+    store.save(table)
+    workspace.duck.execute(f"""
+        CREATE TABLE spelled_{table} AS
+        SELECT DISTINCT spellings.name, key, wanted.id
+        FROM spellings LEFT JOIN wanted_{table} wanted USING (key)
+    """)
+
+
+def _group_identifiers(workspace: Workspace) -> None:
+    """Make `components`. Identifiers that a chain of rows and aliases links are one song."""
+    edges = workspace.run("import/identifiers").fetchnumpy()
+    size = workspace.count("FROM identifiers")
+    links = np.ones(len(edges["one"]), dtype=bool)
+    graph = coo_array((links, (edges["one"], edges["other"])), shape=(size, size))
+    _, components = connected_components(graph, directed=False)
+    workspace.load("components", {"node": "BIGINT", "component": "BIGINT"}, enumerate(components))

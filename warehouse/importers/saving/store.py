@@ -1,0 +1,137 @@
+"""The catalogue tables during an import: read into DuckDB, and changed by DuckDB queries.
+
+For a table `t`, `fetch` makes `stored_t`; the importer's SQL makes `wanted_t`; and `save` writes
+the difference and makes `changed_t`. A `query` is DuckDB's, and its columns are named as in `t`.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import Boolean, Connection, Double, Integer, Table
+
+from warehouse.db.database import Database, is_sqlite
+from warehouse.db.migrations import has_schema, upgrade
+from warehouse.db.workspace import Workspace
+from warehouse.importers.saving.bulk import BULK_ROWS, bulk_insert, is_first_load
+from warehouse.importers.saving.ids import lock_catalogue, reserve_ids
+from warehouse.importers.summary import Count
+
+
+class Store:
+    def __init__(self, connection: Connection, workspace: Workspace) -> None:
+        self.connection = connection
+        self.workspace = workspace
+        self._first_load = is_first_load(connection)
+        self._lent_kind = _kind_of_scratch_table(connection)
+        self._added: dict[Table, int] = {}
+
+    def execute(self, statement: str) -> None:
+        self.connection.exec_driver_sql(statement)
+
+    def fetch(self, table: Table, matching: str | None = None, *, into: str | None = None) -> None:
+        """Make `stored_<table>`, or `into`: all rows, or those that match a row of `matching`."""
+        into = into or f"stored_{table}"
+        types = {column.name: _duckdb_type(column.type) for column in table.columns}
+        query = f"SELECT {', '.join(types)} FROM {table}"
+        if matching is None:
+            self.workspace.pull(self.connection, into, types, query)
+            return
+        with self.lend(matching) as columns:
+            query += f" WHERE {_among_lent(columns)}"
+            self.workspace.pull(self.connection, into, types, query)
+
+    def save(self, table: Table) -> None:
+        """Write the rows of `wanted_<table>` that differ. Those without an id get a new one."""
+        columns = ", ".join(table.columns.keys())
+        self._added[table] = self.workspace.count(f"FROM wanted_{table} WHERE id IS NULL")
+        first_id = reserve_ids(self.connection, table, self._added[table])
+        self.workspace.duck.execute(f"""
+            CREATE TABLE changed_{table} AS
+            SELECT {columns} FROM wanted_{table} WHERE id IS NOT NULL
+            EXCEPT FROM stored_{table};
+
+            CREATE OR REPLACE TABLE wanted_{table} AS
+            SELECT * REPLACE (coalesce(
+                id, {first_id} - 1 + row_number() OVER (ORDER BY id NULLS FIRST, key)
+            )::INTEGER AS id) FROM wanted_{table};
+        """)
+        self.update(table, f"FROM changed_{table}")
+        self.insert(
+            table, f"SELECT {columns} FROM wanted_{table} WHERE id >= {first_id} ORDER BY id"
+        )
+
+    def count(self, table: Table) -> Count:
+        """What `save` did. Ids that were since added to `changed_<table>` count as replaced."""
+        added = self._added[table]
+        replaced = self.workspace.count(f"FROM stored_{table} SEMI JOIN changed_{table} USING (id)")
+        total = self.workspace.count(f"FROM wanted_{table}")
+        return Count(table.name, added, replaced, total - added - replaced)
+
+    def insert(self, table: Table, query: str) -> None:
+        size = self.workspace.count(query)
+        if size >= BULK_ROWS:
+            with bulk_insert(self.connection, table, first_load=self._first_load):
+                self.workspace.push(self.connection, table.name, query)
+        elif size:
+            self.workspace.push(self.connection, table.name, query)
+
+    def update(self, table: Table, query: str) -> None:
+        if self.workspace.count(query):
+            with self.lend(query, like=table) as columns:
+                changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
+                self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
+
+    def delete(self, table: Table, matching: str) -> None:
+        if self.workspace.count(matching):
+            with self.lend(matching) as columns:
+                self.execute(f"DELETE FROM {table} WHERE {_among_lent(columns)}")
+
+    @contextmanager
+    def lend(self, query: str, like: Table | None = None) -> Iterator[list[str]]:
+        """Put a query's rows in the database's temporary table `lent`, and give its columns."""
+        rows = self.workspace.duck.sql(query)
+        if like is None:
+            types = map("{} {}".format, rows.columns, rows.types)
+            definition = f"({', '.join(types)})"
+        else:
+            definition = f"AS SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
+        self.execute(f"CREATE {self._lent_kind} TABLE lent {definition}")
+        self.workspace.push(self.connection, "lent", query)
+        self.execute("ANALYZE lent")
+        yield rows.columns
+        self.execute("DROP TABLE lent")
+
+
+@contextmanager
+def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
+    """One transaction, in which nobody else writes to the catalogue and everybody can read it.
+
+    A database is created only here, once the input has passed its checks, and not for a dry run.
+    """
+    if not has_schema(database):
+        if dry_run:
+            database = Database(f"sqlite:///{workspace.folder / 'dry-run.db'}")
+        upgrade(database)
+    with database.write() as connection:
+        lock_catalogue(connection)
+        yield Store(connection, workspace)
+        if dry_run:
+            connection.rollback()
+
+
+def _kind_of_scratch_table(connection: Connection) -> str:
+    """A role may lack the right to temporary tables. An ordinary one that is dropped within its
+    transaction is just as private, but needs the right to create tables in Segue's schema."""
+    may = "SELECT has_database_privilege(current_database(), 'TEMP')"
+    is_allowed = is_sqlite(connection) or connection.exec_driver_sql(may).scalar()
+    return "TEMPORARY" if is_allowed else "UNLOGGED"
+
+
+def _among_lent(columns: list[str]) -> str:
+    return f"({', '.join(columns)}) IN (SELECT {', '.join(columns)} FROM lent)"
+
+
+def _duckdb_type(column_type: object) -> str:
+    """Times come as text, because SQLite holds whatever another system wrote there."""
+    names = {Integer: "INTEGER", Double: "DOUBLE", Boolean: "BOOLEAN"}
+    return next((names[type_] for type_ in names if isinstance(column_type, type_)), "VARCHAR")

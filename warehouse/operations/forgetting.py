@@ -1,0 +1,194 @@
+"""Erase a person's playlists or ratings, and everything that was derived from them by key or id."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    Table,
+    delete,
+    exists,
+    func,
+    select,
+    tuple_,
+    update,
+)
+
+from warehouse.db.database import Database
+from warehouse.errors import BadInputError
+from warehouse.results.runs import only_night
+from warehouse.schema.experiments import assignments, events, experiments
+from warehouse.schema.inputs import (
+    SHARED_SOURCE,
+    listeners,
+    playlist_songs,
+    playlists,
+    ratings,
+    songs,
+)
+from warehouse.schema.results import listener_lists, lists, playlist_scores, runs
+from warehouse.schema.scheduling import slots
+from warehouse.schema.serving import blocks
+from warehouse.schema.studies import trials
+from warehouse.text import listed
+
+FORGOTTEN = "(forgotten)"
+_NEWCOMERS = 0  # The id of the list for listeners who arrive after a night.
+_COLUMNS = {"owner": playlists.c.owner, "playlist": playlists.c.key, "listener": listeners.c.key}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Whose data is to go: an owner by name, or a playlist or a listener by key."""
+
+    kind: Literal["owner", "playlist", "listener"]
+    name: str
+    source: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r}"
+
+    @property
+    def table(self) -> Table:
+        return listeners if self.kind == "listener" else playlists
+
+    def select(self, *columns: str) -> Select[*tuple[object, ...]]:
+        """Select these columns of the subject's playlists, or of the listener."""
+        query = select(*self.table.c[columns]).where(_COLUMNS[self.kind] == self.name)
+        return query if self.source is None else query.filter_by(source=self.source)
+
+
+class Erasure(NamedTuple):
+    keys: list[str]  # Of the subject's playlists, or of the listener, that are in the catalogue.
+    counts: dict[str, int]  # How many rows go, by what they are.
+
+
+class _Step(NamedTuple):
+    what: str
+    table: Table
+    condition: ColumnElement[bool]
+    new_values: dict[str, object] | None = None  # Without them, the rows are deleted.
+
+
+def plan_erasure(database: Database, subject: Subject) -> Erasure:
+    """What `erase` would remove."""
+    with database.read() as connection:
+        return _survey(connection, subject)[0]
+
+
+def erase(database: Database, subject: Subject) -> Erasure:
+    """Remove the subject's data in one transaction, and return what went.
+
+    No night may be under way, since it would go on to write lists from its snapshot.
+    """
+    with only_night(database), database.erase() as connection:
+        erasure, steps = _survey(connection, subject)
+        for _, table, condition, new_values in steps:
+            change = delete(table) if new_values is None else update(table).values(new_values)
+            connection.execute(change.where(condition))
+    return erasure
+
+
+def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_Step]]:
+    found = connection.execute(subject.select("source", "key")).all()
+    if len(sources := sorted({str(source) for source, _ in found})) > 1:
+        raise BadInputError(
+            f"The sources {listed(sources)} each have the {subject}, and these may be different "
+            "people. Name one with --source."
+        )
+    keys = sorted(str(key) for _, key in found)
+    derived = _of_listener(subject) if subject.kind == "listener" else _of_playlists(subject)
+    steps = [*derived, *_in_errors(connection, [subject.name, *keys])]
+    counts: dict[str, int] = {}
+    for what, table, condition, _ in steps:
+        if rows := connection.scalar(select(func.count()).select_from(table).where(condition)):
+            counts[what] = counts.get(what, 0) + rows
+    return Erasure(keys, counts), steps
+
+
+def _of_playlists(subject: Subject) -> Iterator[_Step]:
+    """In an order that keeps each step's condition true until its turn."""
+    entries = playlist_songs.c
+    held = select(entries.song_id).where(_is_going(subject, entries.playlist_id))
+    held_by_others = exists().where(
+        entries.song_id == songs.c.id, ~_is_going(subject, entries.playlist_id)
+    )
+    yield _file_paths(subject, songs.c.id.in_(held) & ~held_by_others)
+    yield _Step("playlist entries", playlist_songs, _is_going(subject, entries.playlist_id))
+    yield _Step("stored lists", lists, _is_going(subject, lists.c.playlist_id))
+    yield _Step("blocks", blocks, _is_going(subject, blocks.c.playlist_id))
+    yield _Step("events", events, _is_going(subject, events.c.playlist_id))
+    yield _assignments(subject, "playlist")
+
+    tested = tuple_(playlist_scores.c.playlist_source, playlist_scores.c.playlist_key)
+    is_there = exists().where(
+        playlists.c.source == playlist_scores.c.playlist_source,
+        playlists.c.key == playlist_scores.c.playlist_key,
+    )
+    yield _Step(
+        "test scores", playlist_scores, tested.in_(subject.select("source", "key")) | ~is_there
+    )
+    # A study keeps the songs of a trial, which say nothing of whose playlist they came from.
+    for column in (trials.c.playlist_key, trials.c.other_playlist_key):
+        is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
+        condition = column.in_(subject.select("key")) | is_gone
+        yield _Step("keys in study trials", trials, condition, {column.name: FORGOTTEN})
+    yield _Step("playlists", playlists, playlists.c.id.in_(subject.select("id")))
+
+
+def _of_listener(subject: Subject) -> Iterator[_Step]:
+    theirs = _is_going(subject, ratings.c.listener_id)
+    rated_by_others = exists().where(ratings.c.song_id == songs.c.id, ~theirs)
+    in_a_playlist = exists().where(playlist_songs.c.song_id == songs.c.id)
+    rated = songs.c.id.in_(select(ratings.c.song_id).where(theirs))
+    yield _file_paths(subject, rated & ~rated_by_others & ~in_a_playlist)
+    yield _Step("ratings", ratings, theirs)
+    holder = listener_lists.c.listener_id
+    yield _Step("stored lists", listener_lists, _is_going(subject, holder) & (holder != _NEWCOMERS))
+    yield _Step("events", events, _is_going(subject, events.c.listener_id))
+    yield _assignments(subject, "listener")
+    yield _Step("listeners", listeners, listeners.c.id.in_(subject.select("id")))
+
+
+def _is_going(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[bool]:
+    """Whether a row's playlist or listener is the subject's, or has been deleted already.
+
+    Nothing says any more whose the latter rows were. They may be the subject's, and nobody can
+    read them, so they go too.
+    """
+    table = subject.table.alias()
+    is_deleted = holder.is_not(None) & ~exists().where(table.c.id == holder).correlate_except(table)
+    return holder.in_(subject.select("id").correlate(None)) | is_deleted
+
+
+def _assignments(subject: Subject, unit: str) -> _Step:
+    of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
+    return _Step(
+        "experiment assignments", assignments, of_unit & _is_going(subject, assignments.c.unit_id)
+    )
+
+
+def _file_paths(subject: Subject, is_only_theirs: ColumnElement[bool]) -> _Step:
+    """A shared song's location comes from someone's own files, and often holds their name."""
+    path, is_theirs = songs.c.location, is_only_theirs
+    for folder in ("/home/{}/", "/Users/{}/", "\\Users\\{}\\"):
+        is_theirs |= path.icontains(folder.format(subject.name), autoescape=True)
+    condition = (songs.c.source == SHARED_SOURCE) & path.is_not(None) & is_theirs
+    return _Step("file paths of songs", songs, condition, {"location": None})
+
+
+def _in_errors(connection: Connection, names: list[str]) -> Iterator[_Step]:
+    """A refused import quotes the keys at fault, and a schedule stores its message."""
+    for table in (slots, runs):
+        stored = select(table.c.id, table.c.error).where(table.c.error.is_not(None))
+        for row_id, error in connection.execute(stored).all():
+            cleaned = error
+            for name in names:
+                cleaned = cleaned.replace(repr(name), FORGOTTEN)
+            if cleaned != error:
+                yield _Step(
+                    "keys in stored errors", table, table.c.id == row_id, {"error": cleaned}
+                )

@@ -1,0 +1,64 @@
+"""How things stand: what is published, what is under way or due, and what last went wrong."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import exists, select
+
+from warehouse.db.database import Database
+from warehouse.results.runs import find_killed_runs
+from warehouse.schema.results import fits, published, runs
+from warehouse.schema.scheduling import slots
+
+
+class Fact(NamedTuple):
+    what: str  # served, published, running, killed, next slot, last (slot) error, or problem
+    name: str | None  # Of the model or the schedule.
+    run_id: int | None
+    time: datetime
+    detail: str | None
+
+
+def read_status(database: Database) -> list[Fact]:
+    shown = (
+        select(published, runs, fits.c.for_playlists, fits.c.for_listeners)
+        .join_from(published, fits)
+        .join(runs)
+    )
+    running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
+    waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
+    lost_a_model = exists().where(fits.c.run_id == runs.c.id, fits.c.error.is_not(None))
+    # A rejected run keeps its reason when it is published anyway, but that is no error any more.
+    is_error = runs.c.error.is_not(None) & ((runs.c.status != "published") | lost_a_model)
+    failed = select(runs).where(is_error).order_by(runs.c.id.desc()).limit(1)
+    missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)
+    killed = find_killed_runs(database)
+    with database.read() as connection:
+        rows = connection.execute
+        return [
+            *(
+                Fact(
+                    "served" if run.served or run.serves_listeners else "published",
+                    run.model,
+                    run.id,
+                    run.finished_at,
+                    ", ".join(
+                        f"{getattr(run, whom):,} {whom}"
+                        for whom in ("playlists", "listeners")
+                        if getattr(run, f"for_{whom}")
+                    ),
+                )
+                for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
+            ),
+            *(
+                Fact(state, None, r.id, r.started_at, f"process {r.process}")
+                for r in rows(running)
+                for state in ["killed" if r.id in killed else "running"]
+            ),
+            *(Fact("next slot", s.schedule, None, s.not_before, s.error) for s in rows(waiting)),
+            *(Fact("last error", r.status, r.id, r.finished_at, r.error) for r in rows(failed)),
+            *(
+                Fact("last slot error", s.schedule, s.run_id, s.due_at, s.error)
+                for s in rows(missed)
+            ),
+        ]

@@ -1,0 +1,1 @@
+"""What runs store: their records, lists and metrics, and which lists readers see."""

@@ -1,0 +1,197 @@
+"""Store A/B tests, give each unit its arm, and total up what the units did."""
+
+from bisect import bisect
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
+from hashlib import blake2b
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, delete, exists, func, select, update
+
+from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.query import Rows
+from warehouse.db.workspace import open_workspace
+from warehouse.errors import BadInputError
+from warehouse.results.publishing import holding_pointers
+from warehouse.schema.experiments import arms, assignments, buckets, experiments, lifts
+from warehouse.schema.inputs import listeners, playlists
+from warehouse.schema.results import fits, published
+
+BUCKETS = 1000
+_UNITS = {"playlist": playlists, "listener": listeners}
+
+
+class Arm(NamedTuple):
+    arm: str
+    model: str
+    weight: float
+
+
+class Experiment(NamedTuple):
+    id: int
+    name: str
+    unit: str
+    salt: str
+    share: float
+    metric: str
+    started_at: datetime
+    stopped_at: datetime | None
+    arms: list[Arm]
+
+
+class Activity(NamedTuple):
+    units: dict[str, Any]  # Arrays with a place per assigned unit: its `arm`, and each metric.
+    events_left_out: int  # Of those units, from before the start or after the stop.
+
+
+def add_experiment(
+    database: Database, name: str, unit: str, split: Sequence[Arm], share: float, **columns: str
+) -> Experiment:
+    """From the moment it is committed, the served views follow it."""
+    with holding_pointers(database) as connection:
+        if connection.scalar(select(experiments.c.id).filter_by(name=name)):
+            raise BadInputError(f"There is an experiment {name!r} already. Choose another name.")
+        _require_lists(connection, unit, [arm.model for arm in split])
+        taken = set(connection.scalars(select(buckets.c.bucket).filter_by(unit=unit)))
+        free, wanted = sorted(set(range(BUCKETS)) - taken), round(share * BUCKETS)
+        if wanted > len(free):
+            raise BadInputError(
+                f"Running experiments leave {len(free) / BUCKETS:.1%} of the {unit}s free. "
+                "Give a --share within that, or stop one: segue experiment list"
+            )
+        # Applications often log whole seconds.
+        now = datetime.now(UTC).replace(microsecond=0)
+        id_ = add_row(
+            connection, experiments, name=name, unit=unit, share=share, started_at=now, **columns
+        )
+        add_rows(connection, arms, map(Arm._asdict, split), experiment_id=id_)
+        held = ({"bucket": bucket} for bucket in free[:wanted])
+        add_rows(connection, buckets, held, unit=unit, experiment_id=id_)
+        experiment = _read(connection, name)
+        _assign(connection, experiment)
+        return experiment
+
+
+def assign_new_units(database: Database) -> list[Experiment]:
+    """Give arms to the units that were added since. Returns the running experiments."""
+    with holding_pointers(database) as connection:
+        names = connection.scalars(select(experiments.c.name).filter_by(stopped_at=None)).all()
+        running = [_read(connection, name) for name in names]
+        for experiment in running:
+            _assign(connection, experiment)
+        return running
+
+
+def stop_experiment(database: Database, name: str) -> None:
+    """Its units go back to the default model, and are free for other experiments."""
+    with holding_pointers(database) as connection:
+        id_ = _read(connection, name).id
+        running = update(experiments).filter_by(id=id_, stopped_at=None)
+        connection.execute(running.values(stopped_at=datetime.now(UTC)))
+        connection.execute(delete(buckets).filter_by(experiment_id=id_))
+
+
+def find_experiment(database: Database, name: str) -> Experiment:
+    with database.read() as connection:
+        return _read(connection, name)
+
+
+def list_arms(database: Database, name: str | None = None) -> Rows:
+    units = select(func.count()).where(
+        assignments.c.experiment_id == arms.c.experiment_id, assignments.c.arm == arms.c.arm
+    )
+    query = select(
+        *(experiments.c.name.label("experiment"), experiments.c.unit, experiments.c.share),
+        *(arms.c.arm, arms.c.model, arms.c.weight, units.scalar_subquery().label("units")),
+        *(experiments.c.started_at, experiments.c.stopped_at),
+    ).join_from(experiments, arms)
+    if name is not None:
+        query = query.where(experiments.c.name == name)
+    with database.read() as connection:
+        return Rows.of(connection.execute(query.order_by(arms.c.id)))
+
+
+def read_activity(database: Database, experiment: Experiment) -> Activity:
+    ours, unit = f"experiment_id = {experiment.id}", f"{experiment.unit}_id"
+    columns = {
+        **dict.fromkeys(["id", unit, "song_id"], "BIGINT"),
+        **dict.fromkeys(["event_id", "kind", "occurred_at", "recorded_at"], "VARCHAR"),
+        "value": "DOUBLE",
+    }
+    with open_workspace() as workspace:
+        with database.read() as connection:
+            workspace.pull(
+                connection,
+                "assignments",
+                {"unit_id": "BIGINT", "arm": "VARCHAR"},
+                f"SELECT unit_id, arm FROM assignments JOIN {_UNITS[experiment.unit]} "
+                f"ON id = unit_id WHERE {ours}",
+            )
+            workspace.pull(
+                connection,
+                "events",
+                {"unit_id" if name == unit else name: type_ for name, type_ in columns.items()},
+                f"SELECT {', '.join(columns)} FROM events "
+                f"WHERE {unit} IN (SELECT unit_id FROM assignments WHERE {ours})",
+            )
+        workspace.duck.execute(
+            "CREATE TABLE period AS SELECT ?::TIMESTAMPTZ AS start, ?::TIMESTAMPTZ AS stop",
+            [str(experiment.started_at), str(experiment.stopped_at or "infinity")],
+        )
+        workspace.run("extract/activity")
+        left_out = workspace.count("FROM distinct_events WHERE NOT in_period")
+        return Activity(workspace.arrays("FROM activity"), left_out)
+
+
+def save_lifts(database: Database, experiment_id: int, rows: Iterable[Mapping[str, Any]]) -> None:
+    """In place of the last analysis. Each row names its `arm`."""
+    with database.write() as connection:
+        query = select(arms.c.arm, arms.c.id).filter_by(experiment_id=experiment_id)
+        ids = dict(connection.execute(query).all())
+        connection.execute(delete(lifts).where(lifts.c.arm_id.in_(ids.values())))
+        stored = [dict(row) for row in rows]
+        for row in stored:
+            row["arm_id"] = ids[row.pop("arm")]
+        add_rows(connection, lifts, stored)
+
+
+def _read(connection: Connection, name: str) -> Experiment:
+    if not (row := connection.execute(select(experiments).filter_by(name=name)).first()):
+        raise BadInputError(f"There is no experiment {name!r}. See: segue experiment list")
+    query = select(arms.c.arm, arms.c.model, arms.c.weight).filter_by(experiment_id=row.id)
+    split = [*map(Arm._make, connection.execute(query.order_by(arms.c.id)))]
+    return Experiment._make([*row, split])
+
+
+def _require_lists(connection: Connection, unit: str, models: Sequence[str]) -> None:
+    able = select(published.c.model).join(fits).where(fits.c[f"for_{unit}s"])
+    if lacking := sorted(set(models) - set(connection.scalars(able))):
+        raise BadInputError(
+            f"{' and '.join(lacking)} must have published lists for {unit}s first. "
+            f"Run: segue run --models {','.join(lacking)}"
+        )
+
+
+def _assign(connection: Connection, experiment: Experiment) -> None:
+    """One hash, the same for all experiments, gives a unit's bucket; a salted one gives its arm."""
+    table, ours = _UNITS[experiment.unit], {"experiment_id": experiment.id}
+    held = set(connection.scalars(select(buckets.c.bucket).filter_by(**ours)))
+    assigned = exists().where(
+        assignments.c.experiment_id == experiment.id, assignments.c.unit_id == table.c.id
+    )
+    units = connection.execute(select(table.c.id, table.c.source, table.c.key).where(~assigned))
+    bounds = list(accumulate(arm.weight for arm in experiment.arms[:-1]))
+    rows = (
+        {"unit_id": id_, "arm": experiment.arms[bisect(bounds, place)].arm}
+        for id_, source, key in units.all()
+        if int(_place("", source, key) * BUCKETS) in held
+        for place in [_place(f"arm {experiment.salt}", source, key)]
+    )
+    add_rows(connection, assignments, rows, **ours)
+
+
+def _place(salt: str, source: str, key: str) -> float:
+    """From 0 up to but not including 1. Running experiments depend on it: it must never change."""
+    message = "\0".join([salt, source, key]).encode()
+    return int.from_bytes(blake2b(message, digest_size=6).digest()) / 2**48

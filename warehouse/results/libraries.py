@@ -1,0 +1,37 @@
+"""Store the mark of each playlist that a snapshot took for a library.
+
+An import marks the libraries that it brings. This is for those that other systems insert.
+"""
+
+import numpy as np
+from sqlalchemy import bindparam, select, update
+
+from warehouse.catalog import Catalog
+from warehouse.db.database import Database
+from warehouse.schema.inputs import playlists
+from warehouse.text import counted, listed
+
+
+def mark_libraries(database: Database, catalog: Catalog) -> list[str]:
+    """Mark the catalogue's libraries, and return the keys of those that had no mark yet."""
+    if not catalog.libraries.nnz:
+        return []
+    libraries = set(catalog.playlists.ids[np.diff(catalog.libraries.indptr) > 0].tolist())
+    never_marked = select(*playlists.c["id", "key", "is_library"]).where(~playlists.c.was_library)
+    with database.read() as connection:
+        found = [row for row in connection.execute(never_marked) if row.id in libraries]
+    if found:
+        mark = update(playlists).where(playlists.c.id == bindparam("playlist"))
+        with database.write() as connection:
+            connection.execute(
+                mark.values(is_library=True, was_library=True),
+                [{"playlist": row.id} for row in found],
+            )
+    return sorted(row.key for row in found if not row.is_library)
+
+
+def describe_marks(keys: list[str]) -> str:
+    return (
+        f"Marked {counted(len(keys), 'playlist')} as a library: {listed(keys)}. "
+        "A library gets recommendations, but is no evidence that its songs go together."
+    )

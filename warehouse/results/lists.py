@@ -1,0 +1,70 @@
+"""Store lists: a row per playlist or listener, which holds its songs and scores as arrays."""
+
+from itertools import chain
+
+import numpy as np
+import orjson
+from sqlalchemy import Table, func, select
+
+from warehouse.catalog import NONE, Booleans, Floats, Integers, count_by_row
+from warehouse.db.database import Database, driver
+
+_ROWS_PER_INSERT = 1000
+
+
+def write_lists(
+    database: Database,
+    table: Table,
+    fit_id: int,
+    holder_ids: Integers,
+    song_ids: Integers,
+    scores: Floats,
+    from_model: Booleans,
+) -> None:
+    """Write a block in one short transaction. Readers see nothing until the fit is published."""
+    lengths = count_by_row(song_ids != NONE)
+    columns = (
+        [fit_id] * len(holder_ids),
+        holder_ids.tolist(),
+        _json_arrays(song_ids, lengths),
+        _json_arrays(scores.astype(np.float32), lengths),
+        _origins(from_model, song_ids != NONE),
+    )
+    rows = list(zip(*columns, strict=True))
+    target = f"{table} ({', '.join(table.c.keys())})"
+    with database.write_unseen() as connection:
+        if database.is_sqlite:
+            # `executemany` would take the GIL from the ranking threads again for every row.
+            for start in range(0, len(rows), _ROWS_PER_INSERT):
+                some = rows[start : start + _ROWS_PER_INSERT]
+                insert = f"INSERT INTO {target} VALUES {', '.join(['(?, ?, ?, ?, ?)'] * len(some))}"
+                driver(connection).execute(insert, list(chain.from_iterable(some)))
+            return
+        # PostgreSQL's arrays are JSON's, in braces.
+        lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
+        with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
+            copy.write(lines.replace("[", "{").replace("]", "}"))
+
+
+def count_lists(database: Database, table: Table, fit_id: int) -> int:
+    with database.read() as connection:
+        return connection.execute(select(func.count()).where(table.c.fit_id == fit_id)).scalar_one()
+
+
+def _origins(from_model: Booleans, listed: Booleans) -> list[str]:
+    """A letter for each song. NumPy ends a string at its trailing zeros."""
+    letters = np.where(listed, np.where(from_model, "m", "f"), "")
+    return [*letters.view(f"U{letters.shape[1]}").ravel().tolist()]
+
+
+def _json_arrays(numbers: Integers | Floats, lengths: Integers) -> list[str]:
+    """The first so many numbers of each row. One call for all rows is several times as fast."""
+    arrays = _json(numbers)[1:-1].replace("],", "] ").split()
+    for row in np.flatnonzero(lengths < numbers.shape[1]):
+        arrays[row] = _json(numbers[row, : lengths[row]])
+    return arrays
+
+
+def _json(numbers: Integers | Floats) -> str:
+    """NaN becomes null."""
+    return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -1,0 +1,98 @@
+"""Choose the lists that readers see. Every change is one transaction that only moves pointers.
+
+The pointers follow from the runs: each model shows its newest standing fit, which is one with
+lists, from a published run that was not rolled back.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+
+from sqlalchemy import Connection, delete, exists, insert, select, update
+
+from warehouse.db.database import Database
+from warehouse.db.postgres import lock_tables
+from warehouse.errors import BadInputError, SegueError
+from warehouse.schema.results import fits, published, runs
+
+STANDING_FITS = (
+    select(fits, runs.c.default_model, runs.c.listener_model)
+    .join(runs)
+    .where(fits.c.has_lists, runs.c.status == "published", runs.c.rolled_back_at.is_(None))
+    .order_by(fits.c.run_id.desc(), fits.c.id)
+)
+
+
+def publish(database: Database, run_id: int, error: str | None = None) -> None:
+    """End a run by showing its lists. Models that it lacks keep theirs."""
+    with holding_pointers(database) as connection:
+        ours = (runs.c.id == run_id) & (runs.c.status == "running")
+        outcome = {"status": "published", "error": error, "finished_at": datetime.now(UTC)}
+        if not connection.execute(update(runs).where(ours).values(outcome)).rowcount:
+            raise SegueError(f"Run {run_id} lost its lock, and another run took over.")
+        _point(connection)
+
+
+def roll_back(database: Database) -> int:
+    """Undo the newest published run, and return the id of the one before it."""
+    with holding_pointers(database) as connection:
+        standing = sorted({fit.run_id for fit in connection.execute(STANDING_FITS)})
+        if len(standing) < 2:
+            raise BadInputError("There is no earlier run with lists to go back to.")
+        _go_to(connection, standing[-2])
+        return int(standing[-2])
+
+
+def publish_stored(database: Database, run_id: int) -> None:
+    """Show a run whose lists are still stored: an earlier, rolled-back or rejected one."""
+    with holding_pointers(database) as connection:
+        usable = select(runs.c.id).where(
+            runs.c.status.in_(["published", "rejected"]),
+            exists().where(fits.c.run_id == runs.c.id, fits.c.has_lists),
+        )
+        if run_id not in (stored := sorted(connection.scalars(usable))):
+            raise BadInputError(
+                f"Run {run_id} has no stored lists. "
+                f"Runs that have: {', '.join(map(str, stored)) or 'none'}."
+            )
+        _go_to(connection, run_id)
+
+
+@contextmanager
+def holding_pointers(database: Database) -> Iterator[Connection]:
+    """A transaction during which nobody else publishes, rolls back or prunes. Readers go on."""
+    with database.write() as connection:
+        if not database.is_sqlite:
+            lock_tables(connection, [published], "EXCLUSIVE")
+        yield connection
+
+
+def _go_to(connection: Connection, run_id: int) -> None:
+    later = (runs.c.id > run_id) & (runs.c.status == "published") & runs.c.rolled_back_at.is_(None)
+    connection.execute(update(runs).where(later).values(rolled_back_at=datetime.now(UTC)))
+    connection.execute(
+        update(runs).where(runs.c.id == run_id).values(status="published", rolled_back_at=None)
+    )
+    _point(connection)
+
+
+def _point(connection: Connection) -> None:
+    standing = connection.execute(STANDING_FITS).all()
+    newest = {fit.model: fit for fit in reversed(standing)}
+
+    def served(default: str, able: str) -> str | None:
+        """Where the default model has no lists yet, the one served before stays; else any does."""
+        choices = [getattr(fit, default) for fit in standing] + [fit.model for fit in standing]
+        return next((name for name in choices if getattr(newest.get(name), able, False)), None)
+
+    to_playlists = served("default_model", "for_playlists")
+    to_listeners = served("listener_model", "for_listeners")
+    connection.execute(delete(published))
+    connection.execute(
+        insert(published),
+        [
+            {"model": name, "fit_id": fit.id}
+            | {"served": name == to_playlists, "serves_listeners": name == to_listeners}
+            for name, fit in newest.items()
+        ],
+    )

@@ -1,0 +1,35 @@
+"""The named reports: each is a file in `sql/reports/`, whose first line says what it shows."""
+
+import re
+from difflib import get_close_matches
+
+from warehouse.db.database import Database
+from warehouse.db.query import Rows
+from warehouse.errors import BadInputError
+from warehouse.files.resources import read_sql, report_names
+
+
+def list_reports() -> Rows:
+    shown = [
+        (name, report_sql(name).partition("\n")[0].removeprefix("-- ")) for name in report_names()
+    ]
+    return Rows(["name", "shows"], shown)
+
+
+def report_sql(name: str) -> str:
+    wanted, names = name.lower().replace("-", "_").removesuffix(".sql"), report_names()
+    if wanted not in names:
+        close = [each for each in names if wanted in each] or get_close_matches(wanted, names)
+        hint = f"Did you mean {' or '.join(close)}? " if close else ""
+        raise BadInputError(f"There is no report {name!r}. {hint}To list them: segue report")
+    return read_sql(f"reports/{wanted}")
+
+
+def what_it_needs(name: str) -> str:
+    return "".join(re.findall("^-- (It needs .*)", report_sql(name), re.MULTILINE))
+
+
+def run_report(database: Database, name: str) -> Rows:
+    with database.read() as connection:
+        as_written = connection.execution_options(no_parameters=True)
+        return Rows.of(as_written.exec_driver_sql(report_sql(name)))

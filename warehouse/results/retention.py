@@ -1,0 +1,107 @@
+"""Delete the lists that nobody can ask for any more. Metrics stay for ever."""
+
+import logging
+from collections import Counter
+
+from sqlalchemy import Connection, Table, delete, exists, func, select, update
+
+from warehouse.db.database import Database
+from warehouse.db.postgres import SCHEMA
+from warehouse.errors import DatabaseFailedError
+from warehouse.results.publishing import STANDING_FITS, holding_pointers
+from warehouse.schema.results import (
+    factors,
+    fits,
+    listener_lists,
+    lists,
+    metrics,
+    playlist_scores,
+    runs,
+)
+from warehouse.schema.serving import popular_songs
+
+log = logging.getLogger(__name__)
+
+LISTS_PER_DELETE = 10_000
+
+
+def prune(database: Database, keep: int) -> None:
+    """Keep each model's last `keep` published fits. Call it under the lock on nightly runs.
+
+    Fits are first marked, so that no rollback can choose them, and then emptied in short
+    transactions. Whatever an interruption leaves, the next call finds.
+    """
+    with holding_pointers(database) as connection:
+        unwanted = fits.c.has_lists & fits.c.id.not_in(_wanted(connection, keep))
+        connection.execute(update(fits).where(unwanted).values(has_lists=False))
+        litter = [
+            (table, fit_id)
+            for table in (lists, listener_lists)
+            for fit_id in connection.scalars(
+                select(fits.c.id).where(
+                    ~fits.c.has_lists, exists().where(table.c.fit_id == fits.c.id)
+                )
+            )
+        ]
+    for table, fit_id in litter:
+        _delete_lists(database, table, fit_id)
+    _delete_companions(database)
+    if not database.is_sqlite:
+        _vacuum(database)
+
+
+def _vacuum(database: Database) -> None:
+    """Free the space for the next night. Truncating would lock readers out.
+
+    VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
+    """
+    tables = (lists, listener_lists, playlist_scores, popular_songs, factors)
+    names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
+    try:
+        with database.connect() as connection:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+            connection.exec_driver_sql(f"VACUUM (ANALYZE, TRUNCATE false) {names}")
+    except DatabaseFailedError as error:
+        log.warning("Reclaiming the space of old lists is left to autovacuum. %s", error)
+
+
+def _wanted(connection: Connection, keep: int) -> list[int]:
+    """Also those of the last whole run: if rejected or rolled back, it may yet be published."""
+    wanted, seen = [], Counter[str]()
+    for fit in connection.execute(STANDING_FITS):
+        seen[fit.model] += 1
+        if seen[fit.model] <= keep:
+            wanted.append(fit.id)
+    whole = fits.c.has_lists & runs.c.status.in_(["published", "rejected"])
+    last = connection.scalar(select(func.max(runs.c.id)).join(fits).where(whole))
+    return [*wanted, *connection.scalars(select(fits.c.id).where(fits.c.run_id == last))]
+
+
+def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
+    fit, holder = table.primary_key
+    ours = fit == fit_id
+    last = select(holder).where(ours).order_by(holder)
+    while True:
+        with database.write_unseen() as connection:
+            bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
+            doomed = ours if bound is None else ours & (holder < bound)
+            connection.execute(delete(table).where(doomed))
+        if bound is None:
+            return
+
+
+def _delete_companions(database: Database) -> None:
+    """The rows that only matter beside lists, and the metrics of nights that never finished."""
+    nightly = select(fits.c.id).join(runs).where(runs.c.kind == "nightly")
+    with database.write() as connection:
+        for statement in (
+            delete(playlist_scores).where(
+                playlist_scores.c.fit_id.in_(nightly.where(~fits.c.has_lists))
+            ),
+            delete(factors).where(factors.c.fit_id.in_(nightly.where(~fits.c.has_lists))),
+            delete(metrics).where(metrics.c.fit_id.in_(nightly.where(runs.c.status == "failed"))),
+            delete(popular_songs).where(
+                popular_songs.c.run_id.not_in(select(fits.c.run_id).where(fits.c.has_lists))
+            ),
+        ):
+            connection.execute(statement)

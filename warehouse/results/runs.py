@@ -1,0 +1,152 @@
+"""The record of a run: what it was given, what it measured, how long it took and how it ended."""
+
+import json
+import os
+import platform
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from time import perf_counter
+
+from sqlalchemy import Connection, Table, select, update
+
+from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.locks import discard, is_held, try_lock
+from warehouse.errors import (
+    DatabaseFailedError,
+    LockHeldError,
+    RunRejectedError,
+    explain,
+)
+from warehouse.schema.results import fits, runs, timings
+from warehouse.snapshot import Snapshot
+
+KILLED = "It was killed, or lost its database."
+
+
+@dataclass(frozen=True)
+class Run:
+    database: Database
+    id: int
+
+    def describe(self, snapshot: Snapshot) -> None:
+        self.update(runs, self.id, **snapshot.counts, fingerprint=snapshot.fingerprint())
+
+    def complete(self) -> None:
+        """End a run that publishes nothing. Its results stand even if it was given up for dead."""
+        self.update(runs, self.id, status="completed", error=None, finished_at=datetime.now(UTC))
+
+    def add_fit(self, model: str, params: Mapping[str, object], **columns: object) -> int:
+        """The id under which this model's lists and metrics are stored."""
+        return _add(
+            self.database, fits, run_id=self.id, model=model, params=json.dumps(params), **columns
+        )
+
+    def add_rows(
+        self, table: Table, rows: Iterable[Mapping[str, object]], **shared: object
+    ) -> None:
+        with self.database.write() as connection:
+            add_rows(connection, table, rows, **shared)
+
+    def update(self, table: Table, row_id: int, **values: object) -> None:
+        with self.database.write() as connection:
+            connection.execute(update(table).where(table.c.id == row_id).values(values))
+
+    def add_timing(self, stage: str, model: str | None, seconds: float) -> None:
+        _add(self.database, timings, run_id=self.id, model=model, stage=stage, seconds=seconds)
+
+    @contextmanager
+    def timed(self, stage: str, model: str | None = None) -> Iterator[None]:
+        start = perf_counter()
+        yield
+        self.add_timing(stage, model, perf_counter() - start)
+
+
+@contextmanager
+def only_night(database: Database) -> Iterator[None]:
+    """Hold the lock on nightly runs. Any that is still `running` has lost its process."""
+    unfinished = (runs.c.kind == "nightly") & (runs.c.status == "running")
+    with try_lock(database, "run") as taken:
+        if not taken:
+            with database.read() as connection:
+                run = connection.execute(select(runs).where(unfinished)).first()
+            holder = "one that is just starting or ending"
+            if run:
+                holder = f"run {run.id}, process {run.process}, since {run.started_at:%F %T} UTC"
+            raise LockHeldError(f"Another run holds the lock: {holder}.")
+        with database.read() as connection:
+            killed = connection.scalars(select(runs.c.id).where(unfinished)).all()
+        _end_killed(database, killed)
+        yield
+
+
+def find_killed_runs(database: Database) -> list[int]:
+    """The ids of the runs that are recorded as `running`, though their process is gone."""
+    running = select(runs.c.id).where(runs.c.status == "running")
+    with database.read() as connection:
+        candidates = connection.scalars(running).all()
+    if not (unlocked := [id_ for id_ in candidates if not is_held(database, _lock_of(id_))]):
+        return []
+    with database.read() as connection:  # One may have ended properly in the meantime.
+        return list(connection.scalars(running.where(runs.c.id.in_(unlocked))))
+
+
+@contextmanager
+def start_run(
+    database: Database, kind: str, settings: Mapping[str, object], **columns: object
+) -> Iterator[Run]:
+    """A run that is `running` until its block ends it, or `failed` or `rejected` if that raises.
+
+    It holds a lock of its own meanwhile, by which others can tell whether it is still alive.
+    """
+    _end_killed(database, find_killed_runs(database))
+    with ExitStack() as while_running:
+        with database.write() as connection:
+            run_id = add_row(
+                connection,
+                runs,
+                kind=kind,
+                status="running",
+                started_at=datetime.now(UTC),
+                version=version("segue"),
+                process=f"{os.getpid()} on {platform.node()}",
+                settings=json.dumps(settings),
+                **columns,
+            )
+            while_running.callback(discard, database, _lock_of(run_id))
+            while_running.enter_context(try_lock(database, _lock_of(run_id)))
+        try:
+            yield Run(database, run_id)
+        except BaseException as error:
+            status = "rejected" if isinstance(error, RunRejectedError) else "failed"
+            # The database may be what failed, and then the first error is the one to show.
+            with suppress(DatabaseFailedError), database.write() as connection:
+                _end(connection, run_id, status, explain(error))
+            raise
+
+
+def _lock_of(run_id: int) -> str:
+    return f"run-{run_id}"
+
+
+def _end_killed(database: Database, run_ids: Iterable[int]) -> None:
+    for run_id in run_ids:
+        with database.write() as connection:
+            _end(connection, run_id, "failed", KILLED)
+        discard(database, _lock_of(run_id))
+
+
+def _end(connection: Connection, run_id: int, status: str, error: str | None) -> None:
+    """Give a run its outcome, unless it has one."""
+    connection.execute(
+        update(runs)
+        .where(runs.c.id == run_id, runs.c.status == "running")
+        .values(status=status, error=error, finished_at=datetime.now(UTC))
+    )
+
+
+def _add(database: Database, table: Table, **values: object) -> int:
+    with database.write() as connection:
+        return add_row(connection, table, **values)

@@ -1,0 +1,43 @@
+"""The best trial of each model by each measure."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import select
+
+from warehouse.db.database import Database
+from warehouse.results.runs import Run
+from warehouse.schema.results import fits, metrics, runs, winners
+
+VALIDATION = "validation"
+
+
+def choose_winners(run: Run, better: Mapping[str, int]) -> None:
+    """`better` is 1 for a measure that should be high, else -1. Of equals, the first trial wins."""
+    measured = (
+        select(metrics, fits.c.model)
+        .join(fits)
+        .where(fits.c.run_id == run.id, metrics.c.metric.in_(better), metrics.c.value.is_not(None))
+    )
+    with run.database.read() as connection:
+        rows = connection.execute(measured).all()
+    worst_first = sorted(rows, key=lambda row: (better[row.metric] * row.value, -row.id))
+    best = {(row.model, row.metric, row.k, row.average): row.id for row in worst_first}
+    run.add_rows(winners, ({"metric_id": metric_id} for metric_id in best.values()))
+
+
+def newest_winners(
+    database: Database, metric: str, averages: Sequence[str]
+) -> dict[str, dict[str, Any]]:
+    """Each model's parameters, by the first of these averages that its newest tuning has."""
+    query = (
+        select(fits.c.model, fits.c.params, fits.c.run_id, metrics.c.average)
+        .select_from(winners.join(metrics).join(fits).join(runs))
+        .where(runs.c.status == "completed", metrics.c.metric == metric)
+        .where(metrics.c.average.in_(averages))
+    )
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(metrics.c.id)).all()
+    rows = sorted(rows, key=lambda row: (row.run_id, -averages.index(row.average)))
+    return {row.model: json.loads(row.params) for row in rows}

@@ -1,0 +1,1 @@
+"""Store user studies, and the progress of their participants."""
