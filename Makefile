@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 
 .PHONY: demo install test test-kernels test-lowest lint bench clean
 
-demo: install  ## A night on a synthetic catalogue
+demo: $(BIN)/segue  ## A night on a synthetic catalogue. It installs Segue alone.
 	$(BIN)/segue demo
 
 test: install  ## The tests, on SQLite and, where it is installed, PostgreSQL
@@ -35,6 +35,11 @@ install: $(INSTALLED)  ## Segue and its development tools, in .venv
 clean:  ## Forget compiled kernels
 	find jobs -name __pycache__ -prune -exec rm -r {} +
 	rm -rf .venv/checked-kernels
+
+$(BIN)/segue: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) install --quiet --editable .
+	touch $@
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,7 +1,5 @@
 """A synthetic catalogue and a simulated study in a database of their own, to show Segue."""
 
-from pathlib import Path
-
 from jobs.config import Config
 from jobs.evaluation.synthetic import SOURCE, write_catalogue
 from jobs.studies.analysis.analyse import analyse
@@ -14,8 +12,6 @@ from warehouse.db.query import Rows
 from warehouse.files.scratch import scratch_folder
 from warehouse.importers import ImportOptions, import_files
 
-DEMO_URL = "sqlite:///segue-demo.db"
-DEMO_PAGE = Path("segue-demo.html")
 _STUDY, _PARTICIPANTS = "demo", 30
 
 

@@ -15,11 +15,11 @@ from jobs.evaluation.metrics.estimates import OVERALL, Findings, Tally, as_rows,
 from jobs.evaluation.paper import split as paper
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
-from jobs.planning.plan import Plan, Trial
+from jobs.planning.plan import Candidate, Plan
 from warehouse.catalog import NONE, Catalog
 from warehouse.db.database import Database
 from warehouse.db.lookup import find_song
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, NotFoundError
 from warehouse.results.runs import Run, start_run
 from warehouse.schema.results import comparisons, metrics
 from warehouse.snapshot import take_full_snapshot
@@ -38,15 +38,18 @@ def evaluate(
         config = config.with_defaults(paper.PARAMETERS)
     config, snapshot = with_winners(database, config), take_full_snapshot(database)
     audience = plan.audience(config, snapshot)
-    trials, splits = plan.trials(audience), plan.splits(audience)
+    candidates, splits = plan.candidates(audience), plan.splits(audience)
     protocol, testing = plan.protocol_for(audience), config.evaluation
-    claims = [_claim(text, trials, testing.k) for text in plan.hypotheses]
+    claims = [_claim(text, candidates, testing.k) for text in plan.hypotheses]
     targets = _targets(database, plan, audience.catalog, testing.seed)
 
     settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
     with start_run(database, "evaluation", settings, seed=testing.seed) as run:
         run.describe(snapshot)
-        fits = {run.add_fit(name, model.model_dump()): Trial(name, model) for name, model in trials}
+        fits = {
+            run.add_fit(name, model.model_dump()): Candidate(name, model)
+            for name, model in candidates
+        }
         folds: dict[int, list[Findings]] = defaultdict(list)
         for fold, split in enumerate(splits, 1):
             for done, (fit_id, (name, model)) in enumerate(fits.items()):
@@ -54,7 +57,7 @@ def evaluate(
                 with run.timed("evaluate", name):
                     folds[fit_id].append(_measure(split, model, config, plan, targets))
         findings = {fit_id: _store(run, fit_id, protocol, folds[fit_id]) for fit_id in fits}
-        fit_of = {trial.name: fit_id for fit_id, trial in fits.items()}
+        fit_of = {candidate.name: fit_id for fit_id, candidate in fits.items()}
         rows = _compare(findings, claims, fit_of, audience.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
         run.complete()
@@ -107,12 +110,12 @@ def _compare(
     yield from comparison.explore(findings, keys)
 
 
-def _claim(text: str, trials: Sequence[Trial], k: int) -> Hypothesis:
-    claim, names = Hypothesis.parse(text), [trial.name for trial in trials]
+def _claim(text: str, candidates: Sequence[Candidate], k: int) -> Hypothesis:
+    claim, names = Hypothesis.parse(text), [candidate.name for candidate in candidates]
     if claim.model == claim.other or not names.count(claim.model) == names.count(claim.other) == 1:
         raise BadInputError(f"{text!r} needs two of this run's models, each in one setting.")
     if claim.k not in (None, k):
-        raise BadInputError(f"{text!r} needs --k {claim.k}.")
+        raise BadInputError(f"{text!r} needs `k={claim.k}`.")
     return claim
 
 
@@ -123,7 +126,7 @@ def _targets(database: Database, plan: Plan, catalog: Catalog, seed: int) -> lis
         ids = [find_song(connection, typed, plan.source) or NONE for typed in plan.targets]
     for typed, number in zip(plan.targets, catalog.songs.numbers_of(np.array(ids)), strict=True):
         if number == NONE:
-            raise BadInputError(f"There is no song {typed!r} to push.")
+            raise NotFoundError(f"There is no song {typed!r} to push.")
     if not (ids := ids or attacks.choose_targets(catalog, seed)):
-        raise BadInputError("There is no long tail to choose from. Name a song with --target.")
+        raise BadInputError("There is no long tail to choose from. Name a song with `targets=`.")
     return ids

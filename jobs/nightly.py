@@ -49,8 +49,8 @@ def run_night(
             database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
         ) as run:
             started(run.id)
-            with workers(config.run.dask, in_threads) as spread:
-                night = Night(run, config, _read_catalogue(run, progress), progress, spread)
+            with workers(config.run.dask, in_threads) as parallel_map:
+                night = Night(run, config, _read_catalogue(run, progress), progress, parallel_map)
                 failures = [failure for name in night.models if (failure := night.run_model(name))]
             if len(failures) == len(night.models):
                 raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
@@ -66,7 +66,9 @@ def run_night(
         except DatabaseFailedError as error:
             log.warning("Old lists are left for the next run to prune. %s", error)
     if failures:
-        raise ModelsFailedError(f"{'; '.join(failures)}. A failed model keeps its old lists.")
+        raise ModelsFailedError(
+            f"{'; '.join(failures)}. A failed model keeps its old lists.", run_id=run.id
+        )
     return run.id
 
 
@@ -103,5 +105,7 @@ def _compare_with_last_night(night: Night) -> None:
     if any(reasons):
         raise RunRejectedError(
             f"Run {run.id} is rejected, and the last lists stay. {' '.join(filter(None, reasons))} "
-            f"To publish it anyway: segue publish {run.id}. To rerun unchecked: segue run --force"
+            f"To publish it anyway, use `db.publish({run.id})`. To run again without this check, "
+            "use `db.run(force=True)`.",
+            run_id=run.id,
         )

@@ -1,92 +1,124 @@
-"""One list, now, from the catalogue as it stands."""
+"""Make single lists on request, from a model that is fitted once and kept in memory."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
+from sqlalchemy import exists, select
 
 from jobs.config import Config
+from jobs.config.winners import with_winners
 from jobs.models.base import Queries, Scorer
-from jobs.models.ranker import rank
-from jobs.models.rules import Rules
-from jobs.serving.reasons import Reason, reasons
+from jobs.serving.kept_fits import Fit, KeptFit
+from jobs.serving.request import Recommendation, Request
 from jobs.serving.stored_fits import fit_or_recall
-from warehouse.catalog import NONE, Catalog, binary_matrix
+from warehouse.catalog import NONE, Catalog, matrix_of_sets
 from warehouse.db.database import Database
-from warehouse.db.lookup import find_listener, find_playlist, find_song, name_songs
-from warehouse.errors import BadInputError
+from warehouse.db.lookup import ArtistIndex, find_listener, find_playlist, find_songs
+from warehouse.errors import BadInputError, NotFoundError
+from warehouse.results.changes import read_version
+from warehouse.schema.inputs import playlist_songs, ratings
 from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS, take_full_snapshot, take_snapshot
+from warehouse.text import listed
+
+__all__ = ["Recommendation", "Recommender", "Request", "for_listener", "for_playlist", "for_songs"]
 
 log = logging.getLogger(__name__)
 
-
-class Recommendation(NamedTuple):
-    model: str
-    rank: int
-    song_source: str
-    song_key: str
-    artist: str | None
-    title: str | None
-    score: float | None
-    origin: str
+_HOW_TO_NAME = 'Give a key, or "Artist - Title".'
 
 
-@dataclass(frozen=True)
-class Request:
-    """One query, and the model that is to answer it."""
+class Recommender:
+    """Turns what was asked for into a `Request`. Threads may share it.
 
-    database: Database
-    config: Config
-    model: str
-    scorer: Scorer
-    catalog: Catalog
-    query: Queries
+    Playlists get `run.default_model`, and listeners `run.listener_model`. Each is fitted when it
+    is first needed.
+    """
 
-    def songs(self) -> list[Recommendation]:
-        return list(self._by_song().values())
+    def __init__(self, database: Database, config: Config) -> None:
+        self.database, self.config = database, with_winners(database, config)
+        self.playlists, self.listeners = (
+            KeptFit(database, partial(fit, database, self.config), config.rules, for_playlists=flag)
+            for fit, flag in ((_fit_playlists, True), (_fit_ratings, False))
+        )
+        self._artists = ArtistIndex()
 
-    def explained(self) -> list[tuple[Recommendation, list[Reason]]]:
-        """A song without a score has no reasons."""
-        explained = []
+    def prepare(self) -> None:
+        """Fit now, so that the first request does not wait.
+
+        That is the model for playlists, unless it does not suit them or there are none.
+        """
+        config, run = self.config, self.config.run
         with self.database.read() as connection:
-            for song, row in self._by_song().items():
-                parts = [] if row.score is None else self.scorer.explain(self.query, song)
-                if row.score is not None and not parts:
-                    raise BadInputError(
-                        f"The scores of {self.model} are no sums of parts, so it has no reasons "
-                        "to give. Leave out --explain, or choose another --model."
-                    )
-                explained.append((row, list(reasons(connection, self.catalog, parts))))
-        return explained
+            has_playlists, has_ratings = (
+                connection.scalar(select(exists().select_from(table)))
+                for table in (playlist_songs, ratings)
+            )
+        only_ratings = (
+            has_ratings and not has_playlists and config.suits_listeners(run.listener_model)
+        )
+        for_playlists = config.suits_playlists(run.default_model) and not only_ratings
+        (self.playlists if for_playlists else self.listeners).update()
 
-    def _by_song(self) -> dict[int, Recommendation]:
-        rules = Rules.of(self.catalog, **self.config.rules.model_dump())
-        lists = rank(self.scorer, self.query, self.config.run.top, rules)
-        songs = lists.songs[lists.songs != NONE].tolist()
-        ids = self.catalog.songs.ids[songs].tolist()
+    def refit(self) -> None:
+        """Fit the models that are in use again, on the catalogue as it is now."""
+        for kept in (self.playlists, self.listeners):
+            if kept.is_fitted:
+                kept.update(refit=True)
+        self._artists = ArtistIndex()
+
+    def for_playlist(self, playlist: str, source: str | None = None) -> Request:
+        """Ask what a night would ask for the stored playlist with this key or name."""
         with self.database.read() as connection:
-            names = name_songs(connection, ids)
-        scores = [None if np.isnan(score) else float(score) for score in lists.scores[0]]
-        if songs and not lists.from_model.any():
-            log.warning("%s has no evidence to go on here, so these are popular songs.", self.model)
-        origins = ["model" if from_model else "fallback" for from_model in lists.from_model[0]]
-        return {
-            songs[at]: Recommendation(self.model, at + 1, *names[song_id], scores[at], origins[at])
-            for at, song_id in enumerate(ids)
-            if song_id in names
-        }
+            found, version = find_playlist(connection, playlist, source), read_version(connection)
+        fit = self.playlists.at(version)
+        return self._request(self.config.run.default_model, fit, _stored(fit, found, playlist))
+
+    def for_listener(self, listener: str, source: str | None = None) -> Request:
+        """Ask what a night would ask for the listener with this key."""
+        self.config.rating_model(self.config.run.listener_model)  # An unsuited model is refused.
+        with self.database.read() as connection:
+            found, version = find_listener(connection, listener, source), read_version(connection)
+        fit = self.listeners.at(version)
+        return self._request(self.config.run.listener_model, fit, _stored(fit, found, listener))
+
+    def for_songs(
+        self,
+        songs: Sequence[str],
+        source: str | None = None,
+        name: str = "",
+        *,
+        skip_unknown: bool = False,
+    ) -> Request:
+        """Ask for a new playlist that has these songs and this name."""
+        with self.database.read() as connection:
+            ids = find_songs(connection, songs, source, self._artists)
+            version = read_version(connection)
+        unknown = [song for song, song_id in ids.items() if song_id is None]
+        if unknown and not skip_unknown:
+            raise NotFoundError(
+                f"No song has the key or name {listed(unknown)}. {_HOW_TO_NAME} "
+                "To leave unknown songs out, use `skip_unknown=True`."
+            )
+        for song in unknown:
+            log.warning("Unknown song %r is left out of the cues. %s", song, _HOW_TO_NAME)
+        fit = self.playlists.at(version)
+        known = np.array([song_id for song_id in ids.values() if song_id is not None], np.int64)
+        cues = fit.catalog.songs.numbers_of(known, fit.song_order)
+        matrix = matrix_of_sets([cues[cues != NONE]], len(fit.catalog.songs))
+        query = Queries.of_cues(matrix, np.array([name], object))
+        return self._request(self.config.run.default_model, fit, query)
+
+    def _request(self, model: str, fit: Fit, query: Queries) -> Request:
+        return Request(self.database, self.config, model, fit.scorer, fit.catalog, query, fit.rules)
 
 
 def for_playlist(
     database: Database, config: Config, playlist: str, source: str | None = None
 ) -> Request:
-    """What a night would ask the default model for a stored playlist."""
-    with database.read() as connection:
-        playlist_id = find_playlist(connection, playlist, source)
-    catalog = take_snapshot(database)
-    return _request(database, config, catalog, _stored(catalog, playlist_id, playlist))
+    """Fit the default model for one request about a stored playlist."""
+    return Recommender(database, config).for_playlist(playlist, source)
 
 
 def for_songs(
@@ -96,44 +128,39 @@ def for_songs(
     source: str | None = None,
     name: str = "",
 ) -> Request:
-    """For a new playlist of these cues and this name. Unknown cues are left out, with a notice."""
-    with database.read() as connection:
-        ids = {song: find_song(connection, song, source) for song in songs}
-    for song in (song for song, song_id in ids.items() if song_id is None):
-        log.warning(
-            'Unknown song %r is left out of the cues. Give a key, or "Artist - Title".', song
-        )
-    catalog = take_snapshot(database)
-    cues = catalog.songs.numbers_of(np.array([id_ for id_ in ids.values() if id_ is not None]))
-    cues = cues[cues != NONE]
-    matrix = binary_matrix(np.zeros_like(cues), cues, (1, len(catalog.songs)))
-    return _request(database, config, catalog, Queries.of_cues(matrix, np.array([name], object)))
+    """Fit the default model for one request about these songs. Unknown ones are left out."""
+    return Recommender(database, config).for_songs(songs, source, name, skip_unknown=True)
 
 
 def for_listener(
     database: Database, config: Config, listener: str, source: str | None = None
 ) -> Request:
-    """What a night would ask `run.listener_model` for a listener."""
-    name = config.run.listener_model
-    model = config.rating_model(name)
-    with database.read() as connection:
-        listener_id = find_listener(connection, listener, source)
-    if not (ratings := take_full_snapshot(database).ratings):
-        raise BadInputError(NO_RATINGS)
-    query = _stored(ratings.catalog, listener_id, listener)
-    return Request(database, config, name, model.fit_ratings(ratings), ratings.catalog, query)
+    """Fit the listeners' model for one request about a listener."""
+    return Recommender(database, config).for_listener(listener, source)
 
 
-def _stored(catalog: Catalog, holder_id: int, typed: str) -> Queries:
-    row = catalog.playlists.numbers_of(np.array([holder_id]))
-    if row[0] == NONE:
-        raise BadInputError(f"{typed!r} has just been deleted.")
-    return Queries.of_playlists(catalog)[row]
-
-
-def _request(database: Database, config: Config, catalog: Catalog, query: Queries) -> Request:
+def _fit_playlists(database: Database, config: Config) -> tuple[Scorer, Catalog]:
+    name = config.run.default_model
+    model, catalog = config.model(name), take_snapshot(database)
     if not catalog.holdings.nnz:
         raise BadInputError(NO_PLAYLISTS)
-    name = config.run.default_model
-    scorer = fit_or_recall(database, name, config.model(name), catalog)
-    return Request(database, config, name, scorer, catalog, query)
+    if name in config.object_names:  # Its code may have changed since any factors were stored.
+        return model.fit(catalog), catalog
+    return fit_or_recall(database, name, model, catalog), catalog
+
+
+def _fit_ratings(database: Database, config: Config) -> tuple[Scorer, Catalog]:
+    model = config.rating_model(config.run.listener_model)
+    if not (rated := take_full_snapshot(database).ratings):
+        raise BadInputError(NO_RATINGS)
+    return model.fit_ratings(rated), rated.catalog
+
+
+def _stored(fit: Fit, holder_id: int, typed: str) -> Queries:
+    """Return the query of the playlist or listener with this id."""
+    [row] = fit.catalog.playlists.numbers_of(np.array([holder_id]), fit.playlist_order)
+    if row == NONE:
+        raise NotFoundError(
+            f"{typed!r} was not there when the model was fitted. Call the recommender's refit()."
+        )
+    return fit.stored[row : row + 1]

@@ -9,6 +9,7 @@ from threading import Event
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from jobs.config.settings import Schedule
+from jobs.scheduling.trigger import ScheduleTrigger
 from warehouse.db.database import Database
 from warehouse.db.locks import is_held, try_lock
 from warehouse.errors import DatabaseFailedError
@@ -16,6 +17,10 @@ from warehouse.operations import slots
 from warehouse.operations.slots import Slot
 
 log = logging.getLogger(__name__)
+
+# Even when nothing is due, a scheduler must notice that another has died, or that the
+# database is back.
+_SECONDS_BETWEEN_CHECKS = 30
 
 # Returns why the slot needs another attempt, or None once its outcome is stored.
 Attempt = Callable[[Slot], str | None]
@@ -29,26 +34,33 @@ class Scheduler:
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     def serve(self) -> None:
-        """Tick until interrupted.
+        """Run each slot when it is due, until interrupted.
 
-        APScheduler only rings the bell, each quarter minute and however late. The work is done on
-        this thread, where signals arrive and no exception is swallowed.
+        APScheduler wakes this thread when a schedule or a retry is due. The work is done here,
+        where signals arrive and no exception is swallowed.
         """
-        bell = Event()
-        ringer = BackgroundScheduler(timezone=UTC)
-        ringer.add_job(bell.set, "cron", second="*/15", misfire_grace_time=None, coalesce=True)
+        awake = Event()
+        timer = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        for schedule in self.schedules.values():
+            timer.add_job(awake.set, ScheduleTrigger(schedule))
+        timer.add_job(awake.set, "interval", seconds=_SECONDS_BETWEEN_CHECKS)
         self.start()
-        ringer.start()
+        timer.start()
         try:
             while True:
                 try:
-                    self.tick()
+                    while self.tick():
+                        pass
+                    if retry_at := slots.next_retry(self.database, self.clock()):
+                        timer.add_job(
+                            awake.set, "date", run_date=retry_at, id="retry", replace_existing=True
+                        )
                 except DatabaseFailedError as error:
                     log.error("%s Trying again shortly.", error)
-                bell.wait()
-                bell.clear()
+                awake.wait()
+                awake.clear()
         finally:
-            ringer.shutdown()
+            timer.shutdown()
 
     def start(self) -> None:
         slots.forget_plans(self.database, self.clock(), self.schedules)
@@ -56,16 +68,17 @@ class Scheduler:
             due = schedule.next_after(self.clock()).astimezone(schedule.timezone)
             log.info("Schedule %s (%s) is next due at %s.", name, schedule.cron, due)
 
-    def tick(self) -> None:
-        """Plan each schedule's next slot, and attempt one that is due."""
+    def tick(self) -> bool:
+        """Plan each schedule's next slot, and attempt one that is due. Return whether one was."""
         now = self.clock()
         upcoming = {name: schedule.next_after(now) for name, schedule in self.schedules.items()}
         slots.plan(self.database, upcoming)
         with try_lock(self.database, slots.SCHEDULER_LOCK) as taken:
             if not taken or is_held(self.database, slots.ATTEMPT_LOCK):
-                return
+                return False
             if slot := slots.claim(self.database, now, self.schedules):
                 self._attempt(slot, self.schedules[slot.schedule])
+        return slot is not None
 
     def _attempt(self, slot: Slot, schedule: Schedule) -> None:
         allowed = schedule.retries + 1

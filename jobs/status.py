@@ -12,14 +12,14 @@ from warehouse.operations.status import Fact, read_status
 
 def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact]:
     facts = [
-        fact._replace(detail="overdue: `segue schedule` is busy, or not running")
+        fact._replace(detail="overdue: the scheduler is busy, or not running")
         if fact.what == "next slot" and fact.time < now and not fact.detail
         else fact
         for fact in read_status(database)
     ]
     planned = {fact.name for fact in facts if fact.what == "next slot"}
     facts += [
-        Fact("next slot", name, None, schedule.next_after(now), "once `segue schedule` is started")
+        Fact("next slot", name, None, schedule.next_after(now), "once `db.schedule()` is started")
         for name, schedule in config.schedules.items()
         if name not in planned
     ]

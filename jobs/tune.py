@@ -23,10 +23,10 @@ from warehouse.snapshot import take_full_snapshot
 
 
 def tune(database: Database, config: Config, plan: Plan, progress: Progress = no_progress) -> int:
-    """Store every trial, and each model's winner by each measure. Returns the run's id."""
+    """Store every candidate, and each model's winner by each measure. Returns the run's id."""
     snapshot, testing = take_full_snapshot(database), config.evaluation
     audience = plan.audience(config, snapshot)
-    trials = plan.trials(audience, whole_grid=True)
+    candidates = plan.candidates(audience, whole_grid=True)
     inner = Protocol(name=audience.protocols[0], seed=f"{testing.seed}/{VALIDATION}")
     validation = next(audience.splits(inner, within=next(plan.splits(audience))), None)
     if validation is None:
@@ -34,14 +34,16 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
 
     settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
     with (
-        workers(config.run.dask, _in_turn) as spread,
+        workers(config.run.dask, _in_turn) as parallel_map,
         start_run(database, "tuning", settings, seed=testing.seed) as run,
         reusing_fits(),
     ):
         run.describe(snapshot)
-        results = spread(partial(_try, validation, testing.k), [trial.model for trial in trials])
-        for done, (name, model) in enumerate(trials):
-            progress(f"{name}: trial {done + 1} of {len(trials)}", done / len(trials))
+        results = parallel_map(
+            partial(_try, validation, testing.k), [candidate.model for candidate in candidates]
+        )
+        for done, (name, model) in enumerate(candidates):
+            progress(f"{name}: candidate {done + 1} of {len(candidates)}", done / len(candidates))
             with run.timed("evaluate", name):
                 rows = as_rows(next(results))
             fit_id = run.add_fit(name, model.model_dump())
@@ -58,5 +60,5 @@ def _try(validation: Testbed, k: int, model: Parameters) -> Findings:
 
 
 def _in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Each trial uses every core itself, and shares what it can of its fit with the next."""
+    """Each candidate uses every core itself, and shares what it can of its fit with the next."""
     return map(work, items)

@@ -88,7 +88,7 @@ song_sets = st.sets(st.sampled_from("abcdefghij"))
 
 @st.composite
 def catalogs(draw):
-    """With empty playlists, twins, unused songs and overlapping genres."""
+    """With empty playlists, near_duplicates, unused songs and overlapping genres."""
     playlists = [draw(song_sets.filter(bool)), *draw(st.lists(song_sets, max_size=8))]
     genres = draw(st.dictionaries(st.sampled_from("wxyz"), song_sets))
     catalog = catalog_of(

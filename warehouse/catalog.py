@@ -17,7 +17,9 @@ Texts: TypeAlias = NDArray[np.object_]
 Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 
 NONE = -1  # In place of a song's, an artist's or a playlist's number.
-TWIN_OVERLAP = 0.8  # Playlists are near-duplicates if they share this much of all their songs.
+NEAR_DUPLICATE_OVERLAP = (
+    0.8  # Playlists are near-duplicates if they share this much of all their songs.
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Keyed:
     def take(self, numbers: Integers) -> Self:
         return replace(self, **{name: array[numbers] for name, array in vars(self).items()})
 
-    def with_strangers(self, keys: Sequence[str]) -> Self:
+    def with_placeholders(self, keys: Sequence[str]) -> Self:
         """These, followed by some that are in no database and of which only a key is known."""
         blanks = {"O": "", "i": NONE, "f": np.nan}
         added = {
@@ -45,11 +47,16 @@ class Keyed:
         added["ids"] = self.ids.min(initial=NONE) - 1 - np.arange(len(keys))
         return replace(self, **{name: np.append(vars(self)[name], added[name]) for name in added})
 
-    def numbers_of(self, ids: Integers) -> Integers:
-        """The number of each database id, or NONE for an id that is not here."""
+    with_strangers = with_placeholders  # Its released name.
+
+    def numbers_of(self, ids: Integers, order: Integers | None = None) -> Integers:
+        """Return the number of each database id, or NONE for an id that is not here.
+
+        A caller that asks often can keep `np.argsort(self.ids)`, and pass it as `order`.
+        """
         if not len(self):
             return np.full(len(ids), NONE)
-        order = np.argsort(self.ids)
+        order = np.argsort(self.ids) if order is None else order
         nearest = order[np.searchsorted(self.ids, ids, sorter=order).clip(max=len(self) - 1)]
         return np.where(self.ids[nearest] == ids, nearest, NONE)
 
@@ -183,7 +190,7 @@ class Catalog:
         """The catalogue with more playlists after its own. Songs get new numbers."""
         return replace(
             self,
-            playlists=self.playlists.with_strangers(keys),
+            playlists=self.playlists.with_placeholders(keys),
             entries=csr_array(vstack([self.entries, entries])),
             libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),
         ).renumbered()

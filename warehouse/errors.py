@@ -1,4 +1,8 @@
-"""Expected errors. Each carries one message for the user and the exit code that goes with it."""
+"""The errors that Segue expects. Each has a message for the user, and an exit code.
+
+A message names options and next steps as Python spells them, in backticks: `sync=True`, `source=`
+or `db.run()`. The command line respells these as its own flags and commands.
+"""
 
 import errno
 import re
@@ -19,8 +23,9 @@ class SegueError(Exception):
 
     exit_code = 1
 
-    def __init__(self, *args: object) -> None:
+    def __init__(self, *args: object, run_id: int | None = None) -> None:
         """A message may quote what the user typed, and that may be a URL with a password."""
+        self.run_id = run_id  # The stored run that the error is about, if there is one.
         super().__init__(
             *(hide_passwords(each) if isinstance(each, str) else each for each in args)
         )
@@ -30,6 +35,14 @@ class BadInputError(SegueError):
     """A file, option or setting is wrong. Nothing was changed."""
 
     exit_code = 2
+
+
+class NotFoundError(BadInputError):
+    """A playlist, listener, song or other thing that was named does not exist."""
+
+
+class AmbiguousError(BadInputError):
+    """A key or a name fits several things, usually in different sources."""
 
 
 class SchemaMismatchError(BadInputError):
@@ -53,7 +66,7 @@ class ClusterFailedError(SegueError):
 
 
 class RunRejectedError(SegueError):
-    """The gate kept a night's lists from being published."""
+    """A run was much worse than the last one, so its lists were not published."""
 
 
 class ModelsFailedError(SegueError):

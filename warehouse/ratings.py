@@ -97,19 +97,21 @@ class Ratings:
         catalog = replace(self.catalog, playlists=self.listeners.take(theirs))
         return self.of(catalog, rated, self.scales[theirs])
 
-    def with_strangers(self, listeners: Sequence[str], songs: Sequence[str] = ()) -> Self:
+    def with_placeholders(self, listeners: Sequence[str], songs: Sequence[str] = ()) -> Self:
         """With more listeners and songs, which have no ratings, after the others."""
         old = self.catalog
         unknown = empty_matrix((len(old.genre_names), len(songs)))
         catalog = replace(
             old,
-            playlists=old.playlists.with_strangers(listeners),
-            songs=old.songs.with_strangers(songs),
+            playlists=old.playlists.with_placeholders(listeners),
+            songs=old.songs.with_placeholders(songs),
             genres=csr_array(hstack([old.genres, unknown], format="csr")),
         )
         scale = self.scales[self.rated.listeners[0]]
         scales = np.vstack([self.scales, np.tile(scale, (len(listeners), 1))])
         return self.of(catalog, self.rated, scales)
+
+    with_strangers = with_placeholders  # Its released name.
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(self.catalog.fingerprint().encode())

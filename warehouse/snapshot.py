@@ -23,8 +23,8 @@ from warehouse.ratings import Rated, Ratings
 from warehouse.schema.serving import in_force
 from warehouse.text.names import base_title, real_name
 
-NO_PLAYLISTS = "There are no playlists with songs. Add some with: segue import playlists FILE"
-NO_RATINGS = "There are no ratings. Add some with: segue import ratings FILE"
+NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
+NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
 
 _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}

@@ -50,7 +50,7 @@ class Split(Section):
     @model_validator(mode="after")
     def _has_a_weight_each(self) -> Self:
         if self.weights and len(self.weights) != len(self.models):
-            raise ValueError("give a weight for each model, as in --weights 95/5")
+            raise ValueError("give a weight for each model, as in `weights='95/5'`")
         return self
 
 

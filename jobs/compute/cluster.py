@@ -17,7 +17,7 @@ _PREFIX = "segue/"
 
 
 class Cluster:
-    """A `Spread`."""
+    """A `ParallelMap`."""
 
     def __init__(self, client: Client, address: str) -> None:
         self.client, self.address = client, address

@@ -14,7 +14,7 @@ THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1)
 AHEAD = 16  # Items per thread: enough to keep them busy while the consumer writes.
 
 
-class Spread(Protocol):
+class ParallelMap(Protocol):
     """Like `map`: each item's result, in order, wherever it was worked out."""
 
     def __call__(
@@ -42,6 +42,8 @@ def started_ahead(futures: Iterable[Item], ahead: int) -> Iterator[Item]:
 
 
 def map_blocks(
-    work: Callable[[slice], Result], rows: int, size: int, spread: Spread = in_threads
+    work: Callable[[slice], Result], rows: int, size: int, parallel_map: ParallelMap = in_threads
 ) -> Iterator[Result]:
-    return spread(work, (slice(start, min(start + size, rows)) for start in range(0, rows, size)))
+    return parallel_map(
+        work, (slice(start, min(start + size, rows)) for start in range(0, rows, size))
+    )

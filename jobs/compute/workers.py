@@ -2,11 +2,11 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from jobs.compute.threads import Spread
+from jobs.compute.threads import ParallelMap
 from warehouse.errors import BadInputError
 
 
-def workers(address: str | None, here: Spread) -> AbstractContextManager[Spread]:
+def workers(address: str | None, here: ParallelMap) -> AbstractContextManager[ParallelMap]:
     if not address:
         return nullcontext(here)
     try:

@@ -1,7 +1,7 @@
-"""Load the settings: their defaults, then `segue.toml`, then `--set`."""
+"""Load the settings: their defaults, then `segue.toml`, then the caller's overrides."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from inspect import isabstract
 from pathlib import Path
@@ -23,7 +23,10 @@ Validated = TypeVar("Validated", bound=BaseModel)
 
 
 class Config(Settings):
+    """The settings of a job, and the models that they describe. A change makes a copy."""
+
     _file: Path | None = PrivateAttr(default=None)
+    _objects: "dict[str, Parameters]" = PrivateAttr(default={})  # Models passed as objects.
 
     def database(self, url: str) -> Database:
         """The database at `url`. No output of a job on it may replace the configuration."""
@@ -33,36 +36,65 @@ class Config(Settings):
         return database
 
     def parameters(self, name: str, **changes: object) -> "Parameters":
-        """The named model, with its configured parameters."""
-        return validated(_load(name), self.models.get(name, {}) | changes, within=name)
+        """Return the named model, with its configured parameters and then these changes.
+
+        For a model that was passed as an object, what is set on it wins over the configuration.
+        """
+        if (given := self._objects.get(name)) is None:
+            return validated(_load(name), self.models.get(name, {}) | changes, within=name)
+        own = {field: getattr(given, field) for field in given.model_fields_set}
+        values = self.models.get(name, {}) | own | changes
+        checked = validated(type(given), values, within=name)
+        return given.model_copy(update={field: getattr(checked, field) for field in values})
 
     def model(self, name: str, **changes: object) -> "Model":
-        """The same, where it must be a model for playlists."""
-        if not suits_playlists(name):
+        """Like `parameters`, but refuse a model that cannot recommend for playlists."""
+        if not self.suits_playlists(name):
             raise BadInputError(
                 f"{name} is a model of ratings. For playlists: {', '.join(MODELS)}."
             )
         return cast("Model", self.parameters(name, **changes))
 
     def rating_model(self, name: str, **changes: object) -> "RatingModel":
-        if not suits_listeners(name):
+        """Like `parameters`, but refuse a model that cannot recommend for listeners."""
+        if not self.suits_listeners(name):
             raise BadInputError(
                 f"{name} is a model of playlists. For ratings: {', '.join(RATING_MODELS)}."
             )
         return cast("RatingModel", self.parameters(name, **changes))
 
+    def suits_playlists(self, name: str) -> bool:
+        given = self._objects.get(name)
+        return suits_playlists(name) if given is None else hasattr(given, "fit")
+
+    def suits_listeners(self, name: str) -> bool:
+        given = self._objects.get(name)
+        return suits_listeners(name) if given is None else hasattr(given, "fit_ratings")
+
+    @property
+    def object_names(self) -> list[str]:
+        """The names of the models that were passed as objects."""
+        return list(self._objects)
+
+    def with_objects(self, models: "Mapping[str, Parameters]") -> "Config":
+        """Return a copy in which these names stand for these models."""
+        copy = self.model_copy()
+        copy._objects = {**self._objects, **models}
+        return copy
+
     def with_options(self, section: str, **options: object) -> "Config":
-        """These settings, with the options of a section that were given on the command line."""
+        """Return a copy with these keys of a section changed. None leaves a key as it is."""
         given = {name: value for name, value in options.items() if value is not None}
         old: BaseModel = getattr(self, section)
-        new = validated(type(old), old.model_dump(exclude_unset=True) | given, within=section)
+        values = old.model_dump(exclude_unset=True) | given
+        new = validated(type(old), values, section, self.object_names)
         return self.model_copy(update={section: new})
 
     def with_run(self, **options: object) -> "Config":
         return self.with_options("run", **options)
 
     def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
-        """These settings, with these models' parameters wherever the user has set none."""
+        """Return a copy with these models' parameters wherever the user has set none."""
         models = {name: {**own, **self.models.get(name, {})} for name, own in params.items()}
         return self.model_copy(update={"models": self.models | models})
 
@@ -94,10 +126,14 @@ def _load(name: str) -> "type[Parameters]":
     return found
 
 
-def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Config:
+def load_config(
+    path: Path | None = None, assignments: Sequence[str] | Mapping[str, object] = ()
+) -> Config:
+    """Read the file, and override it with `"run.top=50"` or with `{"run.top": 50}`."""
     values = read_config(path)
-    for assignment in assignments:
-        _assign(values, assignment)
+    pairs = _flattened(assignments) if isinstance(assignments, Mapping) else map(_pair, assignments)
+    for key, value in pairs:
+        _assign(values, key, value)
     config = validated(Config, values)
     config._file = path and path.absolute()
     for name in config.models:
@@ -105,31 +141,57 @@ def load_config(path: Path | None = None, assignments: Sequence[str] = ()) -> Co
     return config
 
 
-def _assign(values: dict[str, Any], assignment: str) -> None:
-    """Apply `MODEL.PARAM=VALUE` or `SECTION.KEY=VALUE`."""
+def _pair(assignment: str) -> tuple[list[str], object]:
     name, equals, text = assignment.partition("=")
-    *tables, key = name.strip().rsplit(".", 1 if ":" in name else -1)  # An import path has dots.
-    if not (equals and tables):
-        raise BadInputError(f"--set {name} needs the form MODEL.PARAM=VALUE, as in nmf.factors=50.")
-    for table in tables if tables[0] in Config.model_fields else ["models", *tables]:
+    if not (equals and "." in name):
+        raise BadInputError(
+            f"`settings=` {name} needs the form MODEL.PARAM=VALUE, as in nmf.factors=50."
+        )
+    return _parts(name), parse_value(text)
+
+
+def _flattened(settings: Mapping[str, object]) -> Iterator[tuple[list[str], object]]:
+    """Yield the path and the value of each setting, whether it is nested or has a dotted name."""
+    for name, value in settings.items():
+        if isinstance(value, Mapping):
+            tables = [name] if ":" in name else _parts(name)
+            yield from (([*tables, *path], inner) for path, inner in _flattened(value))
+        else:
+            yield _parts(name), value
+
+
+def _parts(name: str) -> list[str]:
+    return name.strip().rsplit(".", 1 if ":" in name else -1)  # An import path has dots.
+
+
+def _assign(values: dict[str, Any], path: list[str], value: object) -> None:
+    """Set a key of a section, or a parameter of a model."""
+    is_parameter = len(path) > 1 and path[0] not in Config.model_fields
+    for table in ["models", *path[:-1]] if is_parameter else path[:-1]:
         values = values.setdefault(table, {})
         if not isinstance(values, dict):
-            raise BadInputError(f"--set {name}: {table} has no keys under it.")
-    values[key] = parse_value(text)
+            raise BadInputError(f"`settings=` {'.'.join(path)}: {table} has no keys under it.")
+    values[path[-1]] = value
 
 
 def parse_value(text: str) -> object:
-    """As in TOML, but text needs no quotes."""
+    """Read a value as TOML would, except that text needs no quotes."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
         return text.strip()
 
 
-def validated(kind: type[Validated], values: dict[str, Any], within: str = "") -> Validated:
-    """The message names keys but repeats no value, since one may be a password."""
+def validated(
+    kind: type[Validated], values: dict[str, Any], within: str = "", models: Collection[str] = ()
+) -> Validated:
+    """Build `kind` from the values, or raise `BadInputError`.
+
+    The message names keys but repeats no value, since one may be a password. `models` are names
+    that count as models besides Segue's own.
+    """
     try:
-        return kind.model_validate(values)
+        return kind.model_validate(values, context=models)
     except ValidationError as error:
         problems = []
         for problem in error.errors():

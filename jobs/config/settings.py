@@ -1,16 +1,28 @@
 """Every key of `segue.toml`, with its default. Models declare their own parameters."""
 
 import re
+from dataclasses import fields
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
 
 from jobs.config.times import check_cron, next_time, parse_duration
 from jobs.models import ALL_MODELS, BASELINES
+from warehouse.importers import ImportOptions, parse_scale
+from warehouse.importers.stream import Kind, Scale
 
 MAX_TOP = 1000
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
@@ -18,8 +30,9 @@ _MAX_PORT = 65_535
 _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
-def _known_model(name: str) -> str:
-    if name not in ALL_MODELS and not _IMPORT_PATH.fullmatch(name):
+def _known_model(name: str, info: ValidationInfo) -> str:
+    """The validation's context holds the names of the models that were passed as objects."""
+    if name not in (*ALL_MODELS, *(info.context or ())) and not _IMPORT_PATH.fullmatch(name):
         close = "".join(f"did you mean {each}? " for each in get_close_matches(name, ALL_MODELS, 1))
         raise ValueError(
             f"there is no model {name!r}; {close}the models are {', '.join(ALL_MODELS)}, "
@@ -56,12 +69,16 @@ class Section(BaseModel):
 class RunSettings(Section):
     models: ModelNames = Field(
         default=[name for name in ALL_MODELS if name not in BASELINES],
-        description="The models of a night",
+        description="The models that a night runs",
     )
-    default_model: ModelName = Field(default="noisy_bayes", description="The model that is served")
-    listener_model: ModelName = Field(default="biased_mf", description="The same, for listeners")
+    default_model: ModelName = Field(
+        default="noisy_bayes", description="The model served to playlists"
+    )
+    listener_model: ModelName = Field(
+        default="biased_mf", description="The model served to listeners"
+    )
     tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
-    top: int = Field(default=20, ge=1, le=MAX_TOP, description="Songs per list")
+    top: int = Field(default=20, ge=1, le=MAX_TOP, description="The number of songs in a list")
     evaluate: bool = Field(default=True, description="Whether a night measures its models")
     keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
     dask: Annotated[str, AfterValidator(_dask_address)] = Field(
@@ -70,51 +87,75 @@ class RunSettings(Section):
 
 
 class EvaluationSettings(Section):
-    playlists: int = Field(default=2000, ge=2, description="Test playlists, at most")
-    k: int = Field(default=20, ge=1, le=MAX_TOP, description="The cut-off of the measures")
-    seed: int = Field(default=0, ge=0, lt=2**63, description="Chooses test playlists and cues")
+    playlists: int = Field(default=2000, ge=2, description="The most playlists to test on")
+    k: int = Field(default=20, ge=1, le=MAX_TOP, description="How many songs of a list are judged")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="The seed of the random splits")
     like: float | None = Field(default=None, description="The lowest rating that is a like")
 
 
 class TuningSettings(Section):
-    playlist_measure: str = Field(default="ndcg", description="Whose winners a night adopts")
-    rating_measure: str = Field(default="rmse", description="The same, for models of ratings")
+    playlist_measure: str = Field(
+        default="ndcg", description="The metric whose winners are adopted"
+    )
+    rating_measure: str = Field(default="rmse", description="The same metric for rating models")
 
 
 class RuleSettings(Section):
-    per_artist: int = Field(default=0, ge=0, le=MAX_TOP, description="Songs per artist; 0 for any")
+    per_artist: int = Field(
+        default=0,
+        ge=0,
+        le=MAX_TOP,
+        description="The most songs by one artist in a list, or 0 for no cap",
+    )
     other_releases: bool = Field(default=False, description="Allow other releases of a held song")
 
 
 class GateSettings(Section):
-    max_shrink: float = Field(default=0.25, ge=0, le=1, description="Of the catalogue, in a night")
-    max_drop: float = Field(default=0.1, ge=0, le=1, description="Of the default model's NDCG")
+    max_shrink: float = Field(
+        default=0.25,
+        ge=0,
+        le=1,
+        description="Reject a run if the catalogue shrinks by more than this fraction",
+    )
+    max_drop: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        description="Reject a run if the served model's NDCG falls by this fraction",
+    )
 
 
-class ImportStep(Section):
-    """The arguments of `segue import`."""
+def _import_options(*left_out: str) -> Any:
+    """Return a section that has the fields of `ImportOptions`, and so checks their values."""
+    keys: dict[str, Any] = {
+        option.name: (option.type, getattr(ImportOptions(), option.name))
+        for option in fields(ImportOptions)
+        if option.name not in left_out
+    }
+    keys["scale"] = Annotated[Scale | None, BeforeValidator(_scale)], None
+    return create_model("ImportSettings", __base__=Section, **keys)
 
-    kind: Literal["playlists", "songs", "ratings", "responses", "events"]
+
+def _scale(value: object) -> object:
+    return parse_scale(value) if isinstance(value, str) else value
+
+
+ImportSettings = _import_options()
+_UnattendedImportSettings = _import_options("force", "dry_run")
+
+
+class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
+    """One import of a schedule: what to read, and the options of an import."""
+
+    kind: Kind
     paths: list[Path] = Field(default=[])
     url: str | None = Field(default=None, alias="from", repr=False)
     query: Path | None = None
-    source: str | None = None
-    sync: bool = False
-    replace: bool = False
-    format: str | None = None
-    columns: dict[str, str] = Field(default={})
-    encoding: str | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    title_first: bool | None = None
-    library: bool = False
-    scale: tuple[float, float] | None = None
-    skip_bad_rows: bool = False
-    rejects: Path | None = None
 
     @property
     def options(self) -> dict[str, Any]:
         """The arguments of `ImportOptions`."""
-        return self.model_dump(exclude={"kind", "paths", "url", "query"})
+        return {name: getattr(self, name) for name in _UnattendedImportSettings.model_fields}
 
     @model_validator(mode="after")
     def _has_one_input(self) -> Self:
@@ -126,8 +167,10 @@ class ImportStep(Section):
 class Schedule(Section):
     cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
     timezone: ZoneInfo = ZoneInfo("UTC")
-    models: ModelNames | None = Field(default=None, description="In place of run.models")
-    imports: list[ImportStep] = Field(default=[], description="Done in order, before the night")
+    models: ModelNames | None = Field(
+        default=None, description="The models to run, in place of run.models"
+    )
+    imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
     report: Path | None = Field(default=None, description="Where to write the page after a night")
     time_limit: Duration = timedelta(hours=4)
     retries: int = Field(default=2, ge=0, le=100)

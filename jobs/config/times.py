@@ -34,11 +34,7 @@ def check_cron(expression: str) -> str:
 
 
 def next_time(cron: str, zone: ZoneInfo, after: datetime) -> datetime:
-    """When Debian's cron would next fire, clock changes included.
-
-    APScheduler's own reading differs: its weeks start on Monday, and it wants the day of the month
-    and the weekday both to match.
-    """
+    """Return when Debian's cron would next fire, changes of the clock included."""
     times = (time.astimezone(UTC) for time in CronSim(cron, after.astimezone(zone)))
     # During a repeated hour, the next time on the wall may have passed once already.
     return next(time for time in times if time > after)
@@ -48,6 +44,21 @@ def parse_duration(text: object) -> timedelta:
     if not (isinstance(text, str) and (found := _DURATION.fullmatch(text.strip().lower()))):
         raise ValueError("a duration is a number and a unit, such as 90s, 5m, 26h or 2d")
     return timedelta(seconds=float(found[1]) * _SECONDS[found[2][0]])
+
+
+def parse_expiry(when: str | datetime | timedelta) -> datetime:
+    """Return a future time, from a duration or an ISO time. Without a zone it is in UTC."""
+    now = datetime.now(UTC)
+    if not isinstance(when, datetime | timedelta):
+        try:
+            is_duration = _DURATION.fullmatch(str(when).strip().lower())
+            when = parse_duration(when) if is_duration else datetime.fromisoformat(str(when))
+        except ValueError:
+            raise ValueError("give a duration such as 7d, or a time such as 2030-01-31") from None
+    time = now + when if isinstance(when, timedelta) else when.replace(tzinfo=when.tzinfo or UTC)
+    if time <= now:
+        raise ValueError("that time has passed")
+    return time
 
 
 def describe_duration(duration: timedelta) -> str:

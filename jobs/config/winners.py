@@ -16,5 +16,5 @@ def with_winners(database: Database, config: Config) -> Config:
     winners = newest_winners(database, config.tuning.rating_measure, ["prediction", "listener"])
     winners |= newest_winners(database, config.tuning.playlist_measure, ["playlist"])
     if not winners:
-        log.warning("No model has a winner by the measures of [tuning] yet. Run: segue tune")
+        log.warning("No model has a winner by the measures of [tuning] yet. Run `db.tune()`.")
     return config.with_defaults(winners)

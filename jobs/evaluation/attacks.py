@@ -37,7 +37,7 @@ def attack(
     testbed: Testbed, model: Parameters, targets: Sequence[int], size: float, k: int, seed: int
 ) -> Findings:
     """`size` is the number of fakes, as a share of the real. Each target is attacked on its own."""
-    honest, ids, found = testbed.fit(model), testbed.askers()[0], []
+    honest, ids, found = testbed.fit(model), testbed.tested_queries()[0], []
     for target_id in targets:
         before, listed = _standing(testbed, honest, target_id, k)
         findings: Findings = {
@@ -58,7 +58,7 @@ def attack(
 
 def _standing(testbed: Testbed, scorer: Scorer, target_id: int, k: int) -> tuple[Floats, Floats]:
     """The target's score for each query, and whether it is listed; NaN where it is a cue."""
-    queries = testbed.askers()[1]
+    queries = testbed.tested_queries()[1]
     target = np.tile(testbed.catalog.songs.numbers_of(np.array([target_id])), (len(queries), 1))
     scores = scorer.score(queries, target)[:, 0]
     if isinstance(scorer, Predictor):

@@ -1,6 +1,5 @@
 """Is one model better than another? Paired t-tests on the same playlists or listeners."""
 
-import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key, Tally
 from jobs.evaluation.metrics.registry import MEASURES
@@ -99,8 +97,16 @@ def judge(family: Sequence[Comparison], kind: str) -> Iterator[dict[str, object]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    gc.freeze()  # statsmodels collects garbage at each call, which takes longer than all the tests.
-    try:
-        return [*map(float, multipletests(p_values, method="holm")[1])] if p_values else []
-    finally:
-        gc.unfreeze()
+    """Correct a family of p-values for multiple comparisons, by Holm's step-down method.
+
+    Of m values, the smallest is multiplied by m, the next by m − 1, and so on. A corrected value
+    is never below the one before it, and never above 1.
+
+    >>> holm([0.04, 0.01, 0.03])
+    [0.06, 0.03, 0.06]
+    """
+    order = np.argsort(p_values)
+    scaled = np.take(p_values, order) * np.arange(len(order), 0, -1)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(scaled).clip(max=1)
+    return [*map(float, corrected)]

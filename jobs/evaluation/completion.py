@@ -33,7 +33,7 @@ class CompletionSplit(Testbed):
     segments: dict[str, Cases]  # By the number of cues. Segment `all` averages them.
     kinds: dict[str, Booleans]  # The other segments of the test playlists.
     # Ids of songs that no list may hold, since being unused betrays them.
-    giveaways: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    unseen_songs: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
 
     @property
     def catalog(self) -> Catalog:
@@ -48,7 +48,7 @@ class CompletionSplit(Testbed):
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
         songs = self.training.songs
-        rules = replace(Rules.none(len(songs)), blocked=np.isin(songs.ids, self.giveaways))
+        rules = replace(Rules.none(len(songs)), blocked=np.isin(songs.ids, self.unseen_songs))
         outcomes = {
             segment: measure_lists(
                 scorer, self.queries(segment), cases.withheld, self.training, k, rules
@@ -64,7 +64,7 @@ class CompletionSplit(Testbed):
     def predict(self, scorer: Scorer, k: int) -> int:
         return len(rank(scorer, self.queries(_TYPICAL), k).songs)
 
-    def askers(self) -> tuple[Integers, Queries]:
+    def tested_queries(self) -> tuple[Integers, Queries]:
         return self.playlists.ids, self.queries(_TYPICAL)
 
     def thinned(self, share: float, seed: int) -> Self:

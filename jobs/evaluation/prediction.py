@@ -60,7 +60,7 @@ class RatingSplit(Testbed):
         assert isinstance(scorer, Predictor)
         return len(scorer.predict(self.test.listeners, self.test.songs).estimates)
 
-    def askers(self) -> tuple[Integers, Queries]:
+    def tested_queries(self) -> tuple[Integers, Queries]:
         rows = self._sampled(self.test.listeners)
         return self.training.listeners.ids[rows], Queries.of_playlists(self.catalog)[rows]
 
@@ -71,7 +71,7 @@ class RatingSplit(Testbed):
     def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
         """A fake gives the target the top rating, and a bandwagon's songs too."""
         real, songs = self.training, profiles.indices
-        larger = real.with_strangers([kind] * profiles.shape[0])
+        larger = real.with_placeholders([kind] * profiles.shape[0])
         listeners = len(real.listeners) + row_of_each_cell(profiles)
         centres = np.full(len(songs), real.mean)
         if kind == "average":

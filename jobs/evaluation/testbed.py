@@ -27,7 +27,7 @@ class Testbed(ABC):
         """Do the work whose cost is measured, and return how many predictions it made."""
 
     @abstractmethod
-    def askers(self) -> tuple[Integers, Queries]:
+    def tested_queries(self) -> tuple[Integers, Queries]:
         """The ids of the units that are tested, and a query for each."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from jobs.compute.threads import Spread, in_threads, map_blocks
+from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
@@ -27,7 +27,7 @@ def rank_blocks(
     queries: Queries,
     n: int,
     rules: Rules | None = None,
-    spread: Spread = in_threads,
+    parallel_map: ParallelMap = in_threads,
 ) -> Iterator[Lists]:
     """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
     applied = rules or Rules.none(queries.cues.shape[1])
@@ -38,7 +38,7 @@ def rank_blocks(
         lambda rows: _rank(scorer, queries[rows], n, applied, n),
         len(queries),
         size,
-        spread,
+        parallel_map,
     )
 
 

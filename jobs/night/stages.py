@@ -10,7 +10,7 @@ from time import perf_counter
 import numpy as np
 
 from jobs.compute.progress import Progress
-from jobs.compute.threads import Spread
+from jobs.compute.threads import ParallelMap
 from jobs.config import Config
 from jobs.evaluation.metrics.estimates import Findings, Tally, as_rows
 from jobs.evaluation.testbed import Testbed
@@ -51,7 +51,7 @@ class Night:
     config: Config
     snapshot: Snapshot
     progress: Progress
-    spread: Spread
+    parallel_map: ParallelMap
 
     def __post_init__(self) -> None:
         self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
@@ -147,7 +147,9 @@ class Night:
             tested = everyone.take(everyone.numbers_of(ndcg.units))
             rows = (
                 {"playlist_source": source, "playlist_key": key, "ndcg": value}
-                for source, key, value in zip(tested.sources, tested.keys, ndcg.tops, strict=True)
+                for source, key, value in zip(
+                    tested.sources, tested.keys, ndcg.numerators, strict=True
+                )
             )
             self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
 
@@ -156,7 +158,7 @@ class Night:
         catalog, top = audience.catalog, self.config.run.top
         target = self.run.database, audience.table, fit_id
         queries = Queries.of_playlists(catalog)
-        blocks = rank_blocks(scorer, queries, top, audience.rules, self.spread)
+        blocks = rank_blocks(scorer, queries, top, audience.rules, self.parallel_map)
         start, writing, done = perf_counter(), 0.0, 0
         for lists in _batches(blocks):
             began = perf_counter()

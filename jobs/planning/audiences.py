@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from sqlalchemy import Table
 
-from jobs.config import Config, suits_listeners, suits_playlists
+from jobs.config import Config
 from jobs.evaluation.metrics.estimates import Key
 from jobs.evaluation.prediction import RatingSplit
 from jobs.evaluation.splitting.playlists import TOO_SMALL, split_playlists
@@ -90,7 +90,7 @@ class PlaylistAudience(Audience):
         return Key("ndcg", self.config.evaluation.k, "playlist")
 
     def suits(self, model: str) -> bool:
-        return suits_playlists(model)
+        return self.config.suits_playlists(model)
 
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.model(name, **changes)
@@ -121,7 +121,7 @@ class ListenerAudience(Audience):
         return Key("rmse", None, "listener")
 
     def suits(self, model: str) -> bool:
-        return suits_listeners(model)
+        return self.config.suits_listeners(model)
 
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.rating_model(name, **changes)

@@ -1,17 +1,17 @@
-"""What an offline experiment is to do, and the splits and models that follow from it."""
+"""What an evaluation or a tuning run is to do, and the splits and models that follow from it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from jobs.config import Config, parse_value, suits_playlists
+from jobs.config import Config, parse_value
 from jobs.config.settings import ModelNames, Section
-from jobs.evaluation.paper.choice_sets import Foils, Librarian
+from jobs.evaluation.paper.choice_sets import ChoiceSetSampler, Foils
 from jobs.evaluation.paper.selection import THRESHOLD
 from jobs.evaluation.paper.split import PaperSplit
 from jobs.evaluation.splitting.playlists import CUE_COUNTS
@@ -24,14 +24,15 @@ from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, read_rating_keys
 from warehouse.snapshot import Snapshot
 
-MAX_TRIALS = 1000  # Of one model.
+MAX_CANDIDATES = 1000  # Of one model.
+DEFAULT_ATTACK = 0.05  # Fake profiles per real one, where only the targets are named.
 _UNTESTABLE = {
     "time": "A time split needs times on both sides of its cut: added_at, or rated_at.",
     "one_plus_random": "No rating at the top of the scale could be withheld.",
 }
 
 
-class Trial(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     model: Parameters
 
@@ -61,13 +62,19 @@ class Plan(Section):
     foils: Foils = "uniform"
     threshold: float = Field(default=THRESHOLD, ge=0, le=1)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _targets_imply_an_attack(cls, values: dict[str, Any]) -> dict[str, Any]:
+        needs_default = values.get("targets") and values.get("attack") is None
+        return values | {"attack": DEFAULT_ATTACK} if needs_default else values
+
     def audience(self, config: Config, snapshot: Snapshot) -> Audience:
         catalog, ratings = snapshot
         audience: Audience
         named = self.models or _parse_varied(self.vary)
         for_ratings = (
             self.test
-            or not all(map(suits_playlists, named))
+            or not all(map(config.suits_playlists, named))
             or (ratings and not catalog.entries.nnz)
         )
         if self.kind == "playlists" or not (self.kind or for_ratings):
@@ -85,13 +92,13 @@ class Plan(Section):
 
     def protocol_for(self, audience: Audience) -> str:
         if self.test and (self.protocol or isinstance(audience, PlaylistAudience)):
-            raise BadInputError("--test names ratings to withhold, in place of a --protocol.")
+            raise BadInputError("`test=` names ratings to withhold, in place of a `protocol=`.")
         if self.protocol and self.protocol not in audience.protocols:
             raise BadInputError(
                 f"The protocols for {audience.name}: {', '.join(audience.protocols)}."
             )
         if self.protocol != "paper" and self.model_fields_set & {"foils", "threshold"}:
-            raise BadInputError("--foils and --threshold apply only to --protocol paper.")
+            raise BadInputError("`foils=` and `threshold=` apply only to `protocol='paper'`.")
         if "test_share" in self.model_fields_set and not self.protocol and not self.test:
             return "holdout"
         return "test_file" if self.test else self.protocol or audience.protocols[0]
@@ -102,7 +109,7 @@ class Plan(Section):
         if self.test and isinstance(audience, ListenerAudience):
             return iter([_withhold_file(audience, self.test)])
         if name == "paper":
-            return iter([self._libraries(audience)])
+            return iter([self._paper_split(audience)])
         folds = audience.splits(
             Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed)
         )
@@ -110,35 +117,40 @@ class Plan(Section):
             raise BadInputError(_UNTESTABLE.get(name, audience.too_small))
         return chain([first], folds)
 
-    def trials(self, audience: Audience, *, whole_grid: bool = False) -> list[Trial]:
+    def candidates(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
         """Each model in each setting. The whole grid leaves out what the user has fixed."""
         varied = _parse_varied(self.vary)
         names = self.models or list(varied) or audience.usual_models
         if strays := set(varied) - set(names):
-            raise BadInputError(f"{min(strays)} is varied, but is not among --models.")
+            raise BadInputError(f"{min(strays)} is varied, but is not among `models=`.")
         if not names:
             raise BadInputError(f"Name models for {audience.name}: {', '.join(audience.models)}.")
-        if (
-            self.protocol == "paper"
-        ):  # Popularity alone gives a falling gradient: it is the control.
+        if self.protocol == "paper":
+            # Popularity alone gives a falling gradient, so it serves as the control.
             names = [*names, "popularity"]
-        trials = []
+        candidates = []
         for name in names:
             model, grid = audience.model(name), varied.get(name, {})
             if whole_grid and not grid:
                 grid = {p: v for p, v in model.grid().items() if p not in model.model_fields_set}
-            trials += [
-                Trial(name, audience.model(name, **each)) for each in combinations(name, grid)
+            candidates += [
+                Candidate(name, audience.model(name, **each)) for each in combinations(name, grid)
             ]
-        return list(dict.fromkeys(trials))
+        return list(
+            {(name, repr(model)): Candidate(name, model) for name, model in candidates}.values()
+        )
 
-    def _libraries(self, audience: Audience) -> Testbed:
+    def trials(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
+        """The released name of `candidates`."""
+        return self.candidates(audience, whole_grid=whole_grid)
+
+    def _paper_split(self, audience: Audience) -> Testbed:
         catalog, testing = audience.catalog, audience.config.evaluation
         usable = np.ones(len(catalog.songs), bool)
-        librarian = Librarian.of(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
-        if not (libraries := librarian.libraries(testing.playlists)):
-            raise BadInputError(librarian.what_is_missing())
-        return PaperSplit.of(librarian.catalog, libraries, self.threshold)
+        sampler = ChoiceSetSampler.of(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
+        if not (choice_sets := sampler.choice_sets(testing.playlists)):
+            raise BadInputError(sampler.what_is_missing())
+        return PaperSplit.of(sampler.catalog, choice_sets, self.threshold)
 
 
 def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object]]]:
@@ -153,8 +165,10 @@ def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object
 
 
 def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
-    if (size := prod(map(len, grid.values()))) > MAX_TRIALS:
-        raise BadInputError(f"{name} would have {size:,} settings. The limit is {MAX_TRIALS:,}.")
+    if (size := prod(map(len, grid.values()))) > MAX_CANDIDATES:
+        raise BadInputError(
+            f"{name} would have {size:,} settings. The limit is {MAX_CANDIDATES:,}."
+        )
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
@@ -168,7 +182,7 @@ def _withhold_file(audience: ListenerAudience, path: Path) -> Testbed:
         raise BadInputError(f"No listener in {path} is in the database. Import the ratings first.")
     if len(sources) > 1:
         raise BadInputError(
-            f"The listeners in {path} could be of {', '.join(sources)}: use --source."
+            f"The listeners in {path} could be of {', '.join(sources)}: use `source=`."
         )
     split = withhold(ratings, given, testing.like, testing.playlists)
     if not split.training:

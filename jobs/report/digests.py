@@ -1,4 +1,4 @@
-"""What an experiment or a search found, cut down to what fits a terminal."""
+"""What an evaluation or a tuning run found, cut down to what fits a terminal."""
 
 import json
 from collections import defaultdict
@@ -17,11 +17,6 @@ _HEADLINES = {
     "listener": ("ndcg",),
 }
 _COSTS = ("fit_seconds", "seconds_per_prediction", "bytes_per_prediction")
-
-
-def all_metrics(database: Database, run_id: int) -> Rows:
-    rows = rows_of_run(database, "all_metrics", run_id)
-    return Rows(rows[0]._fields, rows)
 
 
 def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
@@ -58,10 +53,8 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
         yield Rows(columns.split(), shown)
 
 
-def winners(database: Database, run_id: int, *, every_measure: bool) -> Rows:
+def winners(database: Database, run_id: int) -> Rows:
     rows = rows_of_run(database, "tuning_winners", run_id)
-    if every_measure:
-        return Rows(rows[0]._fields, rows)
     label = _labels(rows_of_run(database, "all_metrics", run_id))
     shown = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
     return Rows(

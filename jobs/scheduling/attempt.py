@@ -14,10 +14,10 @@ from jobs.config import Config
 from jobs.config.settings import ImportStep
 from jobs.config.times import describe_duration
 from warehouse.db.database import Database
+from warehouse.db.location import source_url
 from warehouse.db.locks import try_lock
 from warehouse.db.migrations import require_schema
 from warehouse.errors import (
-    BadInputError,
     LockHeldError,
     ModelsFailedError,
     RunRejectedError,
@@ -40,7 +40,7 @@ def scheduled_database(url: str, config: Config) -> Database:
     for step in (step for schedule in config.schedules.values() for step in schedule.imports):
         files = filter(None, [*step.paths, step.query])
         database.protected = database.protected.including("the input of an import", files)
-        if step.query and (source := _source_url(step)):
+        if step.query and (source := source_url(step.url)):
             database.protected |= Database(source).protected
     for report in filter(None, (schedule.report for schedule in config.schedules.values())):
         database.protected.check(report)
@@ -132,20 +132,11 @@ def _write_report(database: Database, path: Path, slot: Slot) -> None:
         log.info("Wrote %s.", path)
 
 
-def _source_url(step: ImportStep) -> str | None:
-    return step.url or os.environ.get("SEGUE_FROM")
-
-
 def _import(database: Database, step: ImportStep) -> None:
-    from warehouse.importers import Count, ImportOptions, import_files, import_query
+    from warehouse.importers import Count, ImportOptions, import_data
 
     options = ImportOptions(**step.options)
-    if step.query is None:
-        summary = import_files(database, step.kind, step.paths, options)
-    elif url := _source_url(step):
-        summary = import_query(database, step.kind, url, step.query, options)
-    else:
-        raise BadInputError(f"The import of {step.query} needs `from`, or SEGUE_FROM.")
+    summary = import_data(database, step.kind, step.paths, options, step.url, step.query)
     for what, *counts in summary.counts:
         named = zip(counts, Count._fields[1:], strict=True)
         log.info("Imported %s: %s", what, ", ".join(f"{n:,} {name}" for n, name in named))

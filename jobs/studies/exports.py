@@ -71,10 +71,10 @@ def bonuses(database: Database, study: Study, *, across_trials: bool = False) ->
 def prolific_lines(payments: Rows) -> list[str]:
     """`id,amount` for everyone who earned something, as Prolific's bulk bonus payment takes it."""
     owed = [(key, bonus) for key, bonus, *_ in payments.values if float(bonus)]
-    if strangers := [key for key, _ in owed if not _PROLIFIC_ID.fullmatch(key)]:
+    if unlike_prolific := [key for key, _ in owed if not _PROLIFIC_ID.fullmatch(key)]:
         log.warning(
             "These do not look like Prolific's ids: %s. Prolific refuses the whole payment if an "
-            "id did not take part there, so take such lines out.", listed(strangers),
+            "id did not take part there, so take such lines out.", listed(unlike_prolific),
         )  # fmt: skip
     if left_out := [
         key for key, bonus, *_, excluded in payments.values if float(bonus) and excluded

@@ -33,7 +33,7 @@ def simulate(
     if prefer and (study.design.task != "rating" or prefer not in study.design.compared):
         choices = ", ".join(study.design.compared) if study.design.task == "rating" else "none here"
         raise BadInputError(
-            f"--prefer names one of the models or variants of a rating study: {choices}."
+            f"`prefer=` names one of the models or variants of a rating study: {choices}."
         )
     for _ in range(count):
         with database.write() as connection:

@@ -25,7 +25,7 @@ def read_design(path: Path | None, **options: object) -> Design:
         raise BadInputError(f"{path} is not for a {options['task']} study.")
     values |= {name: value for name, value in options.items() if value is not None}
     if "task" not in values:
-        raise BadInputError("Choose --task completion or --task rating.")
+        raise BadInputError("Choose `task='completion'` or `task='rating'`.")
     return validated(Design, values)
 
 

@@ -1,7 +1,4 @@
-"""The `segue` command: arguments in, text out.
-
-Commands import what they need when they run, so that `--help` and light commands start at once.
-"""
+"""The `segue` command. It reads arguments, calls the Python API, and prints the result."""
 
 import atexit
 import gc
@@ -15,7 +12,6 @@ import typer
 from typer.core import TyperGroup
 
 from segue.cli import (
-    database,
     evaluating,
     experiments,
     exporting,
@@ -26,6 +22,7 @@ from segue.cli import (
     recommending,
     reporting,
     running,
+    schema,
     studies,
 )
 from segue.cli.invocation import Invocation
@@ -43,24 +40,25 @@ log = logging.getLogger(__name__)
 
 
 class _Commands(TyperGroup):
-    """Typer's usage errors repeat what was typed, and that may be a URL with a password."""
+    """The group of all commands. It tidies Typer's usage errors."""
 
     def make_context(self, *args: Any, **kwargs: Any) -> Any:
-        with _hiding_passwords():
+        with _tidy_usage_errors():
             return super().make_context(*args, **kwargs)
 
     def invoke(self, ctx: Any) -> Any:
-        with _hiding_passwords():
+        with _tidy_usage_errors():
             return super().invoke(ctx)
 
 
 @contextmanager
-def _hiding_passwords() -> Iterator[None]:
+def _tidy_usage_errors() -> Iterator[None]:
+    """A usage error repeats what was typed, which may be a URL with a password."""
     try:
         yield
     except Exception as error:
         if isinstance(message := vars(error).get("message"), str):
-            vars(error)["message"] = hide_passwords(message)
+            vars(error)["message"] = hide_passwords(message).removeprefix("Value error, ")
         raise
 
 
@@ -69,7 +67,7 @@ app = typer.Typer(
 )
 for commands in (
     *(running, importing, genres, recommending, reporting, exporting, evaluating),
-    *(operating, forgetting, database, studies, experiments),
+    *(operating, forgetting, schema, studies, experiments),
 ):
     app.add_typer(commands.app)
 
@@ -89,21 +87,29 @@ def options(
         str | None,
         typer.Option(
             metavar="URL",
-            help="The database. Else SEGUE_DB, else db in segue.toml, else sqlite:///segue.db.",
+            help="The database. The default is SEGUE_DB, else db in segue.toml, "
+            "else sqlite:///segue.db.",
         ),
     ] = None,
     config: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Settings, in place of ./segue.toml.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Read the settings from this file, not from ./segue.toml."
+        ),
     ] = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", metavar="MODEL.PARAM=VALUE", help="Override one setting. May be repeated."
+            "--set",
+            metavar="MODEL.PARAM=VALUE",
+            help="Override one setting, as in nmf.factors=50 or run.top=30. May be repeated.",
         ),
     ] = None,
     log_format: Annotated[
         LogFormat,
-        typer.Option(envvar="SEGUE_LOG_FORMAT", help="Of the messages on standard error."),
+        typer.Option(
+            envvar="SEGUE_LOG_FORMAT", help="The format of the messages on standard error."
+        ),
     ] = "text",
     _version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -111,17 +117,26 @@ def options(
 ) -> None:
     """Recommend songs for every playlist in a database, and measure the models that do it.
 
-    Start with: segue demo
+    Example: segue demo
+
+    The same can be done from Python. To see how: python -c "import segue; help(segue)"
     """
     prepare_process(log_format)
     context.obj = Invocation(db, config, assignments or [], log_format)
 
 
-def main() -> None:
-    # Libraries make a million objects as they load, and none is garbage. Looking for some among
-    # them, then and again at exit, would take a third of a short command's time.
+def _collect_garbage_rarely() -> None:
+    """Spare the collector the objects that libraries make as they load, since none is garbage.
+
+    docs/benchmarks.md has the time that this saves a short command.
+    """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+
+
+def main() -> None:
+    """Run the command, and turn an error into a message and an exit code."""
+    _collect_garbage_rarely()
     try:
         app(prog_name="segue")
     except SystemExit as stop:

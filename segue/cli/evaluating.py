@@ -2,16 +2,13 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from segue.cli.invocation import Dask, given, invocation, model_names
+from segue.cli.invocation import Dask, database, model_names
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, printer
-
-if TYPE_CHECKING:
-    from jobs.planning.plan import Plan
+from segue.cli.output import AsCsv, AsJson, Printer
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -19,12 +16,28 @@ log = logging.getLogger(__name__)
 Kind = Literal["playlists", "ratings"]
 Models = Annotated[
     str | None,
-    typer.Option(metavar="A,B", autocompletion=model_names, help="Else those of a night."),
+    typer.Option(
+        metavar="A,B",
+        autocompletion=model_names,
+        help="The models to measure (default: those of a night).",
+    ),
 ]
-Source = Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's data.")]
-Test = Annotated[Path | None, typer.Option(metavar="FILE", help="The ratings to withhold.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Chooses the splits (0).")]
-Cutoff = Annotated[int | None, typer.Option("--k", metavar="N", help="Songs per list (20).")]
+OnlySource = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Use only this source's data.")
+]
+Test = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Withhold the ratings in this file, in place of a protocol."),
+]
+Seed = Annotated[
+    int | None, typer.Option(metavar="N", help="The seed of the random splits (default: 0).")
+]
+Cutoff = Annotated[
+    int | None,
+    typer.Option(
+        "--k", "--top", metavar="N", help="How many songs of each list are judged (default: 20)."
+    ),
+]
 Vary = Annotated[
     list[str] | None,
     typer.Option(metavar="MODEL.PARAM=A,B", help="Try each of these values. May be repeated."),
@@ -34,96 +47,119 @@ Vary = Annotated[
 @app.command()
 def evaluate(
     context: typer.Context,
-    kind: Annotated[Kind, typer.Argument(help="What is withheld.")],
+    kind: Annotated[Kind, typer.Argument(help="Whether to withhold playlists' songs or ratings.")],
     models: Models = None,
     protocol: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
-            help="completion, holdout, repeated_holdout, kfold, time, one_plus_random or paper.",
+            help="How to split the data: completion (the default for playlists), holdout (for "
+            "ratings), repeated_holdout, kfold, time, one_plus_random or paper.",
         ),
     ] = None,
     test: Test = None,
     test_share: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="How much is withheld (0.2).")
+        float | None,
+        typer.Option(
+            metavar="FRACTION", help="The fraction of the data to withhold (default: 0.2)."
+        ),
     ] = None,
-    folds: Annotated[int | None, typer.Option(metavar="N", help="Folds or repeats (5).")] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="N", help="The number of folds or repeats (default: 5).")
+    ] = None,
     hypothesis: Annotated[
         list[str] | None,
-        typer.Option(metavar="CLAIM", help='Such as "bayes beats nmf on ndcg". May be repeated.'),
+        typer.Option(
+            metavar="CLAIM", help='Test a claim such as "bayes beats nmf on ndcg". May be repeated.'
+        ),
     ] = None,
     vary: Vary = None,
     growth: Annotated[
-        str | None, typer.Option(metavar="0.25,0.5,1", help="Also with these shares of training.")
+        str | None,
+        typer.Option(
+            metavar="0.25,0.5,1",
+            help="Repeat the test with each of these fractions of the training data.",
+        ),
     ] = None,
     attack: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="Also with so many fakes, such as 0.05.")
+        float | None,
+        typer.Option(
+            metavar="FRACTION", help="Repeat the test with this fraction of fake profiles added."
+        ),
     ] = None,
     target: Annotated[
-        list[str] | None, typer.Option(metavar="KEY", help="A song that the fakes push.")
+        list[str] | None,
+        typer.Option(
+            metavar="KEY", help="A song that the fake profiles push. It implies --attack 0.05."
+        ),
     ] = None,
     like: Annotated[
-        float | None, typer.Option(metavar="RATING", help="The lowest rating that is a like.")
+        float | None,
+        typer.Option(metavar="RATING", help="The lowest rating that counts as liking a song."),
     ] = None,
     foils: Annotated[
         Literal["uniform", "matched"] | None,
-        typer.Option(help="For protocol paper: matched gives foils the playlist's popularity."),
+        typer.Option(
+            help="With --protocol paper, matched draws wrong songs as popular as the right."
+        ),
     ] = None,
     threshold: Annotated[
-        float | None, typer.Option(metavar="SHARE", help="From which paper chooses a song (0.5).")
+        float | None,
+        typer.Option(
+            metavar="FRACTION",
+            help="With --protocol paper, choose the songs that score at least this fraction of "
+            "the best score (default: 0.5).",
+        ),
     ] = None,
-    source: Source = None,
+    source: OnlySource = None,
     k: Cutoff = None,
     seed: Seed = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Measure and compare models on withheld data. What is published stays as it is.
+    """Measure and compare models on withheld data.
+
+    What is published stays as it is.
 
     Example: segue evaluate ratings --protocol kfold --hypothesis "biased_mf beats biases on rmse"
     """
-    from jobs.evaluate import evaluate as run_experiment
-    from jobs.report import digests
-
-    show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_options("evaluation", k=k, seed=seed, like=like)
-    plan = _plan(
-        kind=kind,
-        models=models,
-        source=source,
-        protocol=protocol and protocol.replace("-", "_"),
-        test=test,
-        test_share=test_share,
-        folds=folds,
-        vary=vary,
-        hypotheses=hypothesis,
-        growth=growth and growth.split(","),
-        attack=0.05 if target and attack is None else attack,
-        targets=target,
-        foils=foils,
-        threshold=threshold,
-    )
+    show, db = Printer(as_json, as_csv), database(context)
     with progress_bar() as progress:
-        run_id = run_experiment(called.database, config, plan, progress)
-    if as_json or as_csv:
-        show(*digests.all_metrics(called.database, run_id))
-    else:
-        for number, table in enumerate(digests.of_evaluation(called.database, run_id)):
-            print(end="\n" if number else "")
-            show(*table)
-    log.info("Everything is in all_metrics and model_comparisons, with run_id = %d.", run_id)
+        result = db.evaluate(
+            kind,
+            models,
+            protocol=protocol,
+            k=k,
+            seed=seed,
+            source=source,
+            hypotheses=hypothesis,
+            vary=vary,
+            test=test,
+            test_share=test_share,
+            folds=folds,
+            growth=growth.split(",") if growth else None,
+            attack=attack,
+            targets=target,
+            like=like,
+            foils=foils,
+            threshold=threshold,
+            progress=progress,
+        )
+    show(*[result.metrics] if show.for_programs else result.summary)
+    log.info("Everything is in all_metrics and model_comparisons, with run_id = %d.", result.id)
 
 
 @app.command()
 def tune(
     context: typer.Context,
     kind: Annotated[
-        Kind | None, typer.Argument(help="Else whichever the models or the data call for.")
+        Kind | None,
+        typer.Argument(help="What to withhold. Left out, it follows from the models and the data."),
     ] = None,
     models: Models = None,
     vary: Vary = None,
     test: Test = None,
-    source: Source = None,
+    source: OnlySource = None,
     k: Cutoff = None,
     seed: Seed = None,
     dask: Dask = None,
@@ -134,20 +170,22 @@ def tune(
 
     Example: segue tune --models noisy_bayes --vary noisy_bayes.hypotheses=50,200,800
     """
-    from jobs.report import digests
-    from jobs.tune import tune as search
-
-    show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_options("evaluation", k=k, seed=seed).with_run(dask=dask)
-    plan = _plan(kind=kind, models=models, source=source, test=test, vary=vary)
+    show, db = Printer(as_json, as_csv), database(context)
     with progress_bar() as progress:
-        run_id = search(called.database, config, plan, progress)
-    show(*digests.winners(called.database, run_id, every_measure=as_json or as_csv))
-    log.info("The trials are in all_metrics, with run_id = %d. To adopt: segue run --tuned", run_id)
-
-
-def _plan(**options: object) -> "Plan":
-    from jobs.config import validated
-    from jobs.planning.plan import Plan
-
-    return validated(Plan, given(**options))
+        result = db.tune(
+            kind,
+            models,
+            vary=vary,
+            k=k,
+            seed=seed,
+            source=source,
+            test=test,
+            dask=dask,
+            progress=progress,
+        )
+    show(result.winners if show.for_programs else result.summary)
+    log.info(
+        "Every candidate is in all_metrics, with run_id = %d. "
+        "To adopt the winners, run `segue run --tuned`.",
+        result.id,
+    )

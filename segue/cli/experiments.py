@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from segue.cli.invocation import given, invocation, model_names
-from segue.cli.output import AsCsv, AsJson, printer
+from segue.cli.invocation import database, model_names
+from segue.cli.output import AsCsv, AsJson, Printer
 
 app = typer.Typer()
-experiment = typer.Typer(no_args_is_help=True, help="A/B tests: serve models side by side.")
+experiment = typer.Typer(
+    no_args_is_help=True, help="Run A/B tests, which serve models side by side."
+)
 app.add_typer(experiment, name="experiment")
 log = logging.getLogger(__name__)
 
@@ -24,42 +26,55 @@ def create(
     models: Annotated[
         str,
         typer.Option(
-            metavar="A,B", autocompletion=model_names, help="One per arm, the control first."
+            metavar="A,B",
+            autocompletion=model_names,
+            help="One model for each arm, with the control first.",
         ),
     ],
-    weights: Annotated[str | None, typer.Option(metavar="95/5", help="Else even.")] = None,
+    weights: Annotated[
+        str | None,
+        typer.Option(metavar="95/5", help="The relative sizes of the arms (default: equal)."),
+    ] = None,
     unit: Annotated[
-        str | None, typer.Option(metavar="playlist|listener", help="Else what the models serve.")
+        str | None,
+        typer.Option(
+            metavar="playlist|listener",
+            help="What is assigned to an arm (default: what the models recommend for).",
+        ),
     ] = None,
     share: Annotated[
-        str | None, typer.Option(metavar="50%", help="Of all units (100%). The rest stay free.")
+        str | None,
+        typer.Option(metavar="50%", help="The share of all units that take part (default: 100%)."),
     ] = None,
     metric: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
-            help="What decides: clicks (the default), clicked, saves, purchases, revenue, seconds.",
+            help="The metric that decides: clicks (the default), clicked, saves, purchases, "
+            "revenue or seconds.",
         ),
     ] = None,
-    salt: Annotated[str | None, typer.Option(metavar="TEXT", help="Else the name.")] = None,
+    salt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help="The text that assignments are hashed with (default: the name)."
+        ),
+    ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Split playlists or listeners among models. The served views follow at once.
+    """Split playlists or listeners among models.
+
+    The served views follow at once.
 
     Example: segue experiment create knn --models noisy_bayes,item_knn --weights 95/5
     """
-    from jobs.ab_tests.experiments import Split, create_experiment
-    from jobs.config import validated
-    from warehouse.results.experiments import list_arms
-
-    show, database = printer(as_json, as_csv), invocation(context).database
-    unit = unit and unit.removesuffix("s")
-    options = given(
-        models=models, weights=weights, unit=unit, share=share, metric=metric, salt=salt
+    show, experiments = Printer(as_json, as_csv), database(context).experiments
+    show(
+        experiments.create(
+            name, models, weights=weights, unit=unit, share=share, metric=metric, salt=salt
+        )
     )
-    create_experiment(database, validated(Split, {"name": name, **options}))
-    show(*list_arms(database, name))
     log.info("Log events with `segue import events`, then: segue experiment analyse %s", name)
 
 
@@ -68,40 +83,41 @@ def analyse(
     context: typer.Context,
     name: Name,
     effect: Annotated[
-        str | None, typer.Option(metavar="5%", help="The lift that units_needed is for.")
+        str | None,
+        typer.Option(
+            metavar="5%", help="The lift that the column units_needed is for (default: 5%)."
+        ),
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Each arm's lift over the control, per unit. It is stored in experiment_results.
+    """Show each arm's lift over the control.
+
+    The result is stored in the view experiment_results.
 
     Example: segue experiment analyse knn --effect 2%
     """
-    from jobs.ab_tests.experiments import Power, analyse_experiment
-    from jobs.config import validated
-    from warehouse.db.query import rows_where
-
-    show, database = printer(as_json, as_csv), invocation(context).database
-    sought = validated(Power, given(effect=effect)).effect
-    analyse_experiment(database, name, sought)
-    with database.read() as connection:
-        results = rows_where(connection, "experiment_results", experiment=name)
-    show(*results if as_json or as_csv else results.only(_IN_A_TERMINAL.split()))
-    log.info("units_needed is for a lift of %g%%, with 80%% power.", 100 * sought)
+    show = Printer(as_json, as_csv)
+    results = database(context).experiments.analyse(name, effect=effect)
+    show(results if show.for_programs else results.select(*_IN_A_TERMINAL.split()))
 
 
 @experiment.command()
 def stop(context: typer.Context, name: Name) -> None:
-    """Serve its units the default model again. It can still be analysed."""
-    from warehouse.results.experiments import stop_experiment
+    """Serve the default model to an experiment's units again.
 
-    stop_experiment(invocation(context).database, name)
+    The experiment can still be analysed.
+
+    Example: segue experiment stop knn
+    """
+    database(context).experiments.stop(name)
     log.info("Stopped. For the result: segue experiment analyse %s", name)
 
 
 @experiment.command("list")
 def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
-    """The experiments, with each arm's model and size."""
-    from warehouse.results.experiments import list_arms
+    """List the experiments, with each arm's model and size.
 
-    printer(as_json, as_csv)(*list_arms(invocation(context).database))
+    Example: segue experiment list --csv
+    """
+    Printer(as_json, as_csv)(database(context).experiments.list())

@@ -1,14 +1,16 @@
 """`segue export`."""
 
+import io
 import logging
+import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Annotated
 
 import typer
 
-from segue.cli.invocation import invocation, model_names
-from segue.cli.output import print_file
-from warehouse.errors import BadInputError
+from segue.cli.invocation import database, model_names
+from segue.cli.output import print_text
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -19,24 +21,31 @@ def export(
     context: typer.Context,
     path: Annotated[
         Path | None,
-        typer.Argument(help="A file, or a folder for many M3U8 or JSPF. Else standard output."),
+        typer.Argument(
+            help="A file, or a folder for many M3U8 or JSPF files (default: standard output)."
+        ),
     ] = None,
     playlist: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Only this playlist's list.")
+        str | None, typer.Option(metavar="KEY", help="Write only this playlist's list.")
     ] = None,
     source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only playlists of this source.")
+        str | None,
+        typer.Option(metavar="NAME", help="Write only the lists of this source's playlists."),
     ] = None,
     model: Annotated[
         str | None,
         typer.Option(
-            metavar="M", autocompletion=model_names, help="This model's lists, not the served ones."
+            metavar="NAME",
+            autocompletion=model_names,
+            help="Write this model's lists, not those that are served.",
         ),
     ] = None,
     format_name: Annotated[
         str | None,
         typer.Option(
-            "--format", metavar="NAME", help="csv, parquet, m3u8 or jspf. Else the file's suffix."
+            "--format",
+            metavar="NAME",
+            help="csv, parquet, m3u8 or jspf (default: the file's suffix).",
         ),
     ] = None,
 ) -> None:
@@ -44,18 +53,16 @@ def export(
 
     Example: segue export --playlist Morning morning.m3u8
     """
-    from warehouse.exporters import FORMATS, export_lists
-    from warehouse.files.scratch import scratch_folder
-
-    database = invocation(context).database
-    name = (format_name or (path.suffix[1:] if path else "csv")).lower()
+    db = database(context)
+    which = {"format": format_name, "playlist": playlist, "source": source, "model": model}
     if path:
-        export_lists(database, path, name, playlist=playlist, source=source, model=model)
+        db.export(path, **which)
         log.info("Wrote %s.", path)
-        return
-    if name == "parquet" or (name in FORMATS and not FORMATS[name].holds_many and not playlist):
-        raise BadInputError(f"Name a file or a folder to write {name} to.")
-    with scratch_folder() as folder:
-        draft = folder / "lists"
-        export_lists(database, draft, name, playlist=playlist, source=source, model=model)
-        print_file(draft)
+    elif not sys.stdout.isatty():
+        db.export(sys.stdout.buffer, **which)
+    else:
+        with TemporaryFile() as draft:
+            db.export(draft, **which)
+            draft.seek(0)
+            for line in io.TextIOWrapper(draft, "utf-8"):
+                print_text(line)

@@ -2,14 +2,14 @@
 
 import logging
 import sys
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated
 
 import typer
 
-from segue.cli.invocation import invocation
-from segue.cli.output import AsCsv, AsJson, printer
-from warehouse.errors import BadInputError, SegueError
-from warehouse.text import listed
+from segue.cli.invocation import database
+from segue.cli.output import AsCsv, AsJson, Printer
+from warehouse.errors import SegueError
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -44,36 +44,15 @@ def forget(
 
     Example: segue forget --owner ann
     """
-    from warehouse.operations.forgetting import Subject, erase, plan_erasure
-
-    show = printer(as_json, as_csv)
-    named: dict[Literal["owner", "listener", "playlist"], str | None] = {
-        "owner": owner,
-        "listener": listener,
-        "playlist": playlist,
-    }
-    subjects = [Subject(kind, name, source) for kind, name in named.items() if name is not None]
-    if len(subjects) != 1:
-        raise BadInputError("Give one of --owner NAME, --listener KEY and --playlist KEY.")
-    [subject], database = subjects, invocation(context).database
-    keys, counts = plan_erasure(database, subject)
-    absent = f"There is no {subject}; check the spelling."
-    if playlist is not None:
-        absent += " A playlist is erased by its key, not its name."
-    if not counts:
-        if yes:  # A SQLite file may hold traces of someone whom another program has deleted.
-            erase(database, subject)
-        raise BadInputError(f"{absent} No row was changed.")
-    show(["what", "rows"], counts.items())
-    if not keys:
-        log.warning("%s The rows above are left over from earlier deletions.", absent)
-    elif owner is not None:
-        log.info("The playlists of the %s are %s.", subject, listed(keys))
-    if not (yes or _confirmed()):
+    show, db = Printer(as_json, as_csv), database(context)
+    erase = partial(db.forget, owner=owner, listener=listener, playlist=playlist, source=source)
+    if yes:
+        show(erase())
+        return
+    show(erase(dry_run=True))
+    if not _confirmed():
         raise SegueError("Nothing was erased. To erase without being asked, add --yes.")
-    erase(database, subject)
-    erased = f"the {subject}" if keys else "only those leftover rows"
-    log.info("Erased %s. Backups, exports and the sources of imports are not changed.", erased)
+    log.info("%s", erase().notes[-1])
 
 
 def _confirmed() -> bool:

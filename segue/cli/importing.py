@@ -1,127 +1,83 @@
 """`segue import`."""
 
-import logging
-import os
+import inspect
+from collections.abc import Callable
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
 
-from segue.cli.invocation import invocation
-from segue.cli.output import AsCsv, AsJson, printer
+from segue.cli.invocation import database
+from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
+from warehouse.importers import ImportOptions
+from warehouse.importers.stream import Kind
 
 app = typer.Typer()
-log = logging.getLogger(__name__)
+
+# How an option is typed in a shell, wherever that does not follow from its name and its type.
+_FLAGS = {"columns": "--column", "title_first": "--title-first/--artist-first"}
+_TYPES = {"columns": list[str] | None, "scale": str | None}
+_METAVARS = {"columns": "COLUMN=HEADER", "scale": "LOW-HIGH", "rejects": "FILE"}
+
+
+def _with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give the command a flag for each field of `ImportOptions`, in place of its `**options`."""
+    *own, _ = inspect.signature(command).parameters.values()
+    parameters = [*own, *map(_parameter, fields(ImportOptions))]
+    vars(command)["__signature__"] = inspect.Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    return command
+
+
+def _parameter(option: Field[Any]) -> inspect.Parameter:
+    name, kind = option.name, _TYPES.get(option.name, option.type)
+    flag = typer.Option(
+        _FLAGS.get(name, f"--{name.replace('_', '-')}"),
+        metavar=_METAVARS.get(name, "NAME" if kind == str | None else None),
+        help=option.metadata["help"],
+    )
+    default = False if kind is bool else None
+    annotation = Annotated[kind, flag]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
 
 
 @app.command("import")
+@_with_import_options
 def import_(
     context: typer.Context,
-    kind: Annotated[
-        Literal["playlists", "songs", "ratings", "responses", "events"],
-        typer.Argument(help="What the rows are."),
-    ],
+    kind: Annotated[Kind, typer.Argument(help="What the rows are.")],
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders, gzipped or not.")
+        list[Path] | None, typer.Argument(help="The files or folders to read, gzipped or not.")
     ] = None,
     url: Annotated[
         str | None,
-        typer.Option("--from", metavar="URL", help="The database to query. Else SEGUE_FROM."),
-    ] = None,
-    query: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="One SELECT to read, in place of files.")
-    ] = None,
-    source: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The namespace of the collection's own ids.")
-    ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Replace same-named playlists, however different.")
-    ] = False,
-    sync: Annotated[
-        bool, typer.Option("--sync", help="Remove what the source has and the input does not.")
-    ] = False,
-    force: Annotated[
-        bool, typer.Option("--force", help="Let --sync remove a suspiciously large share.")
-    ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check and summarise, but store nothing.")
-    ] = False,
-    format_: Annotated[
-        str | None, typer.Option("--format", metavar="NAME", help="Where it is not recognised.")
-    ] = None,
-    columns: Annotated[
-        list[str] | None,
-        typer.Option("--column", metavar="COLUMN=HEADER", help="As in artist=Interpret."),
-    ] = None,
-    scale: Annotated[
-        str | None, typer.Option(metavar="LOW-HIGH", help="The rating scale, as in 1-5.")
-    ] = None,
-    skip_bad_rows: Annotated[
-        bool, typer.Option("--skip-bad-rows", help="Set bad rows aside, and import the rest.")
-    ] = False,
-    rejects: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Where they are written. Else segue-rejects.csv."),
-    ] = None,
-    title_first: Annotated[
-        bool | None,
         typer.Option(
-            "--title-first/--artist-first", help='Whether an M3U file has "Title - Artist".'
+            "--from", metavar="URL", help="The database that --query reads (default: SEGUE_FROM)."
         ),
     ] = None,
-    library: Annotated[
-        bool, typer.Option("--library", help="The playlists are whole libraries or liked songs.")
-    ] = False,
-    encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Where it is not recognised.")
-    ] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None, typer.Option(help="How to read a date such as 01/02/2024.")
+    query: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Import the rows of the SELECT in this file, in place of files."
+        ),
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    **options: Any,
 ) -> None:
     """Add playlists, songs, ratings, responses or events.
 
-    It adds all of them or, if a row is bad, none.
+    It adds all of the rows or, if one is bad, none.
 
-    Example: segue import playlists my-playlists.csv
+    Example: segue import playlists my-playlists.csv --column artist=Band
     """
-    from warehouse.importers import Count, ImportOptions, import_files, import_query, parse_scale
-
-    show = printer(as_json, as_csv)
-    options = ImportOptions(
-        source=source,
-        replace=replace,
-        sync=sync,
-        force=force,
-        dry_run=dry_run,
-        encoding=encoding,
-        date_order=date_order,
-        format=format_,
-        title_first=title_first,
-        library=library,
-        columns=dict(map(_column_and_header, columns or [])),
-        scale=None if scale is None else parse_scale(scale),
-        skip_bad_rows=skip_bad_rows,
-        rejects=rejects,
-    )
-    called = invocation(context)
-    database = called.config.database(called.url)  # The import creates it, if need be.
-    if paths and not (url or query):
-        summary = import_files(database, kind, paths, options)
-    elif query and not paths and (url := url or os.environ.get("SEGUE_FROM")):
-        summary = import_query(database, kind, url, query, options)
-    else:
-        raise BadInputError(
-            "Name either files to import, or both --from URL (or SEGUE_FROM) and --query FILE."
-        )
-    show(Count._fields, summary.counts)
-    for note in summary.notes:
-        log.info("%s", note)
-    if dry_run:
-        log.info("This was a dry run: nothing was stored.")
+    show = Printer(as_json, as_csv)
+    options["columns"] = dict(map(_column_and_header, options["columns"] or []))
+    show(getattr(database(context), f"import_{kind}")(paths, url=url, query=query, **options))
 
 
 def _column_and_header(assignment: str) -> tuple[str, str]:

@@ -1,50 +1,34 @@
-"""What the options before the command stand for."""
+"""The options that come before the command, and the options that several commands share."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from jobs.models import ALL_MODELS
+from segue.api.database import Database, connect
 from segue.cli.messages import LogFormat
 
-if TYPE_CHECKING:
-    from jobs.config import Config
-    from warehouse.db.database import Database
-
 Dask = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler's cluster.")
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Do the work on the cluster of this Dask scheduler."),
+]
+Source = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The source to look in, if a key is in several.")
+]
+Top = Annotated[
+    int | None,
+    typer.Option("--top", "--k", metavar="N", help="The number of songs in a list (default: 20)."),
 ]
 
 
 @dataclass(frozen=True)
 class Invocation:
-    db: str | None
+    url: str | None
     config_file: Path | None
     assignments: list[str]
     log_format: LogFormat
-
-    @cached_property
-    def config(self) -> "Config":
-        from jobs.config import load_config
-
-        return load_config(self.config_file, self.assignments)
-
-    @cached_property
-    def url(self) -> str:
-        from warehouse.db.location import choose_url
-
-        return choose_url(self.db, self.config.db)
-
-    @cached_property
-    def database(self) -> "Database":
-        """The database, which must exist. Only a command that brings data in may create one."""
-        from warehouse.db.migrations import require_schema
-
-        require_schema(database := self.config.database(self.url))
-        return database
 
 
 def invocation(context: typer.Context) -> Invocation:
@@ -52,11 +36,12 @@ def invocation(context: typer.Context) -> Invocation:
     return found
 
 
-def given(**options: object) -> dict[str, object]:
-    """The options that the user did not leave out."""
-    return {name: value for name, value in options.items() if value is not None}
+def database(context: typer.Context, url: str | None = None) -> Database:
+    """Return the database that the options name, or the one at `url`, with their settings."""
+    called = invocation(context)
+    return connect(url or called.url, config=called.config_file, settings=called.assignments)
 
 
 def model_names(incomplete: str) -> list[str]:
-    """For the shell: completes the last name of A,B."""
+    """Complete the last name of a comma-separated list of models, for the shell."""
     return [incomplete[: incomplete.rfind(",") + 1] + name for name in ALL_MODELS]

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import Literal
 
-from segue.cli.output import printable
+from segue.api.layout import printable
+from segue.cli.wording import for_the_shell
 from warehouse.text import hide_passwords
 
 LogFormat = Literal["text", "json"]
@@ -23,7 +24,7 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
-        message = hide_passwords(self.format(record))
+        message = for_the_shell(hide_passwords(self.format(record)))
         if self.log_format == "json":
             line = json.dumps({"time": time, "level": record.levelname.lower(), "message": message})
         else:
@@ -45,7 +46,7 @@ def show_messages(log_format: LogFormat, *, timestamps: bool) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float], None]]:
-    """A bar on a terminal, and nothing elsewhere."""
+    """Show a progress bar if standard error is a terminal, and yield what updates it."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from segue.cli.invocation import invocation
-from segue.cli.output import AsCsv, AsJson, printer
+from segue.api.database import Database
+from segue.cli.invocation import database
+from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
 from warehouse.files.resources import report_names
 
@@ -20,12 +21,18 @@ def report(
     context: typer.Context,
     name: Annotated[
         str | None,
-        typer.Argument(help="Without one, they are listed.", autocompletion=report_names),
+        typer.Argument(
+            help="The report to run. Without one, the reports are listed.",
+            autocompletion=report_names,
+        ),
     ] = None,
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write one page of charts instead.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the whole report as one page with charts."),
     ] = None,
-    query: Annotated[bool, typer.Option("--sql", help="Print the report's query.")] = False,
+    query: Annotated[
+        bool, typer.Option("--sql", help="Print the report's query instead of its rows.")
+    ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
@@ -35,28 +42,19 @@ def report(
 
     Example: segue report --html report.html
     """
-    from warehouse.results.reports import list_reports, report_sql, run_report, what_it_needs
-
-    show, called = printer(as_json, as_csv), invocation(context)
+    show = Printer(as_json, as_csv)
     if html and (name or query or as_json or as_csv):
         raise BadInputError("--html writes the whole page, and takes no NAME or other format.")
     if query and (name is None or as_json or as_csv):
         raise BadInputError("--sql prints the query of one report, as in: segue report trend --sql")
     if html:
-        from jobs.report.page import write_page
-
-        write_page(called.database, html)
-        log.info("Wrote %s.", html.resolve())
+        log.info("Wrote %s.", database(context).write_report(html))
     elif name is None:
-        show(*list_reports())
+        show(Database.reports())
     elif query:
-        print(report_sql(name), end="")
+        print(Database.report_sql(name), end="")
     else:
-        report_sql(name)  # A mistyped name is the first thing to hear of.
-        rows = run_report(called.database, name)
-        show(*rows)
-        if not rows.values:
-            log.info("No rows yet. %s", what_it_needs(name))
+        show(database(context).report(name))
 
 
 @app.command()
@@ -70,8 +68,6 @@ def sql(
 
     Example: segue sql "SELECT * FROM current_metrics WHERE metric = 'ndcg'"
     """
-    from warehouse.db.query import read_only_query
-
-    show = printer(as_json, as_csv)
-    with read_only_query(invocation(context).database, query) as rows:
-        show(*rows)
+    show = Printer(as_json, as_csv)
+    with database(context).stream(query) as (columns, rows):
+        show.rows(columns, rows)

@@ -4,22 +4,21 @@ import logging
 import shlex
 import shutil
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from segue.cli.invocation import Dask, invocation, model_names
+from segue.api.demo import DEMO_PAGE, DEMO_URL, import_synthetic, simulate_study
+from segue.api.results import Run
+from segue.cli.invocation import Dask, Top, database, model_names
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, Printer, printer
-
-if TYPE_CHECKING:
-    from jobs.config import Config
-    from warehouse.db.database import Database
+from segue.cli.output import AsCsv, AsJson, Printer
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
 
-_DETAILS = {"k", "playlists", "predictions", "run_id", "p_holm"}  # Too wide for a terminal.
+# With these columns, a leaderboard would be too wide for a terminal.
+_DETAILS = {"k", "playlists", "predictions", "run_id", "p_holm"}
 
 
 @app.command()
@@ -30,18 +29,23 @@ def run(
         typer.Option(
             metavar="A,B",
             autocompletion=model_names,
-            help="Only these; the others keep their lists.",
+            help="Run only these models. The others keep their lists.",
         ),
     ] = None,
-    top: Annotated[int | None, typer.Option(metavar="N", help="Songs per list (20).")] = None,
+    top: Top = None,
     evaluate: Annotated[
-        bool | None, typer.Option("--evaluate/--no-evaluate", help="Measure the models first.")
+        bool | None,
+        typer.Option("--evaluate/--no-evaluate", help="Whether to measure the models first."),
     ] = None,
     tuned: Annotated[
-        bool | None, typer.Option("--tuned/--no-tuned", help="Use the winners of `segue tune`.")
+        bool | None,
+        typer.Option(
+            "--tuned/--no-tuned", help="Whether to use the parameters that `segue tune` found."
+        ),
     ] = None,
     force: Annotated[
-        bool, typer.Option("--force", help="Publish even if much worse than the last night.")
+        bool,
+        typer.Option("--force", help="Publish even if the result is much worse than the last."),
     ] = False,
     dask: Dask = None,
     as_json: AsJson = False,
@@ -51,11 +55,18 @@ def run(
 
     Example: segue run --models noisy_bayes,popularity --top 50
     """
-    show, called = printer(as_json, as_csv), invocation(context)
-    config = called.config.with_run(
-        models=models, top=top, evaluate=evaluate, tuned=tuned, dask=dask
-    )
-    _night(called.database, config, show, force=force, one_table=as_json or as_csv)
+    show, db = Printer(as_json, as_csv), database(context)
+    with progress_bar() as progress:
+        night = db.run(
+            models,
+            top=top,
+            evaluate=evaluate,
+            tuned=tuned,
+            force=force,
+            dask=dask,
+            progress=progress,
+        )
+    _show_leaderboards(night, show)
 
 
 @app.command()
@@ -63,28 +74,24 @@ def demo(context: typer.Context) -> None:
     """Show Segue on a synthetic catalogue.
 
     It runs a night and a simulated study in its own segue-demo.db, and writes segue-demo.html.
-    """
-    from jobs.demo import DEMO_PAGE, DEMO_URL, import_synthetic, simulate_study
-    from jobs.evaluation.synthetic import SOURCE
-    from jobs.recommend import Recommendation, for_playlist
-    from jobs.report.page import write_page
-    from warehouse.db.migrations import create_schema
-    from warehouse.db.query import Rows
 
-    show, config = printer(), invocation(context).config
-    create_schema(database := config.database(DEMO_URL))
-    log.info("Making a synthetic catalogue in %s", database)
-    import_synthetic(database)
-    _night(database, config, show, force=True)
+    Example: segue demo
+    """
+    show, db = Printer(), database(context, DEMO_URL)
+    log.info("Making a synthetic catalogue in %s", db.url)
+    source = import_synthetic(db)
+    with progress_bar() as progress:
+        night = db.run(force=True, progress=progress)
+    _show_leaderboards(night, show)
     print("\nThe catalogue is synthetic, so these figures say nothing about real listeners.")
     print("\nSongs for synthetic playlist 1:")
-    songs = for_playlist(database, config.with_run(top=5), "1", SOURCE).songs()
-    show(*Rows(Recommendation._fields, songs).only(["rank", "artist", "title", "score"]))
+    show(
+        db.recommend(playlist="1", source=source, top=5).select("rank", "artist", "title", "score")
+    )
     print("\nA rating study with simulated participants, who are told to prefer noisy_bayes:")
-    show(*simulate_study(database, config))
-    write_page(database, DEMO_PAGE)
+    show(simulate_study(db))
     print(f"""
-The report: {DEMO_PAGE.resolve()}
+The report: {db.write_report(DEMO_PAGE)}
 
 Try next:
   {_as_typed()} --db {DEMO_URL} recommend --playlist 2 --top 3 --explain
@@ -93,22 +100,13 @@ Try next:
 
 
 def _as_typed() -> str:
-    """`make demo` runs us from an environment that is not on the PATH."""
+    """Return how to call Segue. `make demo` runs it from an environment that is not on the PATH."""
     return "segue" if shutil.which("segue") else shlex.quote(sys.argv[0])
 
 
-def _night(
-    database: "Database", config: "Config", show: Printer, *, force: bool, one_table: bool = False
-) -> None:
-    from jobs.nightly import run_night
-    from warehouse.results.reports import run_report
-
-    with progress_bar() as progress:
-        run_night(database, config, progress, force=force)
-    if not (config.run.evaluate or one_table):
-        return  # The boards would show only the models of earlier nights.
-    boards = [run_report(database, name) for name in ("leaderboard", "rating_leaderboard")]
-    filled = [board for board in boards if board.values]
-    for number, board in enumerate((filled or boards)[:1] if one_table else filled):
-        print(end="\n" if number else "")
-        show(*board if one_table else board.only([c for c in board.columns if c not in _DETAILS]))
+def _show_leaderboards(night: Run, show: Printer) -> None:
+    filled = [board for board in (night.leaderboard, night.rating_leaderboard) if board]
+    if show.for_programs:
+        show(filled[0] if filled else night.leaderboard)
+    elif night.evaluated:  # Otherwise the boards would show only the models of earlier nights.
+        show(*(board.select(*(c for c in board.columns if c not in _DETAILS)) for board in filled))

@@ -1,6 +1,6 @@
 -- `given_events`, with the ids that their keys stand for, and `row_faults`.
 
--- A key that several sources have means the one in --source. NULL where that leaves it open.
+-- A key that several sources have means the one in the import's source. NULL where that leaves it open.
 CREATE MACRO ids_in(stored) AS TABLE
 SELECT key, if(count(*) = 1, any_value(id), any_value(id) FILTER (t.source = s.source)) AS id
 FROM query_table(stored) t, settings s
@@ -10,7 +10,7 @@ GROUP BY key;
 CREATE MACRO lookup_fault(what, typed, found) AS CASE
     WHEN typed IS NULL OR found.id IS NOT NULL THEN NULL
     WHEN found.key IS NULL THEN format('no {} has the key {}', what, quoted(typed))
-    ELSE format('several sources have the {} {}: use --source', what, quoted(typed))
+    ELSE format('several sources have the {} {}: use `source=`', what, quoted(typed))
 END;
 
 CREATE VIEW given_events AS

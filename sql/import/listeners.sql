@@ -1,4 +1,4 @@
--- `wanted_listeners`. A detail that the files leave out stays as it is, unless --sync finds it empty.
+-- `wanted_listeners`. A detail that the files leave out stays as it is, unless `sync` finds it empty.
 
 CREATE TABLE wanted_listeners AS
 WITH given AS (

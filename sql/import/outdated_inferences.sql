@@ -3,5 +3,5 @@
 DELETE FROM song_genres
 WHERE source = 'inferred' AND song_id IN (
     SELECT song_id FROM song_genres
-    WHERE source <> 'inferred' AND song_id IN (SELECT survivor_id FROM lent)
+    WHERE source <> 'inferred' AND song_id IN (SELECT survivor_id FROM incoming)
 );

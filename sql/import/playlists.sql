@@ -1,4 +1,4 @@
--- `wanted_playlists`. A detail that the files leave out stays as it is, unless --sync clears it.
+-- `wanted_playlists`. A detail that the files leave out stays as it is, unless `sync` clears it.
 
 CREATE TABLE wanted_playlists AS
 WITH given AS (

@@ -9,7 +9,7 @@ CREATE TABLE settings (
     date_order VARCHAR,
     all_are_libraries BOOLEAN,
     sync BOOLEAN,
-    clearable VARCHAR[],  -- With --sync, the columns in which an empty cell clears a value.
+    clearable VARCHAR[],  -- With `sync`, the columns in which an empty cell clears a value.
     max_key_length INTEGER,
     max_rating INTEGER,
     max_lengths MAP(VARCHAR, INTEGER)

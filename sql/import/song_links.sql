@@ -24,7 +24,7 @@ JOIN spelled_genres USING (name)
 WHERE id IS NOT NULL
 GROUP BY ALL;
 
--- With --sync, a file of songs that gives one of its own songs no genre takes its imported ones.
+-- With `sync`, a file of songs that gives one of its own songs no genre takes its imported ones.
 CREATE TABLE genreless_songs AS
 SELECT DISTINCT song_id FROM mentions JOIN mention_songs USING (mention)
 ANTI JOIN given_genres USING (song_id)

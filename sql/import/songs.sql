@@ -25,7 +25,7 @@ QUALIFY count(*) OVER song > 1;
 
 -- A collection's own song takes the latest names given. A shared song takes the best spelling of
 -- the names in its key, whenever they came, so that the order of imports makes no difference.
--- --sync clears only what is the source's own: a shared song has its details from every source.
+-- `sync` clears only what is the source's own: a shared song has its details from every source.
 CREATE MACRO unless_cleared(column_name, source, stored) AS
     if(is_cleared(column_name) AND source <> (SELECT shared_source FROM settings), NULL, stored);
 

@@ -1,5 +1,5 @@
--- The main figures of every `segue evaluate` and `segue tune`, by setting and share of training data.
--- It needs an experiment or a search: segue evaluate, or segue tune
+-- The main figures of every evaluation and tuning run, by setting and share of training data.
+-- It needs an evaluation or a tuning run: `db.evaluate()` or `db.tune()`.
 SELECT r.id AS run_id, m.protocol, f.model, m.segment, m.metric, m.k, m.value, m.ci_low, m.ci_high,
        f.params
 FROM runs r

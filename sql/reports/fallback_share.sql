@@ -1,6 +1,6 @@
 -- How much of each model's published lists is popular songs, for want of evidence.
 -- `songs` is the share of songs, and `whole_lists` of lists that have nothing else. It reads every list.
--- It needs published lists: segue run
+-- It needs published lists: `db.run()`.
 WITH stored AS (
     SELECT 'playlist' AS unit, fit_id, origins FROM lists
     WHERE fit_id IN (SELECT fit_id FROM published)

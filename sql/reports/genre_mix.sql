@@ -1,6 +1,6 @@
 -- Each genre's share of each published model's recommendations, and of the playlists' entries.
 -- A song counts for each of its genres, and a NULL genre is songs without one. It reads every list.
--- It needs published lists: segue run
+-- It needs published lists: `db.run()`.
 WITH listed AS MATERIALIZED (
     SELECT p.model, s.song_id, count(*) AS times
     FROM published p

@@ -1,6 +1,6 @@
 -- Each published model's ten most recommended artists, against their popularity.
 -- `lift` is the artist's share of recommendations over its share of entries. It reads every list.
--- It needs published lists of songs with artists: segue run
+-- It needs published lists of songs with artists: `db.run()`.
 WITH listed AS MATERIALIZED (
     SELECT p.model, s.song_id, count(*) AS times
     FROM published p

@@ -1,6 +1,6 @@
 -- Each published model's ten most recommended songs, against their popularity.
 -- `lift` is the song's share of recommendations over its share of entries. It reads every list.
--- It needs published lists: segue run
+-- It needs published lists: `db.run()`.
 WITH listed AS MATERIALIZED (
     SELECT p.model, s.song_id, count(*) AS times
     FROM published p

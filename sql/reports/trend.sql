@@ -1,5 +1,5 @@
 -- Each model's accuracy, night by night, with 95% intervals. Rejected nights are included.
--- It needs a night that evaluates its models: segue run
+-- It needs a night that evaluates its models: `db.run()`.
 SELECT r.id AS run_id, r.started_at, r.status, f.model, m.metric, m.k, m.value, m.ci_low, m.ci_high
 FROM runs r
 JOIN fits f ON f.run_id = r.id

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -13,6 +14,7 @@ from jobs.config import Config
 from jobs.config.settings import Schedule
 from jobs.schedule import Scheduler
 from jobs.scheduling.attempt import attempt_in_process
+from jobs.scheduling.trigger import ScheduleTrigger
 from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs
@@ -206,3 +208,32 @@ def test_a_report_that_cannot_be_written_is_recorded_on_its_slot(world, url):
     world.wait(world.scheduler(real_attempt(url, report="missing/page.html")), hours=3)
     [(status, error)] = rows(world.database, "SELECT status, error FROM slots WHERE id = 1")
     assert (status, error.startswith("The report was not written")) == ("done", True)
+
+
+def test_the_trigger_fires_when_cron_would_and_not_as_apscheduler_reads_it():
+    trigger = ScheduleTrigger(Schedule(cron="0 3 13 * 0"))  # On the 13th, and on Sundays.
+    now, times = datetime(2027, 1, 1, tzinfo=UTC), [None]
+    for _ in range(3):
+        times.append(trigger.get_next_fire_time(times[-1], now))
+    assert [time.day for time in times[1:]] == [3, 10, 13]
+
+
+def test_the_scheduler_is_woken_for_a_slot_and_for_its_retry(sqlite, monkeypatch):
+    monkeypatch.setattr(Schedule, "next_after", lambda _, now: due + timedelta(days=now >= due))
+    monkeypatch.setattr("jobs.schedule._SECONDS_BETWEEN_CHECKS", 10**6)
+    attempts = []
+
+    def fail_then_stop(slot):
+        attempts.append(slot.attempts)
+        if slot.attempts > 1:
+            raise KeyboardInterrupt
+        return "It failed."
+
+    def serve():
+        with suppress(KeyboardInterrupt):
+            Scheduler(sqlite, {"n": Schedule(retry_after="0.5s")}, fail_then_stop).serve()
+
+    due = datetime.now(UTC) + timedelta(seconds=2)
+    (thread := Thread(target=serve, daemon=True)).start()
+    wait_until(lambda: not thread.is_alive())
+    assert attempts == [1, 2]

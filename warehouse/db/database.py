@@ -1,11 +1,13 @@
 """Connections and transactions that behave alike on SQLite and PostgreSQL."""
 
+import os
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, Table, create_engine, event, insert
+from sqlalchemy import Connection, Engine, Table, create_engine, event, insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
@@ -26,7 +28,8 @@ class Database:
 
     _POSTGRES_SETTINGS = postgres.OWN_SETTINGS
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, pooled: bool = False) -> None:
+        """With `pooled`, connections are kept for reuse, which suits many short reads."""
         self.url = parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.file = sqlite.file_of(self.url) if self.is_sqlite else None
@@ -37,9 +40,13 @@ class Database:
             *sqlite.SIDE_FILES,
         )
         arguments = {} if self.is_sqlite else postgres.CONNECT_ARGUMENTS
+        pooling: dict[str, Any] = {"poolclass": NullPool}
+        if pooled:
+            pooling = {"max_overflow": -1, "pool_pre_ping": not self.is_sqlite}
         self.engine = create_engine(
-            self.url, poolclass=NullPool, hide_parameters=True, connect_args=arguments
+            self.url, hide_parameters=True, connect_args=arguments, **pooling
         )
+        self._process = os.getpid()
         if file := self.file:
             event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
         else:
@@ -48,9 +55,21 @@ class Database:
     def __str__(self) -> str:
         return describe_url(self.url)
 
+    def pooled(self) -> "Database":
+        """Return the same database with pooled connections. They close when it is let go."""
+        url = (
+            self.url.set(database=str(self.file)) if self.file and not self.url.query else self.url
+        )
+        same = Database(url.render_as_string(hide_password=False), pooled=True)
+        weakref.finalize(same, _close_pool, same.engine, os.getpid())
+        return same
+
     @contextmanager
     def connect(self) -> Iterator[Connection]:
         """A connection whose failures, the bare driver's included, are `DatabaseFailedError`."""
+        if self._process != os.getpid():  # After a fork, pooled connections are the parent's.
+            self.engine.dispose(close=False)
+            self._process = os.getpid()
         try:
             with self.engine.connect() as connection:
                 yield connection
@@ -128,6 +147,10 @@ class Database:
     def _apply_postgres_settings(self, connection: Connection) -> None:
         raw: Any = connection.connection.driver_connection
         raw.execute(self._POSTGRES_SETTINGS)
+
+
+def _close_pool(engine: Engine, owner: int) -> None:
+    engine.dispose(close=owner == os.getpid())
 
 
 def add_row(connection: Connection, table: Table, **values: object) -> int:

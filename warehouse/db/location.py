@@ -33,8 +33,13 @@ def read_config(path: Path | None = None) -> dict[str, Any]:
 
 
 def choose_url(option: str | None, configured: str | None) -> str:
-    """`--db`, else `SEGUE_DB`, else `db` in the configuration, else a file in this folder."""
+    """Choose the given URL, else `SEGUE_DB`, else the configured one, else a local file."""
     return option or os.environ.get("SEGUE_DB") or configured or DEFAULT_URL
+
+
+def source_url(given: str | None) -> str | None:
+    """Choose the database that an import queries: the given URL, else `SEGUE_FROM`."""
+    return given or os.environ.get("SEGUE_FROM")
 
 
 def parse_url(text: str) -> URL:

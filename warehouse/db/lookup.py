@@ -1,11 +1,12 @@
 """Find the playlist or song that someone typed, and the names of songs to show them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
 
-from warehouse.errors import BadInputError
+from warehouse.errors import AmbiguousError, NotFoundError
 from warehouse.schema.inputs import (
     SHARED_SOURCE,
     artists,
@@ -17,6 +18,12 @@ from warehouse.schema.inputs import (
 from warehouse.text.names import normalise, song_key
 
 _SHOWN = 5
+_KEYS_PER_QUERY = 10_000
+_SONGS_BY_KEY = (
+    select(*songs.c["id", "source", "key"])
+    .where(songs.c.key.in_(bindparam("keys", expanding=True)))
+    .order_by(songs.c.source)
+)
 _NAMES = select(*songs.c["id", "source", "key"], artists.c.name, songs.c.title).outerjoin(artists)
 
 
@@ -32,27 +39,51 @@ def find_playlist(connection: Connection, typed: str, source: str | None) -> int
     found = _where(connection, playlists, playlists.c.key == typed, source)
     found = found or _where(connection, playlists, playlists.c.name == typed, source)
     if not found:
-        raise BadInputError(f"No playlist has the key or name {typed!r}.")
+        raise NotFoundError(f"No playlist has the key or name {typed!r}.")
     return _only("playlist", typed, found)
 
 
 def find_listener(connection: Connection, typed: str, source: str | None) -> int:
     if not (found := _where(connection, listeners, listeners.c.key == typed, source)):
-        raise BadInputError(f"No listener has the key {typed!r}.")
+        raise NotFoundError(f"No listener has the key {typed!r}.")
     return _only("listener", typed, found)
 
 
+class ArtistIndex:
+    """Finds artists by their normalised names. It reads them all on its first use."""
+
+    def __init__(self) -> None:
+        self._ids: dict[str, list[int]] | None = None
+
+    def find(self, connection: Connection, name: str) -> list[int]:
+        if self._ids is None:
+            ids = defaultdict(list)
+            for row in connection.execute(select(artists)):
+                ids[normalise(row.name)].append(row.id)
+            self._ids = ids
+        return self._ids.get(normalise(name), [])
+
+
 def find_song(connection: Connection, typed: str, source: str | None) -> int | None:
-    """The id of the song with this key, alias or "Artist - Title"."""
-    found = _where(connection, songs, songs.c.key == typed, source)
-    found = found or _by_name(connection, typed, source)
-    return _only("song", typed, found) if found else None
+    """Return the id of the song with this key, alias or "Artist - Title", or None."""
+    return find_songs(connection, [typed], source, ArtistIndex())[typed]
 
 
-def find_artists(connection: Connection, name: str) -> list[int]:
-    """Every artist whose name is this one, once normalised."""
-    wanted = normalise(name)
-    return [row.id for row in connection.execute(select(artists)) if normalise(row.name) == wanted]
+def find_songs(
+    connection: Connection, typed: Sequence[str], source: str | None, index: ArtistIndex
+) -> dict[str, int | None]:
+    """Do `find_song` for many songs, with one query for all that are given by key."""
+    by_key = defaultdict(list)
+    for start in range(0, len(typed), _KEYS_PER_QUERY):
+        keys = {"keys": typed[start : start + _KEYS_PER_QUERY]}
+        for row in connection.execute(_SONGS_BY_KEY, keys):
+            by_key[row.key].append(row)
+    ids = {}
+    for song in typed:
+        rows = list(dict.fromkeys(by_key[song]))
+        found = _of_source(rows, source) or _by_name(connection, song, source, index)
+        ids[song] = _only("song", song, found) if found else None
+    return ids
 
 
 def name_songs(connection: Connection, ids: Sequence[int]) -> dict[int, SongName]:
@@ -64,7 +95,9 @@ def name_all_songs(connection: Connection) -> dict[int, SongName]:
     return {song_id: SongName(*names) for song_id, *names in connection.execute(_NAMES)}
 
 
-def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence[Row[Any]]:
+def _by_name(
+    connection: Connection, typed: str, source: str | None, index: ArtistIndex
+) -> Sequence[Row[Any]]:
     """Either name may hold a dash, so each " - " is tried as the one between them."""
     parts = typed.split(" - ")
     readings = [(" - ".join(parts[:at]), " - ".join(parts[at:])) for at in range(1, len(parts))]
@@ -73,7 +106,7 @@ def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence
         connection.scalars(select(song_aliases.c.song_id).where(song_aliases.c.alias.in_(keys)))
     )
     for artist, title in readings:
-        theirs = select(songs).where(songs.c.artist_id.in_(find_artists(connection, artist)))
+        theirs = select(songs).where(songs.c.artist_id.in_(index.find(connection, artist)))
         ids += [
             row.id
             for row in connection.execute(theirs)
@@ -87,7 +120,10 @@ def _where(
     connection: Connection, table: Table, condition: ColumnElement[bool], source: str | None
 ) -> Sequence[Row[Any]]:
     query = select(table).where(condition).order_by(table.c.source, table.c.key)
-    found = connection.execute(query).all()
+    return _of_source(connection.execute(query).all(), source)
+
+
+def _of_source(found: Sequence[Row[Any]], source: str | None) -> Sequence[Row[Any]]:
     if source is None:
         return found
     # Shared songs belong to every source, but a source's own come first.
@@ -100,8 +136,8 @@ def _only(what: str, typed: str, found: Sequence[Row[Any]]) -> int:
     if len(found) > 1:
         shown = "; ".join(f"key {row.key!r} in source {row.source!r}" for row in found[:_SHOWN])
         more = "; ..." if len(found) > _SHOWN else ""
-        raise BadInputError(
+        raise AmbiguousError(
             f"{typed!r} could be any of {len(found)} {what}s: {shown}{more}. "
-            "Give the key, and the source with --source."
+            "Give the key, and the source with `source=`."
         )
     return int(found[0].id)

@@ -33,7 +33,7 @@ def require_schema(database: Database) -> None:
     if not has_schema(database):
         raise BadInputError(
             f"There is no Segue database at {database}. Check the URL. To create one there, "
-            "import some data, or run: segue db upgrade"
+            "import some data, or run `db.upgrade()`."
         )
 
 
@@ -43,7 +43,7 @@ def has_schema(database: Database) -> bool:
     if revision not in (None, HEAD):
         raise SchemaMismatchError(
             f"The database {database} has schema {revision}, and this Segue needs {HEAD}. "
-            "Back it up, then run: segue db upgrade"
+            "Back it up, then run `db.upgrade()`."
         )
     return revision is not None
 
@@ -60,12 +60,12 @@ def current_revision(database: Database) -> str | None:
     if revision is not None and revision not in REVISIONS:
         raise SchemaMismatchError(
             f"The database {database} has schema {revision}, from a newer Segue or another "
-            "application. Upgrade Segue, or name another database with --db."
+            "application. Upgrade Segue, or name another database."
         )
     if revision is None and (taken := tables & {"songs", "playlists", "runs"}):
         raise SchemaMismatchError(
             f"The database {database} has tables that Segue did not make "
-            f"({', '.join(sorted(taken))}). Name another database with --db."
+            f"({', '.join(sorted(taken))}). Name another database."
         )
     return revision
 

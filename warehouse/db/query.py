@@ -1,7 +1,7 @@
 """Run a user's SQL, which may only read."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -26,15 +26,22 @@ class Rows(NamedTuple):
 
 
 @contextmanager
-def read_only_query(database: Database, query: str) -> Iterator[Rows]:
-    """One statement's rows, streamed. It has no parameters, so `%`, `?` and `:` are just text."""
+def read_only_query(
+    database: Database, query: str, parameters: Mapping[str, object] | None = None
+) -> Iterator[Rows]:
+    """Stream the rows of one statement.
+
+    With `parameters`, `:name` stands for a value. Without them, `%`, `?` and `:` are just text.
+    """
     with database.read() as connection:
         raw = driver(connection)
+        if parameters is not None and not database.is_sqlite:
+            query = str(text(query).compile(connection))
         try:
             with (
-                _sqlite_rows(raw, query)
+                _sqlite_rows(raw, query, parameters)
                 if database.is_sqlite
-                else _postgres_rows(raw, query) as rows
+                else _postgres_rows(raw, query, parameters) as rows
             ):
                 yield rows
         except connection.dialect.loaded_dbapi.Error as error:
@@ -52,6 +59,12 @@ def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
     return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
 
 
+def read_view(database: Database, view: str, **wanted: object) -> Rows:
+    """Do `rows_where` in a transaction of its own."""
+    with database.read() as connection:
+        return rows_where(connection, view, **wanted)
+
+
 def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:
     """What one of our views shows of a run."""
     with database.read() as connection:
@@ -60,24 +73,28 @@ def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]
 
 
 @contextmanager
-def _sqlite_rows(connection: sqlite3.Connection, query: str) -> Iterator[Rows]:
+def _sqlite_rows(
+    connection: sqlite3.Connection, query: str, parameters: Mapping[str, object] | None
+) -> Iterator[Rows]:
     def authorise(action: int, *_: object) -> int:
         """ATTACH and VACUUM INTO would make files, even on a connection that is `query_only`."""
         return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
     connection.execute("PRAGMA query_only = ON")
     connection.set_authorizer(authorise)
-    with closing(connection.execute(query)) as cursor:
+    with closing(connection.execute(query, parameters or ())) as cursor:
         yield Rows([column[0] for column in cursor.description or ()], cursor)
 
 
 @contextmanager
-def _postgres_rows(connection: Any, query: str) -> Iterator[Rows]:
+def _postgres_rows(
+    connection: Any, query: str, parameters: Mapping[str, object] | None
+) -> Iterator[Rows]:
     """Streaming takes a single statement, so none can end the read-only transaction and go on."""
     cursor = connection.cursor()
     cursor.execute("SET LOCAL statement_timeout TO DEFAULT")  # The role's limit is meant for this.
-    with closing(cursor.stream(query)) as stream:
+    with closing(cursor.stream(query, parameters)) as stream:
         first = list(islice(stream, 1))
         if not first:  # A stream without rows names no columns.
-            cursor.execute(query)
+            cursor.execute(query, parameters)
         yield Rows([column.name for column in cursor.description or ()], chain(first, stream))

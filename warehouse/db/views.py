@@ -1,29 +1,46 @@
-"""The views of `sql/views/`. They are made from their files after each migration."""
+"""Make the views from their files in `sql/views/`. This is done after each migration."""
 
-from pathlib import Path
+import re
 
+from jinja2 import StrictUndefined, Template
 from sqlalchemy import Connection
 
 from warehouse.db.database import driver, is_sqlite
 from warehouse.files.resources import SQL
 
+# The views that `lists.sql.jinja` defines, with the template's arguments for each.
+_LIST_VIEWS = {
+    "current_recommendations": {"unit": "playlist", "served": False},
+    "served_recommendations": {"unit": "playlist", "served": True},
+    "current_listener_recommendations": {"unit": "listener", "served": False},
+    "served_listener_recommendations": {"unit": "listener", "served": True},
+}
+
 
 def create_views(connection: Connection) -> None:
-    """On PostgreSQL a view is replaced in place, which keeps its grants and the views built on it.
+    """Create every view, or on PostgreSQL replace it in place.
 
-    For the same reason, a view's file may gain columns only at the end.
+    Replacing keeps a view's grants and the views built on it, but a view may then gain columns
+    only at the end.
     """
     create = "CREATE VIEW" if is_sqlite(connection) else "CREATE OR REPLACE VIEW"
-    for path in _files(connection):
-        driver(connection).execute(f"{create} {path.stem} AS\n{path.read_text(encoding='utf-8')}")
+    for name, query in _queries(connection).items():
+        driver(connection).execute(f"{create} {name} AS\n{query}")
 
 
 def drop_views(connection: Connection) -> None:
-    for path in _files(connection):
-        connection.exec_driver_sql(f"DROP VIEW IF EXISTS {path.stem}")
+    for name in _queries(connection):
+        connection.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
 
 
-def _files(connection: Connection) -> list[Path]:
-    """No view of ours reads another, so their order is free."""
+def _queries(connection: Connection) -> dict[str, str]:
+    """Return each view's query by its name. No view reads another, so their order is free."""
     folder = SQL / "views"
-    return sorted([*folder.glob("*.sql"), *(folder / connection.dialect.name).glob("*.sql")])
+    files = sorted([*folder.glob("*.sql"), *(folder / connection.dialect.name).glob("*.sql")])
+    queries = {path.stem: path.read_text(encoding="utf-8") for path in files}
+    source = (folder / "lists.sql.jinja").read_text(encoding="utf-8")
+    template = Template(source, undefined=StrictUndefined)
+    for name, arguments in _LIST_VIEWS.items():
+        query = template.render(arguments, sqlite=is_sqlite(connection))
+        queries[name] = re.sub(r"\n\s*\n", "\n", query).strip()
+    return queries

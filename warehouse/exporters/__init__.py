@@ -42,7 +42,7 @@ def export_lists(
     `path` is a folder if there are many lists and the format holds only one.
     """
     if format_name not in FORMATS:
-        raise BadInputError(f"Choose a --format: {', '.join(FORMATS)}.")
+        raise BadInputError(f"Choose a `format=`: {', '.join(FORMATS)}.")
     database.protected.check(path)
     write, holds_many = FORMATS[format_name]
     with read_entries(database, playlist, source, model) as entries:
@@ -52,7 +52,7 @@ def export_lists(
             return
         if path.is_file() or path.suffix.lower() == f".{format_name}":
             raise BadInputError(
-                f"One {format_name} file holds one list. Name a --playlist, or a folder for all."
+                f"One {format_name} file holds one list. Name a `playlist=`, or a folder for all."
             )
         make_folder(path, database.protected)
         for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):

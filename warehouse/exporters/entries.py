@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import text
 
 from warehouse.db.database import Database
 from warehouse.db.lookup import find_playlist
 from warehouse.errors import BadInputError
 from warehouse.files.resources import read_sql
-from warehouse.schema.results import published
+from warehouse.results.publishing import require_lists
 
 
 class Entry(NamedTuple):
@@ -40,7 +40,7 @@ def read_entries(
 ) -> Iterator[Iterator[Entry]]:
     """Streamed, list by list, and as the views show them at one moment."""
     with database.read() as connection:
-        _require_lists(connection, model)
+        require_lists(connection, model)
         wanted = {
             "model": model,
             "playlist_id": None
@@ -56,10 +56,3 @@ def read_entries(
         if (first := rows.fetchone()) is None:
             raise BadInputError("There is nothing to export: no such list has any songs.")
         yield map(Entry._make, chain([first], rows))
-
-
-def _require_lists(connection: Connection, model: str | None) -> None:
-    if not (models := sorted(connection.scalars(select(published.c.model)))):
-        raise BadInputError("Nothing is published yet. Start with: segue run")
-    if model is not None and model not in models:
-        raise BadInputError(f"{model!r} has no published lists. These have: {', '.join(models)}.")

@@ -1,5 +1,7 @@
 """The routes to a genre, best first. Each one's result is stored before the next begins."""
 
+import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,11 +16,22 @@ from warehouse.genres.store import Outcome, open_transactions, replace_genres
 if TYPE_CHECKING:
     from warehouse.genres.client import Client
 
+DISCOGS_URL = "https://api.discogs.com"
+
 
 @dataclass
 class Report:
     outcomes: list[Outcome] = field(default_factory=list)
     failed: int = 0  # Songs for which the API gave no answer.
+
+
+def open_api() -> AbstractContextManager["Client"]:
+    """Open a client for Discogs' API, with the token in `DISCOGS_TOKEN`."""
+    from warehouse.genres.client import open_client  # It needs the extra.
+    from warehouse.genres.pacing import Pacer
+
+    url = os.environ.get("SEGUE_DISCOGS_URL", DISCOGS_URL)
+    return open_client(url, os.environ.get("DISCOGS_TOKEN", ""), Pacer())
 
 
 def add_genres(

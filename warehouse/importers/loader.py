@@ -1,14 +1,17 @@
-"""One import, from files or a query to a committed transaction."""
+"""One import, from its input to a committed transaction."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from warehouse.db.database import Database
+from warehouse.db.location import source_url
 from warehouse.db.migrations import has_schema
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
+from warehouse.importers.frames import read_frame
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
@@ -25,6 +28,37 @@ from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import Summary
 
 _RECORDS = {"responses": save_responses, "events": save_events}
+
+
+def import_data(
+    database: Database,
+    kind: Kind,
+    data: object,
+    options: ImportOptions,
+    url: str | None = None,
+    query_file: Path | None = None,
+) -> Summary:
+    """Import `data`, which is a table, a path or several paths; or else the rows of a query."""
+    paths = _as_paths(data)
+    has_data = paths is None or bool(paths)
+    if has_data and not (url or query_file):
+        if paths:
+            return import_files(database, kind, paths, options)
+        return _import(database, kind, read_frame(kind, data, options), options, database.protected)
+    if query_file and not has_data and (url := source_url(url)):
+        return import_query(database, kind, url, query_file, options)
+    raise BadInputError(
+        "Give either the data to import, or both `url=` (or SEGUE_FROM) and `query=`."
+    )
+
+
+def _as_paths(data: object) -> list[Path] | None:
+    """Return the paths that `data` names, or None if it is something else."""
+    if data is None or isinstance(data, str | os.PathLike):
+        return [Path(data)] if data else []
+    if isinstance(data, list | tuple) and all(isinstance(x, str | os.PathLike) for x in data):
+        return [*map(Path, data)]
+    return None
 
 
 def import_files(
@@ -53,7 +87,7 @@ def _import(
     protected: ProtectedFiles,
 ) -> Summary:
     if options.sync and kind in _RECORDS:
-        raise BadInputError(f"--sync applies to playlists, songs and ratings, not to {kind}.")
+        raise BadInputError(f"`sync=True` applies to playlists, songs and ratings, not to {kind}.")
     summary, scales = Summary(), read_scales(database) if has_schema(database) else {}
     with open_workspace() as workspace:
         if kind in _RECORDS:

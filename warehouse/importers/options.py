@@ -1,6 +1,11 @@
-"""What the user can choose about an import."""
+"""What the user can choose about an import.
+
+Each option is declared here alone. The Python API, the command's flags and the import steps of a
+schedule all derive from these fields.
+"""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,48 +13,101 @@ from typing import Literal
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
-from warehouse.schema.inputs import MAX_RATING, SHARED_SOURCE
 from warehouse.text.names import MAX_SOURCE_LENGTH
+
+_NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
+
+
+def _help(text: str) -> dict[str, str]:
+    return {"help": text}
 
 
 @dataclass(frozen=True)
 class ImportOptions:
-    source: str | None = None  # The namespace of the files' own ids. Else theirs, or the default.
-    replace: bool = False  # Even a playlist known only by name that would lose most of its songs.
-    sync: bool = False  # Remove what the source has and the input no longer does.
-    force: bool = False  # Even a suspiciously large share of it.
-    dry_run: bool = False
-    encoding: str | None = None  # Recognised, unless given.
-    date_order: Literal["dmy", "mdy"] | None = None  # Inferred from each file, unless given.
-    format: str | None = None  # Recognised from each file, unless given.
-    title_first: bool | None = None  # Whether M3U has "Title - Artist". Inferred, unless given.
-    library: bool = False  # Mark every playlist as a library.
-    columns: Mapping[str, str] = field(default_factory=dict)  # The header that holds each column.
-    scale: Scale | None = None  # The format's or the source's, unless given.
-    skip_bad_rows: bool = False
-    rejects: Path | None = None  # Where the skipped rows are written.
+    source: str | None = field(
+        default=None,
+        metadata=_help("A name for the collection, which keeps its keys apart from others'."),
+    )
+    replace: bool = field(
+        default=False,
+        metadata=_help("Replace a playlist of the same name, even if it would lose most songs."),
+    )
+    sync: bool = field(
+        default=False, metadata=_help("Remove what the source has stored and the input lacks.")
+    )
+    force: bool = field(
+        default=False, metadata=_help("Let a sync remove a suspiciously large share of the source.")
+    )
+    dry_run: bool = field(
+        default=False, metadata=_help("Check the input and count the changes, but store nothing.")
+    )
+    encoding: str | None = field(
+        default=None, metadata=_help("The files' text encoding, if it is not recognised.")
+    )
+    date_order: Literal["dmy", "mdy"] | None = field(
+        default=None, metadata=_help("Whether the day or the month is first in 01/02/2024.")
+    )
+    format: str | None = field(
+        default=None, metadata=_help("The files' format, if it is not recognised.")
+    )
+    title_first: bool | None = field(
+        default=None,
+        metadata=_help('Whether an M3U file has "Title - Artist", if that is not recognised.'),
+    )
+    library: bool = field(
+        default=False,
+        metadata=_help("Mark the playlists as libraries, which models do not learn from."),
+    )
+    columns: Mapping[str, str] = field(
+        default_factory=dict,
+        metadata=_help("Which of your headers holds one of Segue's columns."),
+    )
+    scale: Scale | None = field(
+        default=None, metadata=_help("The lowest and the highest rating, as in 1-5.")
+    )
+    skip_bad_rows: bool = field(
+        default=False, metadata=_help("Set bad rows aside in a file, and import the rest.")
+    )
+    rejects: Path | None = field(
+        default=None, metadata=_help("The file for those rows. The default is segue-rejects.csv.")
+    )
 
     def __post_init__(self) -> None:
+        from warehouse.schema.inputs import MAX_RATING, SHARED_SOURCE  # `--help` must not wait.
+
         if self.source is not None and not (
             0 < len(self.source) <= MAX_SOURCE_LENGTH and self.source.isprintable()
         ):
-            raise BadInputError(f"--source needs 1 to {MAX_SOURCE_LENGTH} printable characters.")
+            raise BadInputError(f"`source=` needs 1 to {MAX_SOURCE_LENGTH} printable characters.")
         if self.source == SHARED_SOURCE:
             raise BadInputError(
                 f"The source {SHARED_SOURCE!r} is kept for songs known by their names. "
-                "Choose another --source."
+                "Choose another `source=`."
             )
         if self.force and not self.sync:
-            raise BadInputError("--force applies only to --sync.")
+            raise BadInputError("`force=True` applies only to `sync=True`.")
         if self.rejects and not self.skip_bad_rows:
-            raise BadInputError("--rejects applies only to --skip-bad-rows.")
+            raise BadInputError("`rejects=` applies only to `skip_bad_rows=True`.")
         if self.skip_bad_rows and self.sync:
-            raise BadInputError("--sync would remove what --skip-bad-rows skips. Use only one.")
+            raise BadInputError(
+                "`sync=True` would remove what `skip_bad_rows=True` skips. Use only one."
+            )
         if self.scale and not -MAX_RATING <= self.scale[0] < self.scale[1] <= MAX_RATING:
-            raise BadInputError(f"--scale must go from low to high, within ±{MAX_RATING:,}.")
+            raise BadInputError(f"`scale=` must go from low to high, within ±{MAX_RATING:,}.")
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
             raise BadInputError(
-                f"--encoding {self.encoding!r} is unknown. Examples: utf-8, utf-16, cp1252."
+                f"`encoding=` {self.encoding!r} is unknown. Examples: utf-8, utf-16, cp1252."
             ) from None
+
+
+def parse_scale(text: str) -> Scale:
+    """Read a rating scale as people write it.
+
+    >>> parse_scale("0.5-5"), parse_scale("-10-10")
+    ((0.5, 5.0), (-10.0, 10.0))
+    """
+    if not (match := re.fullmatch(f"{_NUMBER}[-–]{_NUMBER}", text)):
+        raise BadInputError(f"`scale=` takes the lowest and highest rating, as in 1-5: {text!r}.")
+    return float(match[1]), float(match[2])

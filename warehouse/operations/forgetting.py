@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
 from sqlalchemy import (
@@ -17,8 +18,8 @@ from sqlalchemy import (
     update,
 )
 
-from warehouse.db.database import Database
-from warehouse.errors import BadInputError
+from warehouse.db.database import Database, add_row
+from warehouse.errors import AmbiguousError
 from warehouse.results.runs import only_night
 from warehouse.schema.experiments import assignments, events, experiments
 from warehouse.schema.inputs import (
@@ -31,7 +32,7 @@ from warehouse.schema.inputs import (
 )
 from warehouse.schema.results import listener_lists, lists, playlist_scores, runs
 from warehouse.schema.scheduling import slots
-from warehouse.schema.serving import blocks
+from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
 from warehouse.text import listed
 
@@ -89,15 +90,17 @@ def erase(database: Database, subject: Subject) -> Erasure:
         for _, table, condition, new_values in steps:
             change = delete(table) if new_values is None else update(table).values(new_values)
             connection.execute(change.where(condition))
+        if erasure.counts:
+            add_row(connection, erasures, erased_at=datetime.now(UTC))
     return erasure
 
 
 def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_Step]]:
     found = connection.execute(subject.select("source", "key")).all()
     if len(sources := sorted({str(source) for source, _ in found})) > 1:
-        raise BadInputError(
+        raise AmbiguousError(
             f"The sources {listed(sources)} each have the {subject}, and these may be different "
-            "people. Name one with --source."
+            "people. Name one with `source=`."
         )
     keys = sorted(str(key) for _, key in found)
     derived = _of_listener(subject) if subject.kind == "listener" else _of_playlists(subject)

@@ -21,7 +21,7 @@ ProblemKind = Literal[
     "stale",
 ]
 
-SLOT_GRACE = timedelta(minutes=2)  # A scheduler looks for work every 15 seconds.
+SLOT_GRACE = timedelta(minutes=2)  # A scheduler looks for work at least every 30 seconds.
 
 
 class Problem(NamedTuple):
@@ -98,7 +98,7 @@ def _problems_of_slots(connection: Connection, now: datetime, is_busy: bool) -> 
         # A night tells its own story, be it the slot's or a later one that made up for it.
         has_night = slot.run_id or (last_published and last_published > slot.due_at)
         if is_open and not is_busy and now - slot.not_before > SLOT_GRACE:
-            reason = f"{which} was missed: `segue schedule` is not running."
+            reason = f"{which} was missed: the scheduler is not running."
             problems.append(Problem("slot_missed", reason))
         elif slot.status == "done" and slot.error:
             problems.append(Problem("slot_failed", f"{which} was not completed. {slot.error}"))

@@ -80,6 +80,16 @@ def claim(database: Database, now: datetime, schedules: Collection[str]) -> Slot
     return Slot(*claimed) if claimed else None
 
 
+def next_retry(database: Database, now: datetime) -> datetime | None:
+    """Return the next time after `now` at which a slot that failed is to be tried again."""
+    waiting = (slots.c.status == "waiting") & (slots.c.attempts > 0) & (slots.c.not_before > now)
+    with database.read() as connection:
+        earliest: datetime | None = connection.scalar(
+            select(func.min(slots.c.not_before)).where(waiting)
+        )
+    return earliest
+
+
 def record(database: Database, slot: Slot, **values: object) -> None:
     """Store how an attempt is going or went, unless the slot has moved on."""
     ours = (slots.c.id == slot.id) & (slots.c.attempts == slot.attempts)

@@ -6,9 +6,9 @@ from datetime import datetime
 from sqlalchemy import delete, insert, text
 
 from warehouse.db.database import Database
-from warehouse.db.lookup import find_artists, find_playlist, find_song
+from warehouse.db.lookup import ArtistIndex, find_playlist, find_songs
 from warehouse.db.query import Rows
-from warehouse.errors import BadInputError
+from warehouse.errors import NotFoundError
 from warehouse.schema.serving import blocks, in_force
 
 
@@ -24,14 +24,14 @@ def add_blocks(
 ) -> list[int]:
     """Block them all, or none if one is unknown. Returns the blocks' ids."""
     with database.write() as connection:
-        targets = []
-        for song in songs:
-            if (song_id := find_song(connection, song, source)) is None:
-                raise BadInputError(f"No song has the key or name {song!r}.")
+        targets, index = [], ArtistIndex()
+        for song, song_id in find_songs(connection, songs, source, index).items():
+            if song_id is None:
+                raise NotFoundError(f"No song has the key or name {song!r}.")
             targets.append({"song_id": song_id})
         for artist in artists:
-            if not (artist_ids := find_artists(connection, artist)):
-                raise BadInputError(f"No artist is named {artist!r}.")
+            if not (artist_ids := index.find(connection, artist)):
+                raise NotFoundError(f"No artist is named {artist!r}.")
             targets += [{"artist_id": artist_id} for artist_id in artist_ids]
         playlist_id = None if playlist is None else find_playlist(connection, playlist, source)
         add = insert(blocks).values(playlist_id=playlist_id, expires_at=expires_at, reason=reason)
@@ -44,7 +44,7 @@ def add_blocks(
 def remove_block(database: Database, block_id: int) -> None:
     with database.write() as connection:
         if not connection.execute(delete(blocks).where(blocks.c.id == block_id)).rowcount:
-            raise BadInputError(f"There is no block {block_id}. To list them, run: segue block")
+            raise NotFoundError(f"There is no block {block_id}. `db.blocks()` lists them.")
 
 
 def list_blocks(database: Database) -> Rows:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, exists, func, select, update
 from warehouse.db.database import Database, add_row, add_rows
 from warehouse.db.query import Rows
 from warehouse.db.workspace import open_workspace
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, NotFoundError
 from warehouse.results.publishing import holding_pointers
 from warehouse.schema.experiments import arms, assignments, buckets, experiments, lifts
 from warehouse.schema.inputs import listeners, playlists
@@ -58,7 +58,7 @@ def add_experiment(
         if wanted > len(free):
             raise BadInputError(
                 f"Running experiments leave {len(free) / BUCKETS:.1%} of the {unit}s free. "
-                "Give a --share within that, or stop one: segue experiment list"
+                "Give a `share=` within that, or stop one of those in `db.experiments.list()`."
             )
         # Applications often log whole seconds.
         now = datetime.now(UTC).replace(microsecond=0)
@@ -158,7 +158,7 @@ def save_lifts(database: Database, experiment_id: int, rows: Iterable[Mapping[st
 
 def _read(connection: Connection, name: str) -> Experiment:
     if not (row := connection.execute(select(experiments).filter_by(name=name)).first()):
-        raise BadInputError(f"There is no experiment {name!r}. See: segue experiment list")
+        raise NotFoundError(f"There is no experiment {name!r}. See `db.experiments.list()`.")
     query = select(arms.c.arm, arms.c.model, arms.c.weight).filter_by(experiment_id=row.id)
     split = [*map(Arm._make, connection.execute(query.order_by(arms.c.id)))]
     return Experiment._make([*row, split])
@@ -169,7 +169,7 @@ def _require_lists(connection: Connection, unit: str, models: Sequence[str]) -> 
     if lacking := sorted(set(models) - set(connection.scalars(able))):
         raise BadInputError(
             f"{' and '.join(lacking)} must have published lists for {unit}s first. "
-            f"Run: segue run --models {','.join(lacking)}"
+            f"Run `db.run(models={list(lacking)!r})`."
         )
 
 

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from warehouse.db.database import Database
 from warehouse.db.postgres import lock_tables
-from warehouse.errors import BadInputError, SegueError
+from warehouse.errors import BadInputError, NotFoundError, SegueError
 from warehouse.schema.results import fits, published, runs
 
 STANDING_FITS = (
@@ -65,6 +65,14 @@ def holding_pointers(database: Database) -> Iterator[Connection]:
         if not database.is_sqlite:
             lock_tables(connection, [published], "EXCLUSIVE")
         yield connection
+
+
+def require_lists(connection: Connection, model: str | None) -> None:
+    """Refuse unless the model, or without one any model, has published lists."""
+    if not (models := sorted(connection.scalars(select(published.c.model)))):
+        raise BadInputError("Nothing is published yet. Start with `db.run()`.")
+    if model is not None and model not in models:
+        raise NotFoundError(f"{model!r} has no published lists. These have: {', '.join(models)}.")
 
 
 def _go_to(connection: Connection, run_id: int) -> None:

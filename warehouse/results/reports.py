@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 from warehouse.db.database import Database
 from warehouse.db.query import Rows
-from warehouse.errors import BadInputError
+from warehouse.errors import NotFoundError
 from warehouse.files.resources import read_sql, report_names
 
 
@@ -21,7 +21,7 @@ def report_sql(name: str) -> str:
     if wanted not in names:
         close = [each for each in names if wanted in each] or get_close_matches(wanted, names)
         hint = f"Did you mean {' or '.join(close)}? " if close else ""
-        raise BadInputError(f"There is no report {name!r}. {hint}To list them: segue report")
+        raise NotFoundError(f"There is no report {name!r}. {hint}`db.reports()` lists them.")
     return read_sql(f"reports/{wanted}")
 
 

@@ -150,3 +150,8 @@ def _end(connection: Connection, run_id: int, status: str, error: str | None) ->
 def _add(database: Database, table: Table, **values: object) -> int:
     with database.write() as connection:
         return add_row(connection, table, **values)
+
+
+def read_run_status(database: Database, run_id: int) -> str:
+    with database.read() as connection:
+        return str(connection.scalar(select(runs.c.status).where(runs.c.id == run_id)))

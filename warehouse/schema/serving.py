@@ -32,6 +32,10 @@ popular_songs = Table(
     Column("song_id", Integer, nullable=False),
 )
 
+# A row for each time that someone's data was erased, and nothing on whose it was. A model that is
+# kept in memory is fitted again when a row appears.
+erasures = entity("erasures", Column("erased_at", Moment, nullable=False))
+
 
 def in_force(connection: Connection) -> str:
     """A condition on `blocks`. On SQLite, an expiry may be written in any ISO form."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
 from warehouse.db.database import Database, add_row, add_rows
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, NotFoundError
 from warehouse.schema.studies import (
     CUE,
     participants,
@@ -94,7 +94,7 @@ def require_free_name(connection: Connection, name: str) -> None:
     if study_named(connection, name):
         raise BadInputError(
             f"There is a study {name!r} already, and a study never changes. "
-            f"Choose another name, or first run: segue study delete {name}"
+            f"Choose another name, or first run `db.studies.delete({name!r})`."
         )
 
 
@@ -129,7 +129,7 @@ def find_study(database: Database, name: str) -> Study:
     with database.read() as connection:
         if study := study_named(connection, name):
             return study
-    raise BadInputError(f"There is no study {name!r}. To see those there are: segue study list")
+    raise NotFoundError(f"There is no study {name!r}. `db.studies.list()` shows those there are.")
 
 
 def all_studies(connection: Connection) -> list[Study]:
@@ -143,7 +143,8 @@ def delete_study(database: Database, study: Study, *, force: bool) -> None:
     with database.erase() as connection:
         if not force and connection.scalar(people):
             raise BadInputError(
-                f"{study.name} has real participants. To delete their answers too, add --force."
+                f"{study.name} has real participants. "
+                "To delete their answers too, add `force=True`."
             )
         connection.execute(delete(studies).where(studies.c.id == study.id))
 

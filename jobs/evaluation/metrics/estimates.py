@@ -31,24 +31,24 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
-    """A measure as Σ tops / Σ bottoms, kept by unit so that folds pool and models pair."""
+    """A measure as Σ numerators / Σ denominators, kept by unit so that folds pool and models pair."""
 
     units: Integers  # Sorted ids of playlists, listeners or songs.
-    tops: Floats
-    bottoms: Floats  # All above 0.
+    numerators: Floats
+    denominators: Floats  # All above 0.
 
     @classmethod
-    def of(cls, units: Integers, tops: Floats, bottoms: Floats | float = 1) -> "Tally":
+    def of(cls, units: Integers, numerators: Floats, denominators: Floats | float = 1) -> "Tally":
         """From cases. One whose top is NaN or whose bottom is 0 has no value, and is left out."""
-        bottoms = np.broadcast_to(bottoms, tops.shape)
-        known = ~np.isnan(tops) & (bottoms > 0)
+        denominators = np.broadcast_to(denominators, numerators.shape)
+        known = ~np.isnan(numerators) & (denominators > 0)
         distinct, unit = np.unique(units[known], return_inverse=True)
-        sums = (np.bincount(unit, part[known]).astype(float) for part in (tops, bottoms))
+        sums = (np.bincount(unit, part[known]).astype(float) for part in (numerators, denominators))
         return cls(distinct, *sums)
 
     def values(self, metric: str) -> Floats:
         """Each unit's own value."""
-        ratios = self.tops / self.bottoms
+        ratios = self.numerators / self.denominators
         return np.sqrt(ratios) if MEASURES[metric].root else ratios
 
 
@@ -78,12 +78,12 @@ def estimate(key: Key, found: Tally | Estimate) -> Estimate:
         values = found.values(key.metric)
         return _interval(key.metric, values.mean(), values - values.mean(), len(values))
     # One listener's predictions are not independent, so the error is that of a ratio of sums.
-    ratio = found.tops.sum() / found.bottoms.sum()
-    influences = (found.tops - ratio * found.bottoms) / found.bottoms.mean()
+    ratio = found.numerators.sum() / found.denominators.sum()
+    influences = (found.numerators - ratio * found.denominators) / found.denominators.mean()
     if MEASURES[key.metric].root:
         ratio = np.sqrt(ratio)
         influences /= 2 * ratio or 1
-    return _interval(key.metric, ratio, influences, round(found.bottoms.sum()))
+    return _interval(key.metric, ratio, influences, round(found.denominators.sum()))
 
 
 def as_rows(findings: Findings) -> Iterator[dict[str, object]]:

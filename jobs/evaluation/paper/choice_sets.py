@@ -19,13 +19,13 @@ PER_LEVEL = 7
 LEVEL_AT = np.repeat(np.arange(len(LEVELS)), PER_LEVEL)  # Of each place in a library.
 
 
-class Library(NamedTuple):
+class ChoiceSet(NamedTuple):
     playlist: int
     songs: Integers  # By level.
     spare: Integers  # The playlist's other songs, shuffled. n cues are the first n.
 
 
-class Librarian:
+class ChoiceSetSampler:
     """Draws libraries from the `usable` songs. A playlist's depends on the seed and its key."""
 
     def __init__(
@@ -43,9 +43,9 @@ class Librarian:
         cls, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
     ) -> Self:
         """By the songs' own genres or, where those can fill no library, by their playlists' too."""
-        librarian = cls(catalog, usable, cues, foils, seed)
-        if librarian.libraries(1) or not any(catalog.playlists.genres):
-            return librarian
+        sampler = cls(catalog, usable, cues, foils, seed)
+        if sampler.choice_sets(1) or not any(catalog.playlists.genres):
+            return sampler
         log.info("Too few songs have a genre, so songs take the genres of their playlists.")
         return cls(catalog.with_playlists_genres(), usable, cues, foils, seed)
 
@@ -53,7 +53,7 @@ class Librarian:
         members: Booleans = self.catalog.genres[[genre]].toarray()[0] > 0
         return members
 
-    def libraries(self, count: int, genre: int | None = None) -> list[Library]:
+    def choice_sets(self, count: int, genre: int | None = None) -> list[ChoiceSet]:
         """For up to `count` playlists, in the order of a seeded hash of their keys."""
         fitting = self.genre_of >= 0 if genre is None else self.genre_of == genre
         playlists = np.flatnonzero(fitting & self.long_enough)
@@ -74,8 +74,8 @@ class Librarian:
                 f"{self.cues} cues, and {PER_LEVEL} for the library."
             )
         add = (
-            "Add genres with `segue genres`, or import a column genres with the songs or a column "
-            "playlist_genre with the playlists."
+            "Add genres with `db.add_genres()`, or import a column genres with the songs or a "
+            "column playlist_genre with the playlists."
         )
         if not (self.usable & self.has_genre).any():
             return f"No playlist, and no song in one, has a genre, and trials need genres. {add}"
@@ -90,7 +90,7 @@ class Librarian:
             f"genres have {without:,}. {add}"
         )
 
-    def _fill(self, playlists: Integers, draws: Integers) -> Iterator[Library]:
+    def _fill(self, playlists: Integers, draws: Integers) -> Iterator[ChoiceSet]:
         recordings = self.catalog.songs.recordings
         for playlist, seed in zip(playlists.tolist(), draws.tolist(), strict=True):
             random, held = np.random.default_rng(seed), self.catalog.entries[[playlist]].indices
@@ -102,7 +102,7 @@ class Librarian:
             ]
             if min(map(len, pools)) >= PER_LEVEL:
                 foils = [self._foils(random, pool, own) for pool in pools]
-                yield Library(playlist, np.concatenate([own, *foils]), spare)
+                yield ChoiceSet(playlist, np.concatenate([own, *foils]), spare)
 
     def _foils(self, random: np.random.Generator, pool: Integers, own: Integers) -> Integers:
         if self.foils == "uniform":

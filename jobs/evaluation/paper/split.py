@@ -8,7 +8,7 @@ import numpy as np
 
 from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, Key, Tally
-from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, PER_LEVEL, Library
+from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, PER_LEVEL, ChoiceSet
 from jobs.evaluation.paper.selection import THRESHOLDS, f1, select, selection_probabilities
 from jobs.evaluation.splitting.playlists import CUE_COUNTS
 from jobs.models.base import Scorer
@@ -25,7 +25,7 @@ class PaperSplit(CompletionSplit):
     threshold: float
 
     @classmethod
-    def of(cls, catalog: Catalog, libraries: Sequence[Library], threshold: float) -> Self:
+    def of(cls, catalog: Catalog, libraries: Sequence[ChoiceSet], threshold: float) -> Self:
         width, songs = len(catalog.songs), np.array([library.songs for library in libraries])
         sought = matrix_of_sets(songs[:, :PER_LEVEL], width)
         segments = {

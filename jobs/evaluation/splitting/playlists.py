@@ -9,7 +9,7 @@ from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.splitting.draws import draw
 from jobs.evaluation.splitting.protocols import Protocol
 from warehouse.catalog import (
-    TWIN_OVERLAP,
+    NEAR_DUPLICATE_OVERLAP,
     Catalog,
     Integers,
     Matrix,
@@ -59,7 +59,7 @@ def _sample(catalog: Catalog, playlists: Integers, size: int, seed: int | str) -
 
 
 def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) -> CompletionSplit:
-    training = catalog.without(np.union1d(unseen, _with_twins(catalog, test)))
+    training = catalog.without(np.union1d(unseen, _with_near_duplicates(catalog, test)))
     rows, held = catalog.entries[test].nonzero()
     draws = draw(seed, catalog.playlists.keys[test[rows]], catalog.songs.keys[held])
     shuffled = np.lexsort((draws, rows))
@@ -77,11 +77,11 @@ def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) 
         catalog.playlists.take(test),
         by_cues,
         segments.of_playlists(catalog, test),
-        giveaways=_giveaways(catalog, training),
+        unseen_songs=_unseen_songs(catalog, training),
     )
 
 
-def _giveaways(catalog: Catalog, training: Catalog) -> Integers:
+def _unseen_songs(catalog: Catalog, training: Catalog) -> Integers:
     """The songs that training leaves unused, if most of them are there only for being withheld.
 
     Where songs are known from playlists alone, an unused song by a cue's artist is all but sure to
@@ -91,17 +91,19 @@ def _giveaways(catalog: Catalog, training: Catalog) -> Integers:
     return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]
 
 
-def _with_twins(catalog: Catalog, playlists: Integers) -> Integers:
+def _with_near_duplicates(catalog: Catalog, playlists: Integers) -> Integers:
     """These playlists and their near-duplicates, each of which would give the answer away."""
     found = []
     for playlist in playlists:
         songs = _row(catalog.entries, playlist)
         # A twin lacks at most so many of the songs, and so holds one of the rarest, which are last.
-        rarest = songs[-1 - int((1 - TWIN_OVERLAP) * len(songs) + 1e-9) :]
+        rarest = songs[-1 - int((1 - NEAR_DUPLICATE_OVERLAP) * len(songs) + 1e-9) :]
         others = np.unique(np.concatenate([_row(catalog.postings, song) for song in rarest]))
         held = catalog.entries[others]
         shared = np.bincount(row_of_each_cell(held), np.isin(held.indices, songs, kind="table"))
-        found.append(others[shared / (len(songs) + catalog.sizes[others] - shared) >= TWIN_OVERLAP])
+        found.append(
+            others[shared / (len(songs) + catalog.sizes[others] - shared) >= NEAR_DUPLICATE_OVERLAP]
+        )
     return np.unique(np.concatenate(found))
 
 

@@ -46,7 +46,7 @@ def withhold(
     """
     latest = {(listener, song): value for listener, song, value in given}
     listener_keys, song_keys = zip(*latest, strict=True)
-    ratings = ratings.with_strangers(
+    ratings = ratings.with_placeholders(
         sorted(set(listener_keys) - set(ratings.listeners.keys)),
         sorted(set(song_keys) - set(ratings.catalog.songs.keys)),
     )

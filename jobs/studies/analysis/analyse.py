@@ -35,7 +35,8 @@ def analyse(database: Database, name: str) -> Rows:
         )
     if not groups:
         raise BadInputError(
-            f"Nobody has taken part in {name} yet. To pilot it: segue study simulate {name}"
+            f"Nobody has taken part in {name} yet. "
+            f"To pilot it, run `db.studies.simulate({name!r})`."
         )
     settings = frozen_design(study).analysis if study.design else Analysis()
 

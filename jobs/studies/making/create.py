@@ -52,25 +52,25 @@ def create_study(
         require_free_name(connection, name)
     settings = _settings(config, design)
     catalog, names = _read_catalogue(database)
-    librarian = materials.librarian_for(design, catalog, materials.showable_songs(catalog, names))
-    pool = materials.draw_pool(design, librarian)
-    questions = pretest_questions(design, librarian, list(pool), names)
+    sampler = materials.librarian_for(design, catalog, materials.showable_songs(catalog, names))
+    pool = materials.draw_pool(design, sampler)
+    questions = pretest_questions(design, sampler, list(pool), names)
     if design.task == "completion":
         problems = list(materials.completion_problems(design, pool))
-    elif not (problems := list(materials.hybrid_problems(design, pool, librarian))):
+    elif not (problems := list(materials.hybrid_problems(design, pool, sampler))):
         raise BadInputError("The pool's playlists are too much alike to make a hybrid.")
 
-    scoring = TrialScoring(design, librarian, problems, names)
+    scoring = TrialScoring(design, sampler, problems, names)
     fits, health = [], []
     with reusing_fits():
         for done, (variant, model, stated) in enumerate(settings):
             progress(f"{variant.name}: scoring the trials", done / len(settings))
-            scorer = model.fit(librarian.catalog)
+            scorer = model.fit(sampler.catalog)
             params = json.dumps(model.model_dump())
             fits.append(Fit(variant.name, params, stated, list(scoring.scores(variant, scorer))))
             health += scoring.health(variant, scorer) if stated else []
 
-    genres = librarian.catalog.genre_names[list(pool)].tolist()
+    genres = sampler.catalog.genre_names[list(pool)].tolist()
     used = [(variant, model.model_dump()) for variant, model, stated in settings if stated]
     resolved: dict[str, object] = {
         "pool": design.pool.model_copy(update={"genres": genres}),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jobs.evaluation.paper.choice_sets import Librarian, Library
+from jobs.evaluation.paper.choice_sets import ChoiceSet, ChoiceSetSampler
 from jobs.models.rules import Rules
 from jobs.studies.design import Design
 from warehouse.catalog import Booleans, Catalog, Integers
@@ -24,8 +24,8 @@ class Problem(NamedTuple):
     """A trial before the models have seen it."""
 
     item: int
-    library: Library
-    partner: Library | None  # The other half of a hybrid.
+    library: ChoiceSet
+    partner: ChoiceSet | None  # The other half of a hybrid.
     cues: Integers
     held: Integers  # The songs of the playlist or the hybrid.
 
@@ -42,31 +42,31 @@ def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
     return allowed
 
 
-def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> Librarian:
+def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> ChoiceSetSampler:
     cues = max(*design.cues, _SPARE_SONGS)
-    return Librarian.of(catalog, showable, cues, design.pool.foils, design.seed)
+    return ChoiceSetSampler.of(catalog, showable, cues, design.pool.foils, design.seed)
 
 
-def draw_pool(design: Design, librarian: Librarian) -> dict[int, list[Library]]:
+def draw_pool(design: Design, sampler: ChoiceSetSampler) -> dict[int, list[ChoiceSet]]:
     """By genre."""
-    names, count = librarian.catalog.genre_names, design.pool.playlists_per_genre
+    names, count = sampler.catalog.genre_names, design.pool.playlists_per_genre
     numbers = {name.casefold(): number for number, name in enumerate(names)}
     pool = {}
     for name in design.pool.genres:
         genre = numbers.get(name.casefold())
-        if genre is None or not (libraries := librarian.libraries(count, genre)):
-            able = ", ".join(names[librarian.commonest_genres()]) or "none"
+        if genre is None or not (libraries := sampler.choice_sets(count, genre)):
+            able = ", ".join(names[sampler.commonest_genres()]) or "none"
             raise BadInputError(f"No playlist of {name!r} can fill a library. Others: {able}.")
         pool[genre] = libraries
-    for genre in () if pool else librarian.commonest_genres():
-        if len(pool) < _GENRES and (libraries := librarian.libraries(count, genre)):
+    for genre in () if pool else sampler.commonest_genres():
+        if len(pool) < _GENRES and (libraries := sampler.choice_sets(count, genre)):
             pool[genre] = libraries
     if not pool:
-        raise BadInputError(librarian.what_is_missing())
+        raise BadInputError(sampler.what_is_missing())
     return pool
 
 
-def completion_problems(design: Design, pool: dict[int, list[Library]]) -> Iterator[Problem]:
+def completion_problems(design: Design, pool: dict[int, list[ChoiceSet]]) -> Iterator[Problem]:
     """A playlist has one library, and each number of cues adds to the last."""
     for item, library in enumerate((each for own in pool.values() for each in own), 1):
         for count in design.cues:
@@ -74,7 +74,7 @@ def completion_problems(design: Design, pool: dict[int, list[Library]]) -> Itera
 
 
 def hybrid_problems(
-    design: Design, pool: dict[int, list[Library]], librarian: Librarian
+    design: Design, pool: dict[int, list[ChoiceSet]], sampler: ChoiceSetSampler
 ) -> Iterator[Problem]:
     """Each playlist is paired with the next, round a ring, and both give equally many songs."""
     random = np.random.default_rng(design.seed)
@@ -89,7 +89,7 @@ def hybrid_problems(
         others = second.spare[~np.isin(second.spare, first.songs)]
         size = min(len(first.spare), len(others))
         halves = first.spare[:size], others[:size]
-        members = librarian.songs_of(librarian.genre_of[first.playlist])
+        members = sampler.songs_of(sampler.genre_of[first.playlist])
         order = _cue_order(design.rating.cue_rule, halves, members, random)
         for count in design.cues if len(order) >= max(design.cues) else ():
             yield Problem(item, first, second, order[:count], np.concatenate(halves))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from jobs.evaluation.paper.choice_sets import Librarian
+from jobs.evaluation.paper.choice_sets import ChoiceSetSampler
 from jobs.studies.design import Design, PretestQuestion
 from warehouse.db.lookup import SongName
 from warehouse.errors import BadInputError
@@ -15,10 +15,10 @@ _ARTISTS_TO_CHOOSE_FROM = 30
 
 
 def pretest_questions(
-    design: Design, librarian: Librarian, genres: Sequence[int], names: Sequence[SongName]
+    design: Design, sampler: ChoiceSetSampler, genres: Sequence[int], names: Sequence[SongName]
 ) -> list[PretestQuestion]:
     """For each genre the researcher's own, or else ones made from the catalogue."""
-    labels = {librarian.catalog.genre_names[genre].casefold(): genre for genre in genres}
+    labels = {sampler.catalog.genre_names[genre].casefold(): genre for genre in genres}
     if strays := {q.genre for q in design.pretest.questions if q.genre.casefold() not in labels}:
         raise BadInputError(
             f"The pretest asks about {min(strays)!r}, but the pool's genres are "
@@ -26,21 +26,25 @@ def pretest_questions(
         )
     questions, asked = list[PretestQuestion](), set[str]()
     for label, genre in labels.items():
-        name = librarian.catalog.genre_names[genre]
+        name = sampler.catalog.genre_names[genre]
         own = [q for q in design.pretest.questions if q.genre.casefold() == label]
         questions += [q.model_copy(update={"genre": name}) for q in own] or _made(
-            design, librarian, genre, names, asked
+            design, sampler, genre, names, asked
         )
     return questions
 
 
 def _made(
-    design: Design, librarian: Librarian, genre: int, names: Sequence[SongName], asked: set[str]
+    design: Design,
+    sampler: ChoiceSetSampler,
+    genre: int,
+    names: Sequence[SongName],
+    asked: set[str],
 ) -> Iterator[PretestQuestion]:
     """Each artist's most popular song, first those with no other genre. No title is repeated."""
-    catalog, count = librarian.catalog, design.pretest.per_genre
+    catalog, count = sampler.catalog, design.pretest.per_genre
     label, random = catalog.genre_names[genre], np.random.default_rng([design.seed, genre])
-    songs = np.flatnonzero(librarian.usable & librarian.songs_of(genre))
+    songs = np.flatnonzero(sampler.usable & sampler.songs_of(genre))
     typical = catalog.popularity[songs] / catalog.genres.sum(axis=0)[songs] ** 2
     hits: dict[str, str] = {}
     for song in songs[np.argsort(-typical, kind="stable")].tolist():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, Librarian
+from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, ChoiceSetSampler
 from jobs.evaluation.paper.selection import selection_probabilities
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.rules import Rules
@@ -35,16 +35,16 @@ class TrialScoring:
     """The trials, as models see them. A trial's number is its place here, from 1."""
 
     design: Design
-    librarian: Librarian
+    sampler: ChoiceSetSampler
     problems: Sequence[Problem]
     names: Sequence[SongName]
 
     def __post_init__(self) -> None:
-        self.catalog = catalog = self.librarian.catalog
+        self.catalog = catalog = self.sampler.catalog
         cues = matrix_of_sets([problem.cues for problem in self.problems], len(catalog.songs))
         self.queries = Queries.of_cues(cues)
         self.libraries = np.array([problem.library.songs for problem in self.problems])
-        self.rules = replace(Rules.of(catalog), blocked=~self.librarian.usable)
+        self.rules = replace(Rules.of(catalog), blocked=~self.sampler.usable)
 
     def scores(self, variant: Variant, scorer: Scorer) -> Iterator[Score]:
         """The variant's list for each trial or, for the completion task, each song's score."""
@@ -74,7 +74,7 @@ class TrialScoring:
 
     def trials(self, fits: Sequence[Fit]) -> Iterator[Trial]:
         keys, names = self.catalog.playlists.keys, self.names
-        number_of = {names[s].song_key: s for s in np.flatnonzero(self.librarian.usable).tolist()}
+        number_of = {names[s].song_key: s for s in np.flatnonzero(self.sampler.usable).tolist()}
         scored: list[dict[int, None]] = [{} for _ in self.problems]
         for score in (score for fit in fits for score in fit.scores):
             scored[score.trial - 1][number_of[score.song_key]] = None
@@ -85,9 +85,9 @@ class TrialScoring:
 
         for number, (problem, songs) in enumerate(zip(self.problems, scored, strict=True), 1):
             item, library, partner, cues, held = problem
-            genre = self.librarian.genre_of[library.playlist]
+            genre = self.sampler.genre_of[library.playlist]
             own = {*held.tolist(), *library.songs[LEVEL_AT == 0].tolist()}
-            of_genre = self.librarian.songs_of(genre)
+            of_genre = self.sampler.songs_of(genre)
             yield Trial(
                 number,
                 item,

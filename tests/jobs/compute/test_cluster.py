@@ -44,10 +44,10 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
             os.kill(victims.pop(), signal.SIGKILL)
 
     config = Config().with_run(dask=client.scheduler.address, evaluate=False)
-    spread = run_night(sqlite, config, kill_one)
+    parallel_map = run_night(sqlite, config, kill_one)
     assert not victims
     assert len(rows(sqlite, LISTS, run=local)) == 7 * 600
-    assert rows(sqlite, LISTS, run=spread) == rows(sqlite, LISTS, run=local)
+    assert rows(sqlite, LISTS, run=parallel_map) == rows(sqlite, LISTS, run=local)
 
 
 def test_tuning_finds_what_it_finds_locally(sqlite, client):
@@ -76,8 +76,8 @@ def test_the_work_reaches_each_worker_once_and_is_gone_afterwards(client):
 
     client.wait_for_workers(2)
     client.register_plugin(spreading._Holder(abs), "segue/a run that was killed")
-    with spreading.connect(client.scheduler.address) as spread:
-        items, processes = zip(*spread(Work(), range(100)), strict=True)
+    with spreading.connect(client.scheduler.address) as parallel_map:
+        items, processes = zip(*parallel_map(Work(), range(100)), strict=True)
     assert items == tuple(range(100))
     assert sorted(map(int, arrivals.read_text().split())) == sorted(set(processes))
     assert not [name for name in held(client) if name.startswith("segue")]

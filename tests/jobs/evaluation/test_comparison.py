@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
-from jobs.evaluation.comparison import Hypothesis, compare, explore, judge
+from jobs.evaluation.comparison import Hypothesis, compare, explore, holm, judge
 from jobs.evaluation.metrics.estimates import Key, Tally
 
 NDCG, MAE = Key("ndcg", 20, "playlist"), Key("mae", None, "listener")
@@ -50,3 +53,9 @@ def test_a_claim_may_name_a_cut_off_and_a_segment():
     claim = Hypothesis.parse("a  beats b on Recall@20 in genre=Hip Hop")
     assert claim == ("a", "b", "recall", 20, "genre=Hip Hop")
     assert Hypothesis.parse("a>b:ndcg").key({NDCG: None}, "playlist") == NDCG
+
+
+@given(st.lists(st.sampled_from([0, 0.01, 1]) | st.floats(0, 1), min_size=1, max_size=8))
+@settings(max_examples=15)
+def test_holms_correction_is_that_of_statsmodels(p_values):
+    assert holm(p_values) == multipletests(p_values, method="holm")[1].tolist()

@@ -79,11 +79,11 @@ def test_the_overall_segment_takes_the_playlist_as_its_unit():
 
 def test_a_test_playlists_near_duplicate_leaves_training_with_it():
     originals = {f"p{p}": [f"{p}-{s}" for s in range(10)] for p in range(30)}
-    twins = {f"{key} twin": songs[:8] for key, songs in originals.items()}
+    copies = {f"{key} copy": songs[:8] for key, songs in originals.items()}
     cousins = {f"{key} cousin": songs[:7] for key, songs in originals.items()}
-    split = split_for_completion(catalog_of(originals | twins | cousins), 100, 0)
-    gone = {*originals, *twins, *cousins} - set(split.training.playlists.keys)
-    assert gone == {key + suffix for key in split.playlists.keys for suffix in ("", " twin")}
+    split = split_for_completion(catalog_of(originals | copies | cousins), 100, 0)
+    gone = {*originals, *copies, *cousins} - set(split.training.playlists.keys)
+    assert gone == {key + suffix for key in split.playlists.keys for suffix in ("", " copy")}
 
 
 def test_k_folds_test_every_playlist_once():
@@ -114,4 +114,4 @@ def test_being_unused_in_training_does_not_give_a_withheld_song_away(spare_songs
     catalog = catalog_of(playlists, unused=[f"spare{n}" for n in range(spare_songs)])
     split = split_for_completion(with_artists(catalog, dict(enumerate(playlists.values()))), 8, 0)
     ndcg = split.measure(split.fit(Content()), 20)[Key("ndcg", 20, "playlist")]
-    assert ndcg.tops.tolist() == pytest.approx([finds] * 8)
+    assert ndcg.numerators.tolist() == pytest.approx([finds] * 8)

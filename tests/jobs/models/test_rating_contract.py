@@ -65,7 +65,7 @@ def estimates_of(predictor, data):
 
 
 @pytest.mark.parametrize(
-    ("twin", "params"),
+    ("dense", "params"),
     [
         (biases, {}),
         (user_knn, {}),
@@ -76,9 +76,9 @@ def estimates_of(predictor, data):
     ],
 )
 @given(data=ratings())
-def test_estimates_follow_the_formulas(twin, params, data):
-    model, x = model_class(twin.__name__)(**params), data.matrix(data.rated.ratings).toarray()
-    expected = twin(model, data, np.where(x == 0, np.nan, x))
+def test_estimates_follow_the_formulas(dense, params, data):
+    model, x = model_class(dense.__name__)(**params), data.matrix(data.rated.ratings).toarray()
+    expected = dense(model, data, np.where(x == 0, np.nan, x))
     np.testing.assert_allclose(estimates_of(model.fit_ratings(data), data), expected)
 
 

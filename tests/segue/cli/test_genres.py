@@ -12,7 +12,7 @@ def discogs(monkeypatch):
     with MockApi() as mock:
         pacer = mock.pacer()
         monkeypatch.setenv("SEGUE_DISCOGS_URL", mock.url)
-        monkeypatch.setattr("segue.cli.genres.DISCOGS_URL", mock.url)
+        monkeypatch.setattr("warehouse.genres.routes.DISCOGS_URL", mock.url)
         monkeypatch.setenv("DISCOGS_TOKEN", TOKEN)
         monkeypatch.setattr("warehouse.genres.pacing.Pacer", lambda: pacer)
         yield mock

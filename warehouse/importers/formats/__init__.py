@@ -39,7 +39,7 @@ class Format(NamedTuple):
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
 _CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
-# By the name that `--format` takes. A file has the first format that fits it.
+# By the name that the `format` option takes. A file has the first format that fits it.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
     "apple-xml": Format(apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings")),
@@ -106,4 +106,4 @@ def _suffixes(formats: Collection[Format]) -> list[str]:
 
 def _advice(kind: Kind) -> str:
     names = [name for name, format_ in FORMATS.items() if kind in format_.kinds]
-    return f"For {kind}, --format takes {', '.join(names)}."
+    return f"For {kind}, `format=` takes {', '.join(names)}."

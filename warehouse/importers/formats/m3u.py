@@ -95,9 +95,9 @@ def _in_artist_folders(entries: list[_Entry], title_first: bool) -> int:
 
 
 def _readings(path: Path, entries: list[_Entry], title_first: bool) -> Iterator[str]:
-    order, remedy = "Artist - Title", "--title-first"
+    order, remedy = "Artist - Title", "`title_first=True`"
     if title_first:
-        order, remedy = "Title - Artist", "--artist-first"
+        order, remedy = "Title - Artist", "`title_first=False`"
     for entry in entries:
         if (cells := entry.cells(title_first)).get("artist"):
             yield (

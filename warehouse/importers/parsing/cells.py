@@ -10,6 +10,7 @@ from uuid import UUID
 from warehouse.importers.stream import COLUMNS, MAX_TEXT_LENGTH
 
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # JSON can escape one.
+_LARGEST_EXACT_FLOAT = 2**53  # Beyond it, neighbouring ids become one number.
 
 
 class UnreadableValueError(ValueError):
@@ -31,6 +32,10 @@ def _text(column: str, value: object) -> str:
             return ""
         case str() | int() | date() | UUID():
             return str(value)
+        case float() if column.endswith("_id") and abs(value) >= _LARGEST_EXACT_FLOAT:
+            raise UnreadableValueError(
+                f"{column} is a floating-point number too large to be exact: read it as text"
+            )
         case float():
             return str(value).removesuffix(".0")  # Song 7 is song 7 in a REAL column too.
         case Decimal():

@@ -14,18 +14,20 @@ MAX_DEPTH = 64
 MAX_VALUE_LENGTH = 1_000_000
 MAX_RECORD_LENGTH = 32_000_000
 _CHUNK_LENGTH = 2**14
+_BACKEND = ijson.get_backend(ijson.backend)
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
 def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
-    """The values at an ijson prefix, such as `playlists.item`. There must be at least one."""
+    """Yield the values at an ijson prefix, such as `playlists.item`. There must be at least one."""
     found = ijson.sendable_list()
-    parser = ijson.items_coro(found, prefix, use_float=True)
+    builder = _BACKEND.parse_basecoro(_BACKEND.items_basecoro(found, prefix))
     count = pending = 0
     with open_text(path, encoding) as text:
-        for chunk in _checked(path, iter(partial(text.read, _CHUNK_LENGTH), "")):
-            parser.send(chunk.encode())
-            pending = 0 if found else pending + len(chunk)
+        for length, events in _parse(path, iter(partial(text.read, _CHUNK_LENGTH), "")):
+            for event in events:
+                builder.send(event)
+            pending = 0 if found else pending + length
             if pending > MAX_RECORD_LENGTH:
                 raise BadInputError(
                     f"{path}: record {count + 1:,} is over {MAX_RECORD_LENGTH:,} characters long."
@@ -37,10 +39,10 @@ def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
         raise BadInputError(f"{path} holds no playlists in this format.")
 
 
-def _checked(path: Path, chunks: Iterable[str]) -> Iterator[str]:
-    """Each chunk, once it is known to be well-formed and within the limits.
+def _parse(path: Path, chunks: Iterable[str]) -> Iterator[tuple[int, list[tuple[str, object]]]]:
+    """Yield each chunk's length and parser events, once they are known to be within the limits.
 
-    This takes a parser of its own: the one that builds records needs memory in the square of depth.
+    The depth is checked before records are built, because that needs memory in its square.
     """
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, use_float=True)  # A Decimal could have any size.
@@ -53,15 +55,15 @@ def _checked(path: Path, chunks: Iterable[str]) -> Iterator[str]:
             if first_line < line:
                 where = f"{path}, within lines {first_line:,} to {line:,}"
             parser.send(chunk.encode())
-            changes = [_DEPTH_CHANGE.get(event, 0) for event, _ in events]
+            changes = [_DEPTH_CHANGE[event] for event, _ in events if event in _DEPTH_CHANGE]
             if max(accumulate(changes, initial=depth)) > MAX_DEPTH:
                 raise BadInputError(f"{where}: nested more than {MAX_DEPTH} levels deep.")
             depth += sum(changes)
             pending = 0 if events else pending + len(chunk)
             if pending > MAX_VALUE_LENGTH:
                 raise BadInputError(f"{where}: a value is over {MAX_VALUE_LENGTH:,} characters.")
+            yield len(chunk), events
             events.clear()
-            yield chunk
         where = f"{path}, at its end"
         parser.close()
     except ijson.JSONError as error:

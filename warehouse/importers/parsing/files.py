@@ -29,7 +29,7 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
     found: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
-            hint = " To import from a database, use --from." if _URL.match(str(path)) else ""
+            hint = " To import from a database, use `url=`." if _URL.match(str(path)) else ""
             raise BadInputError(f"{path} is not a file or a folder.{hint}")
         for file in _files_in(path, suffixes) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
@@ -77,7 +77,7 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
         except UnicodeError:
             raise BadInputError(
                 f"{path} is not {encoding} text throughout. "
-                "Name its encoding with --encoding, such as cp1252 or utf-8."
+                "Name its encoding with `encoding=`, such as cp1252 or utf-8."
             ) from None
 
 
@@ -140,6 +140,6 @@ def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
     if match is None:
         raise BadInputError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
-            "Save it as CSV, or name its encoding with --encoding."
+            "Save it as CSV, or name its encoding with `encoding=`."
         )
     return match.encoding

@@ -85,7 +85,8 @@ def vocabulary(
         usual[column] = [*names, *usual.get(column, [])]
     if unknown := [column for column in chosen if column not in usual]:
         raise BadInputError(
-            f"--column {unknown[0]!r} is unknown. The columns of {kind} are {', '.join(usual)}."
+            f"`columns=` names {unknown[0]!r}, which is unknown. "
+            f"The columns of {kind} are {', '.join(usual)}."
         )
     taken = set(map(_plain, chosen.values()))
     headers = {
@@ -118,13 +119,13 @@ def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, in
     found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
     if absent := [name for column, name in known.chosen.items() if column not in places]:
         raise BadInputError(
-            f"{where}: found the columns {found}, but --column names {listed(absent)}."
+            f"{where}: found the columns {found}, but `columns=` names {listed(absent)}."
         )
     if needs := _missing(known.kind, places):
         example = "artist" if "artist" in known.headers else needs[0].split()[0]
         raise BadInputError(
             f"{where}: found the columns {found}, but {known.kind} also need "
-            f"{' and '.join(needs)}. Say which is which, as in --column {example}=HEADER."
+            f"{' and '.join(needs)}. Say which is which, as in `columns={{{example!r}: 'HEADER'}}`."
         )
     for column, its_places in places.items():
         if len(its_places) > 1:

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from duckdb import DuckDBPyRelation
+
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.parsing import headers
 from warehouse.importers.parsing.cells import UnreadableValueError, as_cell
@@ -12,6 +14,16 @@ from warehouse.importers.stream import Kind, Row, Stream
 
 # Its number, and a value for each header or else why it could not be read.
 Record = tuple[int, Sequence[Any] | UnreadableValueError]
+# Python needs another package for zoned times, and would read a 32-bit 3.7 as 3.700000047.
+_CASTS = {"timestamp with time zone": "::VARCHAR", "float": "::VARCHAR::DOUBLE"}
+
+
+def select_for_python(table: DuckDBPyRelation) -> str:
+    """Return a query for the table's rows, in types that reach Python with their values intact."""
+    table.create_view("typed_table")
+    casts = [_CASTS.get(type_.id, "") for type_ in table.types]
+    values = ", ".join(f"#{place}{cast}" for place, cast in enumerate(casts, start=1))
+    return f"SELECT {values} FROM typed_table"
 
 
 def stream_records(

@@ -48,7 +48,7 @@ def merge_songs(store: Store, summary: Summary) -> None:
     keys = [key for (key,) in store.workspace.stream(f"SELECT old_key {absorbed} ORDER BY 1")]
     if not keys:
         return
-    with store.lend("SELECT song_id, survivor_id FROM merges"):
+    with store.temporary_table("SELECT song_id, survivor_id FROM merges"):
         for move in MOVES:
             _move(store, move)
         store.execute(read_sql("import/outdated_inferences"))
@@ -66,11 +66,11 @@ def _move(store: Store, move: Move) -> None:
                     SELECT {key}, row_number() OVER (
                         PARTITION BY {collision} ORDER BY {keep_first_by}
                     ) AS place
-                    FROM {table} JOIN lent USING (song_id)
+                    FROM {table} JOIN incoming USING (song_id)
                 ) ranked WHERE place > 1
             )
         """)
     store.execute(f"""
-        UPDATE {table} SET song_id = lent.survivor_id FROM lent
-        WHERE {table}.song_id = lent.song_id AND lent.song_id <> lent.survivor_id
+        UPDATE {table} SET song_id = incoming.survivor_id FROM incoming
+        WHERE {table}.song_id = incoming.song_id AND incoming.song_id <> incoming.survivor_id
     """)

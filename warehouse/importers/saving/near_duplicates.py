@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from warehouse.catalog import TWIN_OVERLAP
+from warehouse.catalog import NEAR_DUPLICATE_OVERLAP
 from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import playlists
@@ -12,27 +12,31 @@ _MIN_SONGS = 3  # Shorter playlists are alike by chance.
 _SHOWN = 5
 
 
-def note_twins(store: Store, summary: Summary) -> None:
+def note_near_duplicates(store: Store, summary: Summary) -> None:
     """Call it once the playlists are saved, and before their songs are."""
     workspace = store.workspace
     if not workspace.count("FROM new_playlist_songs"):
         return
-    with store.lend("SELECT DISTINCT song_id FROM new_playlist_songs"):
+    with store.temporary_table("SELECT DISTINCT song_id FROM new_playlist_songs"):
         related = f"""
             SELECT playlist_id, song_id FROM playlist_songs WHERE playlist_id IN (
-                SELECT playlist_id FROM playlist_songs WHERE song_id IN (SELECT song_id FROM lent)
+                SELECT playlist_id FROM playlist_songs
+                WHERE song_id IN (SELECT song_id FROM incoming)
                 GROUP BY playlist_id HAVING count(*) >= {_MIN_SONGS}
             )
         """
         columns = {"playlist_id": "INTEGER", "song_id": "INTEGER"}
         workspace.pull(store.connection, "related_entries", columns, related)
     workspace.duck.execute(
-        f"SET VARIABLE min_songs = {_MIN_SONGS}; SET VARIABLE min_overlap = {TWIN_OVERLAP}"
+        f"SET VARIABLE min_songs = {_MIN_SONGS}; "
+        f"SET VARIABLE min_overlap = {NEAR_DUPLICATE_OVERLAP}"
     )
-    workspace.run("import/twins")
-    if total := workspace.count("FROM twins"):
-        shown = workspace.stream(f"FROM twins ORDER BY id LIMIT {_SHOWN}")
-        pairs = "; ".join(f"{_key(store, one)!r} of {_key(store, twin)!r}" for one, twin in shown)
+    workspace.run("import/near_duplicates")
+    if total := workspace.count("FROM near_duplicates"):
+        shown = workspace.stream(f"FROM near_duplicates ORDER BY id LIMIT {_SHOWN}")
+        pairs = "; ".join(
+            f"{_key(store, one)!r} of {_key(store, original)!r}" for one, original in shown
+        )
         more = "; ..." if total > _SHOWN else ""
         summary.notes.append(f"Found and kept {counted(total, 'near-duplicate')}: {pairs}{more}.")
 

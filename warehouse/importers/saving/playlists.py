@@ -3,7 +3,7 @@
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.near_duplicates import note_twins
+from warehouse.importers.saving.near_duplicates import note_near_duplicates
 from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns
 from warehouse.importers.summary import Summary
@@ -23,7 +23,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     workspace.run("import/playlist_songs")
     if not options.replace:
         _refuse_namesakes(workspace)
-    note_twins(store, summary)
+    note_near_duplicates(store, summary)
     store.delete(playlist_songs, "FROM refilled_playlists")
     store.insert(playlist_songs, "FROM new_playlist_songs")
     _mark_libraries(store, summary)
@@ -49,5 +49,6 @@ def _refuse_namesakes(workspace: Workspace) -> None:
     if keys := [key for (key,) in workspace.run("import/namesakes").fetchall()]:
         raise BadInputError(
             f"Nothing was imported: {counted(len(keys), 'stored playlist')} of the same name would "
-            f"lose most songs ({listed(keys)}). Keep both with another --source, or use --replace."
+            f"lose most songs ({listed(keys)}). Keep both with another `source=`, or use "
+            "`replace=True`."
         )

@@ -34,7 +34,7 @@ def save_responses(store: Store, reject_bad_rows: RejectBadRows, summary: Summar
     outcomes: Counter[str] = Counter()
     for (name, task), responses in groupby(rows, itemgetter("study", "task")):
         _save_study(store.connection, name, task, responses, outcomes)
-        summary.notes.append(f"Next: segue study analyse {name}")
+        summary.notes.append(f"Next, run `db.studies.analyse({name!r})`.")
     counts = (outcomes[outcome] for outcome in ("added", "replaced", "unchanged"))
     summary.counts.append(Count("responses", *counts))
     if simulated := workspace.count("FROM wanted_responses WHERE simulated"):

@@ -1,6 +1,5 @@
 """Each source has at most one rating scale, and its ratings keep to it."""
 
-import re
 from collections.abc import Iterable
 
 from sqlalchemy import delete, func, insert, select
@@ -12,15 +11,6 @@ from warehouse.importers.stream import Scale
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, rating_scales, ratings
 from warehouse.text import counted
-
-_NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
-
-
-def parse_scale(text: str) -> Scale:
-    """As in `1-5`, `0.5-5` and `-10-10`."""
-    if not (match := re.fullmatch(f"{_NUMBER}[-–]{_NUMBER}", text)):
-        raise BadInputError(f"--scale takes the lowest and highest rating, as in 1-5: {text!r}.")
-    return float(match[1]), float(match[2])
 
 
 def read_scales(database: Database) -> dict[str, Scale]:
@@ -36,7 +26,7 @@ def agreed_scale(source: str, scales: Iterable[Scale | None]) -> Scale | None:
         raise BadInputError(
             f"Nothing was imported: the source {source!r} would hold ratings on the scales "
             f"{' and '.join(map(_written, distinct))}. "
-            "Choose another --source, or name one scale for all with --scale."
+            "Choose another `source=`, or name one scale for all with `scale=`."
         )
     return distinct[0] if distinct else None
 
@@ -57,7 +47,7 @@ def save_scale(store: Store, summary: Summary) -> None:
     if outside := execute(misfits).scalar_one():
         raise BadInputError(
             f"Nothing was imported: the source {source!r} has {counted(outside, 'rating')} outside "
-            f"the scale {_written((low, high))}. Choose another --source or --scale."
+            f"the scale {_written((low, high))}. Choose another `source=` or `scale=`."
         )
     execute(delete(rating_scales).where(of_source))
     execute(insert(rating_scales).values(source=source, low=low, high=high))

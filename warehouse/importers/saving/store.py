@@ -22,7 +22,7 @@ class Store:
         self.connection = connection
         self.workspace = workspace
         self._first_load = is_first_load(connection)
-        self._lent_kind = _kind_of_scratch_table(connection)
+        self._scratch_kind = _kind_of_scratch_table(connection)
         self._added: dict[Table, int] = {}
 
     def execute(self, statement: str) -> None:
@@ -36,7 +36,7 @@ class Store:
         if matching is None:
             self.workspace.pull(self.connection, into, types, query)
             return
-        with self.lend(matching) as columns:
+        with self.temporary_table(matching) as columns:
             query += f" WHERE {_among_lent(columns)}"
             self.workspace.pull(self.connection, into, types, query)
 
@@ -77,29 +77,31 @@ class Store:
 
     def update(self, table: Table, query: str) -> None:
         if self.workspace.count(query):
-            with self.lend(query, like=table) as columns:
-                changes = ", ".join(f"{name} = lent.{name}" for name in columns if name != "id")
-                self.execute(f"UPDATE {table} SET {changes} FROM lent WHERE {table}.id = lent.id")
+            with self.temporary_table(query, like=table) as columns:
+                changes = ", ".join(f"{name} = incoming.{name}" for name in columns if name != "id")
+                self.execute(
+                    f"UPDATE {table} SET {changes} FROM incoming WHERE {table}.id = incoming.id"
+                )
 
     def delete(self, table: Table, matching: str) -> None:
         if self.workspace.count(matching):
-            with self.lend(matching) as columns:
+            with self.temporary_table(matching) as columns:
                 self.execute(f"DELETE FROM {table} WHERE {_among_lent(columns)}")
 
     @contextmanager
-    def lend(self, query: str, like: Table | None = None) -> Iterator[list[str]]:
-        """Put a query's rows in the database's temporary table `lent`, and give its columns."""
+    def temporary_table(self, query: str, like: Table | None = None) -> Iterator[list[str]]:
+        """Put a query's rows in the database's temporary table `incoming`, and give its columns."""
         rows = self.workspace.duck.sql(query)
         if like is None:
             types = map("{} {}".format, rows.columns, rows.types)
             definition = f"({', '.join(types)})"
         else:
             definition = f"AS SELECT {', '.join(rows.columns)} FROM {like} LIMIT 0"
-        self.execute(f"CREATE {self._lent_kind} TABLE lent {definition}")
-        self.workspace.push(self.connection, "lent", query)
-        self.execute("ANALYZE lent")
+        self.execute(f"CREATE {self._scratch_kind} TABLE incoming {definition}")
+        self.workspace.push(self.connection, "incoming", query)
+        self.execute("ANALYZE incoming")
         yield rows.columns
-        self.execute("DROP TABLE lent")
+        self.execute("DROP TABLE incoming")
 
 
 @contextmanager
@@ -128,7 +130,7 @@ def _kind_of_scratch_table(connection: Connection) -> str:
 
 
 def _among_lent(columns: list[str]) -> str:
-    return f"({', '.join(columns)}) IN (SELECT {', '.join(columns)} FROM lent)"
+    return f"({', '.join(columns)}) IN (SELECT {', '.join(columns)} FROM incoming)"
 
 
 def _duckdb_type(column_type: object) -> str:

@@ -1,4 +1,4 @@
-"""`--sync`: remove what the import's source has and the input no longer does."""
+"""The `sync` option: remove what the import's source has and the input no longer does."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -29,15 +29,15 @@ _VALUES = {
     "artist_id": "artists",
     "location": "locations",
 }
-# The `lent` songs that must outlive their place in the input, by the reason why.
+# The `incoming` songs that must outlive their place in the input, by the reason why.
 _KEPT_SONGS = {
-    "for a block's sake": "SELECT song_id FROM lent JOIN blocks USING (song_id)",
+    "for a block's sake": "SELECT song_id FROM incoming JOIN blocks USING (song_id)",
     "for another source's sake": """
-        SELECT song_id FROM lent JOIN playlist_songs USING (song_id)
-        JOIN playlists ON playlists.id = playlist_id AND playlists.source <> lent.source
+        SELECT song_id FROM incoming JOIN playlist_songs USING (song_id)
+        JOIN playlists ON playlists.id = playlist_id AND playlists.source <> incoming.source
         UNION
-        SELECT song_id FROM lent JOIN ratings USING (song_id)
-        JOIN listeners ON listeners.id = listener_id AND listeners.source <> lent.source
+        SELECT song_id FROM incoming JOIN ratings USING (song_id)
+        JOIN listeners ON listeners.id = listener_id AND listeners.source <> incoming.source
     """,
 }
 
@@ -75,7 +75,7 @@ def cleared_columns(store: Store, table: Table) -> Iterator[Loss]:
 def check_cleared(
     store: Store, losses: Iterable[Loss], options: ImportOptions, summary: Summary
 ) -> None:
-    """With `--sync`, tell of the values that were cleared, or refuse if they are too many."""
+    """With `sync`, tell of the values that were cleared, or refuse if they are too many."""
     if options.sync and (cleared := [loss for loss in losses if loss.lost]):
         _refuse_suspicious(store, cleared, options, summary, "clear")
         counts = ", ".join(f"{loss.what} ({loss.lost:,})" for loss in cleared)
@@ -114,7 +114,7 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
 
 def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None:
     workspace = store.workspace
-    with store.lend("SELECT id AS song_id, source FROM absent_songs"):
+    with store.temporary_table("SELECT id AS song_id, source FROM absent_songs"):
         workspace.pull(store.connection, "kept_songs", {"id": "INTEGER"}, query)
     spared = workspace.duck.execute(
         "DELETE FROM absent_songs WHERE id IN (FROM kept_songs) RETURNING key"
@@ -139,15 +139,15 @@ def _refuse_suspicious(
         return
     [(source,)] = store.workspace.stream(_OF_SOURCE)
     risk = (
-        f"--sync would {verb} {' and '.join(suspicious)} from the source {source!r}, "
+        f"`sync=True` would {verb} {' and '.join(suspicious)} from the source {source!r}, "
         f"which is more than {MAX_SHARE_LOST:.0%}."
     )
     if not options.dry_run:
         raise BadInputError(
             f"Nothing was imported: {risk} Check that the input is whole. "
-            "--dry-run shows what would go, and --force goes ahead."
+            "`dry_run=True` shows what would go, and `force=True` goes ahead."
         )
-    summary.notes.append(f"The import needs --force: {risk}")
+    summary.notes.append(f"The import needs `force=True`: {risk}")
 
 
 def _delete_absent(store: Store, table: Table, noun: str, summary: Summary) -> int:

@@ -25,8 +25,8 @@ def carry_blocks_over(store: Store, summary: Summary) -> None:
     lock_tables(connection, [blocks])  # One added from now on would be left behind.
     query = f"SELECT {', '.join(_BLOCK_COLUMNS)} FROM blocks WHERE {in_force(connection)}"
     workspace.pull(connection, "stored_blocks", _BLOCK_COLUMNS, query)
-    with store.lend(_ARTISTS_AT_STAKE):
-        query = "SELECT artist_id, count(*) FROM songs JOIN lent USING (artist_id) GROUP BY 1"
+    with store.temporary_table(_ARTISTS_AT_STAKE):
+        query = "SELECT artist_id, count(*) FROM songs JOIN incoming USING (artist_id) GROUP BY 1"
         columns = {"artist_id": "INTEGER", "songs": "BIGINT"}
         workspace.pull(connection, "song_counts", columns, query)
     workspace.run("import/takedowns")

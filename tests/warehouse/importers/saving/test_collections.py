@@ -16,7 +16,7 @@ def libraries(database):
     return column(database, "SELECT key FROM playlists WHERE is_library ORDER BY key")
 
 
-def twins(summary):
+def near_duplicates(summary):
     return [note for note in summary.notes if "near-duplicate" in note]
 
 
@@ -43,22 +43,24 @@ def test_one_playlist_from_two_exporters_is_reported_once(load):
     tunemymusic = "Track name,Artist name,Playlist name,Type\n" + "".join(
         f"{song},a,Trip,Playlist\n" for song in "EDCBA"
     )
-    assert twins(load("playlists", {"trip.csv": exportify})) == []
-    assert twins(load("playlists", tunemymusic)) == [
+    assert near_duplicates(load("playlists", {"trip.csv": exportify})) == []
+    assert near_duplicates(load("playlists", tunemymusic)) == [
         "Found and kept 1 near-duplicate: 'Trip' of 'trip'."
     ]
-    assert twins(load("playlists", tunemymusic)) == []
+    assert near_duplicates(load("playlists", tunemymusic)) == []
 
 
 @on_sqlite
-def test_twins_share_most_of_their_songs_and_more_than_two(load):
+def test_near_duplicates_share_most_of_their_songs_and_more_than_two(load):
     playlists = table(a="abcdefghi", b="abcdefghij", half="abcdewxyz", short="ab", same="ab")
-    assert twins(load("playlists", playlists)) == ["Found and kept 1 near-duplicate: 'b' of 'a'."]
+    assert near_duplicates(load("playlists", playlists)) == [
+        "Found and kept 1 near-duplicate: 'b' of 'a'."
+    ]
 
 
 @on_sqlite
 def test_many_copies_are_compared_with_the_first_and_not_with_each_other(load):
-    [note] = twins(load("playlists", table(**{f"p{n}": "abc" for n in range(5000)})))
+    [note] = near_duplicates(load("playlists", table(**{f"p{n}": "abc" for n in range(5000)})))
     assert note.startswith("Found and kept 4,999 near-duplicates")
 
 

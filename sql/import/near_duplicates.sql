@@ -20,7 +20,7 @@ SELECT id, unnest([sketch(song_id, 0), sketch(song_id, 1), sketch(song_id, 2), s
                   ]) AS sketch
 FROM held GROUP BY id HAVING count(*) >= getvariable('min_songs');
 
-CREATE TABLE twins AS
+CREATE TABLE near_duplicates AS
 WITH
     firsts AS (SELECT sketch, min(id) AS first FROM sketches GROUP BY sketch HAVING count(*) > 1),
     pairs AS (SELECT DISTINCT id, first FROM sketches JOIN firsts USING (sketch) WHERE id > first),
@@ -30,7 +30,7 @@ WITH
         GROUP BY id HAVING len(songs) >= getvariable('min_songs')
     ),
     written AS (SELECT DISTINCT playlist_id FROM new_playlist_songs)
-SELECT pairs.id, min(first) AS twin_id
+SELECT pairs.id, min(first) AS original_id
 FROM pairs JOIN song_sets a ON a.id = pairs.id JOIN song_sets b ON b.id = first
 WHERE (pairs.id IN (FROM written) OR first IN (FROM written))
     AND len(list_intersect(a.songs, b.songs)) / len(list_distinct(a.songs || b.songs))

@@ -1,0 +1,74 @@
+"""A/B tests."""
+
+from collections.abc import Sequence
+
+from segue.api.session import Session, given
+from segue.api.table import Table
+
+
+class Experiments:
+    """A/B tests, which serve models side by side. Reach them as `db.experiments`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def create(
+        self,
+        name: str,
+        models: str | Sequence[str],
+        *,
+        weights: str | Sequence[float] | None = None,
+        unit: str | None = None,
+        share: str | float | None = None,
+        metric: str | None = None,
+        salt: str | None = None,
+    ) -> Table:
+        """Split playlists or listeners among models, and return the arms. It applies at once.
+
+        Args:
+            name: The experiment's name.
+            models: One published model for each arm, with the control first.
+            weights: The relative sizes of the arms, as in `[95, 5]`. The default is equal sizes.
+            unit: "playlist" or "listener". The default is what the models recommend for.
+            share: The fraction of all units that take part. The default is all.
+            metric: What decides: "clicks" (the default), "clicked", "saves", "purchases",
+                "revenue" or "seconds".
+            salt: The text that the assignment is hashed with. The default is the name.
+        """
+        from jobs.ab_tests.experiments import Split, create_experiment
+        from jobs.config import validated
+        from warehouse.results.experiments import list_arms
+
+        storage, unit = self._session._storage, unit and unit.removesuffix("s")
+        options = given(weights=weights, unit=unit, share=share, metric=metric, salt=salt)
+        create_experiment(storage, validated(Split, {"name": name, "models": models, **options}))
+        return Table(*list_arms(storage, name))
+
+    def analyse(self, name: str, *, effect: str | float | None = None) -> Table:
+        """Return each arm's lift over the control, and store it in `experiment_results`.
+
+        Args:
+            name: The experiment's name.
+            effect: The relative lift that the column `units_needed` is for. The default is 0.05.
+        """
+        from jobs.ab_tests.experiments import Power, analyse_experiment
+        from jobs.config import validated
+        from warehouse.db.query import read_view
+
+        storage = self._session._storage
+        sought = validated(Power, given(effect=effect)).effect
+        analyse_experiment(storage, name, sought)
+        note = f"units_needed is for a lift of {100 * sought:g}%, with 80% power."
+        return Table(*read_view(storage, "experiment_results", experiment=name), notes=[note])
+
+    def stop(self, name: str) -> None:
+        """Serve the default model to its units again. The experiment can still be analysed."""
+        from warehouse.results.experiments import stop_experiment
+
+        stop_experiment(self._session._storage, name)
+
+    def list(self) -> Table:
+        """Return the experiments, with each arm's model and size."""
+        from warehouse.results.experiments import list_arms
+
+        return Table(*list_arms(self._session._storage))

@@ -1,0 +1,136 @@
+"""Look after a database: its schema, its schedule, what is published, and erasure."""
+
+import logging
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Literal
+
+from segue.api.results import Status
+from segue.api.session import Key, Session, as_key
+from segue.api.table import Table
+from warehouse.errors import BadInputError, NotFoundError
+from warehouse.text import listed
+
+log = logging.getLogger(__name__)
+
+
+def _nothing() -> None:
+    """The default initializer. It has a name because a new process must be able to import it."""
+
+
+class Operating(Session):
+    def upgrade(self) -> None:
+        """Create the schema, or bring it up to this version of Segue. Make a backup first."""
+        from warehouse.db import migrations
+
+        before = migrations.current_revision(self._unchecked) or "none"
+        migrations.upgrade(self._unchecked)
+        change = "it was up to date" if before == migrations.HEAD else f"before: {before}"
+        log.info("The database %s has schema %s (%s).", self._unchecked, migrations.HEAD, change)
+
+    def status(self, *, max_age: str | timedelta | None = None) -> Status:
+        """Say what is published, what is due, and whether anything needs attention.
+
+        Args:
+            max_age: Count it as a problem if the served lists are older than this, as in "26h".
+        """
+        from jobs.config.times import parse_duration
+        from jobs.status import as_rows, check_health, gather_facts
+        from warehouse.operations.status import Fact
+
+        try:
+            limit = parse_duration(max_age) if isinstance(max_age, str) else max_age
+        except ValueError as error:
+            raise BadInputError(f"`max_age=` is wrong: {error}.") from None
+        facts = gather_facts(self._storage, self._config, datetime.now(UTC))
+        health = check_health(self._storage, facts, now := datetime.now(UTC), limit)
+        problems = [Fact("problem", kind, None, now, reason) for kind, reason in health.problems]
+
+        def to_prometheus() -> str:
+            from jobs.report.prometheus import as_prometheus
+
+            return as_prometheus(facts, health)
+
+        return Status(Table(*as_rows(facts, now)), Table(*as_rows(problems, now)), to_prometheus)
+
+    def rollback(self) -> int:
+        """Go back to the lists from before the last published run, and return their run's id."""
+        from warehouse.results.publishing import roll_back
+
+        return roll_back(self._storage)
+
+    def publish(self, run_id: int) -> None:
+        """Publish a run that was rejected, rolled back or replaced, if its lists are still kept."""
+        from warehouse.results.publishing import publish_stored
+
+        publish_stored(self._storage, int(run_id))
+
+    def schedule(self, *, initializer: Callable[[], object] = _nothing) -> None:
+        """Run the settings' schedules until interrupted.
+
+        Each night runs in a new process, so a script must call this under
+        `if __name__ == "__main__":`.
+
+        Args:
+            initializer: A function that each such process calls first, to set up its logging.
+        """
+        from jobs.schedule import Scheduler
+        from jobs.scheduling.attempt import attempt_in_process, scheduled_database
+        from warehouse.db.migrations import create_schema, require_schema
+
+        storage, schedules = scheduled_database(self._url, self._config), self._config.schedules
+        brings_data = any(each.imports for each in schedules.values())
+        (create_schema if brings_data else require_schema)(storage)
+        attempt = partial(attempt_in_process, self._url, self._config, initializer)
+        Scheduler(storage, schedules, attempt).serve()
+
+    def forget(
+        self,
+        *,
+        owner: str | None = None,
+        listener: Key | None = None,
+        playlist: Key | None = None,
+        source: str | None = None,
+        dry_run: bool = False,
+    ) -> Table:
+        """Erase a person's data for good, without asking, and return how many rows went.
+
+        Their lists, scores, assignments and events go too, in every run that is kept.
+
+        Args:
+            owner: Erase every playlist with this owner.
+            listener: Erase the listener with this key, and their ratings.
+            playlist: Erase the playlist with this key.
+            source: The source to look in, if several have that key or name.
+            dry_run: Count what would go, but erase nothing.
+        """
+        from warehouse.operations.forgetting import Subject, erase, plan_erasure
+
+        named: dict[Literal["owner", "listener", "playlist"], str | None] = {
+            "owner": as_key(owner),
+            "listener": as_key(listener),
+            "playlist": as_key(playlist),
+        }
+        subjects = [Subject(kind, key, source) for kind, key in named.items() if key is not None]
+        if len(subjects) != 1:
+            raise BadInputError("Give one of `owner=`, `listener=` and `playlist=`.")
+        [subject] = subjects
+        # Even with no row to delete, erasing removes what others' deletions left in a SQLite file.
+        keys, counts = (plan_erasure if dry_run else erase)(self._storage, subject)
+        absent = f"There is no {subject}; check the spelling."
+        if playlist is not None:
+            absent += " A playlist is erased by its key, not its name."
+        if not counts:
+            raise NotFoundError(f"{absent} No row was changed.")
+        notes = []
+        if not keys:
+            log.warning("%s Only rows that are left over from earlier deletions remain.", absent)
+        elif owner is not None:
+            notes.append(f"The playlists of the {subject} are {listed(keys)}.")
+        if not dry_run:
+            erased = f"the {subject}" if keys else "only those leftover rows"
+            notes.append(
+                f"Erased {erased}. Backups, exports and the sources of imports are not changed."
+            )
+        return Table(["what", "rows"], counts.items(), notes)

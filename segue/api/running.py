@@ -1,0 +1,197 @@
+"""Run the models: to publish their lists, to compare them, or to tune them."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from jobs.compute.progress import Progress, no_progress
+from segue.api.results import Evaluation, Run, Tuning
+from segue.api.session import File, Key, Models, Session, as_keys, given
+from segue.api.table import Table
+
+if TYPE_CHECKING:
+    from jobs.config import Config
+    from jobs.planning.plan import Plan
+
+Kind: TypeAlias = Literal["playlists", "ratings"]
+Varied: TypeAlias = Mapping[str, Iterable[object]] | Sequence[str]
+
+
+class Running(Session):
+    def run(
+        self,
+        models: "Models | None" = None,
+        *,
+        top: int | None = None,
+        evaluate: bool | None = None,
+        tuned: bool | None = None,
+        force: bool = False,
+        dask: str | None = None,
+        progress: Progress = no_progress,
+    ) -> Run:
+        """Measure the models, then publish a list for every playlist and listener.
+
+        An argument that is left out comes from the section `[run]` of the settings.
+
+        Args:
+            models: Run only these. The others keep their lists. Each is a name or a model object.
+            top: The number of songs in a list.
+            evaluate: Whether to measure the models first, for the leaderboard.
+            tuned: Whether models take the parameters that `tune` found best.
+            force: Publish even if the result is much worse than that of the last run.
+            dask: The address of a Dask scheduler whose cluster is to do the ranking.
+            progress: Called with what is being done, and the fraction of it that is done.
+
+        Raises:
+            RunRejectedError: The result was much worse than the last, which stays published.
+            ModelsFailedError: Some models failed and keep their old lists. The rest is published.
+            LockHeldError: Another run is under way.
+        """
+        from jobs.nightly import run_night
+        from warehouse.results.reports import run_report
+        from warehouse.results.runs import read_run_status
+
+        config, names = self._with_models(models)
+        config = config.with_run(models=names, top=top, evaluate=evaluate, tuned=tuned, dask=dask)
+        run_id = run_night(storage := self._storage, config, progress, force=force)
+        return Run(
+            run_id,
+            read_run_status(storage, run_id),
+            Table(*run_report(storage, "leaderboard")),
+            Table(*run_report(storage, "rating_leaderboard")),
+            config.run.evaluate,
+        )
+
+    def evaluate(
+        self,
+        kind: Kind | None = None,
+        models: "Models | None" = None,
+        *,
+        protocol: str | None = None,
+        k: int | None = None,
+        seed: int | None = None,
+        source: str | None = None,
+        hypotheses: str | Sequence[str] | None = None,
+        vary: Varied | None = None,
+        test: File | None = None,
+        test_share: float | None = None,
+        folds: int | None = None,
+        growth: Sequence[float | str] | None = None,
+        attack: float | None = None,
+        targets: Key | Iterable[Key] | None = None,
+        like: float | None = None,
+        foils: Literal["uniform", "matched"] | None = None,
+        threshold: float | None = None,
+        progress: Progress = no_progress,
+    ) -> Evaluation:
+        """Measure and compare models on withheld data. What is published stays as it is.
+
+        Args:
+            kind: "playlists" or "ratings": what is withheld. Left out, it follows from the models.
+            models: Names or model objects, or a dict of them by name. The default is a night's.
+            protocol: How the data is split: "completion" (the default for playlists), "holdout"
+                (for ratings), "repeated_holdout", "kfold", "time", "one_plus_random" or "paper".
+            k: How many songs of each list are judged. The default is 20.
+            seed: The seed of the random splits. The default is 0.
+            source: Use only this source's playlists or ratings.
+            hypotheses: Claims to test, such as "bayes beats nmf on ndcg".
+            vary: Values to try, as in `{"item_knn.keep": [50, 200]}`.
+            test: A file of the ratings to withhold, in place of a protocol.
+            test_share: The fraction of the data to withhold. The default is 0.2.
+            folds: The number of folds or repeats. The default is 5.
+            growth: Repeat the test with each of these fractions of the training data.
+            attack: Repeat the test with this fraction of fake profiles added.
+            targets: The songs that the fake profiles push. They imply an attack of 0.05.
+            like: The lowest rating that counts as liking a song.
+            foils: With the protocol "paper", "matched" draws wrong songs as popular as the right.
+            threshold: With the protocol "paper", a model chooses the songs that score at least
+                this fraction of the best score. The default is 0.5.
+            progress: Called with what is being done, and the fraction of it that is done.
+        """
+        from jobs.evaluate import evaluate
+        from jobs.report import digests
+        from warehouse.db.query import read_view
+
+        config, names = self._with_models(models)
+        config = config.with_options("evaluation", k=k, seed=seed, like=like)
+        plan = _plan(
+            config,
+            kind=kind,
+            models=names,
+            source=source,
+            protocol=protocol and protocol.replace("-", "_"),
+            test=test,
+            test_share=test_share,
+            folds=folds,
+            vary=_assignments(vary),
+            hypotheses=[hypotheses] if isinstance(hypotheses, str) else hypotheses,
+            growth=growth,
+            attack=attack,
+            targets=as_keys(targets),
+            foils=foils,
+            threshold=threshold,
+        )
+        run_id = evaluate(storage := self._storage, config, plan, progress)
+        return Evaluation(
+            run_id,
+            Table(*read_view(storage, "all_metrics", run_id=run_id)),
+            Table(*read_view(storage, "model_comparisons", run_id=run_id)),
+            [Table(*rows) for rows in digests.of_evaluation(storage, run_id)],
+        )
+
+    def tune(
+        self,
+        kind: Kind | None = None,
+        models: "Models | None" = None,
+        *,
+        vary: Varied | None = None,
+        k: int | None = None,
+        seed: int | None = None,
+        source: str | None = None,
+        test: File | None = None,
+        dask: str | None = None,
+        progress: Progress = no_progress,
+    ) -> Tuning:
+        """Find each model's best parameters, on a validation split within the training data.
+
+        Without `vary`, each model's own grid of values is searched. `run(tuned=True)` adopts the
+        winners. The arguments mean what they do for `evaluate` and `run`.
+        """
+        from jobs.report import digests
+        from jobs.tune import tune
+        from warehouse.db.query import read_view
+
+        config, names = self._with_models(models)
+        config = config.with_options("evaluation", k=k, seed=seed).with_run(dask=dask)
+        plan = _plan(
+            config, kind=kind, models=names, source=source, test=test, vary=_assignments(vary)
+        )
+        run_id = tune(storage := self._storage, config, plan, progress)
+        return Tuning(
+            run_id,
+            Table(*read_view(storage, "tuning_winners", run_id=run_id)),
+            Table(*read_view(storage, "all_metrics", run_id=run_id)),
+            Table(*digests.winners(storage, run_id)),
+        )
+
+
+def _plan(config: "Config", **options: object) -> "Plan":
+    from jobs.config import validated
+    from jobs.planning.plan import Plan
+
+    return validated(Plan, given(**options), models=config.object_names)
+
+
+def _assignments(vary: Varied | None) -> Sequence[str] | None:
+    """Spell `{"nmf.factors": [10, 50]}` as a plan stores it: `["nmf.factors=10,50"]`."""
+    if not isinstance(vary, Mapping):
+        return [vary] if isinstance(vary, str) else vary
+    return [f"{name}={','.join(map(_spelled, _several(values)))}" for name, values in vary.items()]
+
+
+def _several(values: object) -> Iterable[object]:
+    return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+
+
+def _spelled(value: object) -> str:
+    return json.dumps(value.item() if hasattr(value, "item") else value)  # NumPy's have item().

@@ -1,0 +1,111 @@
+"""Get lists, and keep songs out of them."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
+
+from segue.api.recommender import Recommender
+from segue.api.session import Key, OneModel, Session, as_key, as_keys
+from segue.api.table import Table
+from warehouse.errors import BadInputError
+
+
+class Serving(Session):
+    def lists(
+        self,
+        playlist: Key | None = None,
+        *,
+        listener: Key | None = None,
+        model: str | None = None,
+        source: str | None = None,
+    ) -> Table:
+        """Return published lists, with a row for each song: those that an application is served.
+
+        Args:
+            playlist: The key or the name of a playlist. The default is every playlist.
+            listener: The key of a listener, in place of a playlist.
+            model: Return this model's lists, whether or not it is the one that is served.
+            source: The source to look in.
+        """
+        from warehouse.results.served import read_lists
+
+        keys = {"playlist": as_key(playlist), "listener": as_key(listener)}
+        return Table(*read_lists(self._storage, **keys, model=model, source=source))
+
+    def recommender(self, model: "OneModel | None" = None) -> Recommender:
+        """Fit a model now, and return an object that answers requests from memory.
+
+        Args:
+            model: A name or a model object. The default is the settings' `run.default_model` for
+                playlists, and their `run.listener_model` for listeners.
+        """
+        recommender = Recommender(self, model)
+        recommender._engine.prepare()
+        return recommender
+
+    def recommend(
+        self,
+        songs: Key | Iterable[Key] | None = None,
+        *,
+        model: "OneModel | None" = None,
+        **request: Any,
+    ) -> Table:
+        """Fit a model and return one list. It takes the arguments of `Recommender.recommend`.
+
+        It needs no run. For more than one list, keep a `recommender`, which is fitted only once.
+        """
+        return Recommender(self, model).recommend(songs, **request)
+
+    def block(
+        self,
+        songs: Key | Iterable[Key] | None = None,
+        *,
+        artists: str | Iterable[str] | None = None,
+        playlist: Key | None = None,
+        source: str | None = None,
+        until: str | datetime | timedelta | None = None,
+        reason: str | None = None,
+    ) -> Table:
+        """Keep songs or artists out of all lists from now on, and return the new blocks.
+
+        Args:
+            songs: One song or several, each as its key or as "Artist - Title".
+            artists: One artist's name or several. All of their songs are blocked.
+            playlist: Block them in this playlist only.
+            source: The source to look in, if a key is in several.
+            until: When the block ends: a duration such as "30d", or a time (UTC unless it says).
+            reason: A note for the record.
+        """
+        from jobs.config.times import parse_expiry
+        from warehouse.results.blocks import add_blocks
+
+        keys, names = as_keys(songs), as_keys(artists)
+        if not (keys or names):
+            raise BadInputError("Give `songs=` or `artists=` to add a block.")
+        try:
+            expiry = None if until is None else parse_expiry(until)
+        except ValueError as error:
+            raise BadInputError(f"`until=` is wrong: {error}.") from None
+        added = add_blocks(
+            self._storage,
+            songs=keys,
+            artists=names,
+            playlist=as_key(playlist),
+            source=source,
+            expires_at=expiry,
+            reason=reason,
+        )
+        blocks, ids = self.blocks(), set(added)
+        return Table(blocks.columns, ([*row.values()] for row in blocks if row.id in ids))
+
+    def unblock(self, block_id: int) -> None:
+        """Lift the block with this id."""
+        from warehouse.results.blocks import remove_block
+
+        remove_block(self._storage, int(block_id))
+
+    def blocks(self) -> Table:
+        """Return the blocks that are in force."""
+        from warehouse.results.blocks import list_blocks
+
+        return Table(*list_blocks(self._storage))

@@ -1,0 +1,73 @@
+"""What every part of the API shares: the settings, the database, and the types of arguments."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from jobs.config import Config
+    from jobs.models.base import Parameters
+    from warehouse.db.database import Database as Storage
+
+File: TypeAlias = str | os.PathLike[str]
+Key: TypeAlias = str | int
+Settings: TypeAlias = Mapping[str, object] | Sequence[str]
+OneModel: TypeAlias = "str | Parameters | type[Parameters]"
+Models: TypeAlias = "OneModel | Iterable[OneModel] | Mapping[str, OneModel]"
+
+
+class Session:
+    """A database's URL and the settings for its jobs. It holds no open connection."""
+
+    def __init__(
+        self, url: str | None = None, *, config: File | None = None, settings: Settings = ()
+    ) -> None:
+        from jobs.config import load_config
+        from warehouse.db.location import choose_url
+
+        self._config = load_config(as_path(config), settings)
+        self._url = choose_url(url, self._config.db)
+        self._unchecked = self._config.database(self._url)  # It need not exist yet.
+
+    @cached_property
+    def _storage(self) -> "Storage":
+        """The database, which must exist. Only a call that brings data in may create one."""
+        from warehouse.db.migrations import require_schema
+
+        require_schema(self._unchecked)
+        return self._unchecked
+
+    def _with_models(self, models: "Models | None") -> "tuple[Config, list[str] | None]":
+        """Return the models' names, and settings that know those that were passed as objects."""
+        if models is None:
+            return self._config, None
+        from jobs.config.model_objects import with_models
+
+        return with_models(self._config, models)
+
+
+def given(**options: object) -> dict[str, object]:
+    """Return the options that the caller did not leave out."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def as_path(file: File | None) -> Path | None:
+    return None if file is None else Path(file)
+
+
+def as_key(key: object) -> str | None:
+    """Spell a key as an import stores it, so that 7, 7.0 and "7" find the same song."""
+    if key is None:
+        return None
+    return str(key).removesuffix(".0") if isinstance(key, Real) else str(key)
+
+
+def as_keys(keys: Key | Iterable[Key] | None) -> list[str]:
+    """Accept one key where several are expected. Otherwise text would count letter by letter."""
+    if keys is None:
+        return []
+    several = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else keys
+    return [key for key in map(as_key, several) if key is not None]

@@ -1,0 +1,31 @@
+"""Check that a model of your own keeps the contract that Segue's own models keep.
+
+    def test_my_model():
+        segue.testing.check_model(MyModel(power=0.5))
+
+It needs no database and no test framework.
+"""
+
+from jobs.config import Config
+from jobs.config.model_objects import with_models
+from jobs.models.contract import broken_rules
+from segue.api.session import OneModel
+from warehouse.errors import BrokenModelError
+
+__all__ = ["check_model"]
+
+
+def check_model(model: "OneModel") -> None:
+    """Fit the model on a few small synthetic catalogues, and check what it returns.
+
+    Args:
+        model: A model of playlists or of ratings: an instance, a class or a name.
+
+    Raises:
+        BrokenModelError: It breaks the contract. The message has a line for each broken rule.
+    """
+    config, [name] = with_models(Config(), [model])
+    config.with_run(models=[name])  # An unknown name is refused with a list of the known ones.
+    if broken := broken_rules(config.parameters(name)):
+        lines = "".join(f"\n- {rule}" for rule in broken)
+        raise BrokenModelError(f"{name} breaks the contract for models:{lines}")
