@@ -1,4 +1,4 @@
-"""A synthetic catalogue and a simulated study in a database of their own, to show Segue."""
+"""Fill a demo database with a synthetic catalogue and a simulated study."""
 
 from jobs.config import Config
 from jobs.evaluation.synthetic import SOURCE, write_catalogue
@@ -23,7 +23,7 @@ def import_synthetic(database: Database, playlists: int = 5000, songs: int = 300
 
 
 def simulate_study(database: Database, config: Config) -> Rows:
-    """Each model's mean rating. A second demo keeps the study of the first."""
+    """Simulate the demo study unless it already exists, and return each model's mean rating."""
     if not any(row[0] == _STUDY for row in list_studies(database).values):
         models = ["noisy_bayes", "item_knn", "nmf", "popularity"]
         create_study(database, config, _STUDY, read_design(None, task="rating", models=models))

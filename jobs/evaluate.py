@@ -1,4 +1,4 @@
-"""An offline experiment: snapshot, split, measure, compare, store. What is published stays."""
+"""Offline evaluation: snapshot, split, measure, compare, store. Published lists do not change."""
 
 import logging
 from collections import defaultdict
@@ -33,7 +33,7 @@ _CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
 def evaluate(
     database: Database, config: Config, plan: Plan, progress: Progress = no_progress
 ) -> int:
-    """Store the experiment's metrics and comparisons, and return the run's id."""
+    """Evaluate the plan's candidates, store metrics and comparisons, and return the run's id."""
     if plan.protocol == "paper":
         config = config.with_defaults(paper.PARAMETERS)
     config, snapshot = with_winners(database, config), take_full_snapshot(database)
@@ -78,7 +78,7 @@ def _measure(
 
 
 def _store(run: Run, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
-    """The folds together, and then each one's overall figures. Returns the former."""
+    """Store the pooled metrics and each fold's overall metrics, and return the pooled ones."""
     pooled = pool(folds)
     caveat = _CAVEATS.get(protocol)
     rows = (row | {"reason": row["reason"] or caveat} for row in as_rows(pooled))
@@ -95,6 +95,7 @@ def _compare(
     fit_of: Mapping[str, int],
     unit: str,
 ) -> Iterator[dict[str, object]]:
+    """Yield the tests of the stated hypotheses, then the exploratory comparisons."""
     first = next(iter(findings.values()))
     stated = [
         comparison.compare(findings, fit_of[c.model], fit_of[c.other], c.key(first, unit))
@@ -120,6 +121,7 @@ def _claim(text: str, candidates: Sequence[Candidate], k: int) -> Hypothesis:
 
 
 def _targets(database: Database, plan: Plan, catalog: Catalog, seed: int) -> list[int]:
+    """Return the ids of the songs that the simulated attack promotes."""
     if not plan.attack:
         return []
     with database.read() as connection:

@@ -1,4 +1,4 @@
-"""The night: snapshot, evaluate, fit, rank, write, check, publish, prune."""
+"""The nightly run: snapshot, evaluate, fit, rank, write, check, publish, prune."""
 
 import logging
 from collections.abc import Callable
@@ -39,12 +39,12 @@ def run_night(
 ) -> int:
     """Publish every model's list for every playlist and listener, and return the run's id.
 
-    With `force`, the night is not compared with the last one.
+    With `force`, skip the checks that compare this night with the last published one.
     """
     shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
     config = with_winners(database, config)
     with only_night(database):
-        prune(database, config.run.keep)  # What a killed run left may be what fills the disk.
+        prune(database, config.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
             database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
         ) as run:
@@ -87,6 +87,7 @@ def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
 
 
 def _keep_experiments_going(night: Night) -> None:
+    """Assign new playlists and listeners to A/B arms, and warn of arms with older lists."""
     for experiment in assign_new_units(night.run.database):
         models = {arm.model for arm in experiment.arms}
         if models & set(night.models) and (stale := sorted(models - set(night.models))):

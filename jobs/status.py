@@ -1,4 +1,4 @@
-"""The state of things, with ages, and whether that is healthy."""
+"""Report the status of runs, lists and schedules, and check that they are healthy."""
 
 from datetime import datetime, timedelta
 
@@ -11,6 +11,7 @@ from warehouse.operations.status import Fact, read_status
 
 
 def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact]:
+    """Return the stored status and each schedule's next slot, with errors last."""
     facts = [
         fact._replace(detail="overdue: the scheduler is busy, or not running")
         if fact.what == "next slot" and fact.time < now and not fact.detail
@@ -27,6 +28,8 @@ def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact
 
 
 def as_rows(facts: list[Fact], now: datetime) -> Rows:
+    """Return the facts as a table, with the age of each."""
+
     def age(time: datetime) -> str:
         return ("{} ago" if time <= now else "in {}").format(describe_duration(now - time))
 
@@ -43,7 +46,7 @@ def as_rows(facts: list[Fact], now: datetime) -> Rows:
 def check_health(
     database: Database, facts: list[Fact], now: datetime, max_age: timedelta | None
 ) -> Health:
-    """With `max_age`, served lists that are older than that are a problem too."""
+    """Return the health check's result. Served lists older than `max_age` count as a problem."""
     health = read_health(database, now)
     if max_age is not None and (reason := _staleness(facts, now, max_age)):
         health.problems.append(Problem("stale", reason))
@@ -51,7 +54,7 @@ def check_health(
 
 
 def _staleness(facts: list[Fact], now: datetime, max_age: timedelta) -> str | None:
-    """Why the served lists are not fresh enough, if they are not."""
+    """Return a message if the served lists are missing or older than `max_age`."""
     served = min((f for f in facts if f.what == "served"), key=lambda f: f.time, default=None)
     if served is None:
         return "Nothing is published yet."

@@ -23,7 +23,7 @@ from warehouse.snapshot import take_full_snapshot
 
 
 def tune(database: Database, config: Config, plan: Plan, progress: Progress = no_progress) -> int:
-    """Store every candidate, and each model's winner by each measure. Returns the run's id."""
+    """Store each candidate's metrics and each model's winner per metric. Return the run's id."""
     snapshot, testing = take_full_snapshot(database), config.evaluation
     audience = plan.audience(config, snapshot)
     candidates = plan.candidates(audience, whole_grid=True)
@@ -54,11 +54,11 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
 
 
 def _try(validation: Testbed, k: int, model: Parameters) -> Findings:
-    """One fit serves every measure."""
+    """Fit one candidate once, and return all its overall metrics on the validation split."""
     findings = validation.measure(validation.fit(model), k)
     return {key: found for key, found in findings.items() if key.segment == OVERALL}
 
 
 def _in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Each candidate uses every core itself, and shares what it can of its fit with the next."""
+    """Run candidates one at a time: each uses every core, and may reuse the previous one's fit."""
     return map(work, items)

@@ -19,7 +19,7 @@ from warehouse.results.experiments import BUCKETS, Arm, Experiment
 log = logging.getLogger(__name__)
 
 Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
-SPLIT_ALARM = 0.001
+SPLIT_ALARM = 0.001  # Give no verdict if the p-value of the arms' sizes is below this.
 _BAD_SPLIT = "the split is not as planned"
 _NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
 _COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")
@@ -37,6 +37,8 @@ Fraction = Annotated[float, BeforeValidator(_fraction)]
 
 
 class Split(Section):
+    """The options of a new A/B test: its models, their weights and the units to randomise."""
+
     name: str = Field(pattern=r"^\w[\w.-]{0,99}$")
     models: Annotated[list[ModelName], BeforeValidator(_parts)] = Field(min_length=2, max_length=26)
     weights: Annotated[list[Annotated[float, Field(gt=0, le=1e6)]], BeforeValidator(_parts)] = (
@@ -55,6 +57,8 @@ class Split(Section):
 
 
 class Power(Section):
+    """The relative lift for which the required sample size is calculated."""
+
     effect: Fraction = Field(default=0.05, ge=1e-6, le=100)
 
 
@@ -71,7 +75,10 @@ def create_experiment(database: Database, split: Split) -> Experiment:
 
 
 def analyse_experiment(database: Database, name: str, effect: float) -> None:
-    """Replace its rows of `experiment_results`. Where exposures are logged, the exposed count."""
+    """Analyse an A/B test and replace its rows in `experiment_results`.
+
+    If any exposures are logged, only the exposed units count. Otherwise every assigned unit does.
+    """
     from jobs.ab_tests.lift import split_p_value
 
     experiment = store.find_experiment(database, name)
@@ -100,7 +107,7 @@ def analyse_experiment(database: Database, name: str, effect: float) -> None:
 
 
 def _lifts(values: Mapping[Arm, Floats], effect: float) -> Iterator[dict[str, Any]]:
-    """A row per arm for one metric. Holm's correction is over the arms."""
+    """Yield a row per arm for one metric, with p-values Holm-corrected across the arms."""
     from jobs.ab_tests.lift import lift, units_needed
     from jobs.evaluation.comparison import ALPHA, holm
 

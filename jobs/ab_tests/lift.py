@@ -1,4 +1,4 @@
-"""The statistics of an A/B test. Each value is one unit's, since units are what was randomised."""
+"""The statistics of an A/B test. There is one value per randomised unit (playlist or listener)."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -11,15 +11,17 @@ from jobs.evaluation.metrics.estimates import Estimate
 from warehouse.catalog import Floats
 
 POWER = 0.8
-MIN_ACTIVE_UNITS = 10  # Expected in each arm, for a mean to be near enough normal.
+# Each arm must expect this many units with a non-zero value for its mean to be roughly normal.
+MIN_ACTIVE_UNITS = 10
 
 
 def lift(control: Floats, treated: Floats) -> tuple[Estimate, float | None]:
-    """treated's mean / control's − 1, with Fieller's interval; and the p-value of a t-test.
+    """Return the lift with Fieller's interval, and the p-value of a t-test.
 
-    Welch's test raises false alarms where a small arm happens to miss the rare large values, and
-    Student's where the arms' variances differ. Of the two, the one with the larger error is taken,
-    for the interval too, so that it holds 0 exactly when the test is not significant.
+    The lift is mean(treated) / mean(control) − 1. Welch's test gives false positives when a small
+    arm happens to miss the rare large values, and Student's does when the arms' variances differ.
+    The one with the larger standard error is used for both the test and the interval, so the
+    interval contains 0 exactly when the test is not significant.
     """
     arms, n = (control, treated), len(treated)
     sizes = np.array([len(arm) for arm in arms])
@@ -43,13 +45,16 @@ def lift(control: Floats, treated: Floats) -> tuple[Estimate, float | None]:
 
 
 def split_p_value(counts: Sequence[int], weights: Sequence[float]) -> float | None:
-    """The chance of a split at least this far from the planned one, by χ²."""
+    """Return the p-value of a χ² test of the arms' sizes against their planned weights."""
     expected = np.array(weights) / sum(weights) * sum(counts)
     return float(stats.chisquare(counts, expected).pvalue) if sum(counts) else None
 
 
 def units_needed(control: Floats, effect: float, weights: tuple[float, float]) -> int | None:
-    """In all, to find a lift of `effect` between two arms with these shares of the units."""
+    """Return the total number of units needed to detect a relative lift of `effect`.
+
+    `weights` are the shares of all units that the two compared arms get.
+    """
     if len(control) < 2 or control.mean() <= 0 or not np.ptp(control):
         return None
     z = stats.norm.ppf(1 - ALPHA / 2) + stats.norm.ppf(POWER)

@@ -1,4 +1,4 @@
-"""What must be true of a night before anyone sees it."""
+"""Checks that a nightly run must pass before it is published."""
 
 from collections.abc import Mapping, Sequence
 
@@ -10,11 +10,11 @@ from jobs.models.parts.products import values_at
 from warehouse.catalog import NONE
 from warehouse.errors import SegueError
 
-_HANDFUL = 10  # A loss no larger is ordinary in a catalogue of any size.
+_HANDFUL = 10  # Losing this many or fewer is normal, however small the catalogue is.
 
 
 def check_lists(lists: Lists, queries: Queries) -> None:
-    """Refuse lists that no setting could make right."""
+    """Raise if a list contains one of its cues, a repeated song or a non-finite score."""
     listed = lists.songs != NONE
     ordered = np.sort(lists.songs, axis=1)
     storable = np.abs(lists.scores) <= np.finfo(np.float32).max
@@ -30,7 +30,10 @@ def check_lists(lists: Lists, queries: Queries) -> None:
 
 
 def shrinkage(before: Mapping[str, int], now: Mapping[str, int], limit: float) -> str | None:
-    """A reason to reject, if the catalogue lost more than `limit` of anything."""
+    """Return a reason to reject the night if any catalogue count fell by more than `limit`.
+
+    `limit` is a fraction of the earlier count.
+    """
     losses = [
         f"from {count:,} to {now[what]:,} {what}"
         for what, count in before.items()
@@ -40,7 +43,10 @@ def shrinkage(before: Mapping[str, int], now: Mapping[str, int], limit: float) -
 
 
 def accuracy_drop(model: str, pairs: Sequence[tuple[float, float]], limit: float) -> str | None:
-    """A reason to reject, if NDCG fell by `limit` or more, and by more than chance explains."""
+    """Return a reason to reject the night if NDCG fell significantly, and by at least `limit`.
+
+    `limit` is a fraction of the earlier mean. Each pair is one playlist's NDCG before and now.
+    """
     if len(pairs) < 2:
         return None
     before, now = np.transpose(pairs)

@@ -1,4 +1,4 @@
-"""The stages of a night. Each records its time and its results."""
+"""The stages of the nightly run. Each records its duration and its results."""
 
 import logging
 from collections import defaultdict
@@ -40,12 +40,13 @@ from warehouse.snapshot import Snapshot
 log = logging.getLogger(__name__)
 
 _SONGS_PER_WRITE = 100_000
-_SPARE_POPULAR_SONGS = 100  # For those that a new playlist holds, or that are blocked later.
+# Extra songs replace those that a new playlist already contains, or that are blocked later.
+_SPARE_POPULAR_SONGS = 100
 
 
 @dataclass
 class Night:
-    """What the models of a run share."""
+    """The state that all models share during one nightly run."""
 
     run: Run
     config: Config
@@ -69,7 +70,7 @@ class Night:
                 log.warning(audience.too_small)
 
     def run_model(self, name: str) -> str | None:
-        """Evaluate, fit, rank and write. Returns why the model failed, if it did."""
+        """Evaluate and fit a model, and write its lists. Return the reason if it fails."""
         model, audiences = self.config.parameters(name), self._audiences_of(name)
         served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
         params = model.model_dump()
@@ -91,7 +92,7 @@ class Night:
                     self._write_newcomers_list(fit_id, audience)
         except (DatabaseFailedError, ClusterFailedError):
             raise
-        except Exception as error:  # Whatever it is, the other models can go on.
+        except Exception as error:  # One model's failure must not stop the others.
             if is_interruption(error):
                 raise KeyboardInterrupt from None
             log.error("%s failed: %s", name, explain(error), exc_info=not is_expected(error))
@@ -103,6 +104,7 @@ class Night:
         return None
 
     def store_comparisons(self) -> None:
+        """Store pairwise tests between the models on each audience's main metric."""
         for audience in self.audiences:
             if len(findings := self.findings[audience.name]) > 1:
                 from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
@@ -111,7 +113,7 @@ class Night:
                 self.run.add_rows(comparisons, rows, protocol=audience.protocols[0])
 
     def store_popular_songs(self) -> None:
-        """The list of a playlist without songs, for playlists that are made after this night."""
+        """Store the most popular songs, as the list for playlists created after this night."""
         if not self.playlists:
             return
         songs, rules = self.playlists.catalog.songs, self.playlists.rules
@@ -124,7 +126,7 @@ class Night:
         self.run.add_rows(popular_songs, rows, run_id=self.run.id)
 
     def _write_newcomers_list(self, fit_id: int, audience: Audience) -> None:
-        """Under the id 0, for listeners who arrive after this night."""
+        """Store the most popular songs under id 0, for listeners who arrive after this night."""
         ids = audience.catalog.songs.ids[self._most_popular(audience)][np.newaxis]
         unscored = np.full(ids.shape, np.nan), np.zeros(ids.shape, bool)
         write_lists(self.run.database, audience.table, fit_id, np.array([0]), ids, *unscored)
@@ -154,7 +156,7 @@ class Night:
             self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
 
     def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer, audience: Audience) -> None:
-        """While one batch is checked and written, the next ones are ranked."""
+        """Rank and store every list. Later batches are ranked while one is checked and written."""
         catalog, top = audience.catalog, self.config.run.top
         target = self.run.database, audience.table, fit_id
         queries = Queries.of_playlists(catalog)
@@ -179,6 +181,6 @@ class Night:
 
 
 def _batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
-    """Blocks joined to the size of one short transaction."""
+    """Join blocks of lists into batches that each fit one short transaction."""
     for first in blocks:
         yield Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])

@@ -1,1 +1,1 @@
-"""Turn settings and data into what a job works on: whom it serves, and how it is tested."""
+"""Decide from the settings and the data whom a job serves and how its models are tested."""

@@ -1,4 +1,4 @@
-"""Whom lists are for: playlists, or listeners. Jobs treat the two alike through this."""
+"""A common interface to the two audiences that get lists: playlists and listeners."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
@@ -27,15 +27,17 @@ from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS
 
 @dataclass
 class Audience(ABC):
+    """The data, models and test protocols of one audience. It is false if it has no data."""
+
     config: Config
     catalog: Catalog
 
     name: ClassVar[str]
     models: ClassVar[Collection[str]]
     table: ClassVar[Table]
-    protocols: ClassVar[tuple[Name, ...]]  # The first is the night's, and the default.
-    lacking: ClassVar[str]  # The message where there is no data, and below, where too little.
-    too_small: ClassVar[str]
+    protocols: ClassVar[tuple[Name, ...]]  # The first is the default, and is used nightly.
+    lacking: ClassVar[str]  # The message to show when there is no data.
+    too_small: ClassVar[str]  # The message to show when there is too little data to evaluate.
 
     def __bool__(self) -> bool:
         return bool(self.catalog.holdings.nnz)
@@ -46,7 +48,10 @@ class Audience(ABC):
 
     @cached_property
     def usual_models(self) -> list[str]:
-        """Those of `run.models` that suit. Unless the user named it, a model needs its material."""
+        """The models in `run.models` that suit this audience.
+
+        A model that lacks the data it needs is left out, unless the user set `run.models`.
+        """
         named = "models" in self.config.run.model_fields_set
         return [
             name
@@ -59,12 +64,13 @@ class Audience(ABC):
         return Protocol(name=self.protocols[0], seed=self.config.evaluation.seed)
 
     def nightly_test(self) -> Testbed | None:
+        """Return the split for the nightly evaluation, or None if there is too little data."""
         return next(self.splits(self.nightly_protocol), None)
 
     @property
     @abstractmethod
     def main_key(self) -> Key:
-        """The measure by which models are compared unless the user names another."""
+        """The metric by which models are compared unless the user names another."""
 
     @abstractmethod
     def suits(self, model: str) -> bool: ...
@@ -77,7 +83,7 @@ class Audience(ABC):
 
     @abstractmethod
     def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
-        """The folds of all the data, or of another split's training data."""
+        """Yield train/test splits of all the data, or of the training data of `within`."""
 
 
 class PlaylistAudience(Audience):

@@ -1,4 +1,4 @@
-"""What an evaluation or a tuning run is to do, and the splits and models that follow from it."""
+"""The options of an evaluation or tuning run, and the splits and candidates they produce."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
@@ -24,8 +24,8 @@ from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, read_rating_keys
 from warehouse.snapshot import Snapshot
 
-MAX_CANDIDATES = 1000  # Of one model.
-DEFAULT_ATTACK = 0.05  # Fake profiles per real one, where only the targets are named.
+MAX_CANDIDATES = 1000  # The limit applies to each model separately.
+DEFAULT_ATTACK = 0.05  # Fake profiles per real one, used when only `targets` is given.
 _UNTESTABLE = {
     "time": "A time split needs times on both sides of its cut: added_at, or rated_at.",
     "one_plus_random": "No rating at the top of the scale could be withheld.",
@@ -33,6 +33,8 @@ _UNTESTABLE = {
 
 
 class Candidate(NamedTuple):
+    """A model with one setting of its parameters."""
+
     name: str
     model: Parameters
 
@@ -45,9 +47,9 @@ def _checked_claim(text: str) -> str:
 
 
 class Plan(Section):
-    """It is stored with the run before anything is measured."""
+    """The options of an evaluation or tuning run, stored before anything is measured."""
 
-    kind: Literal["playlists", "ratings"] | None = None  # Else it follows from the models and data.
+    kind: Literal["playlists", "ratings"] | None = None  # None infers it from models and data.
     models: ModelNames | None = None
     source: str | None = None
     protocol: Name | None = None
@@ -69,6 +71,7 @@ class Plan(Section):
         return values | {"attack": DEFAULT_ATTACK} if needs_default else values
 
     def audience(self, config: Config, snapshot: Snapshot) -> Audience:
+        """Return the playlists or listeners to evaluate on, limited to `source` if it is set."""
         catalog, ratings = snapshot
         audience: Audience
         named = self.models or _parse_varied(self.vary)
@@ -91,6 +94,7 @@ class Plan(Section):
         return audience
 
     def protocol_for(self, audience: Audience) -> str:
+        """Return the name of the protocol to use, and reject options that conflict with it."""
         if self.test and (self.protocol or isinstance(audience, PlaylistAudience)):
             raise BadInputError("`test=` names ratings to withhold, in place of a `protocol=`.")
         if self.protocol and self.protocol not in audience.protocols:
@@ -104,7 +108,7 @@ class Plan(Section):
         return "test_file" if self.test else self.protocol or audience.protocols[0]
 
     def splits(self, audience: Audience) -> Iterator[Testbed]:
-        """At least one. Each is made when it is asked for, to spare memory."""
+        """Return at least one train/test split. Splits are built lazily to save memory."""
         name, seed = self.protocol_for(audience), audience.config.evaluation.seed
         if self.test and isinstance(audience, ListenerAudience):
             return iter([_withhold_file(audience, self.test)])
@@ -118,7 +122,11 @@ class Plan(Section):
         return chain([first], folds)
 
     def candidates(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
-        """Each model in each setting. The whole grid leaves out what the user has fixed."""
+        """Return a candidate for each model and each combination of its varied parameters.
+
+        With `whole_grid`, a model that `vary` does not name uses its own grid, except for the
+        parameters that the user has set.
+        """
         varied = _parse_varied(self.vary)
         names = self.models or list(varied) or audience.usual_models
         if strays := set(varied) - set(names):
@@ -126,7 +134,7 @@ class Plan(Section):
         if not names:
             raise BadInputError(f"Name models for {audience.name}: {', '.join(audience.models)}.")
         if self.protocol == "paper":
-            # Popularity alone gives a falling gradient, so it serves as the control.
+            # Popularity is the control: even its scores fall from playlist to genre to the rest.
             names = [*names, "popularity"]
         candidates = []
         for name in names:
@@ -141,7 +149,7 @@ class Plan(Section):
         )
 
     def trials(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
-        """The released name of `candidates`."""
+        """Call `candidates`. This alias is kept because it is part of the released API."""
         return self.candidates(audience, whole_grid=whole_grid)
 
     def _paper_split(self, audience: Audience) -> Testbed:
@@ -165,6 +173,7 @@ def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object
 
 
 def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
+    """Return every combination of the grid's values, or raise if there are too many."""
     if (size := prod(map(len, grid.values()))) > MAX_CANDIDATES:
         raise BadInputError(
             f"{name} would have {size:,} settings. The limit is {MAX_CANDIDATES:,}."
@@ -173,6 +182,7 @@ def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[s
 
 
 def _withhold_file(audience: ListenerAudience, path: Path) -> Testbed:
+    """Return a split whose test set is the ratings listed in the file."""
     ratings, testing = audience.ratings, audience.config.evaluation
     given = read_rating_keys(path, ImportOptions())
     named = {listener for listener, _, _ in given}

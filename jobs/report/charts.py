@@ -36,7 +36,7 @@ _COLOURS = {
     "out_of_genre": "#b4b9c2",
 }
 _SPARE_COLOURS = ("#00798c", "#9c6644", "#7b2cbf", "#bc4749", "#588157", "#3d5a80")
-_MARKERS = "osD^vP*Xph"  # So that a chart can be read in black and white too.
+_MARKERS = "osD^vP*Xph"  # Markers keep a chart readable in black and white.
 _PANEL_INCHES = (4.4, 3.3)
 _MAX_LABEL = 28
 _STYLE: Any = {
@@ -53,7 +53,7 @@ _STYLE: Any = {
     "legend.frameon": False,
     "legend.fontsize": 9,
     "svg.fonttype": "none",
-    "text.parse_math": False,  # Names are text, dollar signs and all.
+    "text.parse_math": False,  # Dollar signs in names must not start math mode.
 }
 
 
@@ -71,7 +71,7 @@ class Chart(NamedTuple):
     points: Sequence[Point]
     x_label: str = ""
     y_label: str = ""
-    limits: tuple[float, float] | None = None  # Of the values.
+    limits: tuple[float, float] | None = None  # The range of the value axis.
     log_x: bool = False
     percent: bool = False
 
@@ -82,7 +82,7 @@ def colour_of(series: str) -> str:
 
 
 def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
-    """The charts as the panels of one picture."""
+    """Save the charts as the panels of one PNG image."""
     columns = min(len(charts), 4 if len(charts) > 6 else 3)
     rows, (width, height) = ceil(len(charts) / columns), _PANEL_INCHES
     with _styled():
@@ -95,7 +95,7 @@ def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
 
 
 def as_svg(chart: Chart) -> bytes:
-    """Without its title, which the page sets."""
+    """Return the chart as SVG without its title, which the HTML page shows instead."""
     with _styled(), io.BytesIO() as file:
         figure = Figure(_PANEL_INCHES, layout="constrained")
         _draw(figure.add_subplot(), chart)
@@ -166,6 +166,6 @@ def _draw_lines(axes: Axes, chart: Chart) -> None:
 
 
 def _errors(points: Sequence[Point]) -> list[list[float]]:
-    """How far each interval reaches below and above. Without one, nothing is drawn."""
+    """Return the error bars' lengths below and above each point. NaN draws no bar."""
     below = [float("nan") if p.low is None else max(p.y - p.low, 0) for p in points]
     return [below, [float("nan") if p.high is None else max(p.high - p.y, 0) for p in points]]

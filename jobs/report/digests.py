@@ -1,4 +1,4 @@
-"""What an evaluation or a tuning run found, cut down to what fits a terminal."""
+"""Summarise an evaluation or a tuning run in tables that fit a terminal."""
 
 import json
 from collections import defaultdict
@@ -20,6 +20,7 @@ _COSTS = ("fit_seconds", "seconds_per_prediction", "bytes_per_prediction")
 
 
 def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
+    """Yield tables of the run's main metrics, costs and model comparisons."""
     rows = [row for row in rows_of_run(database, "all_metrics", run_id) if row.fold is None]
     label = _labels(rows)
     headlines = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
@@ -54,6 +55,7 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
 
 
 def winners(database: Database, run_id: int) -> Rows:
+    """Return each model's best candidate for each of the main metrics."""
     rows = rows_of_run(database, "tuning_winners", run_id)
     label = _labels(rows_of_run(database, "all_metrics", run_id))
     shown = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
@@ -67,7 +69,7 @@ def winners(database: Database, run_id: int) -> Rows:
 
 
 def _labels(rows: Sequence[Row[Any]]) -> dict[tuple[str, str], str]:
-    """Each model's name, with the parameters in which its settings differ."""
+    """Label each candidate with its model's name and the parameters that vary for that model."""
     settings = {(row.model, row.params): json.loads(row.params) for row in rows}
     seen = defaultdict(set)
     for (model, _), params in settings.items():
@@ -93,7 +95,7 @@ def _as_toml(value: object) -> object:
 
 
 def _pivot(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
-    """A row per model and segment, and a column per measure."""
+    """Return a table with a row per model and segment, and a column per metric."""
     cells: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
     for row in rows:
         column = f"{row.metric}@{row.k}" if row.k else row.metric
@@ -106,7 +108,7 @@ def _pivot(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
 
 
 def _gradients(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
-    """A row per model and cue count, and a column per level."""
+    """Return a table with a row per model and cue count, and a column per level."""
     cells: dict[tuple[str, str], list[float]] = defaultdict(list)
     for row in rows:
         cells[label[row.model, row.params], row.segment.partition(" ")[2] or "all"].append(

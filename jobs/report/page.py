@@ -83,5 +83,5 @@ def _contents(database: Database) -> dict[str, object]:
 
 
 def _picture(chart: Chart) -> str:
-    """As an image, an SVG can neither run a script nor clash with another's ids."""
+    """Return the chart as a data URL. As an image, an SVG cannot run scripts or clash on ids."""
     return f"data:image/svg+xml;base64,{b64encode(as_svg(chart)).decode()}"

@@ -1,4 +1,4 @@
-"""The state of things in Prometheus' text exposition format."""
+"""Export status and health in the Prometheus text exposition format."""
 
 from collections.abc import Mapping
 from typing import get_args
@@ -21,7 +21,7 @@ def as_prometheus(facts: list[Fact], health: Health) -> str:
             family.labels(key).set(value)
 
     def times(*kinds: str) -> dict[str, float]:
-        """Of several facts with one name, the first counts."""
+        """Return the timestamps of these kinds of fact by name. The first with a name wins."""
         return {str(f.name): f.time.timestamp() for f in reversed(facts) if f.what in kinds}
 
     found = {problem.kind for problem in health.problems}

@@ -1,4 +1,4 @@
-"""The report's charts, each from the rows of a named report or a view."""
+"""Build the report's charts, each from the rows of a named report or a view."""
 
 import json
 from collections import defaultdict
@@ -10,8 +10,8 @@ from jobs.report.study_figures import CAPTIONS, SIMULATED, figures
 
 Key = TypeVar("Key", bound=Hashable)
 
-NIGHTS = 60  # In the trend.
-_SIZES = ("neighbours", "hypotheses", "keep")  # The parameters that are a neighbourhood's size.
+NIGHTS = 60  # The trend charts show at most this many nights.
+_SIZES = ("neighbours", "hypotheses", "keep")  # These parameters set a neighbourhood's size.
 LABELS = {
     "ndcg": "NDCG (higher is better)",
     "rmse": "RMSE (lower is better)",
@@ -22,12 +22,15 @@ LABELS = {
 
 
 class Section(NamedTuple):
+    """A part of the report: a title, a note on how to read it, and its charts."""
+
     title: str
     reading: str
     charts: list[Chart]
 
 
 def by_cues(rows: Sequence[Any]) -> Section:
+    """Chart each model's NDCG against the number of cues."""
     points = [Point(row.model, row.cues, row.ndcg, row.ci_low, row.ci_high) for row in rows]
     return Section(
         "Accuracy by cue count",
@@ -37,6 +40,7 @@ def by_cues(rows: Sequence[Any]) -> Section:
 
 
 def tradeoffs(rows: Sequence[Any]) -> Section:
+    """Chart each model's NDCG against its novelty and its diversity."""
     axes = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
     charts = []
     for unit, own in _grouped(rows, lambda row: row.unit).items():
@@ -57,6 +61,7 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
 
 
 def trend(rows: Sequence[Any]) -> Section:
+    """Chart each metric over the most recent published nights."""
     published = [row for row in rows if row.status == "published" and row.value is not None]
     charts = []
     for metric, own in _grouped(published, lambda row: row.metric).items():
@@ -68,7 +73,10 @@ def trend(rows: Sequence[Any]) -> Section:
 
 
 def neighbourhoods(rows: Sequence[Any]) -> Section:
-    """For each model, the newest run that tried several sizes, at its best other parameters."""
+    """Chart accuracy against neighbourhood size, from each model's newest run that varied it.
+
+    The other parameters are held at their best values.
+    """
     overall = [row for row in rows if row.segment == "all" and row.metric in LABELS]
     newest: dict[tuple[str, str], list[Chart]] = {}
     for (_, model), own in _grouped(overall, lambda row: (row.run_id, row.model)).items():
@@ -83,6 +91,7 @@ def neighbourhoods(rows: Sequence[Any]) -> Section:
 
 
 def growth(rows: Sequence[Any]) -> Section:
+    """Chart accuracy and prediction time against the share of the training data used."""
     thinned = [row for row in rows if row.segment != "all"]
     runs = _grouped(thinned, lambda row: row.run_id).values()
     newest = {any(row.metric == "rmse" for row in own): own for own in runs}
@@ -105,6 +114,7 @@ def growth(rows: Sequence[Any]) -> Section:
 
 
 def studies(rows: Sequence[Any]) -> Iterator[Section]:
+    """Yield a section for each figure of each user study."""
     for (study, simulated), own in _grouped(rows, lambda row: (row.study, row.simulated)).items():
         people = next(row.value for row in own if row.statistic == "participants")
         who = f"{SIMULATED}, whose answers are invented" if simulated else "participants"
@@ -114,6 +124,7 @@ def studies(rows: Sequence[Any]) -> Iterator[Section]:
 
 
 def experiments(rows: Sequence[Any]) -> Iterator[Section]:
+    """Yield a section for each A/B test, with each arm's lift over the control."""
     for experiment, own in _grouped(rows, lambda row: row.experiment).items():
         lifts = [row for row in own if row.lift is not None]
         charts = [

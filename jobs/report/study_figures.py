@@ -20,7 +20,7 @@ SIMULATED = "SIMULATED participants"
 
 
 def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
-    """Of one study's real or simulated participants: those figures that its results can fill."""
+    """Return the figures that have data, given one study's real or simulated results."""
     known = [row for row in rows if row.value is not None]
     made = {"2": _f1(known), "3": _gradients(known), "4A": _ratings(known)}
     made["preferences"] = _preferences(known)
@@ -31,6 +31,7 @@ def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
 def save_figures(
     database: Database, study: Study, rows: Iterable[Any], folder: Path | None
 ) -> Iterator[Path]:
+    """Save the figures as PNG files, real and simulated separately, and yield their paths."""
     folder, everyone = folder or _default_folder(study.name), list(rows)
     for simulated in (False, True):
         for name, charts in figures([r for r in everyone if r.simulated == simulated]).items():
@@ -45,7 +46,7 @@ def save_figures(
 
 
 def existing_figures(database: Database, study: Study) -> list[Path]:
-    """The files that its analyses were drawn to, as far as they are still there."""
+    """Return the study's saved figure files that still exist."""
     in_default_folder = _default_folder(study.name).resolve().glob("figure-*.png")
     return sorted(filter(Path.exists, {*drawn_figures(database, study.id), *in_default_folder}))
 

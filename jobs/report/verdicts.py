@@ -1,4 +1,4 @@
-"""Which model is ahead and how sure that is, in words for someone who is no statistician."""
+"""Say which model is ahead and how certain that is, in words for a non-statistician."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ class Verdict(NamedTuple):
 def verdict(
     whom: str, metric: str, board: Sequence[Any], differences: Sequence[Any], served: str | None
 ) -> Verdict:
-    """From a leaderboard that is not empty, and the rows of the report `differences`."""
+    """Return the verdict on a non-empty leaderboard, using the `differences` report's rows."""
     first, *others = (row for row in board if row.run_id == board[0].run_id)
     name = f"NDCG@{first.k}" if metric == "ndcg" else "RMSE"
     sentences = [f"Its {name} is {getattr(first, metric):.3f}."]

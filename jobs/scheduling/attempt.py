@@ -1,4 +1,4 @@
-"""One attempt at a slot: its imports, its night and its report, in a process of their own."""
+"""Run one attempt at a scheduled slot (imports, nightly run and report) in a child process."""
 
 import logging
 import multiprocessing
@@ -31,11 +31,11 @@ from warehouse.operations.slots import Slot
 log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 20
-_MAX_REPLY = 2000  # Less than a pipe holds, so that the process can end before it is read.
+_MAX_REPLY = 2000  # This fits a pipe's buffer, so the child can exit before its reply is read.
 
 
 def scheduled_database(url: str, config: Config) -> Database:
-    """The database of the schedules. It is refused if a report would replace what they read."""
+    """Open the schedules' database, and raise if a report would overwrite one of their inputs."""
     database = config.database(url)
     for step in (step for schedule in config.schedules.values() for step in schedule.imports):
         files = filter(None, [*step.paths, step.query])
@@ -50,7 +50,10 @@ def scheduled_database(url: str, config: Config) -> Database:
 def attempt_in_process(
     url: str, config: Config, prepare: Callable[[], object], slot: Slot
 ) -> str | None:
-    """Why the slot needs another attempt, if it does. `prepare` sets up the process's logging."""
+    """Run the slot in a child process, and return the reason if it needs another attempt.
+
+    The child calls `prepare` first, to set up its logging.
+    """
     limit = config.schedules[slot.schedule].time_limit
     context = multiprocessing.get_context("spawn")
     replies, reply_to = context.Pipe(duplex=False)
@@ -93,15 +96,18 @@ def _work(
 
 
 def _limit_own_time(limit: timedelta) -> None:
-    """The scheduler stops an attempt that is late. This stops one whose scheduler was killed."""
+    """Exit soon after the time limit, in case the scheduler was killed and cannot enforce it."""
     timer = Timer(limit.total_seconds() + 2 * _SECONDS_TO_STOP, os._exit, [1])
     timer.daemon = True
     timer.start()
 
 
 def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
-    """It stores the outcome itself, so that a night which outlives its scheduler still counts."""
-    from jobs.nightly import run_night  # The scheduler's own process stays small.
+    """Run the imports and the night, then write the report.
+
+    The outcome is stored here, so that it is recorded even if the scheduler has died.
+    """
+    from jobs.nightly import run_night  # Importing it here keeps the scheduler process small.
 
     schedule = config.schedules[slot.schedule]
     for step in schedule.imports:
@@ -120,7 +126,7 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
 
 
 def _write_report(database: Database, path: Path, slot: Slot) -> None:
-    """The night stands whatever happens here, so a failure is no reason for another attempt."""
+    """Write the report. A failure is recorded but not retried, as the night is unaffected."""
     from jobs.report.page import write_page
 
     try:

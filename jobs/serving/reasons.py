@@ -1,4 +1,4 @@
-"""Why a song is in a list: a model's parts of its score, as shares and by name."""
+"""Explain why a song is in a list, by splitting its score into named shares."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -10,12 +10,16 @@ from jobs.models.base import Kind, Parts
 from warehouse.catalog import Catalog
 from warehouse.db.lookup import name_songs
 
-SHOWN = 3  # Of each account. The rest are summed.
+SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
 _ASKED = ("cue", "word")
 
 
 class Reason(NamedTuple):
-    """The shares of account `asked` add up to 1, and so do those of account `through`."""
+    """One named share of a song's score.
+
+    The score is broken down in two ways, called accounts. `asked` splits it by the query's cues and
+    words, and `through` by what links them to the song. Each account's shares add up to 1.
+    """
 
     account: str
     kind: str
@@ -25,6 +29,7 @@ class Reason(NamedTuple):
 
 
 def reasons(connection: Connection, catalog: Catalog, parts: Sequence[Parts]) -> Iterator[Reason]:
+    """Yield the largest shares of each account, followed by the sum of the rest."""
     for account in ("asked", "through"):
         terms = [
             (float(amounts[at]), kind, which[at])
@@ -44,7 +49,7 @@ def reasons(connection: Connection, catalog: Catalog, parts: Sequence[Parts]) ->
 def _name(
     connection: Connection, catalog: Catalog, kind: Kind, which: int
 ) -> tuple[str | None, str]:
-    """Its key, if it has one, and what to call it."""
+    """Return the key (or None) and the display name of one contributor to a score."""
     match kind:
         case "playlist":
             key = catalog.playlists.keys[which]

@@ -1,4 +1,4 @@
-"""Keep the factors of a slow fit, so that one list need not wait for another."""
+"""Reuse the stored factors of a slow model, so that a request need not wait for a new fit."""
 
 import logging
 
@@ -14,7 +14,11 @@ log = logging.getLogger(__name__)
 
 
 def fit_or_recall(database: Database, name: str, model: Model, catalog: Catalog) -> Scorer:
-    """A factor model takes the published night's factors. Failing those, it is fitted only once."""
+    """Return a scorer for the model, from stored factors where possible.
+
+    A factor model uses the published night's factors. If there are none, it is fitted once and its
+    factors are stored. Other models are always fitted.
+    """
     if not isinstance(model, FactorModel):
         return model.fit(catalog)
     params = model.model_dump()
@@ -27,6 +31,6 @@ def fit_or_recall(database: Database, name: str, model: Model, catalog: Catalog)
     fitted = Factors(catalog.songs.ids, model.song_factors(catalog))
     try:
         write_factors(database, name, params, fitted, fingerprint=catalog.fingerprint())
-    except DatabaseFailedError as error:  # Whoever asks may only be allowed to read.
+    except DatabaseFailedError as error:  # The caller may have read-only access.
         log.warning("The fit is not kept for the next list. %s", error)
     return model.scorer(fitted.values)

@@ -1,4 +1,4 @@
-"""Who has finished a study, who is still at work on it, and who has dropped out."""
+"""Count a study's participants who have finished, are in progress or have dropped out."""
 
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -13,18 +13,21 @@ from warehouse.studies.store import Study, all_studies
 
 
 def attendance(connection: Connection, study: Study, idle_minutes: float) -> list[Attendance]:
-    """Someone who has not finished counts as dropped out after so long without an answer."""
+    """Count participants by state. Anyone unfinished and idle too long has dropped out."""
     idle_since = datetime.now(UTC) - timedelta(minutes=idle_minutes)
     return count_attendance(connection, study.id, idle_since)
 
 
 def idle_minutes_of(study: Study) -> float:
-    """A study that was run elsewhere has nobody at work."""
+    """Return the study's idle limit. It is 0 for an imported study, where nobody is in progress."""
     return frozen_design(study).idle_minutes if study.design else 0
 
 
 def list_studies(database: Database) -> Rows:
-    """`excluded` counts those who reached an end and are left out of the analysis."""
+    """Return a row of participant counts for each study.
+
+    `excluded` counts those who finished or were screened out, and are left out of the analysis.
+    """
     counts = ["participants", "finished", "excluded", "simulated", IN_PROGRESS, DROPPED_OUT]
     rows = []
     with database.read() as connection:

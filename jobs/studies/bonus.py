@@ -1,4 +1,4 @@
-"""The bonus for correct choices. The page's promise and the payment both come from this rule."""
+"""The bonus for correct choices. One rule gives both the promise on the page and the payment."""
 
 from collections.abc import Iterable
 from decimal import ROUND_UP, Decimal
@@ -22,7 +22,9 @@ class Ticks(NamedTuple):
 
 
 class Bonus(Section):
-    # A file that names no rule was written when there was only the paper's.
+    """The rule and the amount of a completion study's bonus."""
+
+    # The default is "paper" because files that name no rule predate the "net" rule.
     rule: Literal["net", "paper"] = Field(
         default="paper",
         description="net: a wrong tick cancels a correct one. paper: wrong ticks cost nothing",
@@ -36,7 +38,7 @@ class Bonus(Section):
     )
 
     def promise(self) -> str:
-        """What participants are told on each trial's page."""
+        """Return the description of the bonus that each trial's page shows."""
         if not self.amount:
             return ""
         is_whole_cents = self._amount % _CENT == 0
@@ -60,7 +62,7 @@ class Bonus(Section):
         return " ".join(sentences)
 
     def payment(self, trials: Iterable[Ticks]) -> Decimal:
-        """What a participant has earned, in whole cents.
+        """Return a participant's bonus, rounded up to a whole cent.
 
         >>> ticked_everything = [Ticks(correct=7, wrong=14)] * 2
         >>> [str(Bonus(rule=rule).payment(ticked_everything)) for rule in ("paper", "net")]

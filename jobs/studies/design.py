@@ -1,4 +1,4 @@
-"""Every choice that a study makes, with its default. This is what a study file holds."""
+"""The settings in a study file, with their defaults."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -40,7 +40,7 @@ _BY_TASK: dict[str, dict[str, Any]] = {
 
 
 class Question(Section):
-    """It has one right answer."""
+    """A multiple-choice question with one right answer."""
 
     text: Line
     options: list[Line] = Field(min_length=2, max_length=20)
@@ -60,7 +60,7 @@ class PretestQuestion(Question):
 class SurveyQuestion(Section):
     key: Line
     text: Line
-    options: list[Line] = Field(default=[], max_length=50)  # Without any, the answer is typed.
+    options: list[Line] = Field(default=[], max_length=50)  # Empty means a free-text answer.
     required: bool = False
     when: Literal["before", "after"] = "after"
 
@@ -111,7 +111,7 @@ class Variant(Section):
 
 
 class Explanations(Section):
-    """What a variant with explanations says of a song, by what carries its score."""
+    """The wording of explanations, for each kind of thing that can contribute to a score."""
 
     cue: Line = "Because it goes with “{name}”"
     genre: Line = "Because it is also {name}"
@@ -271,11 +271,11 @@ class Design(Section):
 
     @property
     def compared(self) -> list[str]:
-        """The names of the variants, or else of the models."""
+        """The names of the variants or, if there are none, of the models."""
         return [variant.name for variant in self.variants] or self.models
 
     def dead_end(self) -> str | None:
-        """A warning, if those who fail the pretest would get no code that a platform accepts."""
+        """Return a warning if people who fail the pretest get no code their platform accepts."""
         has_pretest = self.pretest.per_genre or self.pretest.questions
         if has_pretest and self.finished != Finish() and self.screened_out == Finish():
             return (

@@ -1,4 +1,4 @@
-"""A study's data for other programs: tidy rows under pseudonyms, and what to pay whom."""
+"""Export a study's data as tidy rows under pseudonyms, and list the bonuses to pay."""
 
 import logging
 import re
@@ -23,6 +23,7 @@ _PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
 
 
 def export(database: Database, study: Study, part: Part) -> Rows:
+    """Return one part of a study's data, with pseudonyms in place of participant ids."""
     with database.read() as connection:
         if part == "trials":
             songs = [
@@ -43,7 +44,7 @@ def export(database: Database, study: Study, part: Part) -> Rows:
 
 
 def bonuses(database: Database, study: Study, *, across_trials: bool = False) -> Rows:
-    """For each real participant, excluded or not, under the id that their platform knows.
+    """Return the bonus of each real participant, excluded or not, under their platform's id.
 
     With `across_trials`, leftover ticks carry over from one trial to the next under any rule.
     """
@@ -69,7 +70,7 @@ def bonuses(database: Database, study: Study, *, across_trials: bool = False) ->
 
 
 def prolific_lines(payments: Rows) -> list[str]:
-    """`id,amount` for everyone who earned something, as Prolific's bulk bonus payment takes it."""
+    """Return an `id,amount` line for each non-zero bonus, in Prolific's bulk payment format."""
     owed = [(key, bonus) for key, bonus, *_ in payments.values if float(bonus)]
     if unlike_prolific := [key for key, _ in owed if not _PROLIFIC_ID.fullmatch(key)]:
         log.warning(

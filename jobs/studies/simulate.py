@@ -1,4 +1,4 @@
-"""Simulated participants, to pilot a study. They know no music: every chance here is invented."""
+"""Simulated participants for piloting a study. All the probabilities here are invented."""
 
 from typing import Any
 
@@ -13,9 +13,9 @@ from warehouse.studies import participants as store
 from warehouse.studies.participants import Participant
 
 _KNOWS_A_GENRE, _RIGHT_IF_KNOWN, _ATTENTIVE = 0.4, 0.9, 0.97
-# The chance of a tick with one cue, and what each further cue adds.
+# Each pair is the probability of a tick with one cue, and what each further cue adds to it.
 _TICKS = {"in_playlist": (0.5, 0.05), "in_genre": (0.35, -0.03), "out_of_genre": (0.1, -0.01)}
-_INDIFFERENCE = 0.3  # Between two lists, in standard deviations.
+_INDIFFERENCE = 0.3  # Two lists within this many standard deviations get "no preference".
 _TYPICAL_SECONDS = 25
 
 
@@ -28,7 +28,10 @@ def simulate(
     prefer: str | None = None,
     effect: float = 0.5,
 ) -> None:
-    """Add participants. Raters like all songs alike, but `prefer`'s by `effect` points more."""
+    """Add `count` simulated participants to a study.
+
+    They rate all songs alike on average, except that `prefer`'s songs get `effect` points more.
+    """
     study = LiveStudy.load(database, name)
     if prefer and (study.design.task != "rating" or prefer not in study.design.compared):
         choices = ", ".join(study.design.compared) if study.design.task == "rating" else "none here"
@@ -67,7 +70,7 @@ class _Robot:
         self.generosity = random.normal(0, 0.5)
 
     def reply(self, person: Participant, step: Row[Any], page: Page) -> dict[int, str]:
-        """Songs are taken in the order of their keys, so that the page's order has no effect."""
+        """Answer a page. Items are taken in key order, so their order on the page has no effect."""
         items = sorted(enumerate(page.items), key=lambda placed: placed[1].key)
         if page.layout == "completion":
             return {at: "0" for at, item in items if self._ticks(item, len(page.cues))}
@@ -91,7 +94,7 @@ class _Robot:
         return str(int(np.clip(round(self.random.normal(mean, highest / 5)), 0, highest)))
 
     def _preference(self, step: Row[Any]) -> str:
-        """The place of the left list, the right list, or neither."""
+        """Return the chosen option: "0" for the left list, "1" for the right, "2" for neither."""
         lead = self.effect * ((self.prefer == step.model) - (self.prefer == step.other_model))
         felt = self.random.normal(lead)
         return "2" if abs(felt) < _INDIFFERENCE else "0" if felt > 0 else "1"

@@ -1,4 +1,4 @@
-"""A design as a TOML file: read the researcher's, and write one that states every choice."""
+"""Read a study's design from a TOML file, and write one that states every setting."""
 
 from hashlib import sha256
 from pathlib import Path
@@ -14,12 +14,13 @@ from warehouse.db.location import read_config
 from warehouse.errors import BadInputError
 from warehouse.studies.store import Study
 
-# Without a file, and so in the template. In a file, these would change older studies' meaning.
+# These defaults apply only when no file is given, which includes the template. Applying them to
+# files would change the meaning of older studies.
 _OF_A_NEW_STUDY = {"bonus": {"rule": "net", "per_correct": 1}}
 
 
 def read_design(path: Path | None, **options: object) -> Design:
-    """The file's choices, and over them those options that were given."""
+    """Read a design from a study file, if any. Options that are not None override the file."""
     values = read_config(path) if path else dict(_OF_A_NEW_STUDY)
     if options.get("task") and values.get("task", options["task"]) != options["task"]:
         raise BadInputError(f"{path} is not for a {options['task']} study.")
@@ -30,11 +31,12 @@ def read_design(path: Path | None, **options: object) -> Design:
 
 
 def frozen_design(study: Study) -> Design:
+    """Return the design that was stored when the study was created."""
     return Design.model_validate_json(_frozen(study, study.design))
 
 
 def preregistration(study: Study) -> str:
-    """The study file as it was frozen, under a header with its time and its SHA-256."""
+    """Return the frozen study file, under a header with its creation time and SHA-256."""
     text = _frozen(study, study.file)
     return (
         f"# Frozen {study.created_at:%F %T} UTC, on the catalogue {study.fingerprint}.\n"
@@ -49,7 +51,7 @@ def _frozen(study: Study, text: str | None) -> str:
 
 
 def as_toml(design: Design) -> str:
-    """With each key's description as a comment, and without the other task's sections."""
+    """Return the design as TOML with descriptions as comments, omitting the other task's keys."""
     document = tomlkit.document()
     _fill(document, design, design.task)
     return document.as_string()

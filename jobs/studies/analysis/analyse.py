@@ -1,4 +1,4 @@
-"""Analyse a study: real and simulated participants apart, and without those who are excluded."""
+"""Analyse a study's real and simulated participants separately, leaving out excluded ones."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -56,7 +56,7 @@ def analyse(database: Database, name: str) -> Rows:
 
 
 def digest(results: Rows) -> Rows:
-    """What fits a terminal: the figures over all cue counts and ranks."""
+    """Return a summary that fits a terminal: only the statistics over all cue counts and ranks."""
     rows: list[Any] = [*results.values]
     shown = [
         row
@@ -80,7 +80,7 @@ def _included(rows: Rows) -> pd.DataFrame:
 
 
 def _head_count(groups: Sequence[Attendance]) -> Iterator[Statistic]:
-    """Those who have not finished are counted apart from those whom a rule excludes."""
+    """Yield participant counts, keeping the unfinished separate from those a rule excludes."""
     everyone, reasons = sum(group.people for group in groups), Counter[str]()
     for group in groups:
         if group.is_excluded:

@@ -1,4 +1,4 @@
-"""The paper's first experiment: how like people's are each model's choices?
+"""Analyse the paper's first study: how closely do each model's choices match people's?
 
 A response is one participant's trial. Models are measured on the same responses as people.
 """
@@ -27,6 +27,7 @@ _NO_MODELS = "the models never saw these trials: only a study that was made here
 def analyse_completion(
     choices: pd.DataFrame, trials: Mapping[int, Trial], fits: Sequence[Fit], settings: Analysis
 ) -> Iterator[Statistic]:
+    """Yield F1 and selection probabilities for people, then the same for each model."""
     levelled = choices.dropna(subset="level")
     if levelled.empty:
         yield lacking("f1_playlist", "the responses have no levels", model=PEOPLE)
@@ -49,7 +50,7 @@ def analyse_completion(
 
 
 class _Responses:
-    """Arrays with a place per row, which is one song of one response."""
+    """The responses as arrays with one element per song of each response."""
 
     def __init__(self, rows: pd.DataFrame) -> None:
         self.rows = rows.reset_index(drop=True)
@@ -61,16 +62,18 @@ class _Responses:
         self.cell = rows.groupby(["level", "cues"], dropna=False).ngroup().to_numpy()
 
     def f1(self, chosen: Booleans, right: Booleans) -> Floats:
-        """For each response."""
+        """Return the F1 score of each response."""
         marks = chosen & right, chosen, right
         return f1(*(np.bincount(self.response, each).astype(float) for each in marks))
 
     def by_cues(self, statistic: str, values: Floats, model: str) -> Iterator[Statistic]:
+        """Yield the mean of `values` overall, then for each cue count."""
         yield mean_of(statistic, values, model=model)
         for cues in np.unique(self.cues[~np.isnan(self.cues)]):
             yield mean_of(statistic, values[self.cues == cues], model=model, cues=int(cues))
 
     def gradient(self, chances: Floats, model: str) -> Iterator[Statistic]:
+        """Yield the mean selection probability of each level, overall and per cue count."""
         for level in LEVELS:
             at = (self.rows["level"] == level).to_numpy()
             songs = np.bincount(self.response, at)
@@ -81,7 +84,7 @@ class _Responses:
                     yield mean_of("selection_probability", values, **labels)
 
     def correlation(self, chances: Floats, within: Booleans | slice = slice(None)) -> Statistic:
-        """Pearson's r with people's choices, over the means for each level and cue count."""
+        """Return Pearson's r with people's choices, over the means per level and cue count."""
         sizes = np.bincount(self.cell[within])
         model, people = (
             np.bincount(self.cell[within], values[within])[sizes > 0] / sizes[sizes > 0]
@@ -96,7 +99,7 @@ class _Responses:
 def _of_model(
     responses: _Responses, trials: Mapping[int, Trial], fits: Sequence[Fit], settings: Analysis
 ) -> Iterator[Statistic]:
-    """The stated parameters come first, and so win a tie."""
+    """Yield one model's statistics. The stated parameters come first in `fits`, so win ties."""
     model, at = fits[0].model, (responses.rows["row"], responses.rows["place"])
     scores = [_library_scores(fit, trials) for fit in fits]
     chances = np.array([selection_probabilities(each)[at] for each in scores])
@@ -126,7 +129,10 @@ def _fitted(
     params: Sequence[str],
     model: str,
 ) -> Iterator[Statistic]:
-    """The best row of `values`; then each fold by the row that is best on the other folds."""
+    """Yield the criterion for the best candidate (row of `values`), then its cross-validated value.
+
+    Cross-validation scores each fold with the candidate that is best on the other folds.
+    """
 
     def best(within: Booleans) -> int:
         found = [criterion(row, within).value for row in values]

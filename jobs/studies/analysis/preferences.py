@@ -14,7 +14,10 @@ _EVEN = 0.5
 
 
 def analyse_preferences(answers: pd.DataFrame) -> Iterator[Statistic]:
-    """Each participant's share of the questions counts once, and "no preference" counts half."""
+    """Yield the preference between each pair of models, and the bias towards the left list.
+
+    Each participant has equal weight, and "no preference" counts as half a vote for each list.
+    """
     left, right = answers["left_model"], answers["right_model"]
     for_left = np.where(answers["preferred"].isna(), _EVEN, answers["preferred"] == left)
     in_order = left < right
@@ -34,7 +37,7 @@ def analyse_preferences(answers: pd.DataFrame) -> Iterator[Statistic]:
 
 
 def _share(statistic: str, votes: pd.DataFrame, column: str, **labels: Any) -> Statistic:
-    """The mean of the participants' shares, with a t-test against an even split."""
+    """Return the mean of the participants' shares, with a t-test against an even split."""
     shares = votes.groupby("participant")[column].mean()
     mean = mean_of(statistic, shares, **labels)
     if shares.nunique() < 2:

@@ -1,4 +1,4 @@
-"""The paper's second experiment: whose songs do people rate highest?"""
+"""Analyse the paper's second study: which model's songs do people rate highest?"""
 
 from collections.abc import Iterator
 from itertools import combinations
@@ -16,6 +16,7 @@ MAX_INTERACTION_CELLS = 500
 
 
 def analyse_ratings(ratings: pd.DataFrame) -> Iterator[Statistic]:
+    """Yield the mean ratings, the ANOVAs and the pairwise differences between models."""
     for model, own in ratings.groupby("model"):
         yield mean_of("mean_rating", own["rating"], model=model)
         for factor in ("rank", "cues"):
@@ -35,7 +36,7 @@ def _one_way(statistic: str, groups: list[pd.Series]) -> Statistic:
 
 
 def _interaction(ratings: pd.DataFrame) -> Statistic:
-    """What a mean for each model and rank explains, beyond one for each model and each rank."""
+    """Return the F-test of the model × rank interaction against the two main effects alone."""
     name, n, cells = "anova_interaction", len(ratings), ratings.groupby(["model", "rank"])
     if ratings["model"].nunique() < 2 or ratings["rank"].nunique() < 2:
         return lacking(name, "it takes two models and two ranks", n)
@@ -52,7 +53,7 @@ def _interaction(ratings: pd.DataFrame) -> Statistic:
 
 
 def _by_participant(means: pd.DataFrame) -> Iterator[Statistic]:
-    """One person's ratings are not independent, so each one's mean for a model counts once."""
+    """Test each participant's mean per model, because one person's ratings are not independent."""
     name, between = "anova_participants", bool((means.count(axis=1) == 1).all())
     if between:
         yield _one_way(name, [means[model].dropna() for model in means])
@@ -63,7 +64,10 @@ def _by_participant(means: pd.DataFrame) -> Iterator[Statistic]:
 
 
 def _repeated_measures(name: str, means: np.ndarray) -> Statistic:
-    """With Greenhouse and Geisser's correction: models that share songs are not equally unlike."""
+    """Return a repeated-measures ANOVA with the Greenhouse–Geisser correction.
+
+    The correction is needed because models that share songs violate sphericity.
+    """
     n = len(means)
     within = means - means.mean(axis=1, keepdims=True)
     if n < 2 or np.trace(spread := np.cov(within.T)) < 1e-12:

@@ -1,4 +1,4 @@
-"""The mean and its standard error, which most of a study's statistics are."""
+"""Helpers that build a study's statistics, most of which are a mean with its standard error."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,10 +18,11 @@ def mean_of(statistic: str, values: ArrayLike, **labels: Any) -> Statistic:
 
 
 def lacking(statistic: str, reason: str, n: int = 0, **labels: Any) -> Statistic:
+    """Return a statistic without a value, with the reason why it cannot be computed."""
     return Statistic(statistic, None, n, reason=reason, **labels)
 
 
 def with_holm(tests: Sequence[Statistic]) -> list[Statistic]:
-    """The same statistics, with their p-values corrected as one family."""
+    """Return the statistics with their p-values Holm-corrected as one family."""
     corrected = iter(holm([each.p_value for each in tests if each.p_value is not None]))
     return [t if t.p_value is None else t._replace(p_value=next(corrected)) for t in tests]

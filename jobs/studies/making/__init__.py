@@ -1,1 +1,1 @@
-"""Draw a study's trials from the catalogue, put them to the models, and freeze them."""
+"""Draw a study's trials from the catalogue, score them with the models, and freeze them."""

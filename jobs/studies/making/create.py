@@ -1,4 +1,4 @@
-"""Make a study: draw its materials, put them to the models, check the result, and freeze it."""
+"""Create a study: draw its materials, score them with the models, check them and freeze them."""
 
 import json
 import logging
@@ -34,7 +34,7 @@ MAX_FALLBACK_SHARE = 0.5
 class _Setting(NamedTuple):
     variant: Variant
     model: Model
-    stated: bool  # As the study file states it, and not another point of the grid.
+    stated: bool  # True for the study file's own parameters, False for other points of the grid.
 
 
 def create_study(
@@ -46,6 +46,7 @@ def create_study(
     *,
     dry_run: bool = False,
 ) -> list[Health]:
+    """Create and store a study, and return its models' diagnostics. `dry_run` stores nothing."""
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise BadInputError("A study's name is up to 100 letters, digits, dots and dashes.")
     with database.read() as connection:
@@ -96,7 +97,10 @@ def create_study(
 
 
 def _settings(config: Config, design: Design) -> list[_Setting]:
-    """Each model as it is stated and, for fitting to people's choices, all over its grid."""
+    """Return each variant with its stated parameters.
+
+    A completion study also gets every point of the grid, for fitting models to people's choices.
+    """
     config, settings = config.with_defaults(paper.PARAMETERS), []
     plain = [Variant.model_construct(name=name, model=name) for name in design.models]
     for variant in design.variants or plain:

@@ -1,4 +1,4 @@
-"""What participants are shown: a pool of playlists, and from it the cues of each trial."""
+"""Draw what participants see: a pool of playlists, and from it the cues of each trial."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -17,21 +17,25 @@ from warehouse.text.names import real_name
 log = logging.getLogger(__name__)
 
 _GENRES = 5
-_SPARE_SONGS = 6  # At least, so that by default both tasks draw the same pool.
+# Reserve at least this many songs as cues, so that by default both tasks draw the same pool.
+_SPARE_SONGS = 6
 
 
 class Problem(NamedTuple):
-    """A trial before the models have seen it."""
+    """A trial before the models have scored it."""
 
     item: int
     library: ChoiceSet
-    partner: ChoiceSet | None  # The other half of a hybrid.
+    partner: ChoiceSet | None  # The second playlist, if the trial is a hybrid of two.
     cues: Integers
     held: Integers  # The songs of the playlist or the hybrid.
 
 
 def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
-    """Those that are not blocked and have a title, each key once. Without any titles, keys do."""
+    """Return a mask of the songs that have a title and are not blocked, with one song per key.
+
+    If no song has a title, titles are not required and participants see keys.
+    """
     showable = np.array([real_name(name.title) is not None for name in names])
     if not showable.any():
         log.warning("No song has a title, so participants would see only keys.")
@@ -43,12 +47,13 @@ def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
 
 
 def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> ChoiceSetSampler:
+    """Return the sampler that draws the design's choice sets from the showable songs."""
     cues = max(*design.cues, _SPARE_SONGS)
     return ChoiceSetSampler.of(catalog, showable, cues, design.pool.foils, design.seed)
 
 
 def draw_pool(design: Design, sampler: ChoiceSetSampler) -> dict[int, list[ChoiceSet]]:
-    """By genre."""
+    """Return the study's choice sets, keyed by genre number."""
     names, count = sampler.catalog.genre_names, design.pool.playlists_per_genre
     numbers = {name.casefold(): number for number, name in enumerate(names)}
     pool = {}
@@ -67,7 +72,10 @@ def draw_pool(design: Design, sampler: ChoiceSetSampler) -> dict[int, list[Choic
 
 
 def completion_problems(design: Design, pool: dict[int, list[ChoiceSet]]) -> Iterator[Problem]:
-    """A playlist has one library, and each number of cues adds to the last."""
+    """Yield a trial per playlist and cue count.
+
+    A playlist's trials share one choice set, and a longer list of cues extends the shorter ones.
+    """
     for item, library in enumerate((each for own in pool.values() for each in own), 1):
         for count in design.cues:
             yield Problem(item, library, None, library.spare[:count], library.spare)
@@ -76,7 +84,11 @@ def completion_problems(design: Design, pool: dict[int, list[ChoiceSet]]) -> Ite
 def hybrid_problems(
     design: Design, pool: dict[int, list[ChoiceSet]], sampler: ChoiceSetSampler
 ) -> Iterator[Problem]:
-    """Each playlist is paired with the next, round a ring, and both give equally many songs."""
+    """Yield the rating trials, whose cues come from a hybrid of two playlists.
+
+    Each playlist is paired with the next, and the last with the first. Both contribute equally many
+    songs to the hybrid.
+    """
     random = np.random.default_rng(design.seed)
     everyone = [library for own in pool.values() for library in own]
     mixed = [everyone[at] for at in random.permutation(len(everyone))]
@@ -85,7 +97,7 @@ def hybrid_problems(
     if not pairs:
         raise BadInputError("A hybrid needs two playlists of one genre that can fill a library.")
     for item, (first, second) in enumerate(pairs, 1):
-        # The first's library measures the models' gradients, so none of it may be a cue.
+        # The first playlist's choice set measures the models' gradients, so it must hold no cue.
         others = second.spare[~np.isin(second.spare, first.songs)]
         size = min(len(first.spare), len(others))
         halves = first.spare[:size], others[:size]

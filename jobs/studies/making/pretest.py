@@ -1,4 +1,4 @@
-"""Questions that tell whether someone knows a genre: who recorded its best-known songs?"""
+"""Pretest questions, which check knowledge of a genre by asking who recorded its top songs."""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +17,7 @@ _ARTISTS_TO_CHOOSE_FROM = 30
 def pretest_questions(
     design: Design, sampler: ChoiceSetSampler, genres: Sequence[int], names: Sequence[SongName]
 ) -> list[PretestQuestion]:
-    """For each genre the researcher's own, or else ones made from the catalogue."""
+    """Return the researcher's questions for each genre, or generate them if there are none."""
     labels = {sampler.catalog.genre_names[genre].casefold(): genre for genre in genres}
     if strays := {q.genre for q in design.pretest.questions if q.genre.casefold() not in labels}:
         raise BadInputError(
@@ -41,7 +41,10 @@ def _made(
     names: Sequence[SongName],
     asked: set[str],
 ) -> Iterator[PretestQuestion]:
-    """Each artist's most popular song, first those with no other genre. No title is repeated."""
+    """Yield questions on the genre's most popular songs, at most one per artist and title.
+
+    Popularity is divided by the square of a song's genre count, to favour songs of one genre.
+    """
     catalog, count = sampler.catalog, design.pretest.per_genre
     label, random = catalog.genre_names[genre], np.random.default_rng([design.seed, genre])
     songs = np.flatnonzero(sampler.usable & sampler.songs_of(genre))
@@ -60,7 +63,7 @@ def _made(
             "your own pretest.questions, or set pretest.per_genre = 0."
         )
     for artist, title in list(hits.items())[:count]:
-        # Whoever has a song of that title too would be a second right answer.
+        # Another artist with a song of the same title would be a second right answer.
         covers = {n.artist for n in names if n.title and n.title.casefold() == title.casefold()}
         wrong = [other for other in hits if other != artist and other not in covers]
         options = [artist, *random.permutation(wrong)[: _OPTIONS - 1].tolist()]

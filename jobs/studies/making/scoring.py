@@ -1,4 +1,4 @@
-"""Put a study's trials to the models."""
+"""Score a study's trials with the models."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from warehouse.studies.store import Fit, Score, Trial, TrialSong
 
 
 class Health(NamedTuple):
-    """How a model does on the trials with so many cues, before anyone is recruited."""
+    """A model's diagnostics on the trials with one cue count, computed before recruiting."""
 
     model: str
     cues: int
@@ -32,7 +32,7 @@ class Health(NamedTuple):
 
 @dataclass
 class TrialScoring:
-    """The trials, as models see them. A trial's number is its place here, from 1."""
+    """A study's trials as queries for the models. Trials are numbered by position, from 1."""
 
     design: Design
     sampler: ChoiceSetSampler
@@ -47,7 +47,7 @@ class TrialScoring:
         self.rules = replace(Rules.of(catalog), blocked=~self.sampler.usable)
 
     def scores(self, variant: Variant, scorer: Scorer) -> Iterator[Score]:
-        """The variant's list for each trial or, for the completion task, each song's score."""
+        """Yield each trial's ranked list or, for the completion task, its choice set's scores."""
         is_rated = self.design.task == "rating"
         if is_rated:
             songs, scores, _ = self._lists(variant, scorer)
@@ -63,6 +63,7 @@ class TrialScoring:
             yield Score(row + 1, key, place + 1 if is_rated else None, score, why)
 
     def health(self, variant: Variant, scorer: Scorer) -> list[Health]:
+        """Return the fallback share and each level's selection probability, per cue count."""
         fallback = ~self._lists(variant, scorer).from_model
         chances = selection_probabilities(scorer.score(self.queries, self.libraries))
         columns = [fallback, *(chances[:, level == LEVEL_AT] for level in range(len(LEVELS)))]
@@ -73,6 +74,7 @@ class TrialScoring:
         ]
 
     def trials(self, fits: Sequence[Fit]) -> Iterator[Trial]:
+        """Yield the trials to store, each with its cues and every song that a fit scored."""
         keys, names = self.catalog.playlists.keys, self.names
         number_of = {names[s].song_key: s for s in np.flatnonzero(self.sampler.usable).tolist()}
         scored: list[dict[int, None]] = [{} for _ in self.problems]

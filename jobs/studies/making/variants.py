@@ -19,6 +19,7 @@ _CANDIDATES_PER_PLACE = 5
 def variant_lists(
     variant: Variant, scorer: Scorer, catalog: Catalog, queries: Queries, top: int, rules: Rules
 ) -> Lists:
+    """Rank songs for each query, applying the variant's per-artist limit and diversity."""
     rules = replace(rules, per_artist=variant.per_artist)
     if not variant.diversity:
         return rank(scorer, queries, top, rules)
@@ -82,12 +83,12 @@ def explanation(
 
 
 def _filled(sentence: str, name: str) -> str:
-    """Unicode's isolates keep a right-to-left name from reordering the words around it."""
+    """Insert the name, in Unicode isolates so that right-to-left text cannot reorder the rest."""
     return sentence.replace("{name}", f"\u2068{name}\u2069")
 
 
 def _similarities(catalog: Catalog, songs: Integers) -> Floats:
-    """The cosine by the playlists that hold two songs, or 1 if they have the same artist."""
+    """Return the songs' cosine similarities over playlists, with 1 for songs by one artist."""
     postings, artists = catalog.postings[songs], catalog.songs.artist_ids[songs]
     norms = np.sqrt(catalog.popularity[songs].clip(1))
     cosines = (postings @ postings.T).toarray() / np.outer(norms, norms)

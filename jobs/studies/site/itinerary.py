@@ -1,4 +1,4 @@
-"""Which pages a participant gets, and in what order."""
+"""Decide which pages a participant gets, and in what order."""
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations, count, cycle, islice
@@ -11,12 +11,16 @@ from warehouse.studies.store import Trial
 
 
 def opening(design: Design) -> list[Step]:
+    """Return the pretest steps, one for each genre."""
     genres = dict.fromkeys(question.genre for question in design.pretest.questions)
     return [Step("pretest", genre) for genre in genres]
 
 
 def condition(design: Design, ordinal: int) -> str | None:
-    """Between subjects, a cue count or a model: drawn in blocks, so that the groups stay even."""
+    """Return a participant's cue count or model in a between-subjects study, otherwise None.
+
+    Conditions are randomised in blocks, so that the groups stay equal in size.
+    """
     if design.subjects == "within":
         return None
     choices = design.cues if design.task == "completion" else design.compared
@@ -29,7 +33,10 @@ def condition(design: Design, ordinal: int) -> str | None:
 def main_part(
     design: Design, trials: Iterable[Trial], genres: Collection[str], ordinal: int
 ) -> list[Step]:
-    """Trials from the genres that they know. Nobody meets an item (playlist or hybrid) twice."""
+    """Return the steps after the pretest: trials, comparisons, attention checks and surveys.
+
+    Trials come only from `genres`, and nobody sees the same playlist or hybrid twice.
+    """
     numbers = {(t.item, len(t.cues)): t.trial for t in trials if t.genre in genres}
     random = np.random.default_rng([design.seed, ordinal, 1])
     items = random.permutation(sorted({item for item, _ in numbers})).tolist()
@@ -49,16 +56,19 @@ def main_part(
 
 
 def balanced_order(conditions: int, ordinal: int) -> list[int]:
-    """A row of Williams' design: each condition takes each place, and follows each other, alike."""
+    """Return a participant's order of conditions, as a row of a Williams design.
+
+    Across the rows, each condition takes each position and follows each other one equally often.
+    """
     first = [(at + 1) // 2 if at % 2 else -at // 2 for at in range(conditions)]
     row = [(each + ordinal) % conditions for each in first]
     return row[::-1] if conditions % 2 and ordinal // conditions % 2 else row
 
 
 def _trials(design: Design, ordinal: int) -> Iterator[tuple[int, str | None]]:
-    """The number of cues of each trial, and its variant if the study has variants.
+    """Yield each trial's cue count, and its variant if the study has variants.
 
-    All variants take their turn at one number of cues, so the two are never confounded.
+    Every variant is shown at one cue count before the next count, so the two are not confounded.
     """
     counts = [design.cues[at] for at in balanced_order(len(design.cues), ordinal)]
     own = condition(design, ordinal)
@@ -75,10 +85,10 @@ def _trials(design: Design, ordinal: int) -> Iterator[tuple[int, str | None]]:
 def _comparisons(
     design: Design, ordinal: int, random: np.random.Generator
 ) -> list[tuple[int, tuple[str, str]]]:
-    """The number of cues of each side-by-side question, and its left and right list.
+    """Return the cue count and the (left, right) models of each side-by-side question.
 
-    Participants take turns at one endless sequence, in which each pair comes both ways round at
-    each number of cues. Then their own questions are shuffled, so that the sides show no pattern.
+    Participants take consecutive slices of one repeating sequence, in which each pair appears in
+    both orders at each cue count. Each slice is then shuffled, so that the sides show no pattern.
     """
     if not (wanted := design.comparison.trials):
         return []

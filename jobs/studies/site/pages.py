@@ -1,4 +1,4 @@
-"""What a page asks. Only an item's words and its place on the page ever reach the browser."""
+"""The contents of a study's pages. Only an item's wording and position reach the browser."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -17,13 +17,15 @@ from warehouse.studies.participants import Participant
 from warehouse.studies.store import Study, Trial, TrialSong, find_study, read_fits, read_trials
 
 MAX_TYPED_LENGTH = 2000
-Reply = Mapping[int, str]  # By the item's place: an option's place, or the typed text.
+Reply = Mapping[int, str]  # Maps an item's index to the chosen option's index or typed text.
 
 
 class Item(NamedTuple):
+    """One question or song on a page."""
+
     key: str
     text: str
-    options: Sequence[str] = ()  # Without any, the answer is typed.
+    options: Sequence[str] = ()  # Empty means a free-text answer.
     required: bool = True
     answer: str | None = None
     song: TrialSong | None = None
@@ -37,6 +39,7 @@ class Item(NamedTuple):
         return len(value) <= MAX_TYPED_LENGTH and "\0" not in value
 
     def meaning(self, value: str) -> str | None:
+        """Return the chosen option's label or the typed text, or None for a blank answer."""
         return None if not value.strip() else self.options[int(value)] if self.options else value
 
 
@@ -46,21 +49,23 @@ class Page(NamedTuple):
     text: str
     items: Sequence[Item]
     cues: Sequence[TrialSong] = ()
-    lists: Mapping[str, Sequence[Item]] = {}  # Those of a comparison, by their labels.
+    lists: Mapping[str, Sequence[Item]] = {}  # A comparison's two lists, keyed by label.
 
     def faults(self, reply: Reply) -> list[int]:
+        """Return the indices of the items whose answers are missing or invalid."""
         return [at for at, item in enumerate(self.items) if not item.accepts(reply.get(at, ""))]
 
 
 @dataclass(frozen=True)
 class LiveStudy:
-    """All that was frozen, in memory."""
+    """A frozen study, loaded into memory."""
 
     record: Study
     design: Design
     trials: dict[int, Trial]
-    listings: Mapping[tuple[int, str], list[tuple[str, int]]]  # Trial and song: model and rank.
-    explanations: Mapping[tuple[int, str, str], str | None]  # By trial, song and model.
+    # Maps (trial, song) to the (model, rank) of each list that contains the song.
+    listings: Mapping[tuple[int, str], list[tuple[str, int]]]
+    explanations: Mapping[tuple[int, str, str], str | None]  # The key is (trial, song, model).
 
     @classmethod
     def load(cls, database: Database, name: str) -> Self:
@@ -76,7 +81,7 @@ class LiveStudy:
 
     @cached_property
     def most_pages(self) -> int:
-        """How many pages someone gets who knows every genre."""
+        """The number of pages for a participant who passes the pretest in every genre."""
         genres = {trial.genre for trial in self.trials.values()}
         main_part = itinerary.main_part(self.design, self.trials.values(), genres, ordinal=0)
         return len(itinerary.opening(self.design)) + len(main_part)
@@ -84,7 +89,10 @@ class LiveStudy:
     def listed_by(
         self, person: Participant, step: Row[Any], song_key: str
     ) -> list[tuple[str, int]]:
-        """The models that a rating counts for: the page's, the participant's own, or all."""
+        """Return the (model, rank) pairs that a rating of this song counts for.
+
+        If the page or the participant is assigned a model, only that model counts.
+        """
         listings, shown = (
             self.listings.get((int(step.subject), song_key), []),
             step.model or person.condition,
@@ -134,7 +142,7 @@ class LiveStudy:
         else:
             songs, options = trial.songs, ["chosen"]
             text = f"{text} {design.bonus.promise()}".strip()
-        # The pseudonym is never sent, so not even the published seed gives the order away.
+        # Seed with the pseudonym, which is never sent, so the public seed cannot reveal the order.
         random = np.random.default_rng([*person.pseudonym.encode(), trial.trial])
         shuffled = (songs[at] for at in random.permutation(len(songs)))
         items = [self._song_item(trial, song, step.model, options) for song in shuffled]

@@ -1,4 +1,4 @@
-"""Taking part: enrol, answer a page, and be moved on. People and simulations go the same way."""
+"""Enrol participants, real or simulated, record their answers and advance them through a study."""
 
 import secrets
 from datetime import UTC, datetime
@@ -37,6 +37,7 @@ def enrol(
 
 
 def open_step(steps: list[Row[Any]]) -> Row[Any] | None:
+    """Return the first unanswered step, if there is one."""
     return next((step for step in steps if step.answered_at is None), None)
 
 
@@ -49,7 +50,7 @@ def record(
     seconds: float,
     clicks: int | None,
 ) -> None:
-    """Store a reply that has no faults, unless the step has one already."""
+    """Store a validated reply and advance the participant, unless the step is already answered."""
     if store.close_step(connection, person.id, step.step, seconds, clicks):
         _store_reply(connection, study, person, step, study.page(person, step), reply)
         _move_on(connection, study, person)
@@ -91,7 +92,7 @@ def _store_reply(
 
 
 def _move_on(connection: Connection, study: LiveStudy, person: Participant) -> None:
-    """When no page is left: after the pretest, plan the rest; after the rest, finish."""
+    """If no page is left, plan the main part after the pretest, or else finish the study."""
     design, steps = study.design, store.read_steps(connection, person.id)
     if open_step(steps):
         return

@@ -13,7 +13,7 @@ _CONNECTIONS = 500
 
 
 def serve(database: Database, name: str, host: str, port: int, *, https: bool) -> None:
-    """Until interrupted. With `https`, a proxy is in front, and the cookie is marked Secure."""
+    """Serve until interrupted. `https` assumes a proxy in front and marks the cookie Secure."""
     try:
         from waitress.server import create_server
 
@@ -23,7 +23,7 @@ def serve(database: Database, name: str, host: str, port: int, *, https: bool) -
     from jobs.studies.site.pages import LiveStudy
 
     app = create_app(database, study := LiveStudy.load(database, name))
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short wait is no news.
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Brief queueing is normal.
     try:
         server: Any = create_server(
             app,

@@ -1,7 +1,7 @@
-"""The participants' pages. There is one address, and it shows whatever page is theirs next.
+"""The web app for participants. Its single URL shows each participant their next page.
 
-A cookie with a random token ties a participant to one browser. Only its hash is stored, and the
-token that each form must send back derives from it, so the server has no secret to keep.
+A cookie with a random token ties a participant to one browser. Only the token's hash is stored, and
+each form's CSRF token is derived from the token, so the server needs no secret key.
 """
 
 import hmac
@@ -37,9 +37,10 @@ _COOKIE = "segue_browser"
 _ID = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _PARTICIPANT_IDS = ("PROLIFIC_PID", "workerId", "participant")
 _ASSIGNMENT_IDS = ("SESSION_ID", "assignmentId")
-_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"  # In the link, until a worker accepts the task.
-_WAS_ANSWERED = "already_answered"  # A parameter of the link, for one view of the next page.
-_RIGHT_TO_LEFT = {"R", "AL", "AN", "RLE", "RLO", "RLI"}  # Unicode's classes of direction.
+_PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"  # The link has this until a worker accepts the task.
+# This query parameter makes the next page say, once, that a resubmitted page was already answered.
+_WAS_ANSWERED = "already_answered"
+_RIGHT_TO_LEFT = {"R", "AL", "AN", "RLE", "RLO", "RLI"}  # Unicode bidirectional classes.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "Referrer-Policy": "same-origin",
@@ -99,7 +100,7 @@ class _Site:
             )
 
     def _answer(self, connection: Connection) -> ResponseReturnValue:
-        """Store a reply to the open page. One with faults gets the page again."""
+        """Store a reply to the current page, or show the page again if the reply is invalid."""
         person = self._participant(connection)
         if person is None or person.browser_hash is None:
             return _onward()
@@ -130,7 +131,7 @@ class _Site:
                 "step.html",
                 page=self.study.page(person, step),
                 step=step.step,
-                # Until the pretest is over, the rest of their pages is not known.
+                # The participant's page count is unknown until the pretest is over.
                 pages=self.study.most_pages if step.kind == "pretest" else len(steps),
                 owner=_owner(person),
                 was_answered=_WAS_ANSWERED in request.args,
@@ -148,7 +149,7 @@ class _Site:
         )
 
     def _participant(self, connection: Connection) -> Participant | None:
-        """The one whose id the link has. A link without an id means whoever used this browser."""
+        """Find the participant by the id in the link or, if it has none, by the browser."""
         person = store.find_participant(connection, self.study.record.id, _key())
         if not (person or _link(_PARTICIPANT_IDS)):
             person = store.find_by_browser(connection, self.study.record.id, g.browser)
@@ -157,7 +158,10 @@ class _Site:
         return person
 
     def _require_room(self, connection: Connection, person: Participant | None) -> None:
-        """Whoever has begun may always go on, even after their place was given to another."""
+        """Refuse a newcomer if the study is full or a required id is missing.
+
+        Anyone who has started may continue, even if their place was given to someone else.
+        """
         if person:
             return
         design = self.study.design
@@ -172,14 +176,14 @@ class _Site:
 
 
 def _onward(*, was_answered: bool = False) -> ResponseReturnValue:
-    """Send the browser to its next page, by an address that holds under a proxy's path too."""
+    """Redirect to the next page with a relative URL, which also works under a proxy's path."""
     link = {name: value for name, value in request.args.items() if name != _WAS_ANSWERED}
     query = urlencode(link | ({_WAS_ANSWERED: "1"} if was_answered else {}))
-    return redirect(f"?{query or 'anonymous=1'}", 303)  # An empty address would lead nowhere.
+    return redirect(f"?{query or 'anonymous=1'}", 303)  # The redirect URL must not be empty.
 
 
 def _owner(person: Participant) -> str:
-    """Tells a participant's pages from those of anyone else who has used the browser."""
+    """Return a token that distinguishes this participant from other users of the same browser."""
     return sha256(f"owner {g.token} {person.pseudonym}".encode()).hexdigest()[:16]
 
 
@@ -198,7 +202,7 @@ def _refuse_stranger() -> NoReturn:
 
 
 def _link(names: tuple[str, ...]) -> str | None:
-    """The first of these parameters that the link has, in any letter case."""
+    """Return the value of the first of these query parameters in the link, ignoring name case."""
     given = {name.lower(): value.strip() for name, value in request.args.items()}
     found = next(filter(None, (given.get(name.lower()) for name in names)), None)
     if found and not _ID.fullmatch(found):
@@ -217,7 +221,7 @@ def _recognise_browser() -> None:
 
 def _add_headers(response: Response) -> Response:
     response.headers.update(_HEADERS)
-    # Not on a POST: one from another site comes without the cookie, and would replace it.
+    # Never set the cookie on a POST: a cross-site POST arrives without it and would replace it.
     if request.endpoint == "show" and request.cookies.get(_COOKIE) != g.token:
         life, secure = timedelta(days=30), request.is_secure
         response.set_cookie(_COOKIE, g.token, life, secure=secure, httponly=True, samesite="Lax")
