@@ -1,4 +1,4 @@
-"""Published lists out, as files. A format is one function and one line below."""
+"""Export published lists as files. To add a format, write a function and list it in `FORMATS`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -16,7 +16,7 @@ from warehouse.files.outputs import make_folder, whole_file
 
 class Format(NamedTuple):
     write: Callable[[Iterable[Entry], Path], None]
-    holds_many: bool  # Else each list needs a file of its own.
+    holds_many: bool  # If false, each list needs a file of its own.
 
 
 FORMATS = {
@@ -25,7 +25,7 @@ FORMATS = {
     "m3u8": Format(write_m3u8, holds_many=False),
     "jspf": Format(write_jspf, holds_many=False),
 }
-_MAX_NAME = 50  # At four bytes a character, a name still fits every file system.
+_MAX_NAME = 50  # Even at four bytes per character, such a name fits every file system.
 
 
 def export_lists(
@@ -37,9 +37,10 @@ def export_lists(
     source: str | None = None,
     model: str | None = None,
 ) -> None:
-    """Write one playlist's list, or all: the served ones, or else the named model's.
+    """Export the list of one playlist, or of all playlists.
 
-    `path` is a folder if there are many lists and the format holds only one.
+    The served lists are exported unless `model` is given. `path` is a folder if all lists are
+    exported in a format that holds only one list per file.
     """
     if format_name not in FORMATS:
         raise BadInputError(f"Choose a `format=`: {', '.join(FORMATS)}.")
@@ -62,6 +63,6 @@ def export_lists(
 
 
 def _file_name(entry: Entry) -> str:
-    """The id keeps namesakes apart, also where the file system ignores case."""
+    """Build a file name. The id keeps equal names apart, even if the file system ignores case."""
     words = re.findall(r"\w+", entry.playlist_name or entry.playlist_key)
     return f"{' '.join(words)[:_MAX_NAME]} ({entry.playlist_id})".strip()

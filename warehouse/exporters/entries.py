@@ -1,4 +1,4 @@
-"""The songs of published lists, with what a player needs to find each one."""
+"""Read the songs of published lists, with the details that a player needs to find them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +15,8 @@ from warehouse.results.publishing import require_lists
 
 
 class Entry(NamedTuple):
+    """One song of a published list."""
+
     run_id: int
     model: str
     playlist_id: int
@@ -38,7 +40,7 @@ class Entry(NamedTuple):
 def read_entries(
     database: Database, playlist: str | None, source: str | None, model: str | None
 ) -> Iterator[Iterator[Entry]]:
-    """Streamed, list by list, and as the views show them at one moment."""
+    """Stream the entries one list after another, from a single snapshot of the database."""
     with database.read() as connection:
         require_lists(connection, model)
         wanted = {

@@ -1,4 +1,4 @@
-"""One list as a playlist that a player or a transfer service can open."""
+"""Write one list as a playlist that a player or a transfer service can open."""
 
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -10,7 +10,11 @@ from warehouse.exporters.entries import Entry
 
 
 def write_m3u8(entries: Iterable[Entry], path: Path) -> None:
-    """A song that has neither a file nor a Spotify id stands under its name, to be matched by."""
+    """Write an M3U8 playlist.
+
+    If a song has neither a file nor a Spotify id, its name is written in place of its location, so
+    that it can be matched by name.
+    """
     songs = list(entries)
     lines = ["#EXTM3U", f"#PLAYLIST:{_title(songs[0])}"]
     for song in songs:
@@ -44,7 +48,11 @@ def _track(song: Entry) -> dict[str, object]:
 
 
 def _title(entry: Entry) -> str:
-    """Not the playlist's own name, under which a player or an import would replace it."""
+    """Return the exported playlist's title.
+
+    It differs from the original's name, so that a player or an import does not overwrite the
+    original.
+    """
     return f"Songs for {entry.playlist_name or entry.playlist_key}"
 
 

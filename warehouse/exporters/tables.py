@@ -1,4 +1,4 @@
-"""Lists as a table, with a row per song."""
+"""Write lists as a CSV or Parquet table with one row per song."""
 
 import csv
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _TYPES = dict.fromkeys(Entry._fields, "VARCHAR") | {
     "rank": "INTEGER",
     "score": "FLOAT",
 }
-_INTERNAL = "playlist_id"  # Whoever reads the file would take it for the playlist's key.
+_INTERNAL = "playlist_id"  # It is left out, because readers would mistake it for the key.
 
 
 def write_csv(entries: Iterable[Entry], path: Path) -> None:

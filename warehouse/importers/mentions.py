@@ -1,4 +1,7 @@
-"""The distinct ways in which rows mention songs: few enough for Python to read their names."""
+"""Find the distinct ways in which the input refers to songs, called mentions.
+
+Unlike the rows themselves, the mentions are few enough to parse their names in Python.
+"""
 
 from warehouse.db.workspace import Workspace
 from warehouse.importers.summary import Summary
@@ -9,7 +12,7 @@ _NAME_COLUMNS = dict.fromkeys(["title", "artist", "credit", "name_key"], "VARCHA
 
 
 def find_mentions(workspace: Workspace, summary: Summary) -> None:
-    """Split `staged` into `mentions` of songs, and narrow `entries` that refer to them."""
+    """Split `staged` into `mentions` of songs and narrow `entries` that refer to them."""
     workspace.run("import/entries")
     named = workspace.stream(
         "SELECT last_row_id, artist, credit, title FROM raw_mentions "

@@ -1,4 +1,4 @@
-"""A query on another database, read as if its rows were a CSV file."""
+"""Read the result of a query on another database as if it were a CSV file."""
 
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -18,7 +18,8 @@ from warehouse.importers.stream import Kind, Stream
 
 MAX_QUERY_LENGTH = 1_000_000
 
-# For a role named like Segue's schema, "$user" puts that first, where it would hide `public.songs`.
+# Move Segue's schema to the end of the search path. If the role has the same name as the schema,
+# "$user" puts it first, where its tables would hide the user's own, such as `public.songs`.
 _OWN_SEARCH_PATH = f"""
     SELECT set_config(
         'search_path',
@@ -29,7 +30,7 @@ _OWN_SEARCH_PATH = f"""
 
 
 class SourceDatabase(Database):
-    """Somebody else's database: it must exist already, and its own names and limits apply."""
+    """A database to import from. It must already exist, and its own names and limits apply."""
 
     _POSTGRES_SETTINGS = postgres.FORMAT_SETTINGS
 
@@ -49,7 +50,7 @@ class SourceDatabase(Database):
 def read_query(
     kind: Kind, source: SourceDatabase, query_file: Path, options: ImportOptions
 ) -> Iterator[Stream]:
-    """The query's one stream. The other database is let go as soon as its rows have been taken."""
+    """Yield the query's single stream, and disconnect as soon as its rows have been read."""
     with open_text(query_file, options.encoding) as text:
         query = text.read(MAX_QUERY_LENGTH + 1)
     if not query.strip():

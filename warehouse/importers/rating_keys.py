@@ -1,4 +1,4 @@
-"""A file of ratings, read and checked as for an import, but not stored."""
+"""Read and check a ratings file as an import would, without storing it."""
 
 from pathlib import Path
 
@@ -12,9 +12,10 @@ from warehouse.importers.summary import Summary
 
 
 def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str, float]]:
-    """(listener key, song key, rating) in the file's order. Of two for one pair, the later stands.
+    """Return (listener key, song key, rating) tuples in the file's order.
 
-    A row without a `song_id` gives a shared song's identifier: its key, or one of its aliases.
+    If a listener rated a song twice, the later rating wins. For a row without a `song_id`, the song
+    key is the key or an alias of a shared song.
     """
     summary = Summary()
     with open_workspace() as workspace:

@@ -1,4 +1,4 @@
-"""Bad rows stop an import or, at the user's word, are set aside in a file."""
+"""Stop an import that has bad rows or, with `skip_bad_rows`, set them aside in a file."""
 
 import csv
 from collections.abc import Callable, Sequence
@@ -25,10 +25,10 @@ def reject_bad_rows(
     summary: Summary,
     protected: ProtectedFiles,
 ) -> int:
-    """Returns how many were set aside."""
+    """Refuse the import if it has bad rows, or move them to a file and return their number."""
     inputs = (path for stream in streams for path in (stream.path, *stream.other_files))
     protected = protected.including("being imported", inputs)
-    if options.rejects:  # Now, and not on the first day that there is a bad row.
+    if options.rejects:  # Check the path now, so it does not fail only once a row is bad.
         protected.check(options.rejects)
     workspace.run("import/faults")
     if not (total := workspace.count("FROM bad_rows")):

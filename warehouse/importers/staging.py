@@ -1,4 +1,4 @@
-"""Streams into DuckDB, where they are checked before the database is touched."""
+"""Load streams into DuckDB and check them there, before the database is changed."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -26,7 +26,7 @@ def stage(
     protected: ProtectedFiles,
     stored_scales: Mapping[str, Scale] | None = None,
 ) -> set[Kind]:
-    """Make the view `staged` of all rows, or refuse the bad ones. Returns the kinds it holds."""
+    """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
     filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
     source = options.source or _own_source(filled, summary)
@@ -39,7 +39,7 @@ def stage(
     workspace.run("import/playlist_keys")
     workspace.run("import/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
-        workspace.run("import/playlist_keys")  # A playlist with only bad rows is none.
+        workspace.run("import/playlist_keys")  # Drop playlists that had only bad rows.
     skipped = workspace.run("import/skipped").fetchall()
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
     return {stream.kind for stream in loaded}
@@ -52,7 +52,10 @@ def stage_records(
     summary: Summary,
     protected: ProtectedFiles,
 ) -> RejectBadRows:
-    """Make `all_cells` of responses or events. Call the result once there is `row_faults`."""
+    """Load responses or events into the view `all_cells`.
+
+    Return a function that rejects the bad rows. Call it once `row_faults` has been created.
+    """
     loaded = _load_all(workspace, streams)
     _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale, [])
     _complete_columns(workspace, loaded, COLUMNS)
@@ -91,7 +94,7 @@ def _save_settings(
     scale: Scale | None,
     streams: Sequence[Stream],
 ) -> None:
-    # A file that lacks a column says nothing about it, so only a column that all have is cleared.
+    # A sync clears a column only if every file has it. A file without it says nothing about it.
     columns = [set(stream.columns) for stream in streams]
     low, high = scale or (None, None)
     settings = {
@@ -137,7 +140,7 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
 def _complete_columns(
     workspace: Workspace, streams: Sequence[Stream], names: Iterable[str]
 ) -> None:
-    """Columns that no file has are constants in a view, where they cost neither time nor memory."""
+    """Create the view `all_cells`. A column that no file has is a constant NULL, at no cost."""
     present = {column for stream in streams for column in stream.columns}
     cells = {name: name if name in present else "NULL::VARCHAR" for name in names}
     if "skip" in present:

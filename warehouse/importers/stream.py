@@ -1,4 +1,4 @@
-"""What a reader hands to the loader, whatever the file's format."""
+"""Define the common form in which the reader of every format passes rows to the loader."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -14,15 +14,17 @@ Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
 
-# The canonical columns, and the most characters that a cell of each may hold.
+# These are the canonical columns, each with the maximum length of its cells.
 CATALOGUE_COLUMNS = {
     "playlist_id": MAX_KEY_LENGTH,
     "playlist_name": MAX_TEXT_LENGTH,
     "owner": MAX_TEXT_LENGTH,
-    "occurrence": MAX_TEXT_LENGTH,  # Tells apart a stream's playlists of one owner and name.
-    "playlist_genre": MAX_KEY_LENGTH,  # The playlist's, not its songs'.
+    # This tells apart playlists of one stream that have the same owner and name.
+    "occurrence": MAX_TEXT_LENGTH,
+    "playlist_genre": MAX_KEY_LENGTH,  # This describes the playlist, not its songs.
     "modified_at": MAX_TEXT_LENGTH,
-    "occurred_at": MAX_TEXT_LENGTH,  # An event's. It is here because all dates are read together.
+    # This is the time of an event. It is listed here because all dates are parsed together.
+    "occurred_at": MAX_TEXT_LENGTH,
     "library": MAX_TEXT_LENGTH,  # Any text marks the playlist as a library.
     "position": MAX_TEXT_LENGTH,
     "added_at": MAX_TEXT_LENGTH,
@@ -30,7 +32,7 @@ CATALOGUE_COLUMNS = {
     "rating": MAX_TEXT_LENGTH,
     "rated_at": MAX_TEXT_LENGTH,
     "song_id": MAX_KEY_LENGTH,
-    "track_id": MAX_KEY_LENGTH,  # Spotify's id where it has that shape, else the same as song_id.
+    "track_id": MAX_KEY_LENGTH,  # It is read as a Spotify id if it looks like one, else as song_id.
     "spotify_id": MAX_TEXT_LENGTH,
     "isrc": MAX_TEXT_LENGTH,
     "mbid": MAX_TEXT_LENGTH,
@@ -39,7 +41,7 @@ CATALOGUE_COLUMNS = {
     "title": MAX_TEXT_LENGTH,
     "genres": MAX_TEXT_LENGTH,
     "location": MAX_TEXT_LENGTH,  # The song's file path or URL.
-    "skip": MAX_TEXT_LENGTH,  # What the row is, if no song: a noun such as "podcast episode".
+    "skip": MAX_TEXT_LENGTH,  # If the row is not a song, this says what it is: "podcast episode".
 }
 _OF_RESPONSES = "study participant trial cues song_key level chosen model rank simulated excluded"
 _OF_EVENTS = "event_id kind value"
@@ -47,6 +49,8 @@ COLUMNS = CATALOGUE_COLUMNS | dict.fromkeys(f"{_OF_RESPONSES} {_OF_EVENTS}".spli
 
 
 class Listener(NamedTuple):
+    """A listener's demographic details, as MovieLens gives them."""
+
     key: str
     age: int | None
     gender: str
@@ -56,21 +60,23 @@ class Listener(NamedTuple):
 
 @dataclass(frozen=True)
 class Stream:
-    """Rows of one kind from one file or query. Within it, the same name is the same playlist.
+    """Rows of one kind from one file or query.
 
-    A row is `(line, fault, *cells)`: the line on which it starts; None, or why it could not be
-    read; and its text, as the file has it, for each of `columns`.
+    A row is `(line, fault, *cells)`. `line` is the line on which it starts, `fault` is None or the
+    reason why it could not be read, and `cells` holds its raw text for each of `columns`. Within a
+    stream, rows with the same playlist name belong to the same playlist.
     """
 
     kind: Kind
     path: Path
-    name: str  # Of the playlist, where the columns name none.
+    name: str  # The playlist's name, if no column gives one.
     columns: Sequence[str]
     rows: Iterable[Row]
     unread_columns: Sequence[str] = ()
-    unit: str = "line"  # What messages call the number that starts a row.
-    notes: Sequence[str] = ()  # For the summary. They are read after the rows.
-    scale: Scale | None = None  # Of its ratings, where the format has one.
-    source: str | None = None  # Of a published set, whose ids would collide with any other's.
-    listeners: Iterable[Listener] = ()  # What is known of those who gave its ratings.
-    other_files: Sequence[Path] = ()  # Those that were read for it, besides `path`.
+    unit: str = "line"  # The word that messages put before a row's number.
+    notes: Sequence[str] = ()  # Notes for the summary, which are read after the rows.
+    scale: Scale | None = None  # The rating scale, if the format defines one.
+    # A published data set names its own source, because its ids would collide with other sets' ids.
+    source: str | None = None
+    listeners: Iterable[Listener] = ()  # Details of the listeners who gave the ratings.
+    other_files: Sequence[Path] = ()  # Any files that were read besides `path`.

@@ -1,11 +1,11 @@
-"""What an import did."""
+"""The counts and notes that report what an import did."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
 class Count(NamedTuple):
-    """How the things of one kind in the input compare with what was stored."""
+    """How many items of one kind an import added, replaced, left unchanged and removed."""
 
     what: str
     added: int

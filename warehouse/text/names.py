@@ -1,16 +1,16 @@
-"""When two spellings are one name, and the key that a song gets from its names."""
+"""Normalise artist names and song titles, and build a song's key from them."""
 
 import hashlib
 import re
 import unicodedata
 
-# At four bytes a character, a key and its source still fit an entry of a PostgreSQL index.
+# Even at four bytes per character, a key and its source fit in a PostgreSQL index entry.
 MAX_KEY_LENGTH = 500
 MAX_SOURCE_LENGTH = 100
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PLACEHOLDER = re.compile(r"[-–—\s]*|unknown artist", re.IGNORECASE)
-# The full stop matters: Little Feat is a band.
+# The full stop after "feat" is required, because Little Feat is a band.
 _FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
 _RELEASE_WORD = re.compile(r"\b(re-?master(ed)?|edit|version|mono|stereo)\b")
 _SUFFIX_OPENERS = {")": ["("], "]": ["["]}
@@ -18,25 +18,28 @@ _LIKE_SEPARATOR = re.compile(r"\\|(?<= )-(?= |$)")
 
 
 def normalise(name: str) -> str:
-    """One form for spellings that differ in Unicode form, case, spacing, quotes or "X, The"."""
+    """Remove differences in Unicode form, case, spacing and quotes. Turn "X, The" into "the x"."""
     name = unicodedata.normalize("NFKC", name).casefold().translate(_STRAIGHT_QUOTES)
     name = " ".join(name.split())
     return f"the {name.removesuffix(', the')}" if name.endswith(", the") else name
 
 
 def real_name(name: str | None) -> str | None:
-    """The name with plain, single spaces, or None where it only stands in for a missing one."""
+    """Collapse the name's whitespace. Return None for a placeholder such as "Unknown Artist"."""
     name = " ".join((name or "").split())
     return None if _PLACEHOLDER.fullmatch(name) else name
 
 
 def first_artist(credit: str | None) -> str | None:
-    """The artist before "feat.". Commas and "&" split nothing: "Earth, Wind & Fire" is one."""
+    """Return the artist named before "feat.", "ft." or "featuring".
+
+    The credit is not split at commas or "&", because "Earth, Wind & Fire" is one artist.
+    """
     return real_name(_FEATURING.split(credit or "", maxsplit=1)[0])
 
 
 def base_title(title: str) -> str:
-    """The normalised title, less suffixes such as "(Radio Edit)" and "- 2011 Remaster"."""
+    """Return the normalised title without suffixes such as "(Radio Edit)" or "- 2011 Remaster"."""
     title = normalise(title)
     while _RELEASE_WORD.search(title):
         start = max(map(title.rfind, _SUFFIX_OPENERS.get(title[-1:], [" - ", " – ", " — "])))
@@ -47,7 +50,7 @@ def base_title(title: str) -> str:
 
 
 def song_key(artist: str | None, title: str | None) -> str | None:
-    """The key of a shared song, "artist - title", or None where either name is a placeholder."""
+    """Return a shared song's key, "artist - title", or None if either name is a placeholder."""
     artist, title = first_artist(artist), real_name(title)
     if artist is None or title is None:
         return None

@@ -1,4 +1,4 @@
-"""A reader per format. Each turns one file into `Stream`s and knows nothing of the database."""
+"""One reader per file format. Each turns a file into `Stream`s and never uses the database."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -31,15 +31,17 @@ Reader = Callable[[Path, Kind, ImportOptions], Iterator[Stream]]
 
 
 class Format(NamedTuple):
+    """A file format: its reader, how to recognise it, and the kinds of rows it can hold."""
+
     read: Reader
     suffixes: Collection[str]
-    signature: str = ""  # A pattern in the file's opening, where the suffix does not say enough.
+    signature: str = ""  # A regex for the file's start, used if the suffix is ambiguous.
     kinds: Sequence[Kind] = ("playlists",)
 
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
 _CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
-# By the name that the `format` option takes. A file has the first format that fits it.
+# The keys are the values of the `format` option. A file is read in the first format that fits.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
     "apple-xml": Format(apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings")),
@@ -61,7 +63,7 @@ FORMATS = {
 
 
 def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
-    """The files' streams. Take each one's rows before the next, while its file is still open."""
+    """Yield the files' streams. Read each one's rows before advancing, which closes its file."""
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
     files = movielens.without_companions(find_files(paths, _suffixes(formats)), named)
@@ -92,7 +94,10 @@ def _candidates(kind: Kind, name: str | None) -> list[Format]:
 
 
 def _recognise(path: Path, formats: Sequence[Format]) -> Format | None:
-    """By suffix and signature. Under a suffix of no format, by signature alone, or else a table."""
+    """Recognise the file's format by its suffix and signature.
+
+    If no format uses the suffix, go by the signature alone, and fall back to CSV.
+    """
     suffix, text = unpacked(path).suffix.lower(), opening(path)
     fitting = [format_ for format_ in formats if re.search(format_.signature, text)]
     if suffix in _suffixes(FORMATS.values()):

@@ -1,4 +1,4 @@
-"""Art of the Mix 2011 (McFee and Lanckriet): one JSON array of all mixes."""
+"""Read Art of the Mix 2011 (McFee and Lanckriet), which is one JSON array of all mixes."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The text that Apple Music and iTunes export: one playlist, and its owner's star ratings."""
+"""Read the text export of Apple Music and iTunes: one playlist, with its owner's star ratings."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -30,7 +30,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
-    """The file names no listener, so its own name stands in."""
+    """Extract the playlist's ratings. The file names no listener, so the file's name is used."""
 
     def rating(cells: Cells) -> Cells:
         stars = _stars(cells.get("points", ""))
@@ -42,7 +42,7 @@ def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
 
 
 def _stars(points: str) -> str:
-    """No points are no rating. What is no number is left for the loader to refuse."""
+    """Convert points to stars. Zero means unrated. Other text is left for the loader to reject."""
     try:
         stars = float(points) / _POINTS_PER_STAR
     except ValueError:

@@ -1,4 +1,4 @@
-"""The XML property list that Apple Music and iTunes export, of a library or of one playlist."""
+"""Read the XML property list that Apple Music and iTunes export for a library or one playlist."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ _LIBRARY_ID = "/plist/dict/key[. = 'Library Persistent ID']/following-sibling::*
 _POINTS_PER_STAR = 20
 _HALF_STARS = (0.5, 5.0)
 
-Properties = dict[str, str]  # A flag is there only if it is true.
+Properties = dict[str, str]  # A boolean property is present only if it is true.
 
 
 @dataclass
@@ -48,7 +48,10 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _parse(path: Path) -> _Library:
-    """A `dict` ends after those inside it, so a playlist comes right after its items."""
+    """Parse the tracks and playlists.
+
+    Elements arrive in the order in which they close, so a playlist comes right after its items.
+    """
     library, items = _Library(unpacked(path).stem), list[str]()
     with open_binary(path, MAX_UNPACKED_BYTES) as binary:
         for number, element in enumerate(elements(path, binary, "dict")):

@@ -1,4 +1,4 @@
-"""CSV and its relatives, as spreadsheets and people save them."""
+"""Read CSV and other delimited text, as spreadsheets and people save it."""
 
 import csv
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -29,9 +29,9 @@ _MAY_BE_LEFT_OUT = {
 
 @dataclass(frozen=True)
 class Dialect:
-    """How one program's tables differ from the usual."""
+    """The ways in which one program's tables differ from ordinary CSV."""
 
-    headers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # For each column.
+    headers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Extra headers by column.
     quotes_between_tabs: bool = True
     repair: Callable[[str], str] | None = None  # Turns a line into standard CSV.
 
@@ -70,6 +70,7 @@ def read(
 
 
 def read_lines(path: Path, encoding: str | None) -> Generator[str]:
+    """Yield the file's lines, refusing any that is longer than `MAX_LINE_LENGTH`."""
     with open_text(path, encoding) as text:
         number = 0
         while line := text.readline(MAX_LINE_LENGTH + 1):
@@ -82,7 +83,10 @@ def read_lines(path: Path, encoding: str | None) -> Generator[str]:
 
 
 def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Header:
-    """The first row, under any separator, with the most known columns. Titles may precede it."""
+    """Find the first row with the most known columns, trying each separator.
+
+    The header need not be the first line, because titles may precede it.
+    """
     header = max(
         _possible_headers(known, top),
         key=lambda row: (row.known_columns, any(row.cells[1:]), -row.line, len(row.cells)),

@@ -1,4 +1,4 @@
-"""Exportify's CSV: one playlist, named after the file."""
+"""Read Exportify's CSV, which holds one playlist that is named after the file."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,11 @@ def _song(cells: Cells) -> Cells:
 
 
 def _artists(credit: str, count: int) -> list[str]:
-    """A comma with a space after it joins artists only where the row has ids for more of them."""
+    """Split a credit into artists.
+
+    A comma followed by a space separates artists only if the row has more artist ids than the other
+    commas account for.
+    """
     names = _TIGHT_COMMA.split(credit)
     if len(names) < count:
         names = _UNESCAPED_COMMA.split(credit)

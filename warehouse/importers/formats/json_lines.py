@@ -1,4 +1,4 @@
-"""JSON Lines: a table with an object for each row, whose keys are the headers."""
+"""Read JSON Lines as a table. Each object is a row, and the objects' keys are the headers."""
 
 import json
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _all_keys(path: Path, encoding: str | None) -> list[str]:
-    """It takes a pass of its own, since a row may leave out what it does not have."""
+    """Collect the keys of all rows. This takes a separate pass, because a row may omit keys."""
     keys: dict[str, Any] = {}
     for _, row in _objects(path, encoding):
         if isinstance(row, dict):

@@ -1,4 +1,4 @@
-"""M3U and M3U8: a location on each line, which `#` lines before it may describe."""
+"""Read M3U and M3U8, in which each song is a location that `#` lines before it may describe."""
 
 import re
 from collections.abc import Iterator
@@ -40,7 +40,7 @@ class _Entry:
 
     def cells(self, title_first: bool) -> Cells:
         label, ids = self.label, identify(self.location)
-        # Where a song has no file, exporters put its label in that place.
+        # If a song has no file, exporters write its label in place of the location.
         is_file = not ids and unquote(self.location).removeprefix("./") != label
         return {
             "playlist_name": self.playlist,
@@ -63,7 +63,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _entries(path: Path, encoding: str | None) -> Iterator[_Entry]:
-    """An empty playlist has one entry, with no song."""
+    """Yield the file's entries. An empty playlist gives one entry with no song."""
     entry, is_empty = _Entry(unpacked(path).stem), True
     for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
         directive, _, value = line.partition(":")
@@ -73,7 +73,7 @@ def _entries(path: Path, encoding: str | None) -> Iterator[_Entry]:
             case "#EXTGENRE":
                 entry.genre = value
             case "#EXTINF":
-                if entry.info is not None:  # The song before has a label and no location.
+                if entry.info is not None:  # The previous song had a label but no location.
                     yield entry
                     entry = _Entry(entry.playlist)
                 entry.line, entry.info = number, value
@@ -86,7 +86,10 @@ def _entries(path: Path, encoding: str | None) -> Iterator[_Entry]:
 
 
 def _in_artist_folders(entries: list[_Entry], title_first: bool) -> int:
-    """How many songs, read this way, lie in Artist/Album/, as Apple Music files them."""
+    """Count the songs whose artist, read in this order, matches their Artist/Album/ folder.
+
+    Apple Music stores files in that layout.
+    """
     return sum(
         normalise(artist) == normalise(as_path(entry.location).parent.parent.name)
         for entry in entries

@@ -1,4 +1,4 @@
-"""MovieLens: a file of ratings, with its titles, genres and listeners in the files beside it."""
+"""Read a MovieLens ratings file, with the titles, genres and listeners in the files beside it."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -22,13 +22,13 @@ _RATINGS_FILES = {"u.data", "ratings.dat", "ratings.csv"}
 _RATING_COLUMNS = ["listener_id", "song_id", "rating", "rated_at"]
 _WHOLE_STARS, _HALF_STARS = (1.0, 5.0), (0.5, 5.0)
 _NO_GENRE = "(no genres listed)"
-# The last cells of u.item say whether each of these applies.
+# Each row of u.item ends with one flag for each of these genres.
 _FLAGGED_GENRES = (
     "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama",
     "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi", "Thriller", "War",
     "Western",
 )  # fmt: skip
-# users.dat gives an occupation's place in this list.
+# users.dat gives an occupation as an index into this list.
 _OCCUPATIONS = (
     "other", "academic/educator", "artist", "clerical/admin", "college/grad student",
     "customer service", "doctor/health care", "executive/managerial", "farmer", "homemaker",
@@ -45,7 +45,10 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def without_companions(files: Sequence[Path], named: Collection[Path]) -> list[Path]:
-    """Of a set's folder, only the file with all its ratings: no README, tags or folds."""
+    """Keep only the full ratings file of a MovieLens folder, not its README, tags or folds.
+
+    Files that the user named, and files in other folders, are always kept.
+    """
     ratings = [
         path
         for path in files
@@ -71,7 +74,7 @@ def _read_100k(path: Path, encoding: str | None) -> Iterator[Stream]:
 
 
 def _read_colons(path: Path, encoding: str | None) -> Iterator[Stream]:
-    users = _beside(path, "users.dat")  # 10M, which brought half stars, has none.
+    users = _beside(path, "users.dat")  # MovieLens 10M, the first with half stars, lacks it.
     source, scale = ("ml-1m", _WHOLE_STARS) if users else ("ml-10m", _HALF_STARS)
     if movies := _beside(path, "movies.dat"):
         yield _songs(movies, source, _rows(movies, "::", 3, encoding))
@@ -82,7 +85,8 @@ def _read_colons(path: Path, encoding: str | None) -> Iterator[Stream]:
 
 
 def _read_csv(path: Path, options: ImportOptions) -> Iterator[Stream]:
-    folder = path.resolve().parent.name  # Only it tells the sets apart, and their users differ.
+    # These data sets have different users, and only the folder's name tells them apart.
+    folder = path.resolve().parent.name
     source = folder if re.fullmatch(r"ml-[\w-]{1,50}", folder) else "movielens"
     if movies := _beside(path, "movies.csv"):
         for stream in delimited.read(movies, "songs", replace(options, columns={})):
@@ -97,7 +101,7 @@ def _beside(path: Path, name: str) -> Path | None:
 
 
 def _rows(path: Path, separator: str, width: int, encoding: str | None) -> Iterator[Row]:
-    """The rows of a file that has neither a header nor quoting."""
+    """Yield the rows of a file that has neither a header nor quoting."""
     for number, line in enumerate(delimited.read_lines(path, encoding), start=1):
         cells = line.strip().split(separator)
         if len(cells) == width:

@@ -1,4 +1,4 @@
-"""A slice of Spotify's Million Playlist Dataset."""
+"""Read a slice of Spotify's Million Playlist Dataset."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Parquet, read by DuckDB."""
+"""Read Parquet files with DuckDB."""
 
 import shutil
 from collections.abc import Iterator
@@ -20,7 +20,8 @@ SIGNATURE = r"\APAR1"
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     with open_workspace() as workspace:
-        copy = workspace.folder / "table.parquet"  # DuckDB would take "[2024]" for a pattern.
+        # Read a copy, because DuckDB would treat "[2024]" in a file's name as a glob pattern.
+        copy = workspace.folder / "table.parquet"
         with open_binary(path, MAX_UNPACKED_BYTES) as binary, copy.open("wb") as target:
             shutil.copyfileobj(binary, target)
         with _explained(path):

@@ -1,4 +1,4 @@
-"""The Spotify playlists of Pichl et al., in which a backslash escapes a quote."""
+"""Read the Spotify playlists of Pichl et al., a CSV file in which a backslash escapes a quote."""
 
 import re
 from collections.abc import Iterator
@@ -18,5 +18,8 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _standard_quotes(line: str) -> str:
-    """Unlike the csv module's `escapechar`, this keeps a backslash that escapes nothing."""
+    """Convert backslash escapes to standard CSV quoting.
+
+    Unlike the csv module's `escapechar`, this keeps a backslash that escapes nothing.
+    """
     return _ESCAPE.sub(lambda escape: _UNESCAPED[escape[0]], line) if "\\" in line else line

@@ -1,4 +1,4 @@
-"""Spotify's account data: Playlist1.json and its sequels, and YourLibrary.json."""
+"""Read Spotify's account data: Playlist1.json, Playlist2.json and so on, and YourLibrary.json."""
 
 from collections.abc import Iterator
 from pathlib import Path

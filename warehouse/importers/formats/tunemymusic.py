@@ -1,4 +1,4 @@
-"""TuneMyMusic's CSV: all of an account's playlists, and its favourite artists and albums."""
+"""Read TuneMyMusic's CSV, which lists an account's playlists and favourite artists and albums."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +19,6 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _song(cells: Cells) -> Cells:
-    """An artist or an album is dropped whole: "Favorite Albums" is no playlist."""
+    """Skip artist and album rows entirely, so "Favorite Albums" does not become a playlist."""
     what = cells.get("type", "").lower()
     return {"skip": f"{what} row"} if what in ("artist", "album") else cells

@@ -1,4 +1,4 @@
-"""XSPF, and JSPF, which is the same in JSON."""
+"""Read XSPF and its JSON equivalent, JSPF."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,7 +23,7 @@ _COLUMNS = [
 ]
 _LISTENBRAINZ = "https://musicbrainz.org/doc/jspf"
 
-# The draft has lists, but ListenBrainz long wrote a single identifier.
+# The JSPF draft specifies lists, but for a long time ListenBrainz wrote a single identifier.
 _Links = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x or [])]
 
 
@@ -42,7 +42,7 @@ class _Track(Record):
         cells = {"artist": self.creator, "title": self.title, "location": file}
         if file and not (self.creator or self.title):
             cells |= split_label(file_label(file))
-        for link in reversed(links):  # The first of a service's ids stands.
+        for link in reversed(links):  # If a service has several ids, the first one wins.
             cells |= identify(link)
         return {**cells, "added_at": self.added_at}
 
@@ -81,7 +81,7 @@ def _stream(path: Path, playlists: Iterator[object]) -> Stream:
 
 
 def _named(path: Path, entry: Cells) -> Cells:
-    """VLC gives every playlist the title "Playlist", which says less than the file's name."""
+    """Use the file's name if the title is empty or "Playlist", which VLC gives every playlist."""
     if (entry.get("playlist_name") or "").strip() in ("", "Playlist"):
         return {**entry, "playlist_name": unpacked(path).stem}
     return entry

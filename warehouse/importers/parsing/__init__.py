@@ -1,1 +1,1 @@
-"""What the readers of several formats share: files, headers, cells, JSON and XML."""
+"""Helpers that several format readers share, for files, headers, cells, JSON and XML."""

@@ -1,4 +1,4 @@
-"""JSON, streamed, so that memory holds one record however large the file is."""
+"""Stream JSON, so that only one record is in memory however large the file is."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -40,9 +40,10 @@ def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
 
 
 def _parse(path: Path, chunks: Iterable[str]) -> Iterator[tuple[int, list[tuple[str, object]]]]:
-    """Yield each chunk's length and parser events, once they are known to be within the limits.
+    """Yield each chunk's length and parser events, after checking them against the limits.
 
-    The depth is checked before records are built, because that needs memory in its square.
+    The depth is checked before records are built, because building them takes memory that is
+    quadratic in the depth.
     """
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, use_float=True)  # A Decimal could have any size.
@@ -71,7 +72,7 @@ def _parse(path: Path, chunks: Iterable[str]) -> Iterator[tuple[int, list[tuple[
 
 
 def _cause(error: Exception) -> str:
-    """The parser's message, which shows the text around the fault on its second line."""
+    """Return the parser's message and the text near the error, which is on its second line."""
     cause, *context = str(error).splitlines()
     near = context[0].strip() if context else ""
     return cause.rstrip(".") + (f", near {near!r}" if near else "")

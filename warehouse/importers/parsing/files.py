@@ -1,4 +1,4 @@
-"""From the paths that the user names to text, gzipped or not."""
+"""Find the files that the user names, and open them whether or not they are gzipped."""
 
 import codecs
 import gzip
@@ -16,7 +16,7 @@ import charset_normalizer
 from warehouse.errors import BadInputError
 
 MAX_UNPACKED_BYTES = 4 * 10**9
-_START_BYTES = 2**24  # More than the longest line, JSON value or XML text that is allowed.
+_START_BYTES = 2**24  # This exceeds the longest line, JSON value or XML text that is allowed.
 _SAMPLE_BYTES = 2**20
 _OPENING_BYTES = 2**16
 _URL = re.compile(r"(postgres|sqlite)[\w+]*:/")
@@ -25,7 +25,10 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
 def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
-    """The named files, and the named folders' files with these suffixes: sorted, and each once."""
+    """Return the named files and, from named folders, the files with one of these suffixes.
+
+    The result is sorted and has no duplicates.
+    """
     found: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
@@ -37,19 +40,19 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
 
 
 def unpacked(path: Path) -> Path:
-    """The path without its `.gz`."""
+    """Return the path without its `.gz` suffix."""
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
 def opening(path: Path) -> str:
-    """The ASCII characters of the file's start, which are the same in any of the encodings."""
+    """Return the ASCII characters at the file's start, which all supported encodings agree on."""
     with open_binary(path) as binary:
         return binary.read(_OPENING_BYTES).decode("ascii", "ignore").replace("\0", "")
 
 
 @contextmanager
 def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
-    """The file's bytes, unpacked. Failures to read it are `BadInputError`."""
+    """Open the file as bytes, unpacking it if gzipped. A read error raises `BadInputError`."""
     try:
         with path.open("rb") as raw:
             if raw.peek().startswith(_GZIP_MAGIC):
@@ -66,7 +69,7 @@ def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
-    """The file's text, with its own line ends. Failures to read it are `BadInputError`."""
+    """Open the file as text, keeping its line endings. A read error raises `BadInputError`."""
     with open_binary(path, MAX_UNPACKED_BYTES) as binary:
         encoding = codecs.lookup(encoding or _recognise_encoding(path, binary)).name
         binary.seek(0)
@@ -82,10 +85,10 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
 
 
 class _LimitedGzipFile(gzip.GzipFile):
-    """A gzip file whose unpacked size is checked once its start has been read without a fault.
+    """A gzip file whose unpacked size is checked after its start has been read without error.
 
-    That check unpacks the whole file, which takes seconds. Any other limit that the start breaks,
-    such as the length of a line, stops the import before it.
+    The check unpacks the whole file, which takes seconds. Delaying it lets the import fail sooner
+    if the start breaks another limit, such as the length of a line.
     """
 
     def __init__(self, path: Path, packed: IO[bytes], limit: int | None) -> None:
@@ -129,13 +132,14 @@ def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
     sample = binary.read(_SAMPLE_BYTES)
     end = len(sample)
     if end == _SAMPLE_BYTES:
-        # Half a character would rule the true encoding out. None is split after two ASCII bytes.
+        # Cut the sample after two ASCII bytes, which never splits a character. A split character
+        # would rule out the true encoding.
         while not sample[end - 2 : end].isascii():
             end -= 2
     matches = charset_normalizer.from_bytes(
         sample[:end], cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
     )
-    # Not `best()`, which judges text as prose, and so takes "LöKii" in UTF-8 for Windows-1252.
+    # Avoid `best()`: it scores text as prose, and so mistakes "LöKii" in UTF-8 for Windows-1252.
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None:
         raise BadInputError(

@@ -1,4 +1,4 @@
-"""The "Total" row that a spreadsheet may have below its table."""
+"""Drop the "Total" row that a spreadsheet may have below its table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,6 +11,7 @@ _FIGURE = re.compile(r"[\W\d]*")
 
 
 def without_total(rows: Iterator[Row], columns: Sequence[str], notes: list[str]) -> Iterator[Row]:
+    """Yield the rows. If the last one is a total, skip it and add a note to `notes`."""
     if (last := next(rows, None)) is None:
         return
     for row in rows:
@@ -23,7 +24,10 @@ def without_total(rows: Iterator[Row], columns: Sequence[str], notes: list[str])
 
 
 def _is_total(row: Row, columns: Sequence[str]) -> bool:
-    """The label and figures only. Total is also a band, and 1979 a song, so no song is a total."""
+    """Check whether the row holds only a "Total" label and numbers.
+
+    A row that names a song is never a total, because Total is also a band and 1979 a song.
+    """
     cells = {column: str(cell or "").strip() for column, cell in zip(columns, row[2:], strict=True)}
     labels = {column for column, cell in cells.items() if _LABEL.fullmatch(cell)}
     filled = {column for column, cell in cells.items() if cell}

@@ -1,4 +1,4 @@
-"""Which canonical column each header of a table stands for."""
+"""Map the headers of a table to the canonical columns."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +9,7 @@ from warehouse.importers.stream import Kind
 from warehouse.text import listed
 from warehouse.text.names import normalise
 
-# Each column's other headers, most trusted first. Case, spacing and punctuation do not count.
+# Each column lists its other headers, preferred first. Case, spacing and punctuation are ignored.
 _SONG = {
     "song_id": ["song_key", "item_id", "movie_id"],
     "track_id": [],
@@ -61,7 +61,7 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
     },
 }
 SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
-# One column of each group must be there.
+# A table must have at least one column from each group.
 _REQUIRED: dict[Kind, list[list[str]]] = {
     "ratings": [["listener_id"], ["rating"]],
     "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
@@ -71,15 +71,20 @@ _MAX_SHOWN = 40
 
 
 class Vocabulary(NamedTuple):
+    """The headers that are accepted for each canonical column of one kind of table."""
+
     kind: Kind
-    headers: Mapping[str, Sequence[str]]  # Each column's, in plain form, most trusted first.
-    chosen: Mapping[str, str]  # The user's, which the table must have.
+    headers: Mapping[str, Sequence[str]]  # Each column's normalised headers, preferred first.
+    chosen: Mapping[str, str]  # The headers that the user chose, which the table must have.
 
 
 def vocabulary(
     kind: Kind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
 ) -> Vocabulary:
-    """The usual headers and a format's own. One that the user chose stands for nothing else."""
+    """Combine the usual headers, a format's own headers and those that the user chose.
+
+    A header that the user chose for one column is not accepted for any other.
+    """
     usual = {column: [column, *others] for column, others in HEADERS[kind].items()}
     for column, names in (of_format or {}).items():
         usual[column] = [*names, *usual.get(column, [])]
@@ -97,14 +102,14 @@ def vocabulary(
 
 
 def signature(*names: str) -> str:
-    """A pattern for a line that has all these headers, in any order, case and punctuation."""
+    """Build a regex for a line that has all these headers, in any order, case and punctuation."""
     phrases = (r"[\W_]{0,2}".join(re.findall(r"\w+", name)) for name in names)
     on_the_line = "".join(rf"(?=[^\r\n]*(?<![a-z_]){phrase}(?![a-z]))" for phrase in phrases)
     return rf"(?i:(?<![^\r\n]){on_the_line})"
 
 
 def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
-    """The columns that `header` holds, each with its place: several, if its header is repeated."""
+    """Map each column found in `header` to its positions. A repeated header gives several."""
     found = [_plain(cell) for cell in header]
     places = {}
     for column, names in known.headers.items():
@@ -114,7 +119,7 @@ def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
 
 
 def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, int]:
-    """Each column's one place. A header that lacks a column, or repeats one, is refused."""
+    """Map each column to its position. Refuse a header with a missing or repeated column."""
     places = recognise(known, header)
     found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
     if absent := [name for column, name in known.chosen.items() if column not in places]:
@@ -134,17 +139,18 @@ def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, in
 
 
 def names_a_song(columns: Collection[str]) -> bool:
+    """Check whether these columns identify a song, by an id or by both artist and title."""
     return not SONG_IDS.isdisjoint(columns) or ("artist" in columns and "title" in columns)
 
 
 def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
-    """The headers that stand for no column."""
+    """Return the headers that match no canonical column."""
     others = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
     return [cell for cell in others if cell]
 
 
 def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
-    """What a table of this kind still needs, in words."""
+    """Describe the required columns that a table of this kind lacks."""
     groups = _REQUIRED.get(kind, [])
     needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
     if "title" in HEADERS[kind] and not names_a_song(columns):
@@ -153,5 +159,5 @@ def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
 
 
 def _plain(header: str) -> str:
-    """Its letters and digits; or all of it, for the likes of "#"."""
+    """Reduce a header to its letters and digits. Keep it whole if it has none, as with "#"."""
     return re.sub(r"[\W_]", "", normalise(header)) or header.strip()

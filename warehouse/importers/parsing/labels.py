@@ -1,4 +1,4 @@
-"""What a player's label or a link says about a song, where a playlist has no fields for it."""
+"""Extract a song's names and ids from labels and links, for playlists that lack such fields."""
 
 import re
 from pathlib import PureWindowsPath
@@ -7,7 +7,8 @@ from urllib.parse import unquote
 from warehouse.importers.parsing.records import Cells
 
 _DASH = re.compile(r" [-–—] ")
-# Not 50 Cent or 311: a track number has a leading zero, or two digits at most and punctuation.
+# A track number has a leading zero, or at most two digits followed by punctuation. This keeps
+# artist names such as 50 Cent and 311 intact.
 _TRACK_NUMBER = re.compile(r"^(?:\d-)?(?:\d\d?(?:\. | - )|0\d )")
 _SPOTIFY = r"(?:spotify:|https?://open\.spotify\.com/(?:[\w-]+/)?)"
 _LINKS = {
@@ -19,7 +20,7 @@ _EPISODE = re.compile(_SPOTIFY + "episode[:/]")
 
 
 def split_label(label: str, *, title_first: bool = False) -> Cells:
-    """The names in "Artist - Title", or the reverse. Any further dash is part of the title."""
+    """Split "Artist - Title", or the reverse, into names. Any further dash is part of the title."""
     parts = _DASH.split(label)
     if len(parts) == 1:
         return {"title": label}
@@ -29,18 +30,18 @@ def split_label(label: str, *, title_first: bool = False) -> Cells:
 
 
 def as_path(location: str) -> PureWindowsPath:
-    """A Windows path, because that takes either kind of slash."""
+    """Parse a location as a Windows path, because that accepts both kinds of slash."""
     return PureWindowsPath(unquote(location) if "://" in location else location)
 
 
 def file_label(location: str) -> str:
-    """The file's name, less its track number and suffix."""
+    """Return the file's name without its track number and extension."""
     name = re.sub(r"\.[^\W\d_]\w{1,3}$", "", as_path(location).name)
     return _TRACK_NUMBER.sub("", name)
 
 
 def identify(link: str) -> Cells:
-    """The service's id that a URI holds, if any."""
+    """Return the Spotify id, ISRC or MBID in a link, if any. Mark a podcast episode as skipped."""
     if _EPISODE.match(link):
         return {"skip": "podcast episode"}
     found = {column: pattern.match(link) for column, pattern in _LINKS.items()}

@@ -1,4 +1,4 @@
-"""XML, streamed. No entity is expanded, and nothing is fetched."""
+"""Stream XML without expanding entities or fetching anything."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,9 +12,9 @@ Element = etree._Element
 
 
 def elements(path: Path, binary: IO[bytes], *tags: str) -> Iterator[Element]:
-    """Each element with one of these tags, once it is whole. It is emptied when the next is read.
+    """Yield each complete element that has one of these tags, and clear it before the next.
 
-    libxml2 itself refuses nesting past 256 levels and a text past 10 MB.
+    libxml2 itself refuses nesting deeper than 256 levels and text longer than 10 MB.
     """
     events = etree.iterparse(
         binary,
@@ -37,7 +37,7 @@ def elements(path: Path, binary: IO[bytes], *tags: str) -> Iterator[Element]:
 
 
 def text_of(element: Element) -> str:
-    """All of its text, which `.text` would end at a reference to an entity."""
+    """Return all of the element's text. `.text` would stop at the first entity reference."""
     return "".join(map(str, element.itertext()))
 
 

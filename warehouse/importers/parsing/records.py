@@ -1,4 +1,4 @@
-"""Playlists that are nested records rather than tables, flattened into the rows of a stream."""
+"""Flatten playlists that come as nested records into the rows of a stream."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,7 +9,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from warehouse.importers.parsing.files import unpacked
 from warehouse.importers.stream import MAX_TEXT_LENGTH, Row, Stream
 
-Cells = Mapping[str, str | None]  # By column, and under "fault" why they could not be read.
+# This maps columns to their text. The key "fault" gives the reason why a row could not be read.
+Cells = Mapping[str, str | None]
 
 
 class Record(BaseModel):
@@ -22,13 +23,13 @@ class Record(BaseModel):
 
 
 class Playlist(Record):
-    songs: list[object]  # Checked one by one, so that a broken song is one bad row.
+    songs: list[object]  # They are validated one by one, so a broken song is one bad row.
 
 
 def flatten(
     records: Iterable[object], playlist_type: type[Playlist], song_type: type[Record]
 ) -> Iterator[Cells]:
-    """An entry for each song of each playlist, and one with no song for an empty playlist."""
+    """Yield an entry for each song of each playlist. An empty playlist gives one with no song."""
     for number, record in enumerate(records, 1):
         try:
             playlist = playlist_type.model_validate(record)
@@ -47,12 +48,13 @@ def flatten(
 
 
 def playlist_stream(path: Path, columns: Sequence[str], entries: Iterable[Cells]) -> Stream:
+    """Wrap a file's playlist entries in a stream, numbering them from 1."""
     rows = as_rows(columns, enumerate(entries, 1))
     return Stream("playlists", path, unpacked(path).stem, columns, rows, unit="entry")
 
 
 def as_rows(columns: Sequence[str], numbered: Iterable[tuple[int, Cells]]) -> Iterator[Row]:
-    """An overlong cell keeps just enough of its text for the loader to refuse it."""
+    """Turn numbered cells into rows. Cut an overlong cell to a length that is still rejected."""
     names = ["fault", *columns]
     for number, cells in numbered:
         yield [number, *[cell and cell[: MAX_TEXT_LENGTH + 1] for cell in map(cells.get, names)]]

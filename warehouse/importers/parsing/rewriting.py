@@ -1,4 +1,4 @@
-"""For readers whose tables are the usual ones but for what some cells mean."""
+"""Rewrite a stream's cells, for formats that are ordinary tables except for some cells' meaning."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -9,7 +9,11 @@ Cells = dict[str, str]
 
 
 def rewritten(stream: Stream, change: Callable[[Cells], Cells], adds: Sequence[str] = ()) -> Stream:
-    """Each row's trimmed cells go through `change`. Columns that are not canonical end there."""
+    """Return a stream in which `change` is applied to each row's trimmed cells.
+
+    `adds` names the columns that `change` adds. Columns that are not canonical are dropped
+    afterwards.
+    """
     columns = [column for column in dict.fromkeys([*stream.columns, *adds]) if column in COLUMNS]
 
     def rows() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Tables whose values have types, from a query or a file, as streams of text."""
+"""Convert tables of typed values, from a query or a file, into streams of text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -12,9 +12,10 @@ from warehouse.importers.parsing.cells import UnreadableValueError, as_cell
 from warehouse.importers.parsing.files import unpacked
 from warehouse.importers.stream import Kind, Row, Stream
 
-# Its number, and a value for each header or else why it could not be read.
+# A record is a row number with either one value per header or the error from reading the row.
 Record = tuple[int, Sequence[Any] | UnreadableValueError]
-# Python needs another package for zoned times, and would read a 32-bit 3.7 as 3.700000047.
+# Without these casts, Python would need another package for timestamps with a time zone, and would
+# read a 32-bit 3.7 as 3.700000047.
 _CASTS = {"timestamp with time zone": "::VARCHAR", "float": "::VARCHAR::DOUBLE"}
 
 
@@ -34,6 +35,7 @@ def stream_records(
     options: ImportOptions,
     unit: str = "row",
 ) -> Stream:
+    """Match the header to the canonical columns, and return the records as a stream of text."""
     places = headers.locate(headers.vocabulary(kind, options.columns), header, where=str(path))
     return Stream(
         kind,

@@ -1,4 +1,4 @@
-"""Large inserts, which are several times faster if indexes and foreign keys are made afterwards."""
+"""Speed up large inserts several times over by creating indexes and foreign keys afterwards."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,16 +13,20 @@ BULK_ROWS = 20_000
 
 
 def is_first_load(connection: Connection) -> bool:
-    """Whether the catalogue has no entries or ratings, and so nothing that readers depend on."""
+    """Check that there are no playlist entries or ratings yet, so no reader depends on the data."""
     query = f"SELECT EXISTS (SELECT 1 FROM {playlist_songs}) OR EXISTS (SELECT 1 FROM {ratings})"
     return not connection.exec_driver_sql(query).scalar()
 
 
 @contextmanager
 def bulk_insert(connection: Connection, table: Table, *, first_load: bool) -> Iterator[None]:
-    """Around a large insert. Only a first load is sped up, because that makes readers wait."""
+    """Drop the table's indexes and foreign keys during a large insert, and then restore them.
+
+    This blocks readers, so it is done only on the first load. On PostgreSQL, the table's statistics
+    are refreshed in either case.
+    """
     execute = connection.exec_driver_sql
-    if first_load and (is_sqlite(connection) or _take_over(connection, table)):
+    if first_load and (is_sqlite(connection) or _try_exclusive_lock(connection, table)):
         foreign_keys = {} if is_sqlite(connection) else _foreign_keys(connection, table)
         for name in foreign_keys:
             execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
@@ -39,8 +43,11 @@ def bulk_insert(connection: Connection, table: Table, *, first_load: bool) -> It
         execute(f"ANALYZE {table}")
 
 
-def _take_over(connection: Connection, table: Table) -> bool:
-    """Lock the table and its parents, unless someone is reading them or the role is no owner."""
+def _try_exclusive_lock(connection: Connection, table: Table) -> bool:
+    """Try to lock the table and the tables it references, and return whether that succeeded.
+
+    It fails if someone is reading them or if the database role does not own them.
+    """
     tables = [table.name, *(key.column.table.name for key in table.foreign_keys)]
     owns = text("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass(:t)")
     is_owner = all(connection.scalar(owns, {"t": name}) for name in tables)

@@ -1,4 +1,4 @@
-"""What an application's users did. An event that is stored already is not stored again."""
+"""Save the events of an application's users, skipping those that are already stored."""
 
 from warehouse.importers.rejects import RejectBadRows
 from warehouse.importers.saving.store import Store

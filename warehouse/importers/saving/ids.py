@@ -1,4 +1,4 @@
-"""The importer numbers new rows itself, while other writers wait. No id is ever used twice."""
+"""Assign ids to new rows while other writers are locked out. No id is ever used twice."""
 
 from collections.abc import Iterable
 
@@ -10,20 +10,21 @@ from warehouse.schema import inputs
 
 
 def lock_catalogue(connection: Connection) -> None:
+    """Block other writers from all the input tables until the transaction ends."""
     lock_tables(connection, (item for item in vars(inputs).values() if isinstance(item, Table)))
 
 
 def lock_tables(connection: Connection, tables: Iterable[Table]) -> None:
-    """Make other writers wait until the transaction ends, as SQLite always does. Readers go on."""
+    """Block other writers, but not readers, until the transaction ends. SQLite always does so."""
     if not is_sqlite(connection):
         postgres.lock_tables(connection, tables, "SHARE ROW EXCLUSIVE")
 
 
 def reserve_ids(connection: Connection, table: Table, count: int) -> int:
-    """The first of `count` consecutive ids, above any that the table has ever held."""
+    """Reserve `count` consecutive ids above any that the table has held, and return the first."""
     ask = connection.exec_driver_sql
     highest = ask(f"SELECT max(id) FROM {table}").scalar() or 0
-    if is_sqlite(connection):  # It advances its sequence when the rows arrive.
+    if is_sqlite(connection):  # SQLite advances its sequence when the rows are inserted.
         issued = ask("SELECT seq FROM sqlite_sequence WHERE name = ?", (table.name,)).scalar()
         return max(highest, issued or 0) + 1
     sequence = ask(f"SELECT pg_get_serial_sequence('{table}', 'id')").scalar()

@@ -1,4 +1,4 @@
-"""Stored songs that turn out to be one."""
+"""Merge stored songs that an import shows to be the same song."""
 
 from typing import NamedTuple
 
@@ -21,11 +21,15 @@ from warehouse.text import counted, listed
 
 
 class Move(NamedTuple):
-    """A table whose rows follow their `song_id` into the surviving song."""
+    """A table whose rows are reassigned to the surviving song in a merge.
+
+    If `one_per` is set, a song may have only one row for each value of those columns. When rows
+    would collide, the first in the SQL order `keep_first_by` is kept.
+    """
 
     table: Table
-    one_per: list[str] | None = None  # A song has at most one row for each value of these columns,
-    keep_first_by: str = "song_id"  # so of rows that would collide, the first in this order stays.
+    one_per: list[str] | None = None
+    keep_first_by: str = "song_id"
 
 
 MOVES = [
@@ -40,9 +44,10 @@ MOVES = [
 
 
 def merge_songs(store: Store, summary: Summary) -> None:
-    """Carry out `merges`, which gives the survivor of each song involved, itself included.
+    """Apply the table `merges`, which maps each song involved (survivors too) to its survivor.
 
-    `blocks` must be locked by now, or one added meanwhile would go with its song.
+    `blocks` must already be locked. Otherwise a block added during the merge would be deleted along
+    with its song.
     """
     absorbed = "FROM merges WHERE song_id <> survivor_id"
     keys = [key for (key,) in store.workspace.stream(f"SELECT old_key {absorbed} ORDER BY 1")]

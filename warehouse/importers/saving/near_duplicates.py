@@ -1,4 +1,4 @@
-"""Tell the user of near-duplicates, such as one playlist that came from two exporters."""
+"""Report near-duplicate playlists, such as one playlist that was exported by two tools."""
 
 from sqlalchemy import select
 
@@ -13,7 +13,7 @@ _SHOWN = 5
 
 
 def note_near_duplicates(store: Store, summary: Summary) -> None:
-    """Call it once the playlists are saved, and before their songs are."""
+    """Add a note on near-duplicates. Call this after saving playlists, but before their entries."""
     workspace = store.workspace
     if not workspace.count("FROM new_playlist_songs"):
         return

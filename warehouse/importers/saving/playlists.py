@@ -1,4 +1,4 @@
-"""New playlists, and those whose songs differ from the stored ones."""
+"""Save new playlists, and update those that differ from the stored ones."""
 
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
@@ -46,6 +46,7 @@ def _mark_libraries(store: Store, summary: Summary) -> None:
 
 
 def _refuse_namesakes(workspace: Workspace) -> None:
+    """Refuse the import if a stored playlist of the same name would lose most of its songs."""
     if keys := [key for (key,) in workspace.run("import/namesakes").fetchall()]:
         raise BadInputError(
             f"Nothing was imported: {counted(len(keys), 'stored playlist')} of the same name would "

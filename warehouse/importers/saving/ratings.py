@@ -1,4 +1,4 @@
-"""Listeners and their ratings. Of two ratings of one song, the later stands."""
+"""Save listeners and their ratings. If a listener rated a song twice, the later rating wins."""
 
 from collections.abc import Iterator
 

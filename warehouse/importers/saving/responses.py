@@ -1,4 +1,7 @@
-"""Responses to a study that was run elsewhere. A participant's trial replaces the stored one."""
+"""Save the responses to a study that was run elsewhere.
+
+If a participant already has stored responses to a trial, the imported ones replace them.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -69,7 +72,7 @@ def _save_study(
 
 
 def _completed(rows: Iterable[Response], trials: dict[int, Trial]) -> Iterator[Response]:
-    """Where the trials were made here, a file need not say what they say."""
+    """Fill in a missing `cues` or `level` from the stored trial, if Segue generated that trial."""
     frozen = {
         (str(trial.trial), song.song_key): {"cues": len(trial.cues), "level": song.level}
         for trial in trials.values()

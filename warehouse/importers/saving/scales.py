@@ -1,4 +1,4 @@
-"""Each source has at most one rating scale, and its ratings keep to it."""
+"""Keep at most one rating scale per source, and check that the source's ratings fit it."""
 
 from collections.abc import Iterable
 
@@ -14,13 +14,14 @@ from warehouse.text import counted
 
 
 def read_scales(database: Database) -> dict[str, Scale]:
+    """Return the stored rating scale of each source that has one."""
     with database.read() as connection:
         rows = connection.execute(select(rating_scales))
         return {source: (low, high) for source, low, high in rows}
 
 
 def agreed_scale(source: str, scales: Iterable[Scale | None]) -> Scale | None:
-    """The one scale that the source and the files have, if any has one."""
+    """Return the scale that the source and the files share, or None. Refuse conflicting scales."""
     distinct = sorted({scale for scale in scales if scale})
     if len(distinct) > 1:
         raise BadInputError(
@@ -32,7 +33,7 @@ def agreed_scale(source: str, scales: Iterable[Scale | None]) -> Scale | None:
 
 
 def save_scale(store: Store, summary: Summary) -> None:
-    """Store a new scale, once the ratings are saved. Those of earlier imports must fit it too."""
+    """Store a new scale, which earlier imports must fit too. Call this after saving the ratings."""
     [(source, low, high)] = store.workspace.stream("SELECT source, low, high FROM settings")
     execute = store.connection.execute
     of_source = rating_scales.c.source == source

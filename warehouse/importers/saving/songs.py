@@ -1,4 +1,4 @@
-"""Which song each mention is, and what the catalogue learns about it."""
+"""Match each mention of a song to a catalogue song, and save its details."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ from warehouse.text.names import normalise
 
 
 def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
-    """Save the mentioned songs, and make `mention_songs`: the song's id for each mention."""
+    """Save the mentioned songs, and create `mention_songs`, which maps mentions to song ids."""
     _save_names(store, artists, "SELECT artist FROM mentions")
     _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
 
@@ -53,7 +53,7 @@ def _cleared(store: Store) -> Iterator[Loss]:
 
 
 def _save_names(store: Store, table: Table, given: str) -> None:
-    """Save artists or genres, and make `spelled_<table>`: the key and id for each spelling."""
+    """Save artists or genres, and create `spelled_<table>` with each spelling's key and id."""
     workspace = store.workspace
     store.fetch(table)
     spellings = workspace.stream(f"""
@@ -77,7 +77,10 @@ def _save_names(store: Store, table: Table, given: str) -> None:
 
 
 def _group_identifiers(workspace: Workspace) -> None:
-    """Make `components`. Identifiers that a chain of rows and aliases links are one song."""
+    """Create `components`, which groups the identifiers that belong to the same song.
+
+    Two identifiers belong together if a chain of input rows and stored aliases links them.
+    """
     edges = workspace.run("import/identifiers").fetchnumpy()
     size = workspace.count("FROM identifiers")
     links = np.ones(len(edges["one"]), dtype=bool)

@@ -1,7 +1,8 @@
-"""The catalogue tables during an import: read into DuckDB, and changed by DuckDB queries.
+"""Copy catalogue tables into DuckDB during an import, and write the changes back.
 
-For a table `t`, `fetch` makes `stored_t`; the importer's SQL makes `wanted_t`; and `save` writes
-the difference and makes `changed_t`. A `query` is DuckDB's, and its columns are named as in `t`.
+For a table `t`, `fetch` creates `stored_t` and the importer's SQL creates `wanted_t`. Then `save`
+writes the difference to the database and creates `changed_t`. Every `query` argument is a DuckDB
+query whose columns are named as in `t`.
 """
 
 from collections.abc import Iterator
@@ -18,6 +19,8 @@ from warehouse.importers.summary import Count
 
 
 class Store:
+    """An import's database transaction, paired with its DuckDB workspace."""
+
     def __init__(self, connection: Connection, workspace: Workspace) -> None:
         self.connection = connection
         self.workspace = workspace
@@ -29,7 +32,10 @@ class Store:
         self.connection.exec_driver_sql(statement)
 
     def fetch(self, table: Table, matching: str | None = None, *, into: str | None = None) -> None:
-        """Make `stored_<table>`, or `into`: all rows, or those that match a row of `matching`."""
+        """Copy the table into DuckDB as `stored_<table>`, or under the name `into`.
+
+        If the query `matching` is given, copy only the rows that match one of its rows.
+        """
         into = into or f"stored_{table}"
         types = {column.name: _duckdb_type(column.type) for column in table.columns}
         query = f"SELECT {', '.join(types)} FROM {table}"
@@ -37,11 +43,11 @@ class Store:
             self.workspace.pull(self.connection, into, types, query)
             return
         with self.temporary_table(matching) as columns:
-            query += f" WHERE {_among_lent(columns)}"
+            query += f" WHERE {_matches_incoming(columns)}"
             self.workspace.pull(self.connection, into, types, query)
 
     def save(self, table: Table) -> None:
-        """Write the rows of `wanted_<table>` that differ. Those without an id get a new one."""
+        """Write the new and changed rows of `wanted_<table>`. Rows without an id get a new one."""
         columns = ", ".join(table.columns.keys())
         self._added[table] = self.workspace.count(f"FROM wanted_{table} WHERE id IS NULL")
         first_id = reserve_ids(self.connection, table, self._added[table])
@@ -61,7 +67,7 @@ class Store:
         )
 
     def count(self, table: Table) -> Count:
-        """What `save` did. Ids that were since added to `changed_<table>` count as replaced."""
+        """Count what `save` did. Ids added to `changed_<table>` since then count as replaced."""
         added = self._added[table]
         replaced = self.workspace.count(f"FROM stored_{table} SEMI JOIN changed_{table} USING (id)")
         total = self.workspace.count(f"FROM wanted_{table}")
@@ -86,11 +92,11 @@ class Store:
     def delete(self, table: Table, matching: str) -> None:
         if self.workspace.count(matching):
             with self.temporary_table(matching) as columns:
-                self.execute(f"DELETE FROM {table} WHERE {_among_lent(columns)}")
+                self.execute(f"DELETE FROM {table} WHERE {_matches_incoming(columns)}")
 
     @contextmanager
     def temporary_table(self, query: str, like: Table | None = None) -> Iterator[list[str]]:
-        """Put a query's rows in the database's temporary table `incoming`, and give its columns."""
+        """Copy a query's rows to the temporary database table `incoming`. Yield its columns."""
         rows = self.workspace.duck.sql(query)
         if like is None:
             types = map("{} {}".format, rows.columns, rows.types)
@@ -106,9 +112,10 @@ class Store:
 
 @contextmanager
 def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
-    """One transaction, in which nobody else writes to the catalogue and everybody can read it.
+    """Open a transaction during which others can read the catalogue but cannot write to it.
 
-    A database is created only here, once the input has passed its checks, and not for a dry run.
+    An import creates a missing database only here, after the input has passed its checks. A dry run
+    never creates it.
     """
     if not has_schema(database):
         if dry_run:
@@ -122,18 +129,24 @@ def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> It
 
 
 def _kind_of_scratch_table(connection: Connection) -> str:
-    """A role may lack the right to temporary tables. An ordinary one that is dropped within its
-    transaction is just as private, but needs the right to create tables in Segue's schema."""
+    """Return "TEMPORARY", or "UNLOGGED" if the role may not create temporary tables.
+
+    An ordinary table that is dropped within its transaction is just as private, but the role needs
+    the right to create tables in Segue's schema.
+    """
     may = "SELECT has_database_privilege(current_database(), 'TEMP')"
     is_allowed = is_sqlite(connection) or connection.exec_driver_sql(may).scalar()
     return "TEMPORARY" if is_allowed else "UNLOGGED"
 
 
-def _among_lent(columns: list[str]) -> str:
+def _matches_incoming(columns: list[str]) -> str:
     return f"({', '.join(columns)}) IN (SELECT {', '.join(columns)} FROM incoming)"
 
 
 def _duckdb_type(column_type: object) -> str:
-    """Times come as text, because SQLite holds whatever another system wrote there."""
+    """Return a column's DuckDB type.
+
+    Timestamps are read as text, because SQLite keeps whatever another system wrote there.
+    """
     names = {Integer: "INTEGER", Double: "DOUBLE", Boolean: "BOOLEAN"}
     return next((names[type_] for type_ in names if isinstance(column_type, type_)), "VARCHAR")

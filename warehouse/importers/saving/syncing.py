@@ -1,4 +1,4 @@
-"""The `sync` option: remove what the import's source has and the input no longer does."""
+"""Implement the `sync` option, which removes a source's rows that are no longer in the input."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ MAX_SHARE_LOST = 0.25
 HANDFUL = 3
 
 _OF_SOURCE = "SELECT source FROM settings"
-# What messages call the values of each column that an empty cell can clear.
+# An empty cell can clear these columns. Each is mapped to the name that messages use for it.
 _VALUES = {
     "name": "playlist names",
     "owner": "owners",
@@ -29,7 +29,7 @@ _VALUES = {
     "artist_id": "artists",
     "location": "locations",
 }
-# The `incoming` songs that must outlive their place in the input, by the reason why.
+# Each query selects the `incoming` songs that must be kept although the input lacks them.
 _KEPT_SONGS = {
     "for a block's sake": "SELECT song_id FROM incoming JOIN blocks USING (song_id)",
     "for another source's sake": """
@@ -43,6 +43,8 @@ _KEPT_SONGS = {
 
 
 class Loss(NamedTuple):
+    """How many stored rows or values of one kind a sync would lose, out of how many."""
+
     what: str
     lost: int
     had: int
@@ -51,19 +53,23 @@ class Loss(NamedTuple):
         return f"{self.lost:,} of {self.had:,} {self.what}"
 
     def is_suspicious(self, *, input_is_empty: bool) -> bool:
+        """Check whether the loss is large enough to suggest an incomplete input."""
         return self.lost > MAX_SHARE_LOST * self.had and (self.lost > HANDFUL or input_is_empty)
 
 
 def remove_absent(
     store: Store, kind: Kind, options: ImportOptions, summary: Summary
 ) -> dict[str, int]:
-    """Returns how many rows each table lost. Songs must be saved by now, and nothing else yet."""
+    """Remove the stored rows that the input lacks, and return how many each table lost.
+
+    Call this after saving the songs and before saving anything else.
+    """
     remove = {"playlists": _remove_playlists, "ratings": _remove_ratings, "songs": _remove_songs}
     return remove[kind](store, options, summary)
 
 
 def cleared_columns(store: Store, table: Table) -> Iterator[Loss]:
-    """After `Store.save`: how many stored values of each column the input left empty."""
+    """Count each column's stored values that the input left empty. Call this after `Store.save`."""
     for name in (name for name in _VALUES if name in table.c):
         [(lost, had)] = store.workspace.stream(f"""
             SELECT count(old.{name}) FILTER (new.{name} IS NULL), count(old.{name})
@@ -75,7 +81,7 @@ def cleared_columns(store: Store, table: Table) -> Iterator[Loss]:
 def check_cleared(
     store: Store, losses: Iterable[Loss], options: ImportOptions, summary: Summary
 ) -> None:
-    """With `sync`, tell of the values that were cleared, or refuse if they are too many."""
+    """With `sync`, report the values that were cleared, or refuse if there are too many."""
     if options.sync and (cleared := [loss for loss in losses if loss.lost]):
         _refuse_suspicious(store, cleared, options, summary, "clear")
         counts = ", ".join(f"{loss.what} ({loss.lost:,})" for loss in cleared)
@@ -105,7 +111,8 @@ def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> d
 def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(songs, _OF_SOURCE, into="source_songs")
     store.workspace.run("import/absent_songs")
-    lock_tables(store.connection, [blocks])  # One added from now on would go with its song.
+    # Without the lock, a block added from now on would be deleted along with its song.
+    lock_tables(store.connection, [blocks])
     for reason, query in _KEPT_SONGS.items():
         _keep_songs(store, query, reason, summary)
     _check_losses(store, "import/lost_songs", options, summary)
@@ -124,7 +131,7 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
 
 
 def _check_losses(store: Store, script: str, options: ImportOptions, summary: Summary) -> None:
-    """Run a script that returns `Loss`es, and check them."""
+    """Run a SQL script whose rows each describe a `Loss`, and refuse the suspicious ones."""
     losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
     _refuse_suspicious(store, losses, options, summary, "remove")
 
@@ -132,7 +139,7 @@ def _check_losses(store: Store, script: str, options: ImportOptions, summary: Su
 def _refuse_suspicious(
     store: Store, losses: list[Loss], options: ImportOptions, summary: Summary, verb: str
 ) -> None:
-    """Refuse losses that suggest an input which was cut short."""
+    """Refuse losses that suggest a truncated input, unless forced. A dry run only adds a note."""
     input_is_empty = not store.workspace.count("FROM entries")
     suspicious = [str(loss) for loss in losses if loss.is_suspicious(input_is_empty=input_is_empty)]
     if options.force or not suspicious:

@@ -18,11 +18,14 @@ _ARTISTS_AT_STAKE = """
 
 
 def carry_blocks_over(store: Store, summary: Summary) -> None:
-    """Call it once `wanted_songs` and `merges` are known, and before either is written."""
+    """Extend existing blocks to renamed artists, re-credited songs and merged songs.
+
+    Call this once `wanted_songs` and `merges` exist, and before either is written to the database.
+    """
     workspace, connection = store.workspace, store.connection
     if not (workspace.count(_ARTISTS_AT_STAKE) or workspace.count("FROM merges")):
         return
-    lock_tables(connection, [blocks])  # One added from now on would be left behind.
+    lock_tables(connection, [blocks])  # Otherwise a block added from now on would be missed.
     query = f"SELECT {', '.join(_BLOCK_COLUMNS)} FROM blocks WHERE {in_force(connection)}"
     workspace.pull(connection, "stored_blocks", _BLOCK_COLUMNS, query)
     with store.temporary_table(_ARTISTS_AT_STAKE):
