@@ -1,1 +1,1 @@
-"""Offline evaluation: splits, measures and their statistics. Arrays in, measurements out."""
+"""Offline evaluation: data splits, metrics and statistics, all computed from in-memory arrays."""

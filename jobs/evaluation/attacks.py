@@ -1,10 +1,11 @@
-"""Resilience: add fake playlists or listeners that push one song, in memory, and see what moves.
+"""Measure how well a model resists fake playlists or listeners that promote one target song.
 
-Besides the target, a fake holds as many songs as a real one does on average:
+The fake profiles are added in memory only. Besides the target, each has as many songs as the
+average real profile. The kind of attack decides which songs, and how they are rated:
 
-    random     any songs, with ratings around the mean of all
+    random     uniformly drawn songs, with ratings around the global mean
     average    songs drawn by popularity, with ratings around each song's own mean
-    bandwagon  the best-known songs, with the top rating, and for the rest as `random`
+    bandwagon  the most popular songs with the top rating, and the rest as in `random`
 """
 
 from collections.abc import Sequence
@@ -23,11 +24,11 @@ from warehouse.catalog import Catalog, Floats, Matrix, binary_matrix
 
 KINDS = ("random", "average", "bandwagon")
 TARGETS = 3
-_BANDWAGON_SHARE = 0.25  # Of a fake's songs.
+_BANDWAGON_SHARE = 0.25  # The fraction of a bandwagon profile taken from the most popular songs.
 
 
 def choose_targets(catalog: Catalog, seed: int) -> list[int]:
-    """The ids of a few songs from the long tail, which is where an attacker has most to gain."""
+    """Return the ids of a few songs from the long tail, where an attacker has most to gain."""
     tail = segments.of_songs(catalog)["songs=long_tail"] & (catalog.popularity > 0)
     ids: list[int] = np.random.default_rng(seed).permutation(catalog.songs.ids[tail]).tolist()
     return ids[:TARGETS]
@@ -36,7 +37,12 @@ def choose_targets(catalog: Catalog, seed: int) -> list[int]:
 def attack(
     testbed: Testbed, model: Parameters, targets: Sequence[int], size: float, k: int, seed: int
 ) -> Findings:
-    """`size` is the number of fakes, as a share of the real. Each target is attacked on its own."""
+    """Attack each target separately with each kind of attack, and pool the findings.
+
+    `size` is the number of fake profiles as a fraction of the real ones. `prediction_shift` is the
+    target's score after the attack minus its score before, and `target_hit_rate` is the share of
+    top-k lists that contain it. Both skip queries that have the target as a cue.
+    """
     honest, ids, found = testbed.fit(model), testbed.tested_queries()[0], []
     for target_id in targets:
         before, listed = _standing(testbed, honest, target_id, k)
@@ -57,7 +63,7 @@ def attack(
 
 
 def _standing(testbed: Testbed, scorer: Scorer, target_id: int, k: int) -> tuple[Floats, Floats]:
-    """The target's score for each query, and whether it is listed; NaN where it is a cue."""
+    """Return the target's score per query and whether it is listed, or NaN where it is a cue."""
     queries = testbed.tested_queries()[1]
     target = np.tile(testbed.catalog.songs.numbers_of(np.array([target_id])), (len(queries), 1))
     scores = scorer.score(queries, target)[:, 0]

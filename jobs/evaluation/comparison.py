@@ -1,4 +1,4 @@
-"""Is one model better than another? Paired t-tests on the same playlists or listeners."""
+"""Test whether one model beats another, by paired t-tests on the same playlists or listeners."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,14 +20,17 @@ _VERDICTS = {
 
 
 class Hypothesis(NamedTuple):
+    """A claim that `model` beats `other` on one metric in one segment."""
+
     model: str
     other: str
     metric: str
-    k: int | None  # Picks a measure of lists over its namesake for like and dislike.
+    k: int | None  # A cutoff selects the list metric, not the like/dislike one of the same name.
     segment: str
 
     @classmethod
     def parse(cls, text: str) -> "Hypothesis":
+        """Parse a claim such as "A beats B on ndcg@10 in songs=new"."""
         if not (found := _CLAIM.fullmatch(" ".join(text.split()))):
             raise ValueError('write it as "A beats B on MEASURE", or end it with "in SEGMENT"')
         model, other, metric, k, segment = found.groups()
@@ -36,6 +39,7 @@ class Hypothesis(NamedTuple):
         return cls(model, other, metric.lower(), int(k[1:]) if k else None, segment or OVERALL)
 
     def key(self, findings: Findings, unit: str) -> Key:
+        """Return the key of the claimed metric. Without k, prefer the one that has no cutoff."""
         exact = Key(self.metric, self.k, unit, self.segment)
         alike = (key for key in findings if key._replace(k=self.k) == exact)
         return exact if self.k or exact in findings else next(alike, exact)
@@ -50,7 +54,7 @@ class Comparison(NamedTuple):
 
 
 def compare(findings: Mapping[int, Findings], fit_id: int, other_id: int, key: Key) -> Comparison:
-    """The mean of fit − other, over the units that have a value under both."""
+    """Test the mean of fit − other, over the units that have a value for both fits."""
     ours, theirs = findings[fit_id].get(key), findings[other_id].get(key)
     if not (isinstance(ours, Tally) and isinstance(theirs, Tally)):
         reason = f"this run has no such value for each {key.average}"
@@ -70,14 +74,14 @@ def compare(findings: Mapping[int, Findings], fit_id: int, other_id: int, key: K
 
 
 def explore(findings: Mapping[int, Findings], keys: Sequence[Key]) -> Iterator[dict[str, object]]:
-    """Every pair of fits. The pairs under one key are a family."""
+    """Compare every pair of fits, correcting the p-values under each key as one family."""
     for key in keys:
         family = [compare(findings, *pair, key) for pair in combinations(findings, 2)]
         yield from judge(family, "exploratory")
 
 
 def judge(family: Sequence[Comparison], kind: str) -> Iterator[dict[str, object]]:
-    """Rows for the `comparisons` table, with Holm's correction over the family."""
+    """Yield rows for the `comparisons` table, with Holm's correction applied over the family."""
     corrected = iter(holm([each.p_value for each in family if each.p_value is not None]))
     for fit_id, other_fit_id, key, (difference, *interval), p_value in family:
         p_holm = None if p_value is None else next(corrected)

@@ -1,4 +1,4 @@
-"""The test of playlist models: from some songs of a withheld playlist, find the rest."""
+"""Evaluate playlist models: given some songs of a withheld playlist, find the rest."""
 
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
@@ -14,11 +14,11 @@ from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
 
-_TYPICAL = "cues=3"  # The queries of attacks and of measures of cost.
+_TYPICAL = "cues=3"  # Attacks and cost measurements use this segment's queries.
 
 
 class Cases(NamedTuple):
-    """Test playlists × songs, in the training catalogue's numbers."""
+    """The cues and withheld songs, as test playlists × songs in the training catalogue's order."""
 
     cues: Matrix
     withheld: Matrix
@@ -26,13 +26,15 @@ class Cases(NamedTuple):
 
 @dataclass(frozen=True)
 class CompletionSplit(Testbed):
+    """A testbed of training playlists, and test playlists split into cues and withheld songs."""
+
     unit = "playlist"
 
     training: Catalog
     playlists: Playlists
-    segments: dict[str, Cases]  # By the number of cues. Segment `all` averages them.
-    kinds: dict[str, Booleans]  # The other segments of the test playlists.
-    # Ids of songs that no list may hold, since being unused betrays them.
+    segments: dict[str, Cases]  # Keyed by cue count. The segment `all` is their average.
+    kinds: dict[str, Booleans]  # A mask of the test playlists for each other segment.
+    # The ids of songs excluded from every list, because their absence from training leaks answers.
     unseen_songs: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
 
     @property

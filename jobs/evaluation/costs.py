@@ -1,4 +1,4 @@
-"""What a model costs in time and memory, and how that and its accuracy change as the data grows."""
+"""Measure a model's time and memory, and how they and its accuracy change as the data grows."""
 
 import tracemalloc
 from collections.abc import Sequence
@@ -12,8 +12,10 @@ _WARM_UP_SHARE = 0.001
 
 
 def measure_with_costs(testbed: Testbed, model: Parameters, k: int) -> Findings:
-    scrap = testbed.thinned(_WARM_UP_SHARE, 0)
-    scrap.predict(scrap.fit(model), k)  # Loading and compiling kernels is not what is measured.
+    """Return the model's metrics, with its fitting time and its time and memory per prediction."""
+    # Warm up on a tiny sample, so that loading and compiling kernels is not timed.
+    warm_up = testbed.thinned(_WARM_UP_SHARE, 0)
+    warm_up.predict(warm_up.fit(model), k)
     start = perf_counter()
     scorer = testbed.fit(model)
     fitted = perf_counter()
@@ -37,7 +39,7 @@ def measure_with_costs(testbed: Testbed, model: Parameters, k: int) -> Findings:
 def growth(
     testbed: Testbed, model: Parameters, shares: Sequence[float], k: int, seed: int
 ) -> Findings:
-    """The overall findings for each share of the training data, as segment `training=25%`."""
+    """Return the overall findings for each training share, in segments such as `training=25%`."""
     return {
         key._replace(segment=f"training={100 * share:g}%"): found
         for share in shares

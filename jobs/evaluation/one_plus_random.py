@@ -1,4 +1,4 @@
-"""Rank each withheld top rating among songs that its listener never rated."""
+"""Rank each withheld top-rated song among random songs that its listener never rated."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ _LISTENERS_PER_BLOCK = 128
 
 @dataclass(frozen=True)
 class OnePlusRandom(RatingSplit):
+    """A testbed that ranks each test song among up to `RIVALS` unrated songs."""
+
     seed: int = 0
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
@@ -32,7 +34,10 @@ class OnePlusRandom(RatingSplit):
         }
 
     def _rivals_ahead(self, predictor: Predictor) -> Integers:
-        """Every model meets the same rivals. A tie is broken by a draw."""
+        """Count the rivals that rank above each test song.
+
+        Every model gets the same rivals, and ties are broken at random.
+        """
         listeners, songs = self.test.listeners, self.test.songs
         pool = np.union1d(self.training.rated.songs, songs)
         random, ahead = np.random.default_rng(self.seed), np.empty(len(songs), int)

@@ -1,4 +1,4 @@
-"""The test of rating models: estimate withheld ratings, and list the liked ones' songs."""
+"""Evaluate rating models: predict withheld ratings, and recommend the withheld liked songs."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,12 +37,14 @@ _IN_EVERY_SEGMENT = ("rmse", "mae", "precision", "recall", "prediction_coverage"
 
 @dataclass(frozen=True)
 class RatingSplit(Testbed):
+    """A testbed of training ratings and withheld test ratings."""
+
     unit = "listener"
 
     training: Ratings
     test: Rated
-    like: float | None = None  # The lowest rating that is a like. By default, from the scale.
-    sample: int = 2000  # How many listeners' lists are measured, at most.
+    like: float | None = None  # The lowest rating that is a like. None derives it from the scale.
+    sample: int = 2000  # The maximum number of listeners whose lists are measured.
 
     @property
     def catalog(self) -> Catalog:
@@ -69,7 +71,7 @@ class RatingSplit(Testbed):
         return self._trained_on(self.training.take(kept))
 
     def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
-        """A fake gives the target the top rating, and a bandwagon's songs too."""
+        """Add fake listeners who give the top rating to the target and to any bandwagon songs."""
         real, songs = self.training, profiles.indices
         larger = real.with_placeholders([kind] * profiles.shape[0])
         listeners = len(real.listeners) + row_of_each_cell(profiles)
@@ -144,7 +146,7 @@ class RatingSplit(Testbed):
 
 
 def draw_ratings(ratings: Ratings, seed: int | str) -> Integers:
-    """A number for each rating, from its listener's and its song's keys."""
+    """Return a repeatable random number for each rating, from its listener's and song's keys."""
     by_listener = draw(f"{seed}/listener", ratings.listeners.keys)[ratings.rated.listeners]
     return combine(by_listener, draw(seed, ratings.catalog.songs.keys)[ratings.rated.songs])
 

@@ -1,4 +1,4 @@
-"""Rank for some test cases and measure the lists, for playlists and listeners alike."""
+"""Rank songs for test cases and measure the lists. A case is a playlist or a listener."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -25,14 +25,14 @@ _IN_EVERY_SEGMENT = ("ndcg", "recall", "hit_rate")
 
 
 class Outcome(NamedTuple):
-    """A row per case."""
+    """The metric values and recommended songs of some test cases, with a row per case."""
 
-    values: dict[tuple[str, str], Floats]  # By metric and segment of songs.
-    songs: Integers  # The top k.
+    values: dict[tuple[str, str], Floats]  # Keyed by metric and song segment.
+    songs: Integers  # Each case's top k songs.
 
     @classmethod
     def mean(cls, parts: Sequence["Outcome"]) -> "Outcome":
-        """Of the same cases under several conditions: the mean of the values that each has."""
+        """Average each case's values over several conditions, ignoring NaN, and join its lists."""
         stacks = {name: np.array([part.values[name] for part in parts]) for name in parts[0].values}
         means = {
             name: np.ma.masked_invalid(each).mean(0).filled(np.nan) for name, each in stacks.items()
@@ -48,10 +48,11 @@ def measure_lists(
     k: int,
     rules: Rules | None = None,
 ) -> Outcome:
+    """Rank songs for each query, and compute every per-list metric against its withheld songs."""
     values: dict[tuple[str, str], Floats] = {}
     songs = np.empty((len(queries), k), np.int32)
-    # R-precision reads |G| places. Cases are ranked in classes of depth k, 4k, 16k, ... so that one
-    # huge playlist does not deepen every list.
+    # R-precision needs a list as long as the number of withheld songs. Cases are grouped by list
+    # length (k, 4k, 16k, ...), so that one huge playlist does not lengthen every list.
     depths = k * 4 ** np.ceil(np.log2((np.diff(withheld.indptr) / k).clip(1)) / 2).astype(int)
     for depth in np.unique(depths):
         rows = np.flatnonzero(depths == depth)
@@ -65,7 +66,7 @@ def measure_lists(
 def tally(
     outcome: Outcome, units: Integers, unit: str, songs: int, k: int, segment: str
 ) -> Findings:
-    """Every measure of these lists, under the name of one segment."""
+    """Return every metric of these lists, recorded under the given segment name."""
     findings: Findings = {
         Key(metric, None if metric in WITHOUT_CUTOFF else k, unit, segment): Tally.of(units, values)
         for (metric, within), values in outcome.values.items()
@@ -79,7 +80,7 @@ def tally(
 def tally_segments(
     outcome: Outcome, units: Integers, unit: str, k: int, members: Mapping[str, Booleans]
 ) -> Findings:
-    """Accuracy for each kind of withheld song, and for each segment of the units."""
+    """Return the accuracy metrics for each segment of withheld songs and each segment of units."""
     findings: Findings = {
         Key(metric, k, unit, segment): Tally.of(units, values)
         for (metric, segment), values in outcome.values.items()

@@ -1,4 +1,7 @@
-"""The kinds of song, listener and playlist that are measured apart. Training alone decides."""
+"""Segments: the groups of songs, listeners and playlists whose metrics are reported separately.
+
+Songs and listeners are assigned to segments from the training data alone.
+"""
 
 from collections import Counter
 
@@ -7,16 +10,17 @@ import numpy as np
 from warehouse.catalog import Booleans, Catalog, Integers
 from warehouse.ratings import Ratings
 
-NEW_SONG_USES = 2  # At most.
-HEAD_SHARE = 0.2  # Of the songs in use. The rest are the long tail.
-COLD_START_RATINGS = 19  # At most.
-SHORT_PLAYLIST_SONGS = 14  # At most.
-GREY_AGREEMENT = 0.2  # Below it a listener is a grey sheep, and below 0 a black one.
+NEW_SONG_USES = 2  # A song is new if it has at most this many playlist entries or ratings.
+HEAD_SHARE = 0.2  # The most popular fraction of the songs in use. The rest are the long tail.
+COLD_START_RATINGS = 19  # A cold-start listener has at most this many ratings.
+SHORT_PLAYLIST_SONGS = 14  # A short playlist has at most this many songs.
+GREY_AGREEMENT = 0.2  # A listener below this is a grey sheep, or a black sheep if below 0.
 _RATINGS_TO_JUDGE_BY = 5
 _GENRES = 10
 
 
 def of_songs(catalog: Catalog) -> dict[str, Booleans]:
+    """Return masks of the new (rarely used) songs and the long-tail songs."""
     popularity = catalog.popularity
     head = HEAD_SHARE * np.count_nonzero(popularity)
     return {
@@ -26,12 +30,14 @@ def of_songs(catalog: Catalog) -> dict[str, Booleans]:
 
 
 def of_song_genres(catalog: Catalog) -> dict[str, Booleans]:
+    """Return a mask of the songs in each of the most used genres."""
     largest = np.argsort(-(catalog.genres @ catalog.popularity), kind="stable")[:_GENRES]
     members = catalog.genres[largest].toarray() > 0
     return {f"genre={g}": m for g, m in zip(catalog.genre_names[largest], members, strict=True)}
 
 
 def of_playlists(catalog: Catalog, playlists: Integers) -> dict[str, Booleans]:
+    """Return masks over `playlists` for the short ones and for each of their commonest genres."""
     genres = catalog.playlist_genres[playlists]
     commonest = Counter(sorted(filter(None, genres))).most_common(_GENRES)
     short = {"playlists=short": catalog.sizes[playlists] <= SHORT_PLAYLIST_SONGS}
@@ -39,7 +45,11 @@ def of_playlists(catalog: Catalog, playlists: Integers) -> dict[str, Booleans]:
 
 
 def of_listeners(ratings: Ratings) -> dict[str, Booleans]:
-    """Agreement is Pearson's r between a listener's ratings and others' means for those songs."""
+    """Return masks of the cold-start, grey-sheep and black-sheep listeners.
+
+    Sheep are defined by agreement, which is Pearson's r between a listener's ratings and the other
+    listeners' mean ratings of the same songs.
+    """
     listeners, songs, values, _ = ratings.rated.take(
         ratings.catalog.popularity[ratings.rated.songs] > 1
     )

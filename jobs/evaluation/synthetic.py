@@ -74,7 +74,7 @@ def write_catalogue(folder: Path, playlists: int, songs: int, seed: int = 0) -> 
 
 
 def _groups(random: np.random.Generator, members: int, groups: int) -> Integers:
-    """Each member's group, in ascending order. Sizes are uneven, and no group is empty."""
+    """Return each member's group, in ascending order. Sizes are uneven, and no group is empty."""
     groups = min(max(groups, 1), members)
     sizes = 1 + random.multinomial(members - groups, random.dirichlet(np.full(groups, 2)))
     return np.repeat(np.arange(groups), sizes)
@@ -83,7 +83,7 @@ def _groups(random: np.random.Generator, members: int, groups: int) -> Integers:
 def _draw_near(
     random: np.random.Generator, themes: Integers, levels: Integers, appeal: Floats
 ) -> Integers:
-    """For each theme, a song from one of its groups, drawn by appeal."""
+    """Draw a song for each theme song, from its artist, scene or genre or anywhere, by appeal."""
     cumulative = np.append(0, appeal.cumsum())
     low = cumulative[[np.searchsorted(groups, groups, side="left") for groups in levels]]
     high = cumulative[[np.searchsorted(groups, groups, side="right") for groups in levels]]
@@ -93,7 +93,7 @@ def _draw_near(
 
 
 def _names(random: np.random.Generator, patterns: Sequence[str], count: int) -> list[str]:
-    """Distinct names, numbered once the words run out."""
+    """Return distinct names, adding a number once the word combinations run out."""
     names = [form.format(*words) for form, *words in product(patterns, _QUALITIES, _THINGS)]
     random.shuffle(names)
     rounds = (divmod(number, len(names)) for number in range(count))

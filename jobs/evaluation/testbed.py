@@ -1,4 +1,4 @@
-"""One split of the data, on which every model is fitted and measured alike."""
+"""The interface of a data split on which every model is fitted and measured in the same way."""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, Self
@@ -9,12 +9,12 @@ from warehouse.catalog import Catalog, Floats, Integers, Matrix
 
 
 class Testbed(ABC):
-    unit: ClassVar[str]  # What intervals and paired tests take to be independent.
+    unit: ClassVar[str]  # What intervals and paired tests treat as one independent observation.
 
     @property
     @abstractmethod
     def catalog(self) -> Catalog:
-        """What models may learn from."""
+        """The training data, which is all that models may learn from."""
 
     @abstractmethod
     def fit(self, model: Parameters) -> Scorer: ...
@@ -28,15 +28,18 @@ class Testbed(ABC):
 
     @abstractmethod
     def tested_queries(self) -> tuple[Integers, Queries]:
-        """The ids of the units that are tested, and a query for each."""
+        """Return the ids of the tested playlists or listeners, and a query for each."""
 
     @abstractmethod
     def thinned(self, share: float, seed: int) -> Self:
-        """The same test, with a share of the training data. A smaller share is within a larger."""
+        """Return a copy with only this share of the training data.
+
+        For the same seed, a smaller share is a subset of a larger one.
+        """
 
     @abstractmethod
     def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
-        """The same test, after an attack of this kind has added these playlists or listeners.
+        """Return a copy with an attack's fake playlists or listeners added to the training data.
 
-        `noise` is a standard normal draw for each of their cells.
+        `noise` has a standard normal draw for each stored cell of `profiles`.
         """

@@ -1,1 +1,1 @@
-"""Each metric, and the estimates and intervals that are made from its values."""
+"""The metrics, and the estimates and confidence intervals computed from their values."""

@@ -1,4 +1,7 @@
-"""What a test finds, how folds add up, and the 95% intervals that go with a figure."""
+"""The results of an evaluation, how folds are pooled, and 95% confidence intervals.
+
+A unit is a playlist, listener or song that the statistics treat as one independent observation.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,23 +18,30 @@ PER_PREDICTION = "prediction"
 
 
 class Estimate(NamedTuple):
+    """A metric's value, with its 95% confidence interval and sample size."""
+
     value: float | None
     ci_low: float | None = None
     ci_high: float | None = None
     n: int = 1
-    reason: str | None = None  # Why something is None, or a caveat.
+    reason: str | None = None  # Why the value or interval is missing, or a caveat.
 
 
 class Key(NamedTuple):
+    """The name of one result: its metric, cutoff, kind of average and segment."""
+
     metric: str
     k: int | None
-    average: str  # What `n` counts, each of which has equal weight.
+    average: str  # What is weighted equally and counted by `n`, such as playlists or predictions.
     segment: str = OVERALL
 
 
 @dataclass(frozen=True)
 class Tally:
-    """A measure as Σ numerators / Σ denominators, kept by unit so that folds pool and models pair."""
+    """A metric's numerator and denominator for each unit.
+
+    Keeping the units apart lets folds be pooled, and lets models be compared by paired tests.
+    """
 
     units: Integers  # Sorted ids of playlists, listeners or songs.
     numerators: Floats
@@ -39,7 +49,7 @@ class Tally:
 
     @classmethod
     def of(cls, units: Integers, numerators: Floats, denominators: Floats | float = 1) -> "Tally":
-        """From cases. One whose top is NaN or whose bottom is 0 has no value, and is left out."""
+        """Sum the cases of each unit, skipping any with a NaN numerator or a zero denominator."""
         denominators = np.broadcast_to(denominators, numerators.shape)
         known = ~np.isnan(numerators) & (denominators > 0)
         distinct, unit = np.unique(units[known], return_inverse=True)
@@ -47,7 +57,12 @@ class Tally:
         return cls(distinct, *sums)
 
     def values(self, metric: str) -> Floats:
-        """Each unit's own value."""
+        """Return each unit's numerator / denominator, or the square root of that for RMSE.
+
+        >>> squared_errors = Tally.of(np.array([7, 7, 8, 9]), np.array([1.0, 49.0, 4.0, np.nan]))
+        >>> squared_errors.values("rmse").tolist()  # √(50 / 2) and √4. Unit 9 has no value.
+        [5.0, 2.0]
+        """
         ratios = self.numerators / self.denominators
         return np.sqrt(ratios) if MEASURES[metric].root else ratios
 
@@ -56,7 +71,10 @@ Findings = dict[Key, Tally | Estimate]
 
 
 def pool(folds: Sequence[Findings]) -> Findings:
-    """A unit that several folds tested is still one unit. Other figures are the folds' mean."""
+    """Merge the findings of several folds.
+
+    A unit tested in several folds still counts once. Results that are not tallies are averaged.
+    """
     if len(folds) == 1:
         return folds[0]
     pooled: Findings = {}
@@ -70,6 +88,18 @@ def pool(folds: Sequence[Findings]) -> Findings:
 
 
 def estimate(key: Key, found: Tally | Estimate) -> Estimate:
+    """Return a tally's value and 95% interval, or an existing estimate unchanged.
+
+    Averaged per prediction, the value is Σ numerators / Σ denominators (its root for RMSE).
+    Otherwise it is the mean of the units' values. It is None if there are no units, and it has no
+    interval if there is only one.
+
+    >>> errors = Tally.of(np.array([7, 7, 8]), np.array([1.0, 1.0, 4.0]))
+    >>> estimate(Key("mae", None, PER_PREDICTION), errors).value  # (1 + 1 + 4) / 3
+    2.0
+    >>> estimate(Key("mae", None, "listener"), errors).value  # (1 + 4) / 2
+    2.5
+    """
     if isinstance(found, Estimate):
         return found
     if not len(found.units):
@@ -77,7 +107,7 @@ def estimate(key: Key, found: Tally | Estimate) -> Estimate:
     if key.average != PER_PREDICTION:
         values = found.values(key.metric)
         return _interval(key.metric, values.mean(), values - values.mean(), len(values))
-    # One listener's predictions are not independent, so the error is that of a ratio of sums.
+    # One listener's predictions are not independent, so use the standard error of a ratio of sums.
     ratio = found.numerators.sum() / found.denominators.sum()
     influences = (found.numerators - ratio * found.denominators) / found.denominators.mean()
     if MEASURES[key.metric].root:
@@ -87,23 +117,24 @@ def estimate(key: Key, found: Tally | Estimate) -> Estimate:
 
 
 def as_rows(findings: Findings) -> Iterator[dict[str, object]]:
-    """Rows for the `metrics` table."""
+    """Yield rows for the `metrics` table."""
     for key, found in findings.items():
         yield key._asdict() | estimate(key, found)._asdict()
 
 
 def within(metric: str, value: float, margin: float, n: int) -> Estimate:
-    """An interval, cut to what the measure can be."""
+    """Return an estimate with the interval value ± margin, clipped to the metric's range."""
     low, high = np.clip([value - margin, value + margin], *MEASURES[metric].bounds).tolist()
     return Estimate(float(value), low, high, n)
 
 
 def margin_of_mean(values: Floats) -> float:
+    """Return half the width of the 95% Student's t interval for the mean of these values."""
     return margin_of(values.std(ddof=1) / np.sqrt(len(values)), len(values))
 
 
 def margin_of(standard_error: float, n: int) -> float:
-    """Half the width of Student's interval."""
+    """Return half the width of the 95% Student's t interval for a sample of size n."""
     return float(stdtrit(n - 1, 0.975) * standard_error)
 
 

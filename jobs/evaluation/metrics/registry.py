@@ -1,6 +1,6 @@
-"""Every measure by name: which way is better, and what values it can take.
+"""Every metric by name, with the direction that is better and the range of its values.
 
-docs/evaluation.md has the formulas.
+The formulas are in docs/evaluation.md, and in the docstrings of the functions that compute them.
 """
 
 from math import inf
@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Measure(NamedTuple):
-    better: int = 1  # 1 if higher is, -1 if lower is.
+    better: int = 1  # 1 if higher is better, -1 if lower is better.
     bounds: tuple[float, float] = (0, 1)
     root: bool = False  # Whether it is the square root of a mean.
 

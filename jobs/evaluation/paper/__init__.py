@@ -1,1 +1,1 @@
-"""The paper's completion task, put to models instead of people."""
+"""The paper's playlist completion task, given to models instead of people."""

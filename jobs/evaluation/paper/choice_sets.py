@@ -1,4 +1,8 @@
-"""The paper's library: 7 other songs of a playlist, 7 of its genre, and 7 of neither."""
+"""Draw the paper's choice sets of 21 songs.
+
+A choice set has 7 songs of a playlist that are not cues, 7 other songs of the playlist's genre, and
+7 songs of other genres. These groups are its levels, and the last 14 songs are its foils.
+"""
 
 import logging
 from collections.abc import Iterator
@@ -16,17 +20,17 @@ Foils = Literal["uniform", "matched"]
 
 LEVELS = ("in_playlist", "in_genre", "out_of_genre")
 PER_LEVEL = 7
-LEVEL_AT = np.repeat(np.arange(len(LEVELS)), PER_LEVEL)  # Of each place in a library.
+LEVEL_AT = np.repeat(np.arange(len(LEVELS)), PER_LEVEL)  # The level of each choice set position.
 
 
 class ChoiceSet(NamedTuple):
     playlist: int
-    songs: Integers  # By level.
-    spare: Integers  # The playlist's other songs, shuffled. n cues are the first n.
+    songs: Integers  # Ordered by level.
+    spare: Integers  # The playlist's other songs, shuffled. The first n serve as n cues.
 
 
 class ChoiceSetSampler:
-    """Draws libraries from the `usable` songs. A playlist's depends on the seed and its key."""
+    """A sampler of choice sets from the `usable` songs, seeded by `seed` and the playlist's key."""
 
     def __init__(
         self, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
@@ -42,7 +46,10 @@ class ChoiceSetSampler:
     def of(
         cls, catalog: Catalog, usable: Booleans, cues: int, foils: Foils, seed: int | str
     ) -> Self:
-        """By the songs' own genres or, where those can fill no library, by their playlists' too."""
+        """Build a sampler that uses the songs' own genres.
+
+        If those cannot fill any choice set, songs also take the genres of their playlists.
+        """
         sampler = cls(catalog, usable, cues, foils, seed)
         if sampler.choice_sets(1) or not any(catalog.playlists.genres):
             return sampler
@@ -50,11 +57,12 @@ class ChoiceSetSampler:
         return cls(catalog.with_playlists_genres(), usable, cues, foils, seed)
 
     def songs_of(self, genre: int) -> Booleans:
+        """Return a mask of the songs that have this genre."""
         members: Booleans = self.catalog.genres[[genre]].toarray()[0] > 0
         return members
 
     def choice_sets(self, count: int, genre: int | None = None) -> list[ChoiceSet]:
-        """For up to `count` playlists, in the order of a seeded hash of their keys."""
+        """Return choice sets for up to `count` playlists, ordered by a seeded hash of the keys."""
         fitting = self.genre_of >= 0 if genre is None else self.genre_of == genre
         playlists = np.flatnonzero(fitting & self.long_enough)
         draws = draw(self.seed, self.catalog.playlists.keys[playlists])
@@ -62,12 +70,12 @@ class ChoiceSetSampler:
         return list(islice(self._fill(playlists[order], draws[order]), count))
 
     def commonest_genres(self) -> list[int]:
-        """By how many playlists could have a library."""
+        """Return the genres, most common first, counting playlists long enough for a choice set."""
         genres, counts = np.unique(self.genre_of[self.long_enough], return_counts=True)
         return [int(genre) for genre in genres[np.argsort(-counts, kind="stable")] if genre >= 0]
 
     def what_is_missing(self) -> str:
-        """Why no library can be filled."""
+        """Return a message that explains why no choice set can be filled."""
         if not self.long_enough.any():
             return (
                 f"No playlist has the {PER_LEVEL + self.cues} different songs that a trial needs: "
@@ -116,7 +124,7 @@ class ChoiceSetSampler:
 
 
 def _one_release_each(catalog: Catalog, usable: Booleans) -> Booleans:
-    """The most popular release of each recording: nobody could choose between two."""
+    """Keep each recording's most popular usable release, as nobody could choose between two."""
     songs = np.flatnonzero(usable)
     firsts = np.unique(catalog.songs.recordings[songs], return_index=True)[1]
     return np.isin(np.arange(len(usable)), songs[firsts])

@@ -1,4 +1,4 @@
-"""The model's side of the paper's first experiment: choose a playlist's songs from a library."""
+"""The paper's first study, taken by a model: pick a playlist's songs out of a choice set."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,14 +14,16 @@ from jobs.evaluation.splitting.playlists import CUE_COUNTS
 from jobs.models.base import Scorer
 from warehouse.catalog import Catalog, Floats, Integers, matrix_of_sets
 
-# Where the paper's models differ from those of a night.
+# The parameters in which the paper's models differ from those of the nightly run.
 PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}
 CAVEAT = "the playlist stays in training, so this is for comparing with people, and is no accuracy"
 
 
 @dataclass(frozen=True)
 class PaperSplit(CompletionSplit):
-    library_ids: Integers  # Playlists × places.
+    """A testbed in which a model scores choice sets. The test playlists stay in training."""
+
+    library_ids: Integers  # The song ids of the choice sets, with a row per playlist.
     threshold: float
 
     @classmethod
@@ -50,7 +52,10 @@ class PaperSplit(CompletionSplit):
         return findings
 
     def _values(self, scores: Floats) -> list[tuple[str, str, Floats]]:
-        """Metric, segment, and values by cue count and playlist."""
+        """Return (metric, segment, values) triples, with values indexed by cue count and playlist.
+
+        Precision is hits / songs chosen, or 0 if none is chosen. Recall is hits / 7.
+        """
 
         def counts(threshold: float) -> tuple[Floats, Floats, Floats]:
             chosen = select(scores, threshold) * 1.0

@@ -1,4 +1,4 @@
-"""Take playlists out of training, and split each into cues and the rest."""
+"""Take test playlists out of training, and split each into cues and withheld songs."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ from warehouse.catalog import (
 
 MIN_SONGS = 10
 MIN_TEST_PLAYLISTS = 5
-ELIGIBLE_PER_TEST_PLAYLIST = 5  # At most a fifth are taken, to leave the models most of their data.
+ELIGIBLE_PER_TEST_PLAYLIST = 5  # Test at most a fifth, so that models keep most of their data.
 CUE_COUNTS = (1, 2, 3, 4, 5)
 CUE_PERCENT = 70
 TOO_SMALL = (
@@ -29,7 +29,7 @@ TOO_SMALL = (
 
 
 def split_for_completion(catalog: Catalog, sample: int, seed: int | str) -> CompletionSplit | None:
-    """Up to `sample` test playlists, or None where the catalogue is too small for a test."""
+    """Withhold up to `sample` test playlists, or return None if the catalogue is too small."""
     eligible = np.flatnonzero(catalog.sizes >= MIN_SONGS)
     available = len(eligible) // ELIGIBLE_PER_TEST_PLAYLIST
     if available < MIN_TEST_PLAYLISTS:
@@ -39,14 +39,14 @@ def split_for_completion(catalog: Catalog, sample: int, seed: int | str) -> Comp
 
 
 def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterator[CompletionSplit]:
-    """Each fold that has anything to test. Of the playlists that it withholds, `sample` are."""
+    """Yield each fold that has anything to test, testing up to `sample` withheld playlists."""
     if protocol.name == "completion":
         yield from filter(None, [split_for_completion(catalog, sample, protocol.seed)])
         return
     keys, times = catalog.playlists.keys, catalog.playlists.times
     for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
         eligible = np.flatnonzero(withheld & (catalog.sizes >= MIN_SONGS))
-        # A playlist without a time may come from after the cut.
+        # A playlist without a time may be newer than the cut, so keep it out of training.
         unseen = withheld | np.isnan(times) if protocol.name == "time" else withheld
         if len(eligible) and catalog.sizes[~unseen].any():
             test = _sample(catalog, eligible, sample, protocol.seed)
@@ -82,21 +82,22 @@ def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) 
 
 
 def _unseen_songs(catalog: Catalog, training: Catalog) -> Integers:
-    """The songs that training leaves unused, if most of them are there only for being withheld.
+    """Return the ids of the songs absent from training, if withholding caused most of the absences.
 
-    Where songs are known from playlists alone, an unused song by a cue's artist is all but sure to
-    be an answer. No real night has that clue.
+    If songs are known only from playlists, an unused song by a cue's artist is almost certainly an
+    answer. A real nightly run has no such clue, so these songs must be kept out of the lists.
     """
     unused: Integers = training.songs.ids[training.popularity == 0]
     return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]
 
 
 def _with_near_duplicates(catalog: Catalog, playlists: Integers) -> Integers:
-    """These playlists and their near-duplicates, each of which would give the answer away."""
+    """Return these playlists and their near-duplicates, which would leak the answers."""
     found = []
     for playlist in playlists:
         songs = _row(catalog.entries, playlist)
-        # A twin lacks at most so many of the songs, and so holds one of the rarest, which are last.
+        # A near-duplicate lacks at most m = (1 − overlap) · len(songs) of the songs, so it has one
+        # of the m + 1 rarest. Those come last, because songs are numbered by popularity.
         rarest = songs[-1 - int((1 - NEAR_DUPLICATE_OVERLAP) * len(songs) + 1e-9) :]
         others = np.unique(np.concatenate([_row(catalog.postings, song) for song in rarest]))
         held = catalog.entries[others]

@@ -1,4 +1,4 @@
-"""Which cases each protocol withholds. A case is a playlist or a rating."""
+"""The protocols that decide which cases are withheld. A case is a playlist or a rating."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal
@@ -23,7 +23,7 @@ class Protocol(BaseModel):
     seed: int | str = 0
 
     def tests(self, draw: Callable[[int | str], Integers], times: Floats) -> Iterator[Booleans]:
-        """For each fold, which cases it withholds. `draw` gives each case a number by a seed."""
+        """Yield a mask of withheld cases per fold. `draw(seed)` gives each case a random number."""
         if self.name == "time":
             yield times >= self.cut(times)
         elif self.name == "kfold":
@@ -35,6 +35,6 @@ class Protocol(BaseModel):
                 yield places(draw(seed)) < self.test_share
 
     def cut(self, times: Floats) -> float:
-        """The moment from which on about `test_share` of the known times lie."""
+        """Return the time at which the latest `test_share` of the known times begins, or NaN."""
         known = np.sort(times[~np.isnan(times)])
         return float(known[int(len(known) * (1 - self.test_share))]) if len(known) else np.nan

@@ -1,4 +1,4 @@
-"""Divide ratings into training and test."""
+"""Divide ratings into training data and test data."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -18,12 +18,12 @@ MIN_NIGHTLY_RATINGS = 25
 def split_ratings(
     ratings: Ratings, protocol: Protocol, like: float | None, sample: int
 ) -> Iterator[RatingSplit]:
-    """Each fold that has ratings on both sides."""
+    """Yield each fold that has both training ratings and test ratings."""
     rated = ratings.rated
     for withheld in protocol.tests(partial(draw_ratings, ratings), rated.times):
         if protocol.name == "one_plus_random":
             withheld &= rated.ratings == ratings.scales[rated.listeners, 1]
-        # A rating without a time may come from after the cut.
+        # A rating without a time may be newer than the cut, so keep it out of training.
         seen = ~withheld & ~np.isnan(rated.times) if protocol.name == "time" else ~withheld
         if not (withheld.any() and seen.any()):
             continue
@@ -40,9 +40,10 @@ def split_ratings(
 def withhold(
     ratings: Ratings, given: Sequence[tuple[str, str, float]], like: float | None, sample: int
 ) -> RatingSplit:
-    """Test on ratings given as listener key, song key and value, whether they are stored or not.
+    """Return a split that tests the given (listener key, song key, rating) triples.
 
-    Unknown listeners and songs are tested like the rest.
+    The ratings need not be stored, and those that are stored are removed from training. Unknown
+    listeners and songs are tested like the rest.
     """
     latest = {(listener, song): value for listener, song, value in given}
     listener_keys, song_keys = zip(*latest, strict=True)
@@ -61,7 +62,7 @@ def withhold(
 
 
 def _numbers(keys: Sequence[str], known: Keyed, uses: Integers) -> Integers:
-    """Of the namesakes from several sources, the one with the ratings is meant."""
+    """Return each key's number. If several sources share a key, pick the one with most ratings."""
     order = np.argsort(uses, kind="stable")
     number = dict(zip(known.keys[order], order.tolist(), strict=True))
     return np.array([number[key] for key in keys], np.int64)
