@@ -8,7 +8,7 @@ _cancellers: list[Callable[[], object]] = []
 
 @contextmanager
 def cancellable_by(cancel: Callable[[], object]) -> Iterator[None]:
-    """While the block lasts, `cancel_work` calls `cancel`."""
+    """Register `cancel` to be called by `cancel_work` for the duration of the block."""
     _cancellers.append(cancel)
     try:
         yield

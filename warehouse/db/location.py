@@ -1,4 +1,4 @@
-"""Which database is meant, and how to name it without giving its password away."""
+"""Choose and parse the database URL, and display it without revealing its password."""
 
 import os
 import tomllib
@@ -20,7 +20,7 @@ _DRIVERS = {
 
 
 def read_config(path: Path | None = None) -> dict[str, Any]:
-    """The named TOML file; without a name, `segue.toml` if there is one."""
+    """Read the TOML file at `path`. By default read `segue.toml`, or return {} if it is absent."""
     if path is None and not DEFAULT_CONFIG.exists():
         return {}
     path = path or DEFAULT_CONFIG
@@ -43,7 +43,7 @@ def source_url(given: str | None) -> str | None:
 
 
 def parse_url(text: str) -> URL:
-    """A URL with the driver that Segue uses. No error repeats `text`: it may hold a password."""
+    """Parse a URL and set Segue's driver. Errors never quote `text`, which may hold a password."""
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
@@ -60,5 +60,5 @@ def parse_url(text: str) -> URL:
 
 
 def describe_url(url: URL) -> str:
-    """The URL for messages. Its query is left out too, since `?password=` is allowed there."""
+    """Format a URL for messages, without its password or its query, which may hold `?password=`."""
     return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=True)

@@ -1,4 +1,4 @@
-"""Locks that die with the process that holds them, so that none ever needs clearing by hand."""
+"""Locks that are released when their process dies, so that none ever needs clearing by hand."""
 
 import zlib
 from collections.abc import Iterator
@@ -11,7 +11,8 @@ from sqlalchemy.exc import DBAPIError
 from warehouse.db.database import Database
 from warehouse.errors import SegueError
 
-# The keepalive frees the lock of a machine that has vanished. The other setting is in version 17.
+# The keepalive frees the lock if the client's machine vanishes. `transaction_timeout` exists only
+# from PostgreSQL 17, so the settings are looked up in `pg_settings`.
 _STAY_IDLE = """
     SELECT set_config(name, CASE name WHEN 'tcp_keepalives_idle' THEN '60' ELSE '0' END, true)
     FROM pg_settings WHERE name IN ('tcp_keepalives_idle', 'transaction_timeout')
@@ -20,7 +21,7 @@ _STAY_IDLE = """
 
 @contextmanager
 def try_lock(database: Database, name: str) -> Iterator[bool]:
-    """Whether the lock was free, in which case it is held until the block ends.
+    """Try to take the lock for the duration of the block, and yield whether that succeeded.
 
     A restart of PostgreSQL frees the lock early. Whatever must not happen twice is therefore also
     guarded by the status of a row.
@@ -32,8 +33,9 @@ def try_lock(database: Database, name: str) -> Iterator[bool]:
             with _lock_file(_file_for(database, name)) as taken:
                 yield taken
             return
-        # The lock belongs to a transaction, because a pool keeps only that on one connection.
-        # This one holds no snapshot while it waits, so it does not keep VACUUM from its work.
+        # Use a transaction-level lock, because a pool keeps a client on one server connection only
+        # within a transaction. READ COMMITTED holds no snapshot while idle, so it does not hold up
+        # VACUUM.
         connection.execution_options(isolation_level="READ COMMITTED")
         connection.exec_driver_sql(_STAY_IDLE)
         key = zlib.crc32(f"segue {name}".encode())
@@ -46,7 +48,7 @@ def try_lock(database: Database, name: str) -> Iterator[bool]:
 
 
 def is_held(database: Database, name: str) -> bool:
-    """Whether some process holds the lock. Finding out takes a free lock for a moment."""
+    """Return whether any process holds the lock. If it is free, this takes it for a moment."""
     if database.is_sqlite and not _file_for(database, name).exists():
         return False
     with try_lock(database, name) as taken:

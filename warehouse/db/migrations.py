@@ -1,4 +1,4 @@
-"""Open a database at the schema that this version expects, or bring it there."""
+"""Check that a database has the schema that this version expects, and create or upgrade it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,20 +10,21 @@ from warehouse.db.postgres import SCHEMA
 from warehouse.errors import BadInputError, SchemaMismatchError
 from warehouse.files.resources import MIGRATIONS
 
-# Read from the files' names, `0001_subject.py`, because importing Alembic would slow every command.
+# Revisions are read from file names such as `0001_subject.py`, because importing Alembic would slow
+# down every command.
 REVISIONS = sorted(path.name.partition("_")[0] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 HEAD = REVISIONS[-1]
 _MIGRATION_LOCK = 0x5E60E_000
 
 
 def open_database(url: str) -> Database:
-    """The database at `url`. An empty one gets the schema; an older one is refused."""
+    """Open the database at `url`. Create the schema if it has none, and raise if it is outdated."""
     create_schema(database := Database(url))
     return database
 
 
 def create_schema(database: Database) -> None:
-    """Give an empty database the schema. One with an older schema is refused."""
+    """Create the schema in an empty database. Raise if the database has an older schema."""
     if not has_schema(database):
         upgrade(database)
 
@@ -38,7 +39,7 @@ def require_schema(database: Database) -> None:
 
 
 def has_schema(database: Database) -> bool:
-    """Whether Segue has set the database up. One with an older schema is refused."""
+    """Return whether Segue has set up the database. Raise if it has an older schema."""
     revision = current_revision(database)
     if revision not in (None, HEAD):
         raise SchemaMismatchError(
@@ -49,7 +50,7 @@ def has_schema(database: Database) -> bool:
 
 
 def current_revision(database: Database) -> str | None:
-    """The revision of a Segue database, or None where Segue has no tables yet."""
+    """Return the database's schema revision, or None if Segue has no tables there yet."""
     if database.file and not database.file.exists():  # Connecting would create it.
         return None
     with database.read() as connection:
@@ -81,13 +82,13 @@ def upgrade(database: Database, revision: str = "head") -> None:
 
 @contextmanager
 def migrating(database: Database) -> Iterator[Connection]:
-    """The one transaction in which a migration happens; a second migrator waits for it."""
+    """Open the single transaction in which a migration runs. A concurrent migration waits."""
     with database.connect() as connection:
         execute = connection.exec_driver_sql
         if database.is_sqlite:
             database.execute_on_sqlite(connection, "PRAGMA journal_mode = WAL")
-            # A batch ALTER drops and remakes its table. With foreign keys on, that deletes the
-            # rows that cascade from it; without the legacy mode, users' own views stop it.
+            # A batch ALTER drops and recreates its table. With foreign keys on, the drop would
+            # cascade to other tables. Without the legacy mode, users' own views would make it fail.
             execute("PRAGMA foreign_keys = OFF")
             execute("PRAGMA legacy_alter_table = ON")
             database.execute_on_sqlite(connection, "BEGIN IMMEDIATE")

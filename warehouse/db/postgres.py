@@ -1,4 +1,4 @@
-"""What is particular to PostgreSQL: Segue's settings, table locks, and explaining its failures.
+"""PostgreSQL-specific code: Segue's settings, table locks and error messages.
 
 Every setting and lock ends with its transaction, and no statement is prepared. So nothing is left
 on a server connection that a pool such as PgBouncer hands to another client next.
@@ -14,9 +14,10 @@ log = logging.getLogger(__name__)
 
 SCHEMA = "segue"
 CONNECT_ARGUMENTS = {"prepare_threshold": None, "client_encoding": "UTF8"}
-# How values are written, in any database that Segue reads.
+# These settings fix the format of dates and times in any database that Segue reads.
 FORMAT_SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL datestyle = 'ISO'"
-# A role's time limits suit an application. A job copies whole tables, and computes in between.
+# Turn off the role's timeouts. They suit an application, but a job copies whole tables and computes
+# between statements.
 OWN_SETTINGS = (
     f"SET LOCAL search_path = {SCHEMA}; {FORMAT_SETTINGS}; "
     "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
@@ -34,7 +35,7 @@ _SETTING_BEHIND = {
 
 
 def try_lock_tables(connection: Connection, tables: Iterable[object], mode: str) -> bool:
-    """Lock the tables until the transaction ends, unless that means waiting."""
+    """Lock the tables until the transaction ends, or return False if that would mean waiting."""
     try:
         with connection.begin_nested():
             connection.exec_driver_sql(f"LOCK {', '.join(map(str, tables))} IN {mode} MODE NOWAIT")
@@ -46,7 +47,7 @@ def try_lock_tables(connection: Connection, tables: Iterable[object], mode: str)
 
 
 def lock_tables(connection: Connection, tables: Iterable[object], mode: str) -> None:
-    """Lock the tables until the transaction ends, and say so if that means waiting."""
+    """Lock the tables until the transaction ends, logging a warning if that means waiting."""
     names = [*map(str, tables)]
     if not try_lock_tables(connection, names, mode):
         log.warning("Waiting for another transaction to finish writing to %s.", ", ".join(names))
@@ -54,7 +55,7 @@ def lock_tables(connection: Connection, tables: Iterable[object], mode: str) -> 
 
 
 def describe_failure(error: BaseException) -> str:
-    """The server's message, with the setting or the full disk that is behind it."""
+    """Return the server's message, with a hint if a timeout setting or a full disk caused it."""
     message = str(error).strip()
     if getattr(error, "sqlstate", None) == _DISK_FULL:
         return f"{message} The disk of the PostgreSQL server is full."

@@ -21,6 +21,7 @@ class Rows(NamedTuple):
         return cls([*map(str, result.keys())], result.all())
 
     def only(self, columns: Sequence[str]) -> "Rows":
+        """Return the same rows with only these columns, in this order."""
         places = [self.columns.index(name) for name in columns]
         return Rows(columns, [[row[place] for place in places] for row in self.values])
 
@@ -54,19 +55,19 @@ def read_only_query(
 
 
 def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
-    """The rows of one of our views that have these values."""
+    """Return the rows of one of Segue's views whose columns have these values."""
     condition = " AND ".join(f"{column} = :{column}" for column in wanted) or "1 = 1"
     return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
 
 
 def read_view(database: Database, view: str, **wanted: object) -> Rows:
-    """Do `rows_where` in a transaction of its own."""
+    """Call `rows_where` in a transaction of its own."""
     with database.read() as connection:
         return rows_where(connection, view, **wanted)
 
 
 def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:
-    """What one of our views shows of a run."""
+    """Return the rows of one of Segue's views that belong to this run."""
     with database.read() as connection:
         query = text(f"SELECT * FROM {view} WHERE run_id = :run_id")
         return connection.execute(query, {"run_id": run_id}).all()
@@ -77,7 +78,7 @@ def _sqlite_rows(
     connection: sqlite3.Connection, query: str, parameters: Mapping[str, object] | None
 ) -> Iterator[Rows]:
     def authorise(action: int, *_: object) -> int:
-        """ATTACH and VACUUM INTO would make files, even on a connection that is `query_only`."""
+        """Deny ATTACH and VACUUM INTO, which create files even on a `query_only` connection."""
         return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
     connection.execute("PRAGMA query_only = ON")
@@ -90,11 +91,16 @@ def _sqlite_rows(
 def _postgres_rows(
     connection: Any, query: str, parameters: Mapping[str, object] | None
 ) -> Iterator[Rows]:
-    """Streaming takes a single statement, so none can end the read-only transaction and go on."""
+    """Stream a query's rows from PostgreSQL.
+
+    Streaming accepts only one statement, so a query cannot end the read-only transaction and then
+    write.
+    """
     cursor = connection.cursor()
-    cursor.execute("SET LOCAL statement_timeout TO DEFAULT")  # The role's limit is meant for this.
+    # Restore the role's timeout, which is meant for queries like this one.
+    cursor.execute("SET LOCAL statement_timeout TO DEFAULT")
     with closing(cursor.stream(query, parameters)) as stream:
         first = list(islice(stream, 1))
-        if not first:  # A stream without rows names no columns.
+        if not first:  # An empty stream has no column names, so run the query again to get them.
             cursor.execute(query, parameters)
         yield Rows([column.name for column in cursor.description or ()], chain(first, stream))

@@ -1,4 +1,4 @@
-"""What is particular to SQLite: its files, waiting for its locks, and explaining its failures."""
+"""SQLite-specific code: its files, waiting for its locks, and error messages."""
 
 import logging
 import sqlite3
@@ -17,18 +17,19 @@ from warehouse.files.scratch import describe_free_space
 log = logging.getLogger(__name__)
 
 OLDEST_VERSION = (3, 37)
-SIDE_FILES = ("-wal", "-shm", "-journal", ".*.lock")  # Its logs, and Segue's locks.
-# SQLite has one writer at a time, and a large import holds that turn for minutes.
+# These are the suffixes of SQLite's logs and of Segue's lock files.
+SIDE_FILES = ("-wal", "-shm", "-journal", ".*.lock")
+# SQLite allows one writer at a time, and a large import can hold the write lock for minutes.
 WAIT_SECONDS = 900
 _SECONDS_BEFORE_NOTICE = 1
 _SECONDS_WHILE_STOPPING = 0.4
-# Python handles no signal while SQLite waits or computes, so SQLite does both in short turns.
+# Python cannot handle signals while SQLite waits or computes, so SQLite does both in short bursts.
 _MILLISECONDS_PER_WAIT = 100
 _STEPS_BETWEEN_SIGNALS = 1_000_000
 
 
 def file_of(url: URL) -> Path:
-    """The database's file, with links followed."""
+    """Return the path of the database's file, with symlinks resolved."""
     name = url.database or ""
     return Path(name.removeprefix("file:") if "uri" in url.query else name).resolve()
 
@@ -40,7 +41,7 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
             f"Segue needs SQLite {'.'.join(map(str, OLDEST_VERSION))} or newer, "
             f"and this Python has {sqlite3.sqlite_version}."
         )
-    # Left to itself, sqlite3 begins no transaction before a SELECT or a CREATE.
+    # Manage transactions explicitly, because sqlite3 begins none before a SELECT or a CREATE.
     connection.isolation_level = None
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     connection.execute(f"PRAGMA busy_timeout = {_MILLISECONDS_PER_WAIT}")
@@ -73,7 +74,7 @@ def remove_traces(connection: sqlite3.Connection, file: Path) -> None:
 
 
 def describe_failure(error: BaseException, file: Path) -> str:
-    """SQLite's message, with the free space where a full disk may be the cause."""
+    """Return SQLite's message, adding the free disk space if a full disk may be the cause."""
     if _code(error) not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return str(error)
     return (
@@ -88,7 +89,7 @@ def _empty_log(connection: sqlite3.Connection) -> bool:
 
 
 def _wait_until(succeeds: Callable[[], bool], awaited: str) -> None:
-    """Try again and again. A process that is cleaning up after a signal gives up early."""
+    """Retry until `succeeds` returns True or time runs out. Give up early after an interrupt."""
     limit = _SECONDS_WHILE_STOPPING if is_interruption(sys.exception()) else WAIT_SECONDS
     start, announced = monotonic(), False
     while not succeeds():
@@ -102,5 +103,5 @@ def _wait_until(succeeds: Callable[[], bool], awaited: str) -> None:
 
 
 def _code(error: BaseException) -> int:
-    """The primary result code, which is the low byte of the extended one."""
+    """Return SQLite's primary result code, which is the low byte of the extended code."""
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF

@@ -34,7 +34,7 @@ def drop_views(connection: Connection) -> None:
 
 
 def _queries(connection: Connection) -> dict[str, str]:
-    """Return each view's query by its name. No view reads another, so their order is free."""
+    """Return each view's query by name. No view reads another, so any order will do."""
     folder = SQL / "views"
     files = sorted([*folder.glob("*.sql"), *(folder / connection.dialect.name).glob("*.sql")])
     queries = {path.stem: path.read_text(encoding="utf-8") for path in files}

@@ -1,4 +1,4 @@
-"""Write an output file: whole or not at all, and never over a file that Segue depends on."""
+"""Write output files completely or not at all, and never over a file that Segue depends on."""
 
 import os
 import shutil
@@ -42,7 +42,7 @@ class ProtectedFiles:
         return ProtectedFiles(self._files + other._files)
 
     def check(self, output: Path) -> None:
-        """Refuse an output that is a protected file, by any spelling or through any link."""
+        """Raise if `output` is a protected file, even under another path or through a link."""
         real = _real(output)
         for folder, pattern, role in self._files:
             by_name = real.parent == folder and fnmatchcase(real.name, pattern)
@@ -52,13 +52,13 @@ class ProtectedFiles:
 
 @contextmanager
 def whole_file(path: Path, protected: ProtectedFiles) -> Iterator[Path]:
-    """A path to write to. Its content replaces that of `path` only once the block has ended.
+    """Yield a temporary path, whose content replaces that of `path` if the block succeeds.
 
     A file that is replaced keeps its mode, and a link stays a link.
     """
     protected.check(path)
     target = _real(path)
-    # Renaming would part a file from its other hard links, and would destroy a pipe or a device.
+    # Renaming would separate a file from its other hard links, and destroy a pipe or a device.
     in_place = path.exists() and (not path.is_file() or path.stat().st_nlink > 1)
     if path.is_dir() or not (in_place or target.parent.is_dir()):
         raise BadInputError(f"Cannot write {path}: name a file in a folder that exists.")
@@ -86,14 +86,15 @@ def make_folder(path: Path, protected: ProtectedFiles) -> None:
 
 def _replace(target: Path, draft: Path) -> None:
     if target.exists():
-        with suppress(PermissionError, AttributeError):  # Few may give a file away; not on Windows.
+        # Changing a file's owner usually needs privileges, and Windows has no `chown`.
+        with suppress(PermissionError, AttributeError):
             os.chown(draft, target.stat().st_uid, target.stat().st_gid)
         shutil.copymode(target, draft)
     draft.replace(target)
 
 
 def _real(path: Path) -> Path:
-    """`Path.resolve`, without its error for a link that leads to itself."""
+    """Resolve a path like `Path.resolve`, but without raising on a symlink loop."""
     return Path(os.path.realpath(path))
 
 

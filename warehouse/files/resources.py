@@ -1,4 +1,4 @@
-"""Where `sql/` and `alembic/` are: inside an installed package, or at the root of a checkout."""
+"""Locate `sql/` and `alembic/`, inside an installed package or at the root of a checkout."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ MIGRATIONS = _ROOT / "alembic"
 
 
 def read_sql(name: str) -> str:
-    """The text of `sql/<name>.sql`."""
+    """Return the text of `sql/<name>.sql`."""
     return (SQL / f"{name}.sql").read_text(encoding="utf-8")
 
 

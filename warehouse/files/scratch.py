@@ -13,15 +13,15 @@ from filelock import FileLock
 from warehouse.errors import DiskFullError
 
 _PREFIX = ".segue-"
-# The owner holds the lock, and only then makes the mark. So a marked folder whose lock is free
-# was abandoned, and a folder that somebody else gave a similar name is never touched.
+# The owner takes the lock before it creates the marker file. So a marked folder whose lock is free
+# was abandoned, and an unrelated folder with a similar name is never touched.
 _LOCK, _MARK = "owner.lock", "segue-scratch"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager
 def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
-    """A new folder in `parent`, or else under TMPDIR. It is removed when the block ends."""
+    """Yield a new folder in `parent`, or else under TMPDIR, and remove it when the block ends."""
     place = (parent or Path(gettempdir())).absolute()
     _remove_abandoned(place)
     try:
@@ -44,10 +44,10 @@ def describe_free_space(folder: Path) -> str:
     return f"{folder} has {shutil.disk_usage(folder).free / 1e6:,.0f} MB free"
 
 
-@cache  # Once for each place is enough, and an export may write thousands of files to one.
+@cache  # Clean each folder only once, because an export may write thousands of files to it.
 def _remove_abandoned(place: Path) -> None:
     for folder in place.glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # It is in use, or another user's.
+        with suppress(OSError):  # Skip a folder that is in use or belongs to another user.
             if (folder / _MARK).exists() and not folder.is_symlink():
                 with FileLock(folder / _LOCK, blocking=False):
                     shutil.rmtree(folder)

@@ -1,5 +1,6 @@
-"""Genres for songs that came without. docs/genres.md gives the rules.
+"""Find genres for songs that were imported without any. docs/genres.md gives the rules.
 
-`dump` and `api` find a song's releases at Discogs, `votes` turns those into genres, `inference`
-lends a song its artist's, and `store` writes what differs. `routes` runs them in order.
+`dump` and `api` find a song's releases on Discogs, and `votes` turns their genres into the song's.
+`inference` gives a song its artist's commonest genre. `store` writes the changes, and `routes` runs
+these steps in order.
 """

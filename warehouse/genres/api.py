@@ -1,4 +1,4 @@
-"""One song's genres, from Discogs' API."""
+"""Look up one song's genres with Discogs' API."""
 
 import re
 
@@ -13,7 +13,7 @@ _JOINS = re.compile(r", | (?:&|and|with|/|\+|x|vs\.?) ", re.IGNORECASE)
 
 
 def look_up(client: Client, artist: str, title: str) -> list[str]:
-    """The song's genres, or none if Discogs knows of none. A failure on any page raises."""
+    """Return the song's genres, or [] if Discogs has none. Raise if any result page fails."""
     artist, title = first_artist(artist) or artist, base_title(first_artist(title) or title)
     ballot, releases = Ballot(), 0
     for number in range(1, MAX_PAGES + 1):
@@ -28,6 +28,9 @@ def look_up(client: Client, artist: str, title: str) -> list[str]:
 
 
 def _credited(title: str) -> set[str]:
-    """The artists in "Artist - Release". A search for Queen also finds Queen Latifah."""
+    """Return the keys of the artists in a title of the form "Artist - Release".
+
+    Results must be checked against these, because a search for Queen also finds Queen Latifah.
+    """
     credits = [title[: dash.start()] for dash in re.finditer(" - ", title)]
     return {artist_key(name) for credit in credits for name in [credit, *_JOINS.split(credit)]}

@@ -1,4 +1,7 @@
-"""Searches of Discogs' API. No message quotes a request or a response, which may hold the token."""
+"""A client for Discogs' search API.
+
+Error messages never quote a request or a response, because either may contain the token.
+"""
 
 import re
 from collections.abc import Iterator
@@ -25,15 +28,15 @@ _LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
 
 class SearchFailedError(SegueError):
-    """Discogs gave no answer to one search. That says nothing about the song."""
+    """One search failed. This does not mean that the song has no genre."""
 
 
-class _PassingFailureError(SearchFailedError):
-    """The same search may succeed in a moment."""
+class _TemporaryFailureError(SearchFailedError):
+    """A temporary failure, after which the same search is worth retrying."""
 
 
 class Release(BaseModel):
-    title: str  # "Artist - Release"
+    title: str  # This has the form "Artist - Release".
     genre: list[str] | None = None
 
 
@@ -47,11 +50,13 @@ class Page(BaseModel):
 
 
 class Client:
+    """A Discogs client that respects the rate limit and retries temporary failures."""
+
     def __init__(self, http: httpx.Client, pacer: Pacer) -> None:
         self._http = http
         self._pacer = pacer
         self._retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(_PassingFailureError),
+            retry=tenacity.retry_if_exception_type(_TemporaryFailureError),
             stop=tenacity.stop_after_attempt(ATTEMPTS),
             wait=tenacity.wait_exponential(multiplier=2),
             sleep=pacer.sleep,
@@ -59,7 +64,10 @@ class Client:
         )
 
     def search(self, artist: str, track: str, page: int = 1) -> Page:
-        """Releases with such an artist and track. Pages go by number: no link is ever followed."""
+        """Return one page of the releases that match this artist and track.
+
+        Pages are requested by number. Links in a response are never followed.
+        """
         query = {"type": "release", "artist": artist, "track": track}
         return self._retrying(
             self._get, query | {"page": str(page), "per_page": str(_RESULTS_PER_PAGE)}
@@ -70,18 +78,18 @@ class Client:
         try:
             response = self._http.get("database/search", params=query)
         except httpx.RequestError as error:
-            raise _PassingFailureError(type(error).__name__) from None
+            raise _TemporaryFailureError(type(error).__name__) from None
         self._pacer.observe(response.status_code, response.headers)
         _check_status(response.status_code)
         try:
             return Page.model_validate_json(response.content)
         except ValidationError:
-            raise _PassingFailureError("not a page of results") from None
+            raise _TemporaryFailureError("not a page of results") from None
 
 
 @contextmanager
 def open_client(url: str, token: str, pacer: Pacer) -> Iterator[Client]:
-    """Check the settings, without sending anything yet."""
+    """Validate the URL and the token, and yield a client. No request is sent yet."""
     if not re.fullmatch(r"[!-~]+", token := token.strip()):
         raise BadInputError(
             "Set DISCOGS_TOKEN to a personal access token, "
@@ -121,6 +129,6 @@ def _check_status(status: int) -> None:
             "Check SEGUE_DISCOGS_URL."
         )
     if status == httpx.codes.TOO_MANY_REQUESTS or httpx.codes.is_server_error(status):
-        raise _PassingFailureError(f"HTTP {status}")
+        raise _TemporaryFailureError(f"HTTP {status}")
     if status != httpx.codes.OK:
         raise SearchFailedError(f"HTTP {status}")

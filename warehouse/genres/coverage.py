@@ -1,4 +1,4 @@
-"""Which songs have a genre, and from where."""
+"""Count the songs that have a genre, by the source of that genre."""
 
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Coverage(NamedTuple):
 
 
 def genre_coverage(database: Database) -> list[Coverage]:
-    """A row for each source, then `any` and `none`. A song can have genres from several."""
+    """Return a row per source, then `any` and `none`. A song can count under several sources."""
     size = func.count(song_genres.c.song_id.distinct())
     with database.read() as connection:
         total = connection.execute(select(func.count()).select_from(songs)).scalar_one()

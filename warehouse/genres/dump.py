@@ -1,4 +1,4 @@
-"""Discogs' monthly dump of releases, streamed. Only the catalogue's songs leave a trace."""
+"""Stream Discogs' monthly dump of releases, keeping only what concerns the catalogue's songs."""
 
 import os
 from collections import defaultdict
@@ -20,7 +20,7 @@ _RELEASES_PER_REPORT = 1000
 def read_dump(
     path: Path, wanted: Collection[SongName], progress: Progress
 ) -> dict[SongName, list[str]]:
-    """The genres of the wanted songs that the dump lists. A damaged dump is a `BadInputError`."""
+    """Return the genres of the wanted songs in the dump. Raise `BadInputError` if it is damaged."""
     artists = {name.artist for name in wanted}
     ballots: defaultdict[SongName, Ballot] = defaultdict(Ballot)
     for release in _releases(path, progress):
@@ -34,7 +34,7 @@ def read_dump(
 
 def _releases(path: Path, progress: Progress) -> Iterator[Element]:
     with open_binary(path) as binary:
-        # In Discogs' other dumps nothing is a release, so nothing would ever be freed.
+        # Memory is freed after each release, so a dump of another kind would never free any.
         if b"<releases" not in binary.read(_HEAD_BYTES):
             raise BadInputError(
                 f"{path} is not a Discogs dump of releases, such as "
@@ -50,7 +50,7 @@ def _releases(path: Path, progress: Progress) -> Iterator[Element]:
 
 
 def _listings(release: Element, artists: set[str]) -> Iterator[tuple[SongName, bool]]:
-    """The tracks by these artists, and for each whether the release is its artist's own."""
+    """Yield each track by one of these artists, and whether the release is that artist's own."""
     release_artists: set[str] = set()
     credited: list[tuple[set[str], Element]] = []
     for credit in release.iter("artists"):
@@ -67,7 +67,7 @@ def _listings(release: Element, artists: set[str]) -> Iterator[tuple[SongName, b
 
 
 def _spellings(credit: Element) -> set[str]:
-    """Each artist's name and its variation on this release, and the same of the whole credit."""
+    """Return the name of each artist and of the whole credit, both standard and as printed."""
     spellings = set()
     as_named = as_printed = joiner = ""
     for artist in credit:
@@ -83,7 +83,10 @@ def _spellings(credit: Element) -> set[str]:
 
 
 def _titles(owner: Element) -> Iterator[str]:
-    """The titles that a release's or a track's credit covers: all that have none of their own."""
+    """Yield the titles that a release's or a track's artist credit applies to.
+
+    It applies to all nested tracks that have no credit of their own.
+    """
     if owner.tag == "track":
         yield title_key(owner.findtext("title"))
     for tracks in owner.iterchildren("tracklist", "sub_tracks"):

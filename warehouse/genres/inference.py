@@ -1,4 +1,4 @@
-"""A song without a genre takes the commonest among its artist's other songs."""
+"""Give each song that has no genre the commonest genre of its artist's other songs."""
 
 from collections import Counter, defaultdict
 
@@ -11,7 +11,7 @@ from warehouse.schema.inputs import artists, genres, song_genres, songs
 
 
 def infer_genres(connection: Connection) -> Outcome:
-    """Work out every inferred genre afresh, from real genres alone."""
+    """Recompute all inferred genres, using only genres that were not themselves inferred."""
     commonest = _commonest_genres(connection)
     lacking = connection.execute(select(songs.c.id, songs.c.artist_id).where(~HAS_REAL_GENRE)).all()
     found = {song: [commonest[artist]] for song, artist in lacking if artist in commonest}
@@ -22,7 +22,7 @@ def infer_genres(connection: Connection) -> Outcome:
 
 
 def _commonest_genres(connection: Connection) -> dict[int, str]:
-    """By artist. Of equally common genres, the first in the alphabet wins."""
+    """Return each artist's commonest genre, by artist id. Ties are broken alphabetically."""
     query = (
         select(artists.c.id, artists.c.name, genres.c.name, func.count())
         .select_from(song_genres.join(genres).join(songs).join(artists))

@@ -1,6 +1,7 @@
-"""When a name at Discogs and a name in the catalogue are the same.
+"""Match artist names and titles on Discogs to those in the catalogue.
 
-This is looser than a song's identity: a wrong match costs a genre, a wrong merge a song.
+This matching is looser than the one that merges songs, because a wrong match only gives a wrong
+genre, while a wrong merge loses a song.
 """
 
 import re
@@ -12,7 +13,8 @@ from sqlalchemy import Connection, Select, select
 from warehouse.schema.inputs import artists, songs
 from warehouse.text.names import base_title, first_artist, normalise
 
-# Discogs numbers namesakes, as in "Nirvana (2)", and its API stars a variation of a name.
+# Discogs numbers artists who share a name, as in "Nirvana (2)", and its API adds * to a variant of
+# a name.
 _DISCOGS_MARKS = re.compile(r" \(\d+\)|\*(?=[ ,]|$)")
 _NOBODY = {"various", "various artists", "no artist"}
 
@@ -27,7 +29,7 @@ class SongName(NamedTuple):
 
 
 class Namesakes(NamedTuple):
-    """The songs that have one `SongName`, and how the first of them spells it."""
+    """The ids of the songs that share a `SongName`, with the first one's artist and title."""
 
     artist: str
     title: str
@@ -35,20 +37,20 @@ class Namesakes(NamedTuple):
 
 
 def artist_key(credit: str | None) -> str:
-    """One form for an artist's spellings. It is empty where the credit names nobody."""
+    """Normalise an artist's name for matching. Return "" for placeholders such as "Various"."""
     name = normalise(first_artist(_DISCOGS_MARKS.sub("", credit or "")) or "")
     return "" if name in _NOBODY else name.removeprefix("the ").replace(" and ", " & ")
 
 
 def title_key(title: str | None) -> str:
-    """One form for a title's spellings. Titles credit guests with "feat.", just as artists do."""
+    """Normalise a title for matching. Like an artist's name, it may have a "feat." to remove."""
     return base_title(first_artist(title) or "").replace(" and ", " & ")
 
 
 def songs_by_name(
     connection: Connection, query: Select[int, str, str | None] = NAMED_SONGS
 ) -> dict[SongName, Namesakes]:
-    """The query's songs, in its order, less those that lack an artist or a title."""
+    """Group the query's songs by name, in order, skipping those without an artist or a title."""
     found: dict[SongName, Namesakes] = {}
     for song_id, artist, title in connection.execute(query):
         name = SongName(artist_key(artist), title_key(title))

@@ -6,12 +6,12 @@ from http import HTTPStatus
 
 WINDOW_SECONDS = 60
 _USUAL_LIMIT = 60
-_SPARE_REQUESTS = 2  # Using the window's last request would cost a pause.
+_SPARE_REQUESTS = 2  # Stay below the limit, because reaching it forces a pause.
 _LONGEST_PAUSE_SECONDS = 600
 
 
 class Pacer:
-    """Spaces requests evenly, and lets the window empty where something else has filled it."""
+    """A rate limiter that spaces requests evenly, and pauses if others have used up the limit."""
 
     def __init__(
         self,
@@ -30,6 +30,7 @@ class Pacer:
         self._next_turn = self._clock() + WINDOW_SECONDS / max(self._limit - _SPARE_REQUESTS, 1)
 
     def observe(self, status: int, headers: Mapping[str, str]) -> None:
+        """Update the limit and the next request's time from a response's status and headers."""
         self._limit = _number(headers, "X-Discogs-Ratelimit") or self._limit
         remaining = _number(headers, "X-Discogs-Ratelimit-Remaining")
         exhausted = status == HTTPStatus.TOO_MANY_REQUESTS or remaining == 0

@@ -1,4 +1,4 @@
-"""The routes to a genre, best first. Each one's result is stored before the next begins."""
+"""Try the sources of genres in order of quality, storing each one's results before the next."""
 
 import os
 from contextlib import AbstractContextManager
@@ -22,7 +22,7 @@ DISCOGS_URL = "https://api.discogs.com"
 @dataclass
 class Report:
     outcomes: list[Outcome] = field(default_factory=list)
-    failed: int = 0  # Songs for which the API gave no answer.
+    failed: int = 0  # This counts the songs whose API search failed.
 
 
 def open_api() -> AbstractContextManager["Client"]:
@@ -44,7 +44,10 @@ def add_genres(
     dry_run: bool = False,
     progress: Progress = lambda doing, done: None,
 ) -> Report:
-    """Take the routes that are given. A dry run stores nothing, and sends the API nothing."""
+    """Add genres from the dump, the API and inference, whichever are requested.
+
+    A dry run stores nothing and sends no request to the API.
+    """
     report = Report()
     sought, listed = _search_dump(database, dump, progress) if dump else (0, {})
     with open_transactions(database, dry_run=dry_run) as transaction:
@@ -71,7 +74,10 @@ def add_genres(
 def _search_dump(
     database: Database, dump: Path, progress: Progress
 ) -> tuple[int, dict[int, list[str]]]:
-    """How many songs were sought, and the genres found. No transaction is open while it reads."""
+    """Return the number of songs searched for, and the genres found by song id.
+
+    No transaction is open while the dump is read.
+    """
     with database.read() as connection:
         wanted = songs_by_name(connection)
     if not wanted:

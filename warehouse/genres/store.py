@@ -1,4 +1,4 @@
-"""Write the genres that a source found, leaving those of better sources alone."""
+"""Store the genres that a source found, without overwriting those from better sources."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -23,7 +23,7 @@ _SONGS_PER_QUERY = 5000
 
 
 class Outcome(NamedTuple):
-    """Of the songs `sought`, how many were `found` a genre, and the rows that this changed."""
+    """How many songs a source searched for and found genres for, and how many rows it changed."""
 
     source: Source
     sought: int
@@ -40,9 +40,10 @@ class _Link(NamedTuple):
 
 @contextmanager
 def open_transactions(database: Database, *, dry_run: bool) -> Iterator[Transactions]:
-    """A way to open transactions in which nobody else changes the catalogue.
+    """Yield a function that opens a transaction in which nobody else can change the catalogue.
 
-    In a dry run they are all one, which is undone, so that each step still sees the one before.
+    In a dry run, all steps share one transaction that is rolled back at the end, so that each step
+    still sees the changes of the one before.
     """
 
     @contextmanager
@@ -62,7 +63,7 @@ def open_transactions(database: Database, *, dry_run: bool) -> Iterator[Transact
 def replace_genres(
     connection: Connection, source: Source, found: Mapping[int, Sequence[str]]
 ) -> tuple[int, int]:
-    """Give these songs these genres, skipping any that are gone. Returns rows added and removed."""
+    """Store these songs' genres, skipping deleted songs. Return (rows added, rows removed)."""
     present, stored = _stored(connection, sorted(found))
     genre_ids = _genre_ids(connection, {name for song in present for name in found[song]})
     old = {link for link in stored if link.source in _REPLACES[source]}
@@ -79,7 +80,7 @@ def replace_genres(
 
 
 def _stored(connection: Connection, song_ids: list[int]) -> tuple[set[int], set[_Link]]:
-    """Which of the songs still exist, and their genres."""
+    """Return the ids of the songs that still exist, and their stored genres."""
     query = select(songs.c.id, song_genres.c.genre_id, song_genres.c.source).outerjoin(song_genres)
     links = [
         _Link(*row)
@@ -92,7 +93,7 @@ def _stored(connection: Connection, song_ids: list[int]) -> tuple[set[int], set[
 
 
 def _genre_ids(connection: Connection, names: set[str]) -> dict[str, int]:
-    """Each name's id: that of the oldest genre that is spelled alike, or else of a new one."""
+    """Map each name to the oldest genre with the same normalised name, creating one if needed."""
     rows = connection.execute(select(genres.c.name, genres.c.id).order_by(genres.c.id.desc()))
     ids = {normalise(name): genre_id for name, genre_id in rows}
     for name in sorted(names):

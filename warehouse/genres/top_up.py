@@ -22,7 +22,10 @@ _ORDINARY_SEARCH = ("Nirvana", "Lithium")
 
 
 def pending_songs(connection: Connection) -> list[Namesakes]:
-    """Songs with no real genre and no answer yet: by playlists, then by ratings, most first."""
+    """Return the songs not yet looked up that have no genre, or only an inferred one.
+
+    The songs in the most playlists come first, with ties broken by the number of ratings.
+    """
     playlists = select(func.count(playlist_songs.c.playlist_id.distinct())).where(
         playlist_songs.c.song_id == songs.c.id
     )
@@ -36,7 +39,10 @@ def pending_songs(connection: Connection) -> list[Namesakes]:
 def top_up(
     transaction: Transactions, client: Client, pending: list[Namesakes], progress: Progress
 ) -> tuple[Outcome, int]:
-    """What was stored, and for how many songs the search failed. Those stay pending."""
+    """Look up the pending songs and store their genres.
+
+    Return the outcome and the number of songs whose search failed. Those songs stay pending.
+    """
     found = added = removed = failed = 0
     for number, (artist, title, ids) in enumerate(pending):
         progress(f"Searched {number:,} of {len(pending):,}", number / len(pending))
@@ -56,7 +62,10 @@ def top_up(
 
 
 def _stop_if_down(client: Client) -> None:
-    """Some searches fail every time. Were that to end a run, no run would ever get past them."""
+    """Raise if a search that normally succeeds fails too, which means that Discogs is down.
+
+    Some searches always fail. If one failure stopped the job, it would never get past those songs.
+    """
     try:
         client.search(*_ORDINARY_SEARCH)
     except SearchFailedError as error:

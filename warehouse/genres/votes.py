@@ -1,11 +1,11 @@
-"""From the genres of a song's releases to the genres of the song."""
+"""Choose a song's genres by a vote among the releases that contain it."""
 
 from collections import Counter
 from collections.abc import Iterable
 
 
 class Ballot:
-    """Each release votes once for each of its genres. Their order makes no difference."""
+    """A tally in which each release votes once for each of its genres, in any order."""
 
     __slots__ = ("_by_own_releases", "_votes")
 
@@ -14,7 +14,11 @@ class Ballot:
         self._by_own_releases = False
 
     def cast(self, genres: Iterable[str], *, own_release: bool = True) -> None:
-        """A compilation's genres describe other artists too, so it counts only as a last resort."""
+        """Add one release's votes.
+
+        A compilation's genres describe other artists too, so they count only if none of the
+        artist's own releases has a genre.
+        """
         names = set(filter(None, map(str.strip, genres)))
         if names and own_release and not self._by_own_releases:
             self._votes.clear()
@@ -23,6 +27,6 @@ class Ballot:
             self._votes.update(names)
 
     def winners(self) -> list[str]:
-        """The genres that have more than half as many votes as the leader, by name."""
+        """Return the genres with more than half as many votes as the leader, sorted by name."""
         most = max(self._votes.values(), default=0)
         return sorted(genre for genre, votes in self._votes.items() if 2 * votes > most)

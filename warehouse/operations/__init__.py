@@ -1,1 +1,1 @@
-"""Looking after a running system: the schedule's slots, its health, and erasure."""
+"""Operate a running system: scheduled slots, health checks and the erasure of personal data."""

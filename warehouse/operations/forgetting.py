@@ -1,4 +1,4 @@
-"""Erase a person's playlists or ratings, and everything that was derived from them by key or id."""
+"""Erase a person's playlists or ratings, and all derived rows that refer to them by key or id."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,13 +37,13 @@ from warehouse.schema.studies import trials
 from warehouse.text import listed
 
 FORGOTTEN = "(forgotten)"
-_NEWCOMERS = 0  # The id of the list for listeners who arrive after a night.
+_NEWCOMERS = 0  # This id holds the list for listeners who were added after the night.
 _COLUMNS = {"owner": playlists.c.owner, "playlist": playlists.c.key, "listener": listeners.c.key}
 
 
 @dataclass(frozen=True)
 class Subject:
-    """Whose data is to go: an owner by name, or a playlist or a listener by key."""
+    """Whose data to erase: an owner by name, or a playlist or a listener by key."""
 
     kind: Literal["owner", "playlist", "listener"]
     name: str
@@ -63,27 +63,27 @@ class Subject:
 
 
 class Erasure(NamedTuple):
-    keys: list[str]  # Of the subject's playlists, or of the listener, that are in the catalogue.
-    counts: dict[str, int]  # How many rows go, by what they are.
+    keys: list[str]  # These are the keys of the subject's stored playlists, or the listener's key.
+    counts: dict[str, int]  # This counts the affected rows, by a description of what they are.
 
 
 class _Step(NamedTuple):
     what: str
     table: Table
     condition: ColumnElement[bool]
-    new_values: dict[str, object] | None = None  # Without them, the rows are deleted.
+    new_values: dict[str, object] | None = None  # If this is None, the rows are deleted.
 
 
 def plan_erasure(database: Database, subject: Subject) -> Erasure:
-    """What `erase` would remove."""
+    """Return what `erase` would remove, without changing anything."""
     with database.read() as connection:
         return _survey(connection, subject)[0]
 
 
 def erase(database: Database, subject: Subject) -> Erasure:
-    """Remove the subject's data in one transaction, and return what went.
+    """Remove the subject's data in one transaction, and return what was removed.
 
-    No night may be under way, since it would go on to write lists from its snapshot.
+    Raise if a night is running, because it would write new lists from its snapshot of the data.
     """
     with only_night(database), database.erase() as connection:
         erasure, steps = _survey(connection, subject)
@@ -113,17 +113,20 @@ def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_St
 
 
 def _of_playlists(subject: Subject) -> Iterator[_Step]:
-    """In an order that keeps each step's condition true until its turn."""
+    """Yield the steps that erase the subject's playlists.
+
+    They are ordered so that no step removes rows that a later step's condition needs.
+    """
     entries = playlist_songs.c
-    held = select(entries.song_id).where(_is_going(subject, entries.playlist_id))
+    held = select(entries.song_id).where(_is_erased(subject, entries.playlist_id))
     held_by_others = exists().where(
-        entries.song_id == songs.c.id, ~_is_going(subject, entries.playlist_id)
+        entries.song_id == songs.c.id, ~_is_erased(subject, entries.playlist_id)
     )
     yield _file_paths(subject, songs.c.id.in_(held) & ~held_by_others)
-    yield _Step("playlist entries", playlist_songs, _is_going(subject, entries.playlist_id))
-    yield _Step("stored lists", lists, _is_going(subject, lists.c.playlist_id))
-    yield _Step("blocks", blocks, _is_going(subject, blocks.c.playlist_id))
-    yield _Step("events", events, _is_going(subject, events.c.playlist_id))
+    yield _Step("playlist entries", playlist_songs, _is_erased(subject, entries.playlist_id))
+    yield _Step("stored lists", lists, _is_erased(subject, lists.c.playlist_id))
+    yield _Step("blocks", blocks, _is_erased(subject, blocks.c.playlist_id))
+    yield _Step("events", events, _is_erased(subject, events.c.playlist_id))
     yield _assignments(subject, "playlist")
 
     tested = tuple_(playlist_scores.c.playlist_source, playlist_scores.c.playlist_key)
@@ -134,7 +137,7 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
     yield _Step(
         "test scores", playlist_scores, tested.in_(subject.select("source", "key")) | ~is_there
     )
-    # A study keeps the songs of a trial, which say nothing of whose playlist they came from.
+    # A trial keeps its songs, because they do not reveal whose playlist they came from.
     for column in (trials.c.playlist_key, trials.c.other_playlist_key):
         is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
         condition = column.in_(subject.select("key")) | is_gone
@@ -143,24 +146,26 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
 
 
 def _of_listener(subject: Subject) -> Iterator[_Step]:
-    theirs = _is_going(subject, ratings.c.listener_id)
+    theirs = _is_erased(subject, ratings.c.listener_id)
     rated_by_others = exists().where(ratings.c.song_id == songs.c.id, ~theirs)
     in_a_playlist = exists().where(playlist_songs.c.song_id == songs.c.id)
     rated = songs.c.id.in_(select(ratings.c.song_id).where(theirs))
     yield _file_paths(subject, rated & ~rated_by_others & ~in_a_playlist)
     yield _Step("ratings", ratings, theirs)
     holder = listener_lists.c.listener_id
-    yield _Step("stored lists", listener_lists, _is_going(subject, holder) & (holder != _NEWCOMERS))
-    yield _Step("events", events, _is_going(subject, events.c.listener_id))
+    yield _Step(
+        "stored lists", listener_lists, _is_erased(subject, holder) & (holder != _NEWCOMERS)
+    )
+    yield _Step("events", events, _is_erased(subject, events.c.listener_id))
     yield _assignments(subject, "listener")
     yield _Step("listeners", listeners, listeners.c.id.in_(subject.select("id")))
 
 
-def _is_going(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[bool]:
-    """Whether a row's playlist or listener is the subject's, or has been deleted already.
+def _is_erased(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[bool]:
+    """Build the condition that a row's playlist or listener is the subject's or was deleted.
 
-    Nothing says any more whose the latter rows were. They may be the subject's, and nobody can
-    read them, so they go too.
+    Orphaned rows no longer show whose they were. They may be the subject's, and nobody can read
+    them, so they are erased too.
     """
     table = subject.table.alias()
     is_deleted = holder.is_not(None) & ~exists().where(table.c.id == holder).correlate_except(table)
@@ -170,12 +175,15 @@ def _is_going(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[boo
 def _assignments(subject: Subject, unit: str) -> _Step:
     of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
     return _Step(
-        "experiment assignments", assignments, of_unit & _is_going(subject, assignments.c.unit_id)
+        "experiment assignments", assignments, of_unit & _is_erased(subject, assignments.c.unit_id)
     )
 
 
 def _file_paths(subject: Subject, is_only_theirs: ColumnElement[bool]) -> _Step:
-    """A shared song's location comes from someone's own files, and often holds their name."""
+    """Build the step that clears file paths that only the subject uses or that name their home.
+
+    A shared song's location comes from someone's own files, and often contains their name.
+    """
     path, is_theirs = songs.c.location, is_only_theirs
     for folder in ("/home/{}/", "/Users/{}/", "\\Users\\{}\\"):
         is_theirs |= path.icontains(folder.format(subject.name), autoescape=True)
@@ -184,7 +192,10 @@ def _file_paths(subject: Subject, is_only_theirs: ColumnElement[bool]) -> _Step:
 
 
 def _in_errors(connection: Connection, names: list[str]) -> Iterator[_Step]:
-    """A refused import quotes the keys at fault, and a schedule stores its message."""
+    """Yield the steps that remove these names from stored error messages.
+
+    A failed import quotes the offending keys, and a schedule stores that message.
+    """
     for table in (slots, runs):
         stored = select(table.c.id, table.c.error).where(table.c.error.is_not(None))
         for row_id, error in connection.execute(stored).all():

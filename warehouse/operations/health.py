@@ -1,4 +1,4 @@
-"""What a monitor needs to know: how the last night ended, and whether a slot was missed."""
+"""Health checks for monitoring: how the last night ended, and whether a slot was missed."""
 
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
@@ -30,7 +30,7 @@ class Problem(NamedTuple):
 
 
 class LastNight(NamedTuple):
-    """The newest nightly run that is not under way."""
+    """The newest nightly run that is no longer running."""
 
     id: int
     status: str
@@ -79,7 +79,7 @@ def _problems_of_night(night: LastNight | None) -> list[Problem]:
 
 
 def _problems_of_slots(connection: Connection, now: datetime, is_busy: bool) -> list[Problem]:
-    """Only each schedule's latest slot that has come due counts."""
+    """Return the problems of each schedule's most recent due slot. Older slots are ignored."""
     other = slots.alias()
     latest = select(func.max(other.c.due_at)).where(
         other.c.schedule == slots.c.schedule, other.c.due_at <= now
@@ -95,7 +95,8 @@ def _problems_of_slots(connection: Connection, now: datetime, is_busy: bool) -> 
         which = f"The slot of the schedule {slot.schedule!r} for {slot.due_at:%F %H:%M} UTC"
         is_open = slot.status in ("waiting", "running")
         has_failed = slot.error or slot.status in ("failed", "skipped")
-        # A night tells its own story, be it the slot's or a later one that made up for it.
+        # If the slot started a night, or a later night was published, the check of the last night
+        # reports any problem instead.
         has_night = slot.run_id or (last_published and last_published > slot.due_at)
         if is_open and not is_busy and now - slot.not_before > SLOT_GRACE:
             reason = f"{which} was missed: the scheduler is not running."

@@ -1,7 +1,8 @@
-"""A slot is one time at which a schedule is due. The table, not any process, makes it run once.
+"""Plan and claim slots. A slot is one time at which a schedule is due.
 
-A scheduler always stores the next slot ahead of time, so that one missed during downtime is
-waiting when it starts again.
+The `slots` table, rather than any process, ensures that each slot runs once. A scheduler always
+stores the next slot ahead of time, so that a slot missed during downtime is waiting when it
+restarts.
 """
 
 from collections.abc import Collection, Mapping
@@ -16,8 +17,9 @@ from warehouse.db.locks import is_held
 from warehouse.schema.results import runs
 from warehouse.schema.scheduling import slots
 
-SCHEDULER_LOCK = "schedule"  # A scheduler holds it from claiming a slot to the attempt's end.
-ATTEMPT_LOCK = "attempt"  # An attempt holds it itself, because it may outlive its scheduler.
+# A scheduler holds this lock from claiming a slot until the attempt ends.
+SCHEDULER_LOCK = "schedule"
+ATTEMPT_LOCK = "attempt"  # An attempt holds this lock itself, because it may outlive its scheduler.
 
 _OPEN = slots.c.status.in_(["waiting", "running"])
 
@@ -30,7 +32,7 @@ class Slot(NamedTuple):
 
 
 def plan(database: Database, upcoming: Mapping[str, datetime]) -> None:
-    """Store each schedule's next slot, unless another scheduler has."""
+    """Store each schedule's next slot, unless it is already stored."""
     with database.read() as connection:
         known = {*connection.execute(select(slots.c.schedule, slots.c.due_at).where(_OPEN))}
     rows = [
@@ -45,17 +47,20 @@ def plan(database: Database, upcoming: Mapping[str, datetime]) -> None:
 
 
 def forget_plans(database: Database, now: datetime, schedules: Collection[str]) -> None:
-    """Drop what an earlier configuration may have planned: future slots, and other schedules'."""
+    """Delete waiting slots that lie in the future or belong to none of these schedules.
+
+    They may have been planned under an earlier configuration.
+    """
     with database.write() as connection:
         stale = (slots.c.due_at > now) | slots.c.schedule.not_in(schedules)
         connection.execute(delete(slots).where(slots.c.status == "waiting", stale))
 
 
 def claim(database: Database, now: datetime, schedules: Collection[str]) -> Slot | None:
-    """Begin an attempt at a slot that is due. Of a schedule's overdue slots, the last one counts.
+    """Start an attempt at a due slot, if any. Skip all but a schedule's latest overdue slot.
 
-    The caller holds the schedulers' lock and has found no attempt under way, so a slot that is
-    `running` has lost both.
+    The caller must hold the scheduler lock and have checked that no attempt is in progress. A slot
+    that is still `running` was therefore abandoned, and can be claimed again.
     """
     later = slots.alias()
     superseded = exists().where(
@@ -91,17 +96,17 @@ def next_retry(database: Database, now: datetime) -> datetime | None:
 
 
 def record(database: Database, slot: Slot, **values: object) -> None:
-    """Store how an attempt is going or went, unless the slot has moved on."""
+    """Store an attempt's progress or outcome, unless the slot has since ended or been retried."""
     ours = (slots.c.id == slot.id) & (slots.c.attempts == slot.attempts)
     with database.write() as connection:
         connection.execute(update(slots).where(ours, slots.c.status == "running").values(values))
 
 
 def settle(database: Database) -> None:
-    """Give each open slot whose night was published or rejected that night's outcome.
+    """Close each open slot whose night was published or rejected, using that night's outcome.
 
-    The run is the record of what happened. Whatever became of the attempt afterwards, its slot is
-    not tried again: the same data would give the same result.
+    Such a slot is never retried, even if its attempt failed later, because the same data would give
+    the same result.
     """
     decided = select(slots.c.id, runs.c.error).join(runs)
     decided = decided.where(_OPEN, runs.c.status.in_(["published", "rejected"]))
@@ -112,21 +117,21 @@ def settle(database: Database) -> None:
 
 
 def is_being_attempted(database: Database) -> bool:
-    """Whether some slot is being worked on, so that any other has to wait its turn."""
+    """Return whether an attempt at any slot is in progress, so that other slots must wait."""
     with database.read() as connection:
         running = connection.scalar(select(exists().where(slots.c.status == "running")))
     return bool(running) and (is_held(database, SCHEDULER_LOCK) or is_held(database, ATTEMPT_LOCK))
 
 
 def is_current(database: Database, slot: Slot) -> bool:
-    """Whether the slot is still running, in this very attempt."""
+    """Return whether the slot is still running and no later attempt has claimed it."""
     ours = select(slots.c.id).filter_by(id=slot.id, attempts=slot.attempts, status="running")
     with database.read() as connection:
         return connection.scalar(ours) is not None
 
 
 def add_error(database: Database, slot: Slot, error: str) -> None:
-    """Store something that went wrong after the slot's night. Its status stays."""
+    """Append an error that occurred after the slot's night, without changing the slot's status."""
     joined = func.coalesce(slots.c.error + " ", "") + error
     with database.write() as connection:
         connection.execute(update(slots).filter_by(id=slot.id).values(error=joined))

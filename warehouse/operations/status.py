@@ -1,4 +1,4 @@
-"""How things stand: what is published, what is under way or due, and what last went wrong."""
+"""Report the current status: what is published, running or due, and the latest errors."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -12,8 +12,9 @@ from warehouse.schema.scheduling import slots
 
 
 class Fact(NamedTuple):
-    what: str  # served, published, running, killed, next slot, last (slot) error, or problem
-    name: str | None  # Of the model or the schedule.
+    # This is served, published, running, killed, next slot, last error, last slot error or problem.
+    what: str
+    name: str | None  # This names the model or the schedule.
     run_id: int | None
     time: datetime
     detail: str | None
@@ -28,7 +29,7 @@ def read_status(database: Database) -> list[Fact]:
     running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
     waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
     lost_a_model = exists().where(fits.c.run_id == runs.c.id, fits.c.error.is_not(None))
-    # A rejected run keeps its reason when it is published anyway, but that is no error any more.
+    # A rejected run that is published anyway keeps its reason, which no longer counts as an error.
     is_error = runs.c.error.is_not(None) & ((runs.c.status != "published") | lost_a_model)
     failed = select(runs).where(is_error).order_by(runs.c.id.desc()).limit(1)
     missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)

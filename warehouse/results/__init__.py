@@ -1,1 +1,1 @@
-"""What runs store: their records, lists and metrics, and which lists readers see."""
+"""Store the records, lists and metrics of runs, and choose which lists are published."""

@@ -1,4 +1,4 @@
-"""What a new night is compared with before it is published."""
+"""Read the earlier results that a night is compared with before it is published."""
 
 from sqlalchemy import func, select
 
@@ -8,7 +8,7 @@ from warehouse.schema.results import fits, playlist_scores, runs
 
 
 def published_counts(database: Database) -> dict[str, int]:
-    """The size of the last published night's catalogue, in `Snapshot.counts`' terms; or nothing."""
+    """Return the last published night's `Snapshot.counts`, or {} if nothing is published."""
     with database.read() as connection:
         if not (newest := connection.execute(STANDING_FITS).first()):
             return {}
@@ -18,7 +18,7 @@ def published_counts(database: Database) -> dict[str, int]:
 
 
 def paired_scores(database: Database, run_id: int, model: str) -> list[tuple[float, float]]:
-    """NDCG before and now, for each test playlist that the two nights share.
+    """Return (NDCG before, NDCG now) for each test playlist that the two nights share.
 
     "Before" is the model's last published night that was evaluated.
     """

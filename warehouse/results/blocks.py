@@ -1,4 +1,7 @@
-"""Blocks keep songs and artists out of lists: at once in the views, and before the cut in runs."""
+"""Add, remove and list blocks, which keep songs and artists out of recommendations.
+
+The views apply a block immediately. A run applies it before cutting each list to length.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -22,7 +25,7 @@ def add_blocks(
     expires_at: datetime | None = None,
     reason: str | None = None,
 ) -> list[int]:
-    """Block them all, or none if one is unknown. Returns the blocks' ids."""
+    """Block these songs and artists, and return the blocks' ids. Block none if any is unknown."""
     with database.write() as connection:
         targets, index = [], ArtistIndex()
         for song, song_id in find_songs(connection, songs, source, index).items():
@@ -48,6 +51,7 @@ def remove_block(database: Database, block_id: int) -> None:
 
 
 def list_blocks(database: Database) -> Rows:
+    """Return the blocks that have not expired."""
     with database.read() as connection:
         query = f"""
             SELECT b.id, s.key AS song_key, a.name AS artist, s.title, p.key AS playlist_key,

@@ -1,4 +1,4 @@
-"""The changes that a model in memory must follow at once: blocks and erasures."""
+"""Detect new blocks and erasures, which a model kept in memory must apply immediately."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from warehouse.schema.serving import in_force
 
 
 class Version(NamedTuple):
-    """It is cheap to read, and differs after an erasure or a change to the blocks in force."""
+    """A cheap summary that changes after an erasure or a change to the blocks in force."""
 
     last_erasure: int | None
     blocks: tuple[object, ...]
@@ -26,7 +26,7 @@ def read_version(connection: Connection) -> Version:
 
 
 def read_blocks(connection: Connection) -> Blocks:
-    """Return the blocks in force. A block of an artist becomes one for each of their songs."""
+    """Return the blocks in force, expanding each artist's block into one block per song."""
     pairs = connection.exec_driver_sql(f"""
         SELECT coalesce(playlist_id, {NONE}), song_id FROM blocks
         WHERE song_id IS NOT NULL AND {in_force(connection)}

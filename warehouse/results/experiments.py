@@ -1,4 +1,4 @@
-"""Store A/B tests, give each unit its arm, and total up what the units did."""
+"""Store A/B tests, assign units (playlists or listeners) to arms, and total their events."""
 
 from bisect import bisect
 from collections.abc import Iterable, Mapping, Sequence
@@ -41,14 +41,16 @@ class Experiment(NamedTuple):
 
 
 class Activity(NamedTuple):
-    units: dict[str, Any]  # Arrays with a place per assigned unit: its `arm`, and each metric.
-    events_left_out: int  # Of those units, from before the start or after the stop.
+    # One array for `arm` and one per metric, with an element per assigned unit.
+    units: dict[str, Any]
+    # The number of these units' events from before the start or after the stop.
+    events_left_out: int
 
 
 def add_experiment(
     database: Database, name: str, unit: str, split: Sequence[Arm], share: float, **columns: str
 ) -> Experiment:
-    """From the moment it is committed, the served views follow it."""
+    """Start an experiment and assign its units. The served views follow it once it commits."""
     with holding_pointers(database) as connection:
         if connection.scalar(select(experiments.c.id).filter_by(name=name)):
             raise BadInputError(f"There is an experiment {name!r} already. Choose another name.")
@@ -60,7 +62,7 @@ def add_experiment(
                 f"Running experiments leave {len(free) / BUCKETS:.1%} of the {unit}s free. "
                 "Give a `share=` within that, or stop one of those in `db.experiments.list()`."
             )
-        # Applications often log whole seconds.
+        # Round down, because applications often log their events in whole seconds.
         now = datetime.now(UTC).replace(microsecond=0)
         id_ = add_row(
             connection, experiments, name=name, unit=unit, share=share, started_at=now, **columns
@@ -74,7 +76,7 @@ def add_experiment(
 
 
 def assign_new_units(database: Database) -> list[Experiment]:
-    """Give arms to the units that were added since. Returns the running experiments."""
+    """Assign new units to the arms of the running experiments, and return those experiments."""
     with holding_pointers(database) as connection:
         names = connection.scalars(select(experiments.c.name).filter_by(stopped_at=None)).all()
         running = [_read(connection, name) for name in names]
@@ -84,7 +86,7 @@ def assign_new_units(database: Database) -> list[Experiment]:
 
 
 def stop_experiment(database: Database, name: str) -> None:
-    """Its units go back to the default model, and are free for other experiments."""
+    """Stop an experiment. Its units return to the default model and can join other experiments."""
     with holding_pointers(database) as connection:
         id_ = _read(connection, name).id
         running = update(experiments).filter_by(id=id_, stopped_at=None)
@@ -98,6 +100,7 @@ def find_experiment(database: Database, name: str) -> Experiment:
 
 
 def list_arms(database: Database, name: str | None = None) -> Rows:
+    """Return a row per arm, with its number of units, for one experiment or for all."""
     units = select(func.count()).where(
         assignments.c.experiment_id == arms.c.experiment_id, assignments.c.arm == arms.c.arm
     )
@@ -113,6 +116,7 @@ def list_arms(database: Database, name: str | None = None) -> Rows:
 
 
 def read_activity(database: Database, experiment: Experiment) -> Activity:
+    """Total each assigned unit's events during the experiment, ignoring duplicates."""
     ours, unit = f"experiment_id = {experiment.id}", f"{experiment.unit}_id"
     columns = {
         **dict.fromkeys(["id", unit, "song_id"], "BIGINT"),
@@ -145,7 +149,7 @@ def read_activity(database: Database, experiment: Experiment) -> Activity:
 
 
 def save_lifts(database: Database, experiment_id: int, rows: Iterable[Mapping[str, Any]]) -> None:
-    """In place of the last analysis. Each row names its `arm`."""
+    """Replace the experiment's stored analysis with these rows, each of which names its `arm`."""
     with database.write() as connection:
         query = select(arms.c.arm, arms.c.id).filter_by(experiment_id=experiment_id)
         ids = dict(connection.execute(query).all())
@@ -174,7 +178,10 @@ def _require_lists(connection: Connection, unit: str, models: Sequence[str]) -> 
 
 
 def _assign(connection: Connection, experiment: Experiment) -> None:
-    """One hash, the same for all experiments, gives a unit's bucket; a salted one gives its arm."""
+    """Assign an arm to each unassigned unit in the experiment's buckets.
+
+    A hash that all experiments share gives a unit's bucket. A salted hash gives its arm.
+    """
     table, ours = _UNITS[experiment.unit], {"experiment_id": experiment.id}
     held = set(connection.scalars(select(buckets.c.bucket).filter_by(**ours)))
     assigned = exists().where(
@@ -185,13 +192,13 @@ def _assign(connection: Connection, experiment: Experiment) -> None:
     rows = (
         {"unit_id": id_, "arm": experiment.arms[bisect(bounds, place)].arm}
         for id_, source, key in units.all()
-        if int(_place("", source, key) * BUCKETS) in held
-        for place in [_place(f"arm {experiment.salt}", source, key)]
+        if int(_hash_fraction("", source, key) * BUCKETS) in held
+        for place in [_hash_fraction(f"arm {experiment.salt}", source, key)]
     )
     add_rows(connection, assignments, rows, **ours)
 
 
-def _place(salt: str, source: str, key: str) -> float:
-    """From 0 up to but not including 1. Running experiments depend on it: it must never change."""
+def _hash_fraction(salt: str, source: str, key: str) -> float:
+    """Hash a unit to a number in [0, 1). Never change this: running experiments depend on it."""
     message = "\0".join([salt, source, key]).encode()
     return int.from_bytes(blake2b(message, digest_size=6).digest()) / 2**48

@@ -1,4 +1,4 @@
-"""The songs' factors of a fit, stored so that they outlive its process."""
+"""Store a fit's song factors, so that other processes can reuse them."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -11,12 +11,12 @@ from warehouse.catalog import Floats, Integers
 from warehouse.db.database import Database
 from warehouse.schema.results import factors, published
 
-_VALUES_PER_ROW = 1 << 22  # 16 MB, far below either database's limit for a value.
+_VALUES_PER_ROW = 1 << 22  # This is 16 MB, far below either database's limit for a value.
 
 
 class Factors(NamedTuple):
     song_ids: Integers
-    values: Floats  # Songs × factors.
+    values: Floats  # The shape is songs × factors.
 
 
 def write_factors(
@@ -28,8 +28,10 @@ def write_factors(
     fit_id: int | None = None,
     fingerprint: str | None = None,
 ) -> None:
-    """Those of a night's fit, or else those of the data with this fingerprint, which replace the
-    model's last such."""
+    """Store song factors under a night's `fit_id`, or under the training data's `fingerprint`.
+
+    Any earlier factors of this model that belong to no fit are deleted.
+    """
     owner = {"model": model, "params": json.dumps(params), "fit_id": fit_id}
     step = max(_VALUES_PER_ROW // fitted.values.shape[1], 1)
     with database.write() as connection:
@@ -48,7 +50,10 @@ def write_factors(
 def read_factors(
     database: Database, model: str, params: Mapping[str, object], fingerprint: Callable[[], str]
 ) -> Factors | None:
-    """The published fit's, if it had these parameters; else any made from this very data."""
+    """Return stored factors for this model and these parameters, or None if there are none.
+
+    Prefer those of the published fit. Otherwise use any trained on data with this fingerprint.
+    """
     wanted = (factors.c.model == model) & (factors.c.params == json.dumps(params))
     with database.read() as connection:
         return _read(

@@ -1,6 +1,6 @@
-"""Store the mark of each playlist that a snapshot took for a library.
+"""Set `is_library` on the playlists that a snapshot classified as libraries.
 
-An import marks the libraries that it brings. This is for those that other systems insert.
+An import marks its own libraries. This module handles those that other systems insert.
 """
 
 import numpy as np
@@ -13,7 +13,7 @@ from warehouse.text import counted, listed
 
 
 def mark_libraries(database: Database, catalog: Catalog) -> list[str]:
-    """Mark the catalogue's libraries, and return the keys of those that had no mark yet."""
+    """Mark the catalogue's libraries, and return the keys of those that were not yet marked."""
     if not catalog.libraries.nnz:
         return []
     libraries = set(catalog.playlists.ids[np.diff(catalog.libraries.indptr) > 0].tolist())
@@ -31,6 +31,7 @@ def mark_libraries(database: Database, catalog: Catalog) -> list[str]:
 
 
 def describe_marks(keys: list[str]) -> str:
+    """Return the message that tells the user which playlists were marked as libraries."""
     return (
         f"Marked {counted(len(keys), 'playlist')} as a library: {listed(keys)}. "
         "A library gets recommendations, but is no evidence that its songs go together."

@@ -1,4 +1,4 @@
-"""Store lists: a row per playlist or listener, which holds its songs and scores as arrays."""
+"""Store recommendation lists, one row per playlist or listener, with songs and scores as arrays."""
 
 from itertools import chain
 
@@ -21,7 +21,7 @@ def write_lists(
     scores: Floats,
     from_model: Booleans,
 ) -> None:
-    """Write a block in one short transaction. Readers see nothing until the fit is published."""
+    """Write a batch of lists in one short transaction. They stay hidden until published."""
     lengths = count_by_row(song_ids != NONE)
     columns = (
         [fit_id] * len(holder_ids),
@@ -40,7 +40,7 @@ def write_lists(
                 insert = f"INSERT INTO {target} VALUES {', '.join(['(?, ?, ?, ?, ?)'] * len(some))}"
                 driver(connection).execute(insert, list(chain.from_iterable(some)))
             return
-        # PostgreSQL's arrays are JSON's, in braces.
+        # A PostgreSQL array is written like a JSON array, but with braces.
         lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
         with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
             copy.write(lines.replace("[", "{").replace("]", "}"))
@@ -52,13 +52,19 @@ def count_lists(database: Database, table: Table, fit_id: int) -> int:
 
 
 def _origins(from_model: Booleans, listed: Booleans) -> list[str]:
-    """A letter for each song. NumPy ends a string at its trailing zeros."""
+    """Return a string per list, with a letter per song: m for model, f for fallback.
+
+    Empty slots add nothing, because NumPy drops the trailing NUL characters of a string.
+    """
     letters = np.where(listed, np.where(from_model, "m", "f"), "")
     return [*letters.view(f"U{letters.shape[1]}").ravel().tolist()]
 
 
 def _json_arrays(numbers: Integers | Floats, lengths: Integers) -> list[str]:
-    """The first so many numbers of each row. One call for all rows is several times as fast."""
+    """Return the first `lengths[i]` numbers of each row i as a JSON array.
+
+    All rows are serialised in one call, which is several times as fast as one call per row.
+    """
     arrays = _json(numbers)[1:-1].replace("],", "] ").split()
     for row in np.flatnonzero(lengths < numbers.shape[1]):
         arrays[row] = _json(numbers[row, : lengths[row]])
@@ -66,5 +72,5 @@ def _json_arrays(numbers: Integers | Floats, lengths: Integers) -> list[str]:
 
 
 def _json(numbers: Integers | Floats) -> str:
-    """NaN becomes null."""
+    """Serialise an array as JSON, writing NaN as null."""
     return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY).decode()

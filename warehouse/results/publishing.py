@@ -1,7 +1,7 @@
-"""Choose the lists that readers see. Every change is one transaction that only moves pointers.
+"""Choose which lists readers see, by rewriting the `published` table in one transaction.
 
-The pointers follow from the runs: each model shows its newest standing fit, which is one with
-lists, from a published run that was not rolled back.
+That table holds a pointer from each model to its newest standing fit. A fit is "standing" if it has
+lists and belongs to a published run that was not rolled back.
 """
 
 from collections.abc import Iterator
@@ -24,13 +24,13 @@ STANDING_FITS = (
 
 
 def publish(database: Database, run_id: int, error: str | None = None) -> None:
-    """End a run by showing its lists. Models that it lacks keep theirs."""
+    """Finish a run and publish its lists. Models that are not in the run keep their old lists."""
     with holding_pointers(database) as connection:
         ours = (runs.c.id == run_id) & (runs.c.status == "running")
         outcome = {"status": "published", "error": error, "finished_at": datetime.now(UTC)}
         if not connection.execute(update(runs).where(ours).values(outcome)).rowcount:
             raise SegueError(f"Run {run_id} lost its lock, and another run took over.")
-        _point(connection)
+        _update_pointers(connection)
 
 
 def roll_back(database: Database) -> int:
@@ -44,7 +44,7 @@ def roll_back(database: Database) -> int:
 
 
 def publish_stored(database: Database, run_id: int) -> None:
-    """Show a run whose lists are still stored: an earlier, rolled-back or rejected one."""
+    """Publish an earlier, rolled-back or rejected run whose lists are still stored."""
     with holding_pointers(database) as connection:
         usable = select(runs.c.id).where(
             runs.c.status.in_(["published", "rejected"]),
@@ -60,7 +60,7 @@ def publish_stored(database: Database, run_id: int) -> None:
 
 @contextmanager
 def holding_pointers(database: Database) -> Iterator[Connection]:
-    """A transaction during which nobody else publishes, rolls back or prunes. Readers go on."""
+    """Open a transaction that makes others wait to publish, roll back or prune, but not to read."""
     with database.write() as connection:
         if not database.is_sqlite:
             lock_tables(connection, [published], "EXCLUSIVE")
@@ -68,7 +68,7 @@ def holding_pointers(database: Database) -> Iterator[Connection]:
 
 
 def require_lists(connection: Connection, model: str | None) -> None:
-    """Refuse unless the model, or without one any model, has published lists."""
+    """Raise unless `model` has published lists. If it is None, any model will do."""
     if not (models := sorted(connection.scalars(select(published.c.model)))):
         raise BadInputError("Nothing is published yet. Start with `db.run()`.")
     if model is not None and model not in models:
@@ -76,22 +76,24 @@ def require_lists(connection: Connection, model: str | None) -> None:
 
 
 def _go_to(connection: Connection, run_id: int) -> None:
+    """Mark this run as published and all later published runs as rolled back."""
     later = (runs.c.id > run_id) & (runs.c.status == "published") & runs.c.rolled_back_at.is_(None)
     connection.execute(update(runs).where(later).values(rolled_back_at=datetime.now(UTC)))
     connection.execute(
         update(runs).where(runs.c.id == run_id).values(status="published", rolled_back_at=None)
     )
-    _point(connection)
+    _update_pointers(connection)
 
 
-def _point(connection: Connection) -> None:
+def _update_pointers(connection: Connection) -> None:
+    """Rebuild the `published` table from the standing fits."""
     standing = connection.execute(STANDING_FITS).all()
     newest = {fit.model: fit for fit in reversed(standing)}
 
-    def served(default: str, able: str) -> str | None:
-        """Where the default model has no lists yet, the one served before stays; else any does."""
+    def served(default: str, flag: str) -> str | None:
+        """Choose the model to serve: the newest default that has lists, or else any that has."""
         choices = [getattr(fit, default) for fit in standing] + [fit.model for fit in standing]
-        return next((name for name in choices if getattr(newest.get(name), able, False)), None)
+        return next((name for name in choices if getattr(newest.get(name), flag, False)), None)
 
     to_playlists = served("default_model", "for_playlists")
     to_listeners = served("listener_model", "for_listeners")

@@ -1,4 +1,4 @@
-"""The named reports: each is a file in `sql/reports/`, whose first line says what it shows."""
+"""List and run the reports. Each is a file in `sql/reports/` whose first line describes it."""
 
 import re
 from difflib import get_close_matches
@@ -17,6 +17,7 @@ def list_reports() -> Rows:
 
 
 def report_sql(name: str) -> str:
+    """Return a report's SQL. If the name is unknown, raise an error that suggests similar ones."""
     wanted, names = name.lower().replace("-", "_").removesuffix(".sql"), report_names()
     if wanted not in names:
         close = [each for each in names if wanted in each] or get_close_matches(wanted, names)
@@ -26,6 +27,7 @@ def report_sql(name: str) -> str:
 
 
 def what_it_needs(name: str) -> str:
+    """Return the report's "It needs ..." comment, or "" if it has none."""
     return "".join(re.findall("^-- (It needs .*)", report_sql(name), re.MULTILINE))
 
 

@@ -1,4 +1,4 @@
-"""Delete the lists that nobody can ask for any more. Metrics stay for ever."""
+"""Delete old lists that can no longer be served or rolled back to. Their metrics are kept."""
 
 import logging
 from collections import Counter
@@ -26,15 +26,16 @@ LISTS_PER_DELETE = 10_000
 
 
 def prune(database: Database, keep: int) -> None:
-    """Keep each model's last `keep` published fits. Call it under the lock on nightly runs.
+    """Delete old lists, keeping each model's last `keep` published fits.
 
-    Fits are first marked, so that no rollback can choose them, and then emptied in short
-    transactions. Whatever an interruption leaves, the next call finds.
+    The caller must hold the lock on nightly runs. Fits are first marked, so that no rollback can
+    choose them, and their lists are then deleted in short transactions. If this is interrupted, the
+    next call finishes the work.
     """
     with holding_pointers(database) as connection:
-        unwanted = fits.c.has_lists & fits.c.id.not_in(_wanted(connection, keep))
+        unwanted = fits.c.has_lists & fits.c.id.not_in(_fits_to_keep(connection, keep))
         connection.execute(update(fits).where(unwanted).values(has_lists=False))
-        litter = [
+        prunable = [
             (table, fit_id)
             for table in (lists, listener_lists)
             for fit_id in connection.scalars(
@@ -43,15 +44,15 @@ def prune(database: Database, keep: int) -> None:
                 )
             )
         ]
-    for table, fit_id in litter:
+    for table, fit_id in prunable:
         _delete_lists(database, table, fit_id)
-    _delete_companions(database)
+    _delete_related_rows(database)
     if not database.is_sqlite:
         _vacuum(database)
 
 
 def _vacuum(database: Database) -> None:
-    """Free the space for the next night. Truncating would lock readers out.
+    """Make the deleted rows' space reusable. Do not truncate, because that would block readers.
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
     """
@@ -65,8 +66,12 @@ def _vacuum(database: Database) -> None:
         log.warning("Reclaiming the space of old lists is left to autovacuum. %s", error)
 
 
-def _wanted(connection: Connection, keep: int) -> list[int]:
-    """Also those of the last whole run: if rejected or rolled back, it may yet be published."""
+def _fits_to_keep(connection: Connection, keep: int) -> list[int]:
+    """Return the ids of the fits to keep: each model's last `keep` standing fits.
+
+    The fits of the last published or rejected run are kept too, because a run that was rejected or
+    rolled back may still be published.
+    """
     wanted, seen = [], Counter[str]()
     for fit in connection.execute(STANDING_FITS):
         seen[fit.model] += 1
@@ -84,14 +89,14 @@ def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
     while True:
         with database.write_unseen() as connection:
             bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
-            doomed = ours if bound is None else ours & (holder < bound)
-            connection.execute(delete(table).where(doomed))
+            batch = ours if bound is None else ours & (holder < bound)
+            connection.execute(delete(table).where(batch))
         if bound is None:
             return
 
 
-def _delete_companions(database: Database) -> None:
-    """The rows that only matter beside lists, and the metrics of nights that never finished."""
+def _delete_related_rows(database: Database) -> None:
+    """Delete the rows that belong with pruned lists, and the metrics of failed nights."""
     nightly = select(fits.c.id).join(runs).where(runs.c.kind == "nightly")
     with database.write() as connection:
         for statement in (

@@ -1,4 +1,4 @@
-"""The record of a run: what it was given, what it measured, how long it took and how it ended."""
+"""Record each run's settings, metrics, timings and outcome."""
 
 import json
 import os
@@ -28,18 +28,21 @@ KILLED = "It was killed, or lost its database."
 
 @dataclass(frozen=True)
 class Run:
+    """A handle for writing to the record of one run."""
+
     database: Database
     id: int
 
     def describe(self, snapshot: Snapshot) -> None:
+        """Store the size and fingerprint of the data that the run uses."""
         self.update(runs, self.id, **snapshot.counts, fingerprint=snapshot.fingerprint())
 
     def complete(self) -> None:
-        """End a run that publishes nothing. Its results stand even if it was given up for dead."""
+        """Mark a run that publishes nothing as completed, even if it was wrongly marked killed."""
         self.update(runs, self.id, status="completed", error=None, finished_at=datetime.now(UTC))
 
     def add_fit(self, model: str, params: Mapping[str, object], **columns: object) -> int:
-        """The id under which this model's lists and metrics are stored."""
+        """Add a fit, and return the id under which its lists and metrics are stored."""
         return _add(
             self.database, fits, run_id=self.id, model=model, params=json.dumps(params), **columns
         )
@@ -59,6 +62,7 @@ class Run:
 
     @contextmanager
     def timed(self, stage: str, model: str | None = None) -> Iterator[None]:
+        """Time the `with` block, and store the duration as a stage of this run."""
         start = perf_counter()
         yield
         self.add_timing(stage, model, perf_counter() - start)
@@ -66,7 +70,11 @@ class Run:
 
 @contextmanager
 def only_night(database: Database) -> Iterator[None]:
-    """Hold the lock on nightly runs. Any that is still `running` has lost its process."""
+    """Hold the lock on nightly runs, or raise `LockHeldError` if it is taken.
+
+    Once the lock is held, any night still recorded as `running` must be dead, so it is marked
+    failed.
+    """
     unfinished = (runs.c.kind == "nightly") & (runs.c.status == "running")
     with try_lock(database, "run") as taken:
         if not taken:
@@ -83,13 +91,14 @@ def only_night(database: Database) -> Iterator[None]:
 
 
 def find_killed_runs(database: Database) -> list[int]:
-    """The ids of the runs that are recorded as `running`, though their process is gone."""
+    """Return the ids of the runs that are recorded as `running` but whose process is gone."""
     running = select(runs.c.id).where(runs.c.status == "running")
     with database.read() as connection:
         candidates = connection.scalars(running).all()
     if not (unlocked := [id_ for id_ in candidates if not is_held(database, _lock_of(id_))]):
         return []
-    with database.read() as connection:  # One may have ended properly in the meantime.
+    # Check again, because a run may have ended normally in the meantime.
+    with database.read() as connection:
         return list(connection.scalars(running.where(runs.c.id.in_(unlocked))))
 
 
@@ -97,9 +106,10 @@ def find_killed_runs(database: Database) -> list[int]:
 def start_run(
     database: Database, kind: str, settings: Mapping[str, object], **columns: object
 ) -> Iterator[Run]:
-    """A run that is `running` until its block ends it, or `failed` or `rejected` if that raises.
+    """Record a new run as `running`, and mark it `failed` or `rejected` if the block raises.
 
-    It holds a lock of its own meanwhile, by which others can tell whether it is still alive.
+    Otherwise the block must end the run itself. The run holds its own lock throughout, so that
+    other processes can tell whether it is still alive.
     """
     _end_killed(database, find_killed_runs(database))
     with ExitStack() as while_running:
@@ -121,7 +131,7 @@ def start_run(
             yield Run(database, run_id)
         except BaseException as error:
             status = "rejected" if isinstance(error, RunRejectedError) else "failed"
-            # The database may be what failed, and then the first error is the one to show.
+            # If the database itself failed, this write fails too. Report the original error.
             with suppress(DatabaseFailedError), database.write() as connection:
                 _end(connection, run_id, status, explain(error))
             raise
@@ -139,7 +149,7 @@ def _end_killed(database: Database, run_ids: Iterable[int]) -> None:
 
 
 def _end(connection: Connection, run_id: int, status: str, error: str | None) -> None:
-    """Give a run its outcome, unless it has one."""
+    """Store a run's outcome, unless it has already ended."""
     connection.execute(
         update(runs)
         .where(runs.c.id == run_id, runs.c.status == "running")

@@ -1,4 +1,4 @@
-"""A few playlists or listeners, with every model's published list for them."""
+"""Read a few example playlists or listeners, with each model's published list for them."""
 
 from collections import defaultdict
 from typing import Literal, NamedTuple
@@ -29,12 +29,15 @@ class Sample(NamedTuple):
     unit: Unit
     name: str
     size: int
-    songs: list[Song]  # A playlist's first, or a listener's best rated.
-    lists: dict[str, list[Song]]  # By model.
+    songs: list[Song]  # These are a playlist's first songs, or a listener's best rated.
+    lists: dict[str, list[Song]]  # The keys are model names.
 
 
 def read_samples(database: Database, unit: Unit) -> list[Sample]:
-    """Spread evenly over those that have songs and a list, so that none is chosen to flatter."""
+    """Return a few playlists or listeners that have both songs and a list.
+
+    They are evenly spaced in id order, so the examples cannot be cherry-picked.
+    """
     with database.read() as connection:
         ids = connection.scalars(
             text(f"""

@@ -15,7 +15,10 @@ def read_lists(
     model: str | None = None,
     source: str | None = None,
 ) -> Rows:
-    """Return the served lists, or the model's, of one playlist or listener or all playlists."""
+    """Return the lists of one playlist, one listener, or by default all playlists.
+
+    They are the served lists, unless `model` names a published model.
+    """
     if playlist is not None and listener is not None:
         raise BadInputError("Give `playlist=` or `listener=`, not both.")
     unit, infix = ("playlist", "") if listener is None else ("listener", "listener_")

@@ -1,4 +1,4 @@
-"""The best trial of each model by each measure."""
+"""Store and read each model's best tuning candidate for each metric."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,10 @@ VALIDATION = "validation"
 
 
 def choose_winners(run: Run, better: Mapping[str, int]) -> None:
-    """`better` is 1 for a measure that should be high, else -1. Of equals, the first trial wins."""
+    """Store each model's best candidate for each metric. The earliest candidate wins a tie.
+
+    `better` maps a metric to 1 if higher is better, or to -1 if lower is better.
+    """
     measured = (
         select(metrics, fits.c.model)
         .join(fits)
@@ -30,7 +33,10 @@ def choose_winners(run: Run, better: Mapping[str, int]) -> None:
 def newest_winners(
     database: Database, metric: str, averages: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
-    """Each model's parameters, by the first of these averages that its newest tuning has."""
+    """Return each model's best parameters for `metric`, from its newest completed tuning run.
+
+    Use the first of `averages` for which that run has a winner.
+    """
     query = (
         select(fits.c.model, fits.c.params, fits.c.run_id, metrics.c.average)
         .select_from(winners.join(metrics).join(fits).join(runs))

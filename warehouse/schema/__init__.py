@@ -1,4 +1,4 @@
-"""The tables, a module per subject. docs/schema.md describes them."""
+"""Table definitions, with one module per subject. docs/schema.md describes the tables."""
 
 from warehouse.schema import experiments, inputs, results, scheduling, serving, studies
 from warehouse.schema.base import metadata

@@ -1,4 +1,4 @@
-"""What all tables share: constraint names, ids, references and time."""
+"""Shared helpers for defining tables: constraint names, ids, foreign keys and timestamps."""
 
 from datetime import UTC, datetime
 from typing import Any
@@ -29,7 +29,7 @@ metadata = MetaData(
 
 
 class Moment(TypeDecorator[datetime]):
-    """A time with its zone. SQLite has no zones, so there it is stored as UTC."""
+    """A timezone-aware timestamp. SQLite has no time zones, so it stores the time as UTC."""
 
     impl = DateTime(timezone=True)
     cache_ok = True
@@ -42,13 +42,13 @@ class Moment(TypeDecorator[datetime]):
 
 
 def entity(name: str, *items: SchemaItem) -> Table:
-    """A table whose `id` is never reused, so that a stored list cannot come to mean other songs."""
+    """Define a table whose ids are never reused, so that a stored id never means another row."""
     id_column = Column("id", Integer, Identity(), primary_key=True)
     return Table(name, metadata, id_column, *items, sqlite_autoincrement=True)
 
 
 def belongs_to(name: str, parent: str, **options: Any) -> Column[int]:
-    """A required reference to `parent`. The row goes when its parent does."""
+    """Define a required foreign key to `parent`. Deleting the parent deletes the row."""
     return Column(name, ForeignKey(f"{parent}.id", ondelete="CASCADE"), nullable=False, **options)
 
 

@@ -1,4 +1,4 @@
-"""A/B tests: who is served which model, what they then did, and what that shows."""
+"""Tables for A/B tests: their arms, the assigned units, logged events and measured lifts."""
 
 from sqlalchemy import (
     CheckConstraint,
@@ -23,7 +23,7 @@ experiments = entity(
     Column("unit", Text, nullable=False),
     Column("salt", Text, nullable=False),
     Column("share", Double, nullable=False),
-    Column("metric", Text, nullable=False),  # The one that is to decide, named in advance.
+    Column("metric", Text, nullable=False),  # This is the deciding metric, chosen in advance.
     Column("started_at", Moment, nullable=False),
     Column("stopped_at", Moment),
     not_empty("name"),
@@ -33,13 +33,13 @@ experiments = entity(
 arms = entity(
     "arms",
     belongs_to("experiment_id", "experiments"),
-    Column("arm", Text, nullable=False),  # A, the control, then B, C, ...
+    Column("arm", Text, nullable=False),  # Arms are named A (the control), B, C and so on.
     Column("model", Text, nullable=False),
-    Column("weight", Double, nullable=False),  # Its share of the experiment's units.
+    Column("weight", Double, nullable=False),  # This is the arm's share of the experiment's units.
     UniqueConstraint("experiment_id", "arm"),
 )
 
-# Every unit falls in one bucket, and the key lets only one running experiment hold it.
+# Each unit hashes to one bucket. The primary key lets only one running experiment hold a bucket.
 buckets = Table(
     "buckets",
     metadata,
@@ -48,7 +48,7 @@ buckets = Table(
     belongs_to("experiment_id", "experiments"),
 )
 
-# Stored, and not computed in the views, because SQLite has no hash function.
+# Assignments are stored because SQLite has no hash function to compute them in a view.
 assignments = Table(
     "assignments",
     metadata,
@@ -58,7 +58,8 @@ assignments = Table(
     sqlite_with_rowid=False,
 )
 
-# Nothing is unique here, so that an application's retry never fails. The analysis drops repeats.
+# Events have no unique constraint, so that an application's retry never fails. The analysis drops
+# duplicates.
 events = entity(
     "events",
     Column("event_id", Text),

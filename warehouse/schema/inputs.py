@@ -1,7 +1,8 @@
-"""What users bring: songs, playlists and ratings.
+"""Tables for the input data: songs, playlists and ratings.
 
-Other systems write here with plain INSERTs, so the constraints, not the importer, keep it sound.
-A BETWEEN also refuses text on SQLite and NaN on PostgreSQL, since both sort above every number.
+Other systems write here with plain INSERTs, so validity is enforced by constraints and not only by
+the importer. A BETWEEN check also rejects text on SQLite and NaN on PostgreSQL, because both sort
+above every number.
 """
 
 from sqlalchemy import (
@@ -21,7 +22,8 @@ from sqlalchemy.schema import SchemaItem
 from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty
 
 DEFAULT_SOURCE = "default"
-# The source of songs that are known by their names or a service's id, not by a collection's own id.
+# This source holds the songs that are identified by name or by a service's id, rather than by an id
+# that is local to one collection.
 SHARED_SOURCE = "shared"
 MAX_RATING = 1_000_000
 
@@ -32,7 +34,8 @@ def _keyed(name: str, *items: SchemaItem) -> Table:
         Column("source", Text, nullable=False, server_default=DEFAULT_SOURCE),
         Column("key", Text, nullable=False),
         *items,
-        UniqueConstraint("key", "source"),  # Key first: a lookup that omits the source uses it too.
+        # `key` comes first, so that a lookup without a source can use the index too.
+        UniqueConstraint("key", "source"),
         not_empty("source"),
         not_empty("key"),
     )
@@ -46,11 +49,13 @@ songs = _keyed(
     "songs",
     Column("title", Text),
     Column("artist_id", ForeignKey("artists.id", ondelete="SET NULL"), index=True),
-    Column("credit", Text),  # The whole credit, where it names more than the first artist.
-    Column("location", Text),  # Its file's path or URL: the latest that an import gave.
+    Column("credit", Text),  # This is the full artist credit, if it names several artists.
+    # This is the file's path or URL, from the latest import that gave one.
+    Column("location", Text),
 )
 
-# A shared song's other identifiers: services' ids, and the keys of songs merged into it.
+# An alias is another identifier of a shared song: a service's id, or the key of a song that was
+# merged into it.
 song_aliases = Table(
     "song_aliases",
     metadata,
@@ -63,11 +68,12 @@ song_genres = Table(
     metadata,
     belongs_to("song_id", "songs", primary_key=True),
     belongs_to("genre_id", "genres", primary_key=True, index=True),
-    # import, discogs_dump, discogs_api, or inferred (from the artist's other songs).
+    # The source is import, discogs_dump, discogs_api, or inferred (from the artist's other songs).
     Column("source", Text, nullable=False, server_default="import"),
 )
 
-# The songs for which Discogs' API has given an answer, be it "no genre". A failure leaves no row.
+# A song has a row here once Discogs' API has answered for it, even with "no genre". A failed
+# request leaves no row.
 genre_lookups = Table(
     "genre_lookups",
     metadata,
@@ -79,11 +85,13 @@ playlists = _keyed(
     "playlists",
     Column("name", Text),
     Column("owner", Text),
-    Column("genre", Text),  # As its maker declared it.
+    Column("genre", Text),  # This is the genre that the playlist's creator declared.
     Column("modified_at", Moment),
-    # All that someone owns or likes. It gets lists, but is no evidence that songs go together.
+    # A library holds all the songs that someone has liked or saved. It gets recommendations, but is
+    # not used as evidence that songs go together.
     Column("is_library", Boolean, nullable=False, server_default=false()),
-    # Whether it has ever had that mark. If so, only the user changes `is_library` from then on.
+    # This is true if the playlist has ever been marked as a library. From then on, only the user
+    # changes `is_library`.
     Column("was_library", Boolean, nullable=False, server_default=false()),
 )
 
@@ -106,7 +114,7 @@ listeners = _keyed(
     Column("zip_code", Text),
 )
 
-# The lowest and highest rating that the listeners of a source can give.
+# A scale is the lowest and highest rating that the listeners of a source can give.
 rating_scales = Table(
     "rating_scales",
     metadata,

@@ -1,4 +1,4 @@
-"""What jobs write: runs, each model's part in them, lists, metrics and timings."""
+"""Tables for the output of jobs: runs, fits, recommendation lists, metrics and timings."""
 
 from sqlalchemy import (
     ARRAY,
@@ -43,13 +43,13 @@ runs = entity(
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
 
-# One model, with one set of parameters, in one run.
+# A fit is one model with one set of parameters in one run.
 fits = entity(
     "fits",
     belongs_to("run_id", "runs", index=True),
     Column("model", Text, nullable=False),
     Column("params", Text, nullable=False),
-    # True from when its lists are whole and checked until they are due to be pruned.
+    # This is true from when the lists are complete and checked until they are due to be pruned.
     Column("has_lists", Boolean, nullable=False, server_default=false()),
     Column("error", Text),
     Column("for_playlists", Boolean, nullable=False, server_default=true()),
@@ -58,7 +58,11 @@ fits = entity(
 
 
 def _lists(name: str, holder: str) -> Table:
-    """A row per list, not per song, and no foreign keys: each makes writing ten times slower."""
+    """Define a table of recommendation lists.
+
+    It has a row per list rather than per song, and no foreign keys. Either alternative would make
+    writing ten times slower.
+    """
     return Table(
         name,
         metadata,
@@ -66,14 +70,16 @@ def _lists(name: str, holder: str) -> Table:
         Column(holder, Integer, primary_key=True, autoincrement=False),
         Column("song_ids", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
         Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
-        Column("origins", Text, nullable=False),  # A letter per song: m for model, f for fallback.
+        # Each song has one letter: m for model, f for fallback.
+        Column("origins", Text, nullable=False),
     )
 
 
 lists = _lists("lists", "playlist_id")
 listener_lists = _lists("listener_lists", "listener_id")
 
-# The songs' factors, in parts: of a night's fit, or of the data with a fingerprint.
+# Song factors are split over several rows. They belong either to a night's fit (`fit_id`) or to the
+# data that they were trained on (`fingerprint`).
 factors = entity(
     "factors",
     Column("fit_id", ForeignKey("fits.id", ondelete="CASCADE"), index=True),
@@ -81,18 +87,21 @@ factors = entity(
     Column("model", Text, nullable=False),
     Column("params", Text, nullable=False),
     Column("width", Integer, nullable=False),
-    Column("song_ids", LargeBinary, nullable=False),  # Little-endian int64.
-    Column("nonzero", LargeBinary, nullable=False),  # A bit per song and factor.
-    Column("numbers", LargeBinary, nullable=False),  # Little-endian float32, one per set bit.
+    Column("song_ids", LargeBinary, nullable=False),  # The ids are little-endian int64.
+    Column("nonzero", LargeBinary, nullable=False),  # This bitmap has a bit per song and factor.
+    # Each set bit has one little-endian float32 here.
+    Column("numbers", LargeBinary, nullable=False),
 )
 
-# The pointers that readers follow. Publishing moves them in one transaction.
+# Each row points to the fit whose lists readers see for a model. Publishing rewrites the rows in
+# one transaction.
 published = Table(
     "published",
     metadata,
     Column("model", Text, primary_key=True),
     Column("fit_id", ForeignKey("fits.id"), nullable=False, unique=True),
-    Column("served", Boolean, nullable=False, server_default=false()),  # True for one model.
+    # `served` is true for the one model whose lists are served to playlists.
+    Column("served", Boolean, nullable=False, server_default=false()),
     Column("serves_listeners", Boolean, nullable=False, server_default=false()),
 )
 
@@ -112,7 +121,7 @@ metrics = entity(
     Column("reason", Text),
 )
 
-# One fit against another of the same run, on the same playlists or listeners.
+# Each row compares two fits of the same run on the same playlists or listeners.
 comparisons = entity(
     "comparisons",
     belongs_to("fit_id", "fits", index=True),
@@ -134,10 +143,10 @@ comparisons = entity(
     one_of("kind", "hypothesis", "exploratory"),
 )
 
-# The measurement by which a trial was its model's best in a tuning run.
+# Each row points to a metric on which a candidate was its model's best in a tuning run.
 winners = Table("winners", metadata, belongs_to("metric_id", "metrics", primary_key=True))
 
-# Each test playlist's accuracy, by which one night is paired with another.
+# Each test playlist's NDCG is stored, so that two nights can be compared playlist by playlist.
 playlist_scores = Table(
     "playlist_scores",
     metadata,

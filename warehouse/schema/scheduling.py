@@ -1,4 +1,4 @@
-"""The times at which schedules are due, and what became of each."""
+"""The table of slots. A slot is one time at which a schedule is due, with its outcome."""
 
 from sqlalchemy import Column, ForeignKey, Integer, Text, UniqueConstraint
 
@@ -10,7 +10,8 @@ slots = entity(
     Column("due_at", Moment, nullable=False),
     Column("status", Text, nullable=False, index=True),
     Column("attempts", Integer, nullable=False),
-    Column("not_before", Moment, nullable=False),  # `due_at`, or when to try again.
+    # This equals `due_at`, or the time of the next retry.
+    Column("not_before", Moment, nullable=False),
     Column("run_id", ForeignKey("runs.id", ondelete="SET NULL")),
     Column("error", Text),
     UniqueConstraint("schedule", "due_at"),

@@ -1,10 +1,10 @@
-"""What decides the songs that an application shows, besides the lists themselves."""
+"""Tables that affect what is served besides the lists: blocks, popular songs and erasures."""
 
 from sqlalchemy import CheckConstraint, Column, Connection, ForeignKey, Index, Integer, Table, Text
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata
 
-# One song or one artist, in one playlist or (with no playlist) everywhere.
+# A block hides one song or one artist from one playlist, or everywhere if `playlist_id` is NULL.
 blocks = entity(
     "blocks",
     Column("song_id", ForeignKey("songs.id", ondelete="CASCADE")),
@@ -21,8 +21,8 @@ blocks = entity(
     ).ddl_if(dialect="sqlite"),
 )
 
-# What a playlist made since the run is served. A song has a row for each release of it, itself
-# included, and is not served to a playlist that holds any of them.
+# These songs are served to playlists created after the run. A song has a row for each of its
+# releases, including itself, and is not served to a playlist that contains any of them.
 popular_songs = Table(
     "popular_songs",
     metadata,
@@ -32,13 +32,16 @@ popular_songs = Table(
     Column("song_id", Integer, nullable=False),
 )
 
-# A row for each time that someone's data was erased, and nothing on whose it was. A model that is
-# kept in memory is fitted again when a row appears.
+# Each row records that someone's data was erased, but not whose. A model that is kept in memory is
+# refitted when a new row appears.
 erasures = entity("erasures", Column("erased_at", Moment, nullable=False))
 
 
 def in_force(connection: Connection) -> str:
-    """A condition on `blocks`. On SQLite, an expiry may be written in any ISO form."""
+    """Return the SQL condition that a block has not expired.
+
+    On SQLite, `expires_at` may be in any ISO format, so it is compared with `julianday`.
+    """
     if connection.dialect.name == "sqlite":
         return "(expires_at IS NULL OR julianday(expires_at) > julianday('now'))"
     return "(expires_at IS NULL OR expires_at > now())"

@@ -1,6 +1,6 @@
-"""User studies: what was frozen when a study was made, who took part, and what they answered.
+"""Tables for user studies: their frozen trials, their participants and the answers.
 
-Songs are copied by key and name, and not referred to, so that no later import can change a study.
+Songs are copied by key and name instead of referenced, so that no later import can change a study.
 """
 
 from sqlalchemy import (
@@ -28,10 +28,12 @@ studies = entity(
     "studies",
     Column("name", Text, nullable=False, unique=True),
     Column("task", Text, nullable=False),
-    Column("design", Text),  # The study file, as JSON. NULL for a study that was made elsewhere.
-    Column("fingerprint", Text),  # Of the catalogue.
+    # This is the study file as JSON, or NULL for a study that was made elsewhere.
+    Column("design", Text),
+    Column("fingerprint", Text),  # This is the catalogue's fingerprint.
     Column("created_at", Moment, nullable=False),
-    Column("file", Text),  # The study file as it was frozen. Its hash is what gets preregistered.
+    # This is the frozen text of the study file. Its hash is what gets preregistered.
+    Column("file", Text),
     not_empty("name"),
     one_of("task", "completion", "rating"),
 )
@@ -41,9 +43,10 @@ trials = Table(
     metadata,
     belongs_to("study_id", "studies", primary_key=True),
     _key("trial"),
-    Column("item", Integer, nullable=False),  # Equal for the trials of one playlist or hybrid.
+    # Trials made from the same playlist, or the same hybrid of two playlists, share an item number.
+    Column("item", Integer, nullable=False),
     Column("playlist_key", Text, nullable=False),
-    Column("other_playlist_key", Text),  # The other half of a hybrid.
+    Column("other_playlist_key", Text),  # This is the second playlist of a hybrid.
     Column("genre", Text, nullable=False),
     Column("cues", Integer, nullable=False),
 )
@@ -62,7 +65,8 @@ trial_songs = Table(
     one_of("level", CUE, *LEVELS),
 )
 
-# A model or variant with one set of parameters: those of the study file, or a point of its grid.
+# A study fit is a model or variant with one set of parameters. These are either the ones stated in
+# the study file (`stated`) or a point of its grid.
 study_fits = entity(
     "study_fits",
     belongs_to("study_id", "studies", index=True),
@@ -71,7 +75,7 @@ study_fits = entity(
     Column("stated", Boolean, nullable=False),
 )
 
-# A model's scores for a trial's library, or its top songs for a hybrid.
+# These are a model's scores for a trial's choice set, or its top songs for a hybrid.
 trial_scores = Table(
     "trial_scores",
     metadata,
@@ -80,21 +84,24 @@ trial_scores = Table(
     Column("song_key", Text, primary_key=True),
     Column("rank", Integer),
     Column("score", Double),
-    Column("explanation", Text),  # What a variant with explanations shows beside the song.
+    Column("explanation", Text),  # A variant with explanations shows this beside the song.
 )
 
 participants = entity(
     "participants",
     belongs_to("study_id", "studies"),
-    Column("key", Text, nullable=False),  # The recruiting platform's id.
+    Column("key", Text, nullable=False),  # This is the id from the recruiting platform.
     Column("simulated", Boolean, nullable=False, server_default=false()),
     Column("imported", Boolean, nullable=False, server_default=false()),
     Column("pseudonym", Text, nullable=False),
     Column("assignment_id", Text),
-    Column("browser_hash", Text),  # Of the cookie that lets one browser, and no other, resume.
-    Column("ordinal", Integer),  # Among those who passed the pretest. It decides their condition.
+    # This is the hash of the cookie that lets only the participant's own browser resume.
+    Column("browser_hash", Text),
+    # This is the participant's number among those who passed the pretest. It decides their
+    # condition.
+    Column("ordinal", Integer),
     Column("condition", Text),
-    Column("excluded", Text),  # Why the analysis leaves them out.
+    Column("excluded", Text),  # This is the reason why the analysis leaves them out, if it does.
     Column("code", Text),
     Column("started_at", Moment),
     Column("finished_at", Moment),
@@ -102,19 +109,21 @@ participants = entity(
     not_empty("key"),
 )
 
-# A participant's pages, in order. The first that is not answered is the one they see.
+# Steps are a participant's pages, in order. They are shown the first unanswered one.
 steps = Table(
     "steps",
     metadata,
     belongs_to("participant_id", "participants", primary_key=True),
     _key("step"),
     Column("kind", Text, nullable=False),
-    Column("subject", Text, nullable=False),  # Its genre, trial, check, or time of survey.
+    # Depending on `kind`, this names a genre, a trial, a check, or the time of a survey.
+    Column("subject", Text, nullable=False),
     Column("answered_at", Moment),
     Column("seconds", Double),
     Column("clicks", Integer),
-    Column("model", Text),  # The variant that a trial shows, or the left list of a comparison.
-    Column("other_model", Text),  # The right list of a comparison.
+    # This is the variant that a trial shows, or the model on the left of a comparison.
+    Column("model", Text),
+    Column("other_model", Text),  # This is the model on the right of a comparison.
     one_of("kind", "pretest", "trial", "check", "survey", "comparison"),
 )
 
@@ -137,11 +146,11 @@ choices = Table(
     Column("cues", Integer),
     Column("level", Text),
     Column("chosen", Boolean, nullable=False),
-    Column("position", Integer),  # On the page, from 1.
+    Column("position", Integer),  # This is the position on the page, counted from 1.
     one_of("level", *LEVELS),
 )
 
-# A song that two models listed was rated once, and has a row for each.
+# A song that two models recommended is rated once, but has a row for each model.
 judgements = entity(
     "judgements",
     belongs_to("participant_id", "participants", index=True),
@@ -162,10 +171,10 @@ preferences = Table(
     Column("cues", Integer, nullable=False),
     Column("left_model", Text, nullable=False),
     Column("right_model", Text, nullable=False),
-    Column("preferred", Text),  # One of the two, or NULL for no preference.
+    Column("preferred", Text),  # This is one of the two models, or NULL for no preference.
 )
 
-# The files that an analysis was drawn to. They go stale when a participant is erased.
+# These are the files of a study's figures. They go out of date when a participant is erased.
 study_figures = Table(
     "study_figures",
     metadata,

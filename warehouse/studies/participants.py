@@ -1,4 +1,4 @@
-"""A participant's way through a study, a step at a time."""
+"""Store the participants of a study and their progress through its steps."""
 
 import secrets
 from collections.abc import Iterable
@@ -25,27 +25,30 @@ class Step(NamedTuple):
 
 
 class Attendance(NamedTuple):
-    """How many participants are alike in these respects."""
+    """The number of participants who share these values of `simulated`, `state` and `excluded`."""
 
     simulated: bool
-    state: str  # finished, imported, in_progress or dropped_out
+    state: str  # This is finished, imported, in_progress or dropped_out.
     excluded: str | None
     people: int
 
     @property
     def is_excluded(self) -> bool:
-        """Whether they reached an end, and are left out of the analysis all the same."""
+        """Whether they finished or were imported, but are still left out of the analysis."""
         return self.excluded is not None and self.state not in (IN_PROGRESS, DROPPED_OUT)
 
 
 def take_turn(connection: Connection, study_id: int) -> None:
-    """Let only this transaction count the study's participants, as SQLite always does."""
+    """Lock the study's row, so that only one transaction at a time counts its participants.
+
+    SQLite needs no such lock, because it allows only one writer at a time.
+    """
     query = select(studies.c.id).where(studies.c.id == study_id)
     connection.execute(query.with_for_update(key_share=True))
 
 
 def add_participant(connection: Connection, study_id: int, key: str, **columns: object) -> int:
-    """The pseudonym is drawn, not derived, so that nobody can work it out from the key."""
+    """Add a participant with a random pseudonym, which cannot be derived from their key."""
     pseudonym = f"P-{secrets.token_hex(5)}"
     return add_row(
         connection, participants, study_id=study_id, key=key, pseudonym=pseudonym, **columns
@@ -64,7 +67,7 @@ def count_participants(connection: Connection, study_id: int, *, simulated: bool
 
 
 def find_by_browser(connection: Connection, study_id: int, browser_hash: str) -> Participant | None:
-    """The participant who last enrolled from this browser."""
+    """Return the participant who last enrolled from this browser."""
     query = select(participants).filter_by(study_id=study_id, browser_hash=browser_hash)
     return connection.execute(query.order_by(participants.c.id.desc())).first()
 
@@ -72,6 +75,7 @@ def find_by_browser(connection: Connection, study_id: int, browser_hash: str) ->
 def count_attendance(
     connection: Connection, study_id: int, idle_since: datetime
 ) -> list[Attendance]:
+    """Count participants by state. Those inactive since `idle_since` count as dropped out."""
     person = participants.c
     has_answered = exists().where(
         steps.c.participant_id == person.id, steps.c.answered_at > idle_since
@@ -89,6 +93,7 @@ def count_attendance(
 
 
 def next_ordinal(connection: Connection, participant: Participant) -> int:
+    """Return the next free ordinal, counting real and simulated participants separately from 0."""
     take_turn(connection, participant.study_id)
     peers = _among(participant.study_id, participant.simulated)
     last = connection.scalar(select(func.max(participants.c.ordinal)).where(peers))
@@ -113,22 +118,28 @@ def add_steps(connection: Connection, participant_id: int, more: Iterable[Step])
 def close_step(
     connection: Connection, participant_id: int, step: int, seconds: float, clicks: int | None
 ) -> bool:
-    """False if it has been answered already. So of two submissions at once, one counts."""
+    """Mark a step as answered, or return False if it already was.
+
+    This ensures that only one of two simultaneous submissions counts.
+    """
     still_open = update(steps).filter_by(participant_id=participant_id, step=step, answered_at=None)
     answered = still_open.values(answered_at=datetime.now(UTC), seconds=seconds, clicks=clicks)
     return bool(connection.execute(answered).rowcount)
 
 
 def count_correct(connection: Connection, participant_id: int) -> dict[int, int]:
-    """By step."""
+    """Return the participant's number of correct answers, by step."""
     query = select(answers.c.step, func.count()).filter_by(participant_id=participant_id)
     rows = connection.execute(query.where(answers.c.correct).group_by(answers.c.step))
     return dict(rows.all())
 
 
 def forget(database: Database, study: Study, typed: str | None) -> int:
-    """Delete one participant, or with None the simulated ones, and the study's analysis."""
-    chosen = participants.c.simulated if typed is None else _called(typed)
+    """Delete a participant and the study's analysis, and return how many people were deleted.
+
+    `typed` is their key or pseudonym. If it is None, delete all simulated participants.
+    """
+    chosen = participants.c.simulated if typed is None else _has_key_or_pseudonym(typed)
     with database.erase() as connection:
         gone = connection.execute(delete(participants).filter_by(study_id=study.id).where(chosen))
         if not gone.rowcount and typed is not None:
@@ -138,14 +149,14 @@ def forget(database: Database, study: Study, typed: str | None) -> int:
 
 
 def unlock(database: Database, study: Study, typed: str) -> None:
-    """Let the next browser that opens this participant's link go on in their place."""
-    theirs = update(participants).filter_by(study_id=study.id).where(_called(typed))
+    """Let the next browser that opens this participant's link resume their session."""
+    theirs = update(participants).filter_by(study_id=study.id).where(_has_key_or_pseudonym(typed))
     with database.write() as connection:
         if not connection.execute(theirs.values(browser_hash=None)).rowcount:
             raise BadInputError(f"{study.name} has no participant {typed!r}.")
 
 
-def _called(typed: str) -> ColumnElement[bool]:
+def _has_key_or_pseudonym(typed: str) -> ColumnElement[bool]:
     return (participants.c.key == typed) | (participants.c.pseudonym == typed)
 
 

@@ -1,4 +1,4 @@
-"""Store a study as it was made, read it back, and keep its analysis."""
+"""Store and read a study's frozen trials, its models' scores and its analysis."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -50,7 +50,7 @@ class Trial(NamedTuple):
     other_playlist_key: str | None
     genre: str
     cues: list[TrialSong]
-    songs: list[TrialSong]  # To choose among, or to rate.
+    songs: list[TrialSong]  # These are the songs to choose among, or to rate.
 
 
 class Score(NamedTuple):
@@ -101,6 +101,7 @@ def require_free_name(connection: Connection, name: str) -> None:
 def freeze(
     connection: Connection, study_id: int, made: Sequence[Trial], fits: Iterable[Fit]
 ) -> None:
+    """Store a new study's trials, their songs, and each model's scores for them."""
     described = (
         {name: value for name, value in trial._asdict().items() if name != "songs"}
         | {"cues": len(trial.cues)}
@@ -137,6 +138,7 @@ def all_studies(connection: Connection) -> list[Study]:
 
 
 def delete_study(database: Database, study: Study, *, force: bool) -> None:
+    """Delete a study. If it has real participants, refuse unless `force` is set."""
     people = select(func.count()).where(
         participants.c.study_id == study.id, ~participants.c.simulated
     )
@@ -176,7 +178,7 @@ def read_participants(connection: Connection, study_id: int) -> Sequence[Row[Any
 def save_statistics(
     database: Database, study_id: int, by_simulated: Mapping[bool, Iterable[Statistic]]
 ) -> None:
-    """In place of the last analysis."""
+    """Replace the study's stored analysis with these statistics."""
     rows = [
         {"study_id": study_id, "simulated": simulated, **statistic._asdict()}
         for simulated, statistics in by_simulated.items()
@@ -188,13 +190,14 @@ def save_statistics(
 
 
 def note_figures(database: Database, study_id: int, paths: Iterable[Path]) -> None:
-    """Remember where a study's figures were drawn."""
+    """Record the paths of a study's figure files."""
     new = {path.resolve() for path in paths} - drawn_figures(database, study_id)
     with database.write() as connection:
         add_rows(connection, study_figures, ({"path": str(p)} for p in new), study_id=study_id)
 
 
 def drawn_figures(database: Database, study_id: int) -> set[Path]:
+    """Return the paths that `note_figures` has recorded for a study."""
     with database.read() as connection:
         paths = connection.scalars(select(study_figures.c.path).filter_by(study_id=study_id))
         return set(map(Path, paths))
