@@ -1,4 +1,8 @@
-"""The catalogue in memory: plain arrays, numbered so that nothing depends on the database."""
+"""The catalogue in memory, as plain arrays and sparse matrices.
+
+A playlist's or a song's "number" is its index in these arrays. Unlike its database id, the number
+depends only on the data, and not on the database or the order of import.
+"""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -16,15 +20,19 @@ Booleans: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.object_]
 Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 
-NONE = -1  # In place of a song's, an artist's or a playlist's number.
-NEAR_DUPLICATE_OVERLAP = (
-    0.8  # Playlists are near-duplicates if they share this much of all their songs.
-)
+NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
+# Two playlists are near-duplicates if they share this fraction of their combined songs.
+NEAR_DUPLICATE_OVERLAP = 0.8
 
 
 @dataclass(frozen=True)
 class Keyed:
-    """Who each row or column is."""
+    """The identities of playlists, listeners or songs, as parallel arrays indexed by number.
+
+    ids      The database ids.
+    sources  The name of the source that each was imported from.
+    keys     The key that identifies each within its source.
+    """
 
     ids: Integers
     sources: Texts
@@ -34,10 +42,14 @@ class Keyed:
         return len(self.ids)
 
     def take(self, numbers: Integers) -> Self:
+        """Return a copy with only these rows, in this order."""
         return replace(self, **{name: array[numbers] for name, array in vars(self).items()})
 
     def with_placeholders(self, keys: Sequence[str]) -> Self:
-        """These, followed by some that are in no database and of which only a key is known."""
+        """Return a copy with a placeholder row appended for each of these keys.
+
+        Placeholders are not in the database. Their ids are negative and their other fields blank.
+        """
         blanks = {"O": "", "i": NONE, "f": np.nan}
         added = {
             name: np.full(len(keys), blanks[array.dtype.kind], array.dtype)
@@ -47,7 +59,7 @@ class Keyed:
         added["ids"] = self.ids.min(initial=NONE) - 1 - np.arange(len(keys))
         return replace(self, **{name: np.append(vars(self)[name], added[name]) for name in added})
 
-    with_strangers = with_placeholders  # Its released name.
+    with_strangers = with_placeholders  # An alias, kept because this name was released.
 
     def numbers_of(self, ids: Integers, order: Integers | None = None) -> Integers:
         """Return the number of each database id, or NONE for an id that is not here.
@@ -63,25 +75,43 @@ class Keyed:
 
 @dataclass(frozen=True)
 class Playlists(Keyed):
-    names: Texts  # Empty where there is none, like `genres`.
-    genres: Texts  # As declared.
-    times: Floats  # Of the last change, in seconds since 1970; NaN where unknown.
+    """The playlists. Besides the arrays of `Keyed`, it has these:
+
+    names   Each playlist's name, or "".
+    genres  The genre that the playlist itself declares, or "".
+    times   When it last changed, in seconds since 1970, or NaN if that is unknown.
+    """
+
+    names: Texts
+    genres: Texts
+    times: Floats
 
     @classmethod
     def bare(cls, ids: Integers, sources: Texts, keys: Texts) -> Self:
+        """Return playlists that have no names, genres or times."""
         blank = np.full(len(ids), "", object)
         return cls(ids, sources, keys, blank, blank, np.full(len(ids), np.nan))
 
 
 @dataclass(frozen=True)
 class Songs(Keyed):
-    key_order: Integers  # Each song's place when sorted by key, as UTF-8 bytes, then by source.
+    """The songs. Besides the arrays of `Keyed`, it has these:
+
+    key_order   Each song's position when sorted by key, as UTF-8 bytes, and then by source.
+    artist_ids  The database id of its artist, or NONE.
+    recordings  A number shared by all releases of one song, such as an original and a remaster.
+    """
+
+    key_order: Integers
     artist_ids: Integers
-    recordings: Integers  # Equal for the releases of one song, such as it and its remaster.
+    recordings: Integers
 
 
 class Blocks(NamedTuple):
-    """The blocks in force, as pairs of database ids. A playlist of NONE means everywhere."""
+    """The blocks in force: `song_ids[i]` must not be recommended for `playlist_ids[i]`.
+
+    Both arrays hold database ids. A playlist id of NONE blocks the song everywhere.
+    """
 
     playlist_ids: Integers = np.empty(0, np.int64)
     song_ids: Integers = np.empty(0, np.int64)
@@ -89,18 +119,28 @@ class Blocks(NamedTuple):
 
 @dataclass(frozen=True)
 class Catalog:
-    """Playlists are numbered by source and key; songs by falling popularity, then by key.
+    """The playlists, songs and genres that a model learns from. Models must not modify it.
 
-    These are the orders that break ties, so everywhere the lower number wins, and the most popular
-    songs are simply 0, 1, 2, ...
+        playlists    The playlists and libraries (a person's liked or saved songs).
+        songs        The songs, including those that are in no playlist.
+        entries      A binary matrix of playlists × songs. A library's row is empty, so that models
+                     do not learn from it.
+        libraries    A matrix of the same shape, with the libraries' rows that `entries` leaves out.
+        genre_names  The names of the genres, sorted.
+        genres       A binary matrix of genres × songs.
+        blocks       The songs that must not be recommended. The ranker applies these.
+
+    All matrices are in SciPy's CSR format. Playlists are numbered by source and key. Songs are
+    numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
+    Wherever there is a tie, the lower number wins.
     """
 
     playlists: Playlists
     songs: Songs
-    entries: Matrix  # Playlists × songs, binary. A library's row is empty: it is no evidence.
-    libraries: Matrix  # The rows that `entries` leaves out.
-    genre_names: Texts  # Sorted.
-    genres: Matrix  # Genres × songs, binary.
+    entries: Matrix
+    libraries: Matrix
+    genre_names: Texts
+    genres: Matrix
     blocks: Blocks = field(default_factory=Blocks)
 
     def __str__(self) -> str:
@@ -113,27 +153,27 @@ class Catalog:
 
     @cached_property
     def holdings(self) -> Matrix:
-        """Playlists × songs: what each playlist or library holds."""
+        """A binary matrix of playlists × songs, with the libraries' songs as well as `entries`."""
         return self.entries + self.libraries if self.libraries.nnz else self.entries
 
     @cached_property
     def popularity(self) -> Integers:
-        """pop(s): how many playlists hold each song."""
+        """The number of playlists that hold each song, which the formulas call pop(s)."""
         return np.bincount(self.entries.indices, minlength=len(self.songs))
 
     @cached_property
     def sizes(self) -> Integers:
-        """|h|: how many distinct songs each playlist holds."""
+        """The number of distinct songs in each playlist (|h| in formulas), or 0 for a library."""
         return np.diff(self.entries.indptr).astype(np.int64)
 
     @cached_property
     def postings(self) -> Matrix:
-        """Songs × playlists: the playlists that hold each song."""
+        """The transpose of `entries`: each song's row lists the playlists that hold it."""
         return self.entries.T.tocsr()
 
     @cached_property
     def artists(self) -> Matrix:
-        """Artists × songs, binary. Artists are numbered by the lowest key among their songs."""
+        """A binary matrix of artists × songs. Artists are numbered by their lowest song key."""
         songs = np.flatnonzero(self.songs.artist_ids != NONE)
         songs = songs[np.argsort(self.songs.key_order[songs])]
         _, firsts, artists = np.unique(self.songs.artist_ids[songs], True, True)
@@ -142,7 +182,10 @@ class Catalog:
 
     @cached_property
     def playlist_genres(self) -> Texts:
-        """Each playlist's declared genre, else its songs' commonest (ties by name), else ""."""
+        """Each playlist's declared genre, or else the most common genre among its songs.
+
+        Ties go to the name that sorts first. The genre is "" if there is neither.
+        """
         counts = (self.holdings @ self.genres.T).tocoo()
         order = np.lexsort((counts.col, -counts.data, counts.row))
         rows, firsts = np.unique(counts.row[order], return_index=True)
@@ -166,7 +209,7 @@ class Catalog:
         return replace(self, genre_names=names, genres=genres)
 
     def renumbered(self) -> "Catalog":
-        """This catalogue with its songs in the order that the class promises."""
+        """Return a copy with the songs numbered by falling popularity, and then by key."""
         order = np.lexsort((self.songs.key_order, -self.popularity))
         return replace(
             self,
@@ -177,7 +220,7 @@ class Catalog:
         )
 
     def without(self, playlists: Integers) -> "Catalog":
-        """The catalogue as if these playlists had never been made. Songs stay, with new numbers."""
+        """Return a copy without these playlists. All songs are kept, but are renumbered."""
         kept = np.setdiff1d(np.arange(len(self.playlists)), playlists)
         return replace(
             self,
@@ -187,7 +230,7 @@ class Catalog:
         ).renumbered()
 
     def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
-        """The catalogue with more playlists after its own. Songs get new numbers."""
+        """Return a copy with these playlists appended. The songs are renumbered."""
         return replace(
             self,
             playlists=self.playlists.with_placeholders(keys),
@@ -196,7 +239,7 @@ class Catalog:
         ).renumbered()
 
     def fingerprint(self) -> str:
-        """A hash that is equal for equal data, whatever the database and the order of import."""
+        """Return a hash of the data that depends on neither the database nor the import order."""
         digest = hashlib.sha256()
         for keyed in (self.playlists, self.songs):
             digest.update(repr((keyed.sources.tolist(), keyed.keys.tolist())).encode())
@@ -208,7 +251,7 @@ class Catalog:
 
 
 def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """Ones at the given places, however often a place is given."""
+    """Return a matrix with a one at each (row, column) pair, even if the pair is repeated."""
     places = rows.astype(np.int32), columns.astype(np.int32)
     matrix = csr_array((np.ones(len(rows)), places), shape=shape)
     matrix.data[:] = 1
@@ -216,7 +259,7 @@ def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> 
 
 
 def one_per_row(columns: Integers, width: int) -> Matrix:
-    """A one in each row's given column, unless that is NONE."""
+    """Return a matrix with a one at `columns[i]` in row i, or an empty row where that is NONE."""
     given = columns != NONE
     starts = np.append(0, given.cumsum()).astype(np.int32)
     cells = np.ones(starts[-1]), columns[given].astype(np.int32), starts
@@ -224,7 +267,7 @@ def one_per_row(columns: Integers, width: int) -> Matrix:
 
 
 def matrix_of_sets(sets: Iterable[Integers], width: int) -> Matrix:
-    """A row for each set of columns."""
+    """Return a binary matrix with a row for each set of column numbers."""
     members = list(sets)
     rows = np.repeat(np.arange(len(members)), [len(each) for each in members])
     return binary_matrix(rows, np.concatenate(members), (len(members), width))
@@ -235,9 +278,11 @@ def empty_matrix(shape: tuple[int, int]) -> Matrix:
 
 
 def row_of_each_cell(matrix: Matrix) -> Integers:
+    """Return the row of each stored cell, as an array parallel to `matrix.data`."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 def count_by_row(marks: Booleans) -> Integers:
+    """Return the number of true values in each row."""
     counts: Integers = np.count_nonzero(marks, axis=1)
     return counts

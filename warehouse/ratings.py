@@ -1,6 +1,6 @@
 """Ratings in memory, as a `Catalog` in which each listener's rated songs are a playlist.
 
-So the ranker, its rules and the measures of lists serve listeners without knowing it.
+This lets the ranker, its rules and the list metrics work for listeners as they do for playlists.
 """
 
 import hashlib
@@ -25,7 +25,7 @@ from warehouse.catalog import (
 
 
 class Rated(NamedTuple):
-    """Some ratings, as parallel arrays. No pair of listener and song is there twice."""
+    """Ratings as parallel arrays. Each pair of a listener and a song occurs at most once."""
 
     listeners: Integers
     songs: Integers
@@ -39,19 +39,26 @@ class Rated(NamedTuple):
         return Rated._make(map(np.append, self, other))
 
     def moved(self, old: Catalog, new: Catalog) -> "Rated":
-        """The same ratings, with the songs numbered as in `new`."""
+        """Return the same ratings, with song numbers converted from `old` to `new`."""
         return self._replace(songs=new.songs.numbers_of(old.songs.ids)[self.songs])
 
 
 @dataclass(frozen=True)
 class Ratings:
-    catalog: Catalog  # A song's popularity here is its number of ratings.
-    rated: Rated  # In the order of the cells of `catalog.entries`.
-    scales: Floats  # Listeners × 2: the lowest and the highest rating that each can give.
+    """The ratings that a rating model learns from.
+
+    catalog  Has a playlist for each listener. A song's popularity is its number of ratings.
+    rated    The ratings, in the order of the stored cells of `catalog.entries`.
+    scales   An array of listeners × 2, with the lowest and highest rating that each can give.
+    """
+
+    catalog: Catalog
+    rated: Rated
+    scales: Floats
 
     @classmethod
     def of(cls, catalog: Catalog, rated: Rated, scales: Floats) -> Self:
-        """These ratings, among the listeners and songs of `catalog`. Songs get new numbers."""
+        """Build from ratings of the listeners and songs in `catalog`. The songs are renumbered."""
         shape = len(catalog.playlists), len(catalog.songs)
         entries = binary_matrix(rated.listeners, rated.songs, shape)
         renumbered = replace(catalog, entries=entries, libraries=empty_matrix(shape)).renumbered()
@@ -75,22 +82,22 @@ class Ratings:
 
     @cached_property
     def listener_means(self) -> Floats:
-        """The mean of all ratings stands in for that of a listener who has none."""
+        """Each listener's mean rating, or the overall mean for a listener who has no ratings."""
         sizes = self.catalog.sizes
         sums = np.bincount(self.rated.listeners, self.rated.ratings, len(sizes))
         return np.where(sizes > 0, sums / sizes.clip(1), self.mean)
 
     def matrix(self, values: Floats) -> Matrix:
-        """Listeners × songs, with one of `values` for each rating. A stored 0 is a value too."""
+        """Return a matrix of listeners × songs from one value per rating. Zeros stay stored."""
         entries = self.catalog.entries
         return csr_array((values * 1.0, entries.indices, entries.indptr), shape=entries.shape)
 
     def take(self, which: Booleans) -> Self:
-        """Only some of the ratings. Listeners keep their numbers."""
+        """Return a copy with only the selected ratings. Listeners keep their numbers."""
         return self.of(self.catalog, self.rated.take(which), self.scales)
 
     def of_source(self, source: str) -> Self:
-        """Only this source's listeners."""
+        """Return a copy with only this source's listeners and their ratings."""
         theirs = np.flatnonzero(self.listeners.sources == source)
         rated = self.rated.take(np.isin(self.rated.listeners, theirs))
         rated = rated._replace(listeners=np.searchsorted(theirs, rated.listeners))
@@ -98,7 +105,7 @@ class Ratings:
         return self.of(catalog, rated, self.scales[theirs])
 
     def with_placeholders(self, listeners: Sequence[str], songs: Sequence[str] = ()) -> Self:
-        """With more listeners and songs, which have no ratings, after the others."""
+        """Return a copy with placeholder listeners and songs appended, which have no ratings."""
         old = self.catalog
         unknown = empty_matrix((len(old.genre_names), len(songs)))
         catalog = replace(
@@ -111,9 +118,10 @@ class Ratings:
         scales = np.vstack([self.scales, np.tile(scale, (len(listeners), 1))])
         return self.of(catalog, self.rated, scales)
 
-    with_strangers = with_placeholders  # Its released name.
+    with_strangers = with_placeholders  # An alias, kept because this name was released.
 
     def fingerprint(self) -> str:
+        """Return a short hash of the catalogue and the rating values."""
         digest = hashlib.sha256(self.catalog.fingerprint().encode())
         digest.update(self.rated.ratings.astype("<f8").tobytes())
         return digest.hexdigest()[:8]

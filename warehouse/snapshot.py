@@ -43,6 +43,8 @@ _RATINGS = {
 
 
 class Snapshot(NamedTuple):
+    """The catalogue and the ratings, as they were at the same moment."""
+
     catalog: Catalog
     ratings: Ratings
 
@@ -58,7 +60,7 @@ class Snapshot(NamedTuple):
 
 
 def take_snapshot(database: Database) -> Catalog:
-    """The playlists and songs."""
+    """Read the playlists and songs from the database."""
     with open_workspace() as workspace:
         with database.read() as connection:
             _pull(workspace, connection, _CATALOGUE)
@@ -66,7 +68,7 @@ def take_snapshot(database: Database) -> Catalog:
 
 
 def take_full_snapshot(database: Database) -> Snapshot:
-    """The playlists and songs, and the ratings of the same moment."""
+    """Read the playlists, songs and ratings from the database, in one transaction."""
     with open_workspace() as workspace:
         with database.read() as connection:
             _pull(workspace, connection, _CATALOGUE | _RATINGS)
@@ -75,7 +77,7 @@ def take_full_snapshot(database: Database) -> Snapshot:
 
 
 def _catalog(workspace: Workspace) -> Catalog:
-    """With its songs still in the order of their keys."""
+    """Build the catalogue from the copied tables, with its songs still in key order."""
     workspace.run("library_rule")
     workspace.run("extract/catalog")
     arrays = workspace.arrays
@@ -113,7 +115,7 @@ def _ratings(workspace: Workspace, catalog: Catalog) -> Ratings:
 
 
 def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
-    """For each song, the place of the first song that is a release of the same recording."""
+    """Return, for each song, the index of the first song with the same artist and base title."""
     first: dict[tuple[int, str], int] = {}
     recordings = np.arange(len(titles))
     for place in np.flatnonzero(artist_ids != NONE).tolist():
@@ -123,6 +125,7 @@ def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
 
 
 def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]) -> None:
+    """Copy these tables, the blocks in force and the playlist entries into the workspace."""
     for table, columns in tables.items():
         query = f"SELECT {', '.join(columns)} FROM {table}"
         if "id" in columns:
@@ -132,7 +135,7 @@ def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[s
     blocked = {"playlist_id": _ID, "song_id": _ID, "artist_id": _ID}
     query = f"SELECT {', '.join(blocked)} FROM blocks WHERE {in_force(connection)}"
     workspace.pull(connection, "blocks", blocked, query)
-    # Packed in SQL, the entries arrive three times faster than a row apiece.
+    # Reading each playlist's entries as one string is three times faster than a row per entry.
     pack = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
     workspace.pull_by_id(
         connection,

@@ -1,4 +1,4 @@
-"""Spread work over a Dask cluster. Workers compute, and never see the database."""
+"""Run work on a Dask cluster. The workers only compute, and never access the database."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -17,16 +17,17 @@ _PREFIX = "segue/"
 
 
 class Cluster:
-    """A `ParallelMap`."""
+    """A `ParallelMap` that runs on a Dask cluster."""
 
     def __init__(self, client: Client, address: str) -> None:
         self.client, self.address = client, address
         self.name = f"{_PREFIX}{client.id}"
 
     def __call__(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """`work`, with the model in it, goes once to each worker, also to one that joins later.
+        """Yield each item's result, in order.
 
-        Scattered data would be lost with the workers that hold it. A plugin is not.
+        `work`, which holds the model, is sent once to each worker, including any that joins later.
+        It is sent as a plugin, because scattered data would be lost with the workers that hold it.
         """
         with _talking_to(self.address):
             self.client.register_plugin(_Holder(work), self.name)
@@ -36,6 +37,7 @@ class Cluster:
                 yield self._result(future)
 
     def _result(self, future: "Future[bytes]") -> Any:
+        """Wait for a result for as long as the cluster has workers."""
         while True:
             with suppress(TimeoutError):
                 return pickle.loads(future.result(SECONDS_WITHOUT_WORKERS / 10))
@@ -44,6 +46,7 @@ class Cluster:
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
+    """Connect to the scheduler, remove models left by killed runs, and wait for a worker."""
     with _talking_to(address):
         client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     with client:
@@ -55,12 +58,13 @@ def connect(address: str) -> Iterator[Cluster]:
         try:
             yield cluster
         finally:
-            with suppress(Exception):  # What is left, the next run clears.
+            with suppress(Exception):  # If this fails, the next run removes the plugin.
                 client.unregister_worker_plugin(cluster.name)
 
 
 @contextmanager
 def _talking_to(address: str) -> Iterator[None]:
+    """Turn connection and worker failures into a `ClusterFailedError`."""
     try:
         yield
     except (OSError, KilledWorker, FutureCancelledError) as error:
@@ -76,11 +80,11 @@ class _Holder(WorkerPlugin):
 
 
 def _work_on(name: str, item: object) -> bytes:
-    """Pickled here, since Dask would send a dict's named tuples as plain ones."""
+    """Process one item. Pickle the result, since Dask sends a dict's named tuples as tuples."""
     return pickle.dumps(cast(_Holder, get_worker().plugins[name]).work(item))
 
 
 def _abandoned(dask_scheduler: Scheduler) -> list[str]:
-    """The models of runs that were killed."""
+    """Return the names of the plugins, each holding a model, that killed runs left behind."""
     ours = (name for name in dask_scheduler.worker_plugins if name.startswith(_PREFIX))
     return [name for name in ours if name.removeprefix(_PREFIX) not in dask_scheduler.clients]

@@ -1,9 +1,9 @@
-"""How a job says where it is."""
+"""The callback through which a job reports its progress."""
 
 from collections.abc import Callable
 
-Progress = Callable[[str, float], None]  # What is being done, and the share of it that is done.
+Progress = Callable[[str, float], None]  # Takes the current step and its completed fraction.
 
 
 def no_progress(doing: str, done: float) -> None:
-    """For callers that show none."""
+    """Ignore a progress report, for callers that do not show progress."""

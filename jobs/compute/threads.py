@@ -1,4 +1,4 @@
-"""Spread work over threads, or over whatever else can run it. The kernels release the GIL."""
+"""Run work in threads, or with another parallel map. Threads help, as kernels release the GIL."""
 
 import os
 from collections import deque
@@ -11,11 +11,11 @@ Result = TypeVar("Result")
 
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1)
-AHEAD = 16  # Items per thread: enough to keep them busy while the consumer writes.
+AHEAD = 16  # Items queued per thread, which keeps the threads busy while the consumer writes.
 
 
 class ParallelMap(Protocol):
-    """Like `map`: each item's result, in order, wherever it was worked out."""
+    """A function like `map`, which may work in parallel but yields the results in order."""
 
     def __call__(
         self, work: Callable[[Item], Result], items: Iterable[Item]
@@ -23,6 +23,7 @@ class ParallelMap(Protocol):
 
 
 def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield each item's result in order, computing them in a pool of threads."""
     pool = ThreadPoolExecutor(THREADS)
     try:
         for future in started_ahead((pool.submit(work, item) for item in items), AHEAD * THREADS):
@@ -32,7 +33,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
 
 
 def started_ahead(futures: Iterable[Item], ahead: int) -> Iterator[Item]:
-    """Draws only so far ahead of its consumer, so that few results wait in memory at a time."""
+    """Yield the futures in order, starting at most `ahead` early to limit results in memory."""
     pending: deque[Item] = deque()
     for future in futures:
         pending.append(future)
@@ -44,6 +45,7 @@ def started_ahead(futures: Iterable[Item], ahead: int) -> Iterator[Item]:
 def map_blocks(
     work: Callable[[slice], Result], rows: int, size: int, parallel_map: ParallelMap = in_threads
 ) -> Iterator[Result]:
+    """Call `work` on consecutive slices of up to `size` rows, and yield the results in order."""
     return parallel_map(
         work, (slice(start, min(start + size, rows)) for start in range(0, rows, size))
     )

@@ -1,4 +1,4 @@
-"""Where a job's work is done: here, or on the cluster that `run.dask` names."""
+"""Choose where a job's work runs: locally, or on the cluster that `run.dask` names."""
 
 from contextlib import AbstractContextManager, nullcontext
 
@@ -7,6 +7,7 @@ from warehouse.errors import BadInputError
 
 
 def workers(address: str | None, here: ParallelMap) -> AbstractContextManager[ParallelMap]:
+    """Return a context manager that gives the cluster at `address`, or `here` if there is none."""
     if not address:
         return nullcontext(here)
     try:

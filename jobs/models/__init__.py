@@ -1,4 +1,4 @@
-"""The models, by name. A new one is a file beside this one and a line below.
+"""The registry of models. To add one, put its file in this package and add a line below.
 
 A model from another package needs no line: its name is its import path, `package.module:Class`.
 """
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jobs.models.base import Parameters
 
-# Import paths, so that a command that runs no model never waits for Numba.
+# These are import paths, so that a command that runs no model does not wait for Numba to load.
 MODELS = {
     "noisy_bayes": "jobs.models.noisy_bayes:NoisyBayes",
     "bayes": "jobs.models.bayes:Bayes",
@@ -30,9 +30,11 @@ RATING_MODELS = {
     "content": MODELS["content"],
 }
 ALL_MODELS = MODELS | RATING_MODELS
-BASELINES = ("playlist_knn", "rp3beta", "als")  # For comparisons: a night runs them only by name.
+# These are for comparisons. The nightly run includes one only if it is asked for by name.
+BASELINES = ("playlist_knn", "rp3beta", "als")
 
 
 def model_class(name: str) -> "type[Parameters]":
+    """Import and return the class for a registered name or an import path."""
     found: type[Parameters] = resolve_name(ALL_MODELS.get(name, name))
     return found

@@ -1,7 +1,11 @@
-"""Alternating least squares for implicit feedback (Hu, Koren and Volinsky 2008), by `implicit`.
+"""Alternating least squares for implicit feedback (Hu, Koren and Volinsky 2008), using `implicit`.
 
-The songs' factors Y and the playlists' minimise Σ c · (X − u · y)² + regularisation · ‖factors‖²,
-where c is `confidence` for an entry and 1 elsewhere. A query is solved for as one more playlist.
+The song factors y and the playlist factors u minimise
+
+    Σ c · (X − u · y)² + regularisation · ‖factors‖²
+
+where X is 1 for an entry and 0 elsewhere, and c is `confidence` for an entry and 1 elsewhere. A
+query's factors are solved for as if it were one more playlist.
 """
 
 from typing import Annotated
@@ -64,7 +68,7 @@ class AlsScorer(FactorScorer):
         return tastes
 
     def _solve(self, cues: Floats) -> Floats:
-        """As a system of one equation per cue or per factor, whichever is smaller."""
+        """Find a query's factors, with an equation per cue or per factor, whichever is fewer."""
         spread, extra = self.inverse @ cues.T, self.confidence - 1
         if len(cues) < len(spread):
             system = np.eye(len(cues)) + extra * cues @ spread

@@ -1,4 +1,7 @@
-"""What a model is: validated parameters that `fit` turns into a scorer."""
+"""The base classes of models. A model is a set of parameters that `fit` turns into a scorer.
+
+Songs and playlists are referred to by their numbers in the `Catalog`, not by database ids.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -13,19 +16,29 @@ from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix,
 
 @dataclass(frozen=True)
 class Queries:
-    """A batch of cue sets."""
+    """A batch of queries. Each gives some songs, its cues, and asks for more like them.
 
-    cues: Matrix  # Queries × songs, binary.
-    own: Integers  # The stored playlist whose songs the cues are, or NONE. It is no evidence.
-    names: Texts  # The playlist's name, or "".
+        cues   A binary matrix of queries × songs, with a one for each cue.
+        own    For each query, the number of the stored playlist that its cues come from, or NONE.
+               A model should not use that playlist as evidence for the query.
+        names  For each query, the name of the playlist, or "".
+
+    Indexing with a slice or an array of rows gives a smaller batch.
+    """
+
+    cues: Matrix
+    own: Integers
+    names: Texts
 
     @classmethod
     def of_cues(cls, cues: Matrix, names: Texts | None = None) -> Self:
+        """Return a query for each row of `cues`. None of them belongs to a stored playlist."""
         rows = cues.shape[0]
         return cls(cues, np.full(rows, NONE), np.full(rows, "", object) if names is None else names)
 
     @classmethod
     def of_playlists(cls, catalog: Catalog) -> Self:
+        """Return a query for each playlist and library, with all its songs as the cues."""
         return cls(catalog.holdings, np.arange(len(catalog.playlists)), catalog.playlists.names)
 
     def __len__(self) -> int:
@@ -36,23 +49,30 @@ class Queries:
 
     @property
     def counts(self) -> Integers:
-        """n: how many cues each query has."""
+        """The number of cues in each query, which the formulas call n."""
         return np.diff(self.cues.indptr)
 
     def own_matrix(self, playlists: int) -> Matrix:
-        """Queries × playlists, with a one where the playlist is the query's own."""
+        """Return a matrix of queries × playlists, with a one at each query's own playlist."""
         return one_per_row(self.own, playlists)
 
 
 class Lists(NamedTuple):
-    """A list per query, best first. A short list ends in NONE."""
+    """A list of recommended songs for each query, best first. Each array has a row per query.
+
+    songs       The songs' numbers. A short list is padded with NONE.
+    scores      The songs' scores. It is NaN for a song that the ranker added to fill the list.
+    from_model  False where the cues gave no evidence for the song. Its origin is then
+                reported as `fallback`.
+    """
 
     songs: Integers
-    scores: Floats  # NaN for a song that only fills the list.
-    from_model: Booleans  # False where the cues gave no evidence for the song: origin `fallback`.
+    scores: Floats
+    from_model: Booleans
 
     @classmethod
     def joined(cls, blocks: Iterable["Lists"]) -> "Lists":
+        """Concatenate the lists of consecutive batches of queries."""
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -60,50 +80,74 @@ Kind = Literal["cue", "word", "playlist", "artist", "genre", "popularity"]
 
 
 class Parts(NamedTuple):
-    """What some things of one kind add to a score.
+    """The contributions that things of one kind, such as cues or playlists, make to a score.
 
-    A score has two accounts, each complete: by what was asked (cues and words), and by what links
-    that to the song (the other kinds).
+        kind     What the things are.
+        which    Their numbers in the catalogue, or the words themselves if the kind is "word".
+        amounts  How much each one adds to the score.
+
+    An explanation can break a score down in two ways: by what the query gave (cues and words), and
+    by what links the query to the song (the other kinds). Each breakdown that it gives must add up
+    to the whole score.
     """
 
     kind: Kind
-    which: Integers | Texts  # Numbers in the catalogue, or words.
+    which: Integers | Texts
     amounts: Floats
 
 
 class Scorer(ABC):
-    """A fitted model. Threads share it, so its methods change nothing."""
+    """A fitted model, which scores songs for queries.
+
+    A subclass must write `top` and `score`, which must agree, and may write `explain`. Threads
+    share one scorer, so these methods must not modify it. `ProductScorer`, `CellScorer` and
+    `FactorScorer`, in `jobs.models.parts`, supply `top` and `score` for common kinds of model.
+    """
 
     @abstractmethod
     def top(self, queries: Queries, n: int) -> Lists:
-        """Up to n songs per query, by score and then number, without the cues.
+        """Return the n best songs for each query, excluding its cues.
 
-        Songs for which the model has nothing to say are left out; the ranker fills the list.
+        Order them by falling score, and break ties by the lower song number. Leave out songs that
+        the model has no score for, and pad with NONE: the ranker fills those places.
         """
 
     @abstractmethod
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        """The scores of a row of songs per query. The score of a cue means nothing."""
+        """Return the scores of `candidates`, which has a row of song numbers for each query.
+
+        The result has the same shape. The score of a query's own cue is undefined.
+        """
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
-        """Where one query's score for a song comes from. Nothing, for a score that is no sum."""
+        """Break down the song's score for a batch of one query. See `Parts`.
+
+        The default is an empty list, which suits a model whose score is not a sum.
+        """
         return []
 
 
 class Grid:
-    """In a parameter's annotation: the values that tuning tries, besides the default."""
+    """The values that tuning tries for a parameter, besides its default.
+
+    neighbours: Annotated[int, Grid(10, 50)] = 20
+    """
 
     def __init__(self, *values: object) -> None:
         self.values = values
 
 
 class Parameters(BaseModel):
-    """Each field is a parameter: configuration, `--set`, validation and tuning derive from it."""
+    """The parameters of a model, as an immutable pydantic model with a field for each.
+
+    The config file, `--set`, validation and tuning all derive from the fields.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def grid(cls) -> dict[str, list[object]]:
+        """Return the values to try for each parameter that has a `Grid`, default first."""
         return {
             name: list(dict.fromkeys([field.default, *note.values]))
             for name, field in cls.model_fields.items()
@@ -112,26 +156,40 @@ class Parameters(BaseModel):
         }
 
     def has_material(self, catalog: Catalog) -> bool:
-        """Whether the catalogue holds what this model learns from. If not, a night skips it."""
+        """Return whether the catalogue has the data that this model learns from.
+
+        If it does not, the nightly run skips the model.
+        """
         return True
 
 
 class Model(Parameters, ABC):
-    """A model for playlists."""
+    """A model that recommends songs for playlists.
+
+    A subclass declares its parameters as fields, and must write `fit`.
+    """
 
     @abstractmethod
-    def fit(self, catalog: Catalog) -> Scorer: ...
+    def fit(self, catalog: Catalog) -> Scorer:
+        """Learn from the catalogue, without modifying it, and return a scorer.
+
+        Two fits on the same data must give the same scores, so fix the seed of any random draws.
+        """
 
 
 class FactorModel(Model):
-    """Its fit is slow, and all that comes of it is the songs' factors. So a night stores them."""
+    """A model whose slow fit produces only song factors, which the nightly run stores for reuse.
+
+    A subclass must write `song_factors` and `scorer`, instead of `fit`.
+    """
 
     @abstractmethod
     def song_factors(self, catalog: Catalog) -> Floats:
-        """Songs × factors, in float32."""
+        """Learn and return the factors, as a float32 array of songs × factors."""
 
     @abstractmethod
-    def scorer(self, song_factors: Floats) -> Scorer: ...
+    def scorer(self, song_factors: Floats) -> Scorer:
+        """Return a scorer for these factors, which may be newly learned or stored."""
 
     def fit(self, catalog: Catalog) -> Scorer:
         return self.scorer(self.song_factors(catalog))

@@ -44,12 +44,18 @@ class Bayes(Model):
 
 
 class Posterior(NamedTuple):
-    """A song's score is its mass from playlists + its group's + `constant` · its constant."""
+    """The posterior mass for a batch of queries. The first three parts make up a song's score.
 
-    by_playlists: Matrix  # Queries × songs.
-    by_genres: Floats  # Queries × groups.
+    by_playlists   The mass from playlists, as queries × songs.
+    by_genres      The mass from genres, as queries × groups of songs with the same genres.
+    constant       For each query, the factor by which to multiply the song's constant.
+    by_hypothesis  The mass of each hypothesis without the constant, as queries × hypotheses.
+    """
+
+    by_playlists: Matrix
+    by_genres: Floats
     constant: Floats
-    by_hypothesis: Matrix  # Queries × hypotheses, without the constant.
+    by_hypothesis: Matrix
 
 
 class BayesScorer(Scorer):
@@ -87,7 +93,7 @@ class BayesScorer(Scorer):
         return scores.clip(max=1)
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
-        """Every consistent hypothesis holds every cue, so no cue counts for more than another."""
+        """Break the score down by hypothesis, not by cue: each consistent one holds every cue."""
         posterior, playlists = self._posterior(query), self.entries.shape[0]
         mass = posterior.by_hypothesis
         genres, by_genre = terms(mass[:, playlists:], self.genre_songs.T.tocsr(), song)
@@ -112,7 +118,7 @@ class BayesScorer(Scorer):
         log_mass = self.log_prior[hypotheses] - exponent[rows] * np.log(self.sizes[hypotheses])
         log_mass += _log(1 - self.model.epsilon) - self.log_scale
 
-        # Leave the logs at each query's largest term, so that nothing that matters underflows.
+        # Subtract each query's largest log term before exp, so that only negligible ones underflow.
         own = np.where(queries.own == NONE, 0, self.hypothesis_constant[queries.own])
         others = np.where(n > 0, self.total_constant - own, 0).clip(0)
         peak = _log(others)
@@ -133,7 +139,7 @@ class BayesScorer(Scorer):
         )
 
     def _consistent(self, cues: Matrix, own: Integers) -> Matrix:
-        """Queries × hypotheses: those that hold every cue. Without cues, none do."""
+        """Return queries × hypotheses, marking those that hold every cue, if there are any cues."""
         n = np.diff(cues.indptr)
         is_rarest = np.arange(cues.nnz) == cues.indptr[1:][row_of_each_cell(cues)] - 1
         playlists = with_values(cues, is_rarest * 1.0).copy()
@@ -149,7 +155,10 @@ class BayesScorer(Scorer):
 
 
 def _largest_genres(catalog: Catalog, count: int) -> tuple[Integers, Matrix]:
-    """Their numbers, and their songs that are in some playlist. Equal sizes go by name."""
+    """Return the numbers of the largest genres, and a matrix of their songs.
+
+    Only songs that are in some playlist count. Genres of equal size are ordered by name.
+    """
     genres = csr_array(catalog.genres.multiply(catalog.popularity[np.newaxis] > 0))
     genres.eliminate_zeros()
     sizes = np.diff(genres.indptr)
@@ -158,7 +167,7 @@ def _largest_genres(catalog: Catalog, count: int) -> tuple[Integers, Matrix]:
 
 
 def _log_prior(model: Bayes, sizes: Integers, genres: int) -> Floats:
-    """The playlists' priors, then the genres'."""
+    """Return the log priors of the playlists, followed by those of the genres."""
     genre_weight = model.genre_weight if genres else 0
     erlang = _log(sizes * 1.0) - sizes / model.sigma
     playlists = erlang - _finite(np.logaddexp.reduce(erlang)) + _log(1 - genre_weight)
@@ -171,13 +180,13 @@ def _log(value: Floats | float) -> Floats:
 
 
 def _finite(log: Floats) -> Floats:
-    """A log to divide by: where there is no mass at all, any will do."""
+    """Replace the log of zero mass by 0, so that it is safe to normalise by."""
     return np.where(np.isfinite(log), log, 0)
 
 
 @kernel
 def _holds_all(entries: Rows, candidates: Rows, cues: Rows) -> Booleans:
-    """For each query's candidate playlists, whether they hold all of its cues."""
+    """Return whether each candidate playlist of each query holds all of that query's cues."""
     holds = np.zeros(len(candidates.columns), np.bool_)
     for row in range(len(cues.starts) - 1):
         for i in range(candidates.starts[row], candidates.starts[row + 1]):

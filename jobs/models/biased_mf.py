@@ -39,7 +39,7 @@ class BiasedMfPredictor(Predictor):
 
     def __init__(self, model: BiasedMf, ratings: Ratings) -> None:
         super().__init__(ratings)
-        # In units of the ratings' spread, so that the same penalties suit any scale.
+        # Divide by the standard deviation, so that the same penalties suit any rating scale.
         self.spread = float(ratings.rated.ratings.std()) or 1
         by_listener = ratings.matrix((ratings.rated.ratings - ratings.mean) / self.spread)
         by_song = by_listener.T.tocsr()
@@ -60,6 +60,7 @@ class BiasedMfPredictor(Predictor):
 
 
 def _best_rows(matrix: Matrix, fixed: Floats, penalties: Floats) -> Floats:
+    """Solve a ridge regression for each row's bias and factors, with the other side held fixed."""
     starts, columns = rows_of(matrix)
 
     def block(rows: slice) -> Floats:
@@ -88,6 +89,7 @@ def _normal_equations(matrix: Rows, values: Floats, fixed: Floats) -> tuple[Floa
 
 @kernel
 def _offsets(left: Floats, right: Floats, rows: Integers, columns: Integers) -> Floats:
+    """Return the two biases plus the dot product of the factors, for each pair of rows."""
     offsets = np.empty(len(rows))
     for i in range(len(rows)):
         total = left[rows[i], 0] + right[columns[i], 0]

@@ -1,6 +1,7 @@
 """The baseline for ratings: estimate(u, s) = the mean rating + bias(u) + bias(s).
 
-A bias is the sum of what the rest leaves unexplained, over the number of ratings + a damping.
+Each bias is the sum of the residuals that the other terms leave, divided by the number of ratings
+plus a damping constant.
 """
 
 from typing import Annotated

@@ -29,7 +29,7 @@ def check_layout(what: str, matrix: Any, shape: Shape) -> None:
 
 
 def check_matrix(what: str, matrix: Any, shape: Shape) -> Matrix:
-    """Return the matrix if it has that layout, sound indices, and finite values from 0 up."""
+    """Check the layout, the indices, and that all values are finite and ≥ 0. Return the matrix."""
     check_layout(what, matrix, shape)
     columns, starts = matrix.indices, matrix.indptr
     rows_are_sound = (
@@ -47,14 +47,14 @@ def check_matrix(what: str, matrix: Any, shape: Shape) -> Matrix:
 
 
 def check_array(what: str, array: Any, shape: Shape, holds: str = "numbers") -> None:
-    """`holds` is "numbers", "integers" or "booleans"."""
+    """Check an array's shape, and that it `holds` "numbers", "integers" or "booleans"."""
     if not isinstance(array, np.ndarray):
         raise BrokenModelError(f"{what} must be a NumPy array, but is a {type(array).__name__}.")
     _check_shape_and_type(what, array, shape, holds)
 
 
 def check_top(what: str, lists: Any, queries: int, songs: int) -> None:
-    """Check the result of `Scorer.top` for so many queries, in a catalogue of so many songs."""
+    """Check the result of `Scorer.top`, given the numbers of queries and of songs."""
     if not isinstance(lists, Lists):
         raise BrokenModelError(f"{what} must return Lists, but gave a {type(lists).__name__}.")
     check_array(f"The songs from {what}", lists.songs, (queries, None), "integers")
@@ -66,7 +66,7 @@ def check_top(what: str, lists: Any, queries: int, songs: int) -> None:
 
 
 def check_numbers(what: str, numbers: Any, count: int) -> None:
-    """Check that each is the number of one of `count` things, or else NONE."""
+    """Check that each number is from 0 to `count` − 1, or is NONE."""
     if not _is_within(numbers, NONE, count):
         raise BrokenModelError(
             f"{what} must be numbers from 0 to {count - 1:,}, or {NONE} for none."
@@ -88,5 +88,5 @@ def _check_shape_and_type(what: str, values: Any, shape: Shape, holds: str) -> N
 
 
 def _is_within(values: Any, low: float, beyond: float) -> bool:
-    """False also if any value is NaN."""
+    """Return whether low ≤ value < beyond for every value. A NaN makes this false."""
     return not values.size or bool(values.min() >= low and values.max() < beyond)

@@ -1,4 +1,4 @@
-"""Content-based: songs are alike by their artist and genres, so one that nobody uses can be found.
+"""A content-based model. It compares artists and genres, so it can find songs in no playlist.
 
 alike(s, y)    = artist_weight · [the same artist] + (1 − artist_weight) · cosine of their genres
 score(y)       = the mean of alike(s, y) over the cues s
@@ -36,7 +36,7 @@ class Content(Model, RatingModel):
         return ContentPredictor(self, ratings)
 
     def traits(self, catalog: Catalog) -> tuple[Matrix, Matrix]:
-        """Songs × artists and songs × genres, such that alike is the sum of their products."""
+        """Return matrices A (songs × artists) and G (songs × genres), with alike = A·Aᵀ + G·Gᵀ."""
         genres = catalog.genres.T.tocsr()
         counts = np.diff(genres.indptr)[row_of_each_cell(genres)]
         return (
@@ -73,13 +73,14 @@ class ContentScorer(Scorer):
         return [Parts("cue", cues, by_cue), *parts]
 
     def _sums(self, queries: Queries) -> tuple[Matrix, Floats]:
+        """Return the artist part of the scores, by song, and the genre part, by group of songs."""
         cues = with_values(queries.cues, 1 / queries.counts[row_of_each_cell(queries.cues)])
         by_group = (cues @ self.genres @ self.groups.genres).toarray()
         return cues @ self.artists @ self.artist_songs, by_group
 
 
 class ContentPredictor(Predictor):
-    """It declines where nothing that the listener rated is alike, and falls back on their mean."""
+    """A predictor that falls back on the listener's mean if they rated no similar song."""
 
     def __init__(self, model: Content, ratings: Ratings) -> None:
         super().__init__(ratings)
@@ -108,7 +109,7 @@ def _dots(
     right_values: Floats,
     width: int,
 ) -> Floats:
-    """left[rows[i]] · right[columns[i]], for every i. `order` sorts the rows."""
+    """Return left[rows[i]] · right[columns[i]] for every i. `order` must sort `rows`."""
     dots, dense = np.zeros(len(rows)), np.zeros(width)
     held, start, stop = NONE, 0, 0
     for i in order:

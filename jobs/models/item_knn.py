@@ -1,6 +1,6 @@
 """Item-based collaborative filtering (the paper's equation 3).
 
-similarity(s, y) = playlists that hold both / √(pop(s) · pop(y))
+similarity(s, y) = the number of playlists that hold both / √(pop(s) · pop(y))
 score(y)         = the mean of y's similarities to the n cues, or of the `neighbours` highest
 """
 
@@ -39,7 +39,7 @@ class ItemKnn(Model):
 
 
 class AllSimilaritiesScorer(ProductScorer):
-    """Goes from the cues through their playlists, as all similarities would not fit in memory."""
+    """A scorer that goes through the cues' playlists, to avoid storing all similarities."""
 
     rows_are = "playlist"
 
@@ -54,6 +54,8 @@ class AllSimilaritiesScorer(ProductScorer):
 
 
 class ClosestCuesScorer(CellScorer):
+    """A scorer that averages only a song's `neighbours` highest similarities to the cues."""
+
     def __init__(self, catalog: Catalog, kept: Matrix | None, neighbours: int) -> None:
         self.catalog = catalog
         self.kept = kept
@@ -85,7 +87,7 @@ class ClosestCuesScorer(CellScorer):
 
 
 def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
-    """These songs' similarities to all songs."""
+    """Return the similarities of these songs to all songs."""
     together = catalog.postings[songs] @ catalog.entries
     norms = catalog.popularity[songs[row_of_each_cell(together)]]
     return with_values(
@@ -95,6 +97,7 @@ def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
 
 @reusable
 def _most_similar(catalog: Catalog, keep: int) -> Matrix:
+    """Return a matrix of songs × songs with each song's `keep` highest similarities."""
     postings, norms = catalog.postings, catalog.popularity.clip(1).astype(np.float64)
 
     def nearest(rows: slice, themselves: Matrix) -> tuple[Integers, Floats]:
@@ -110,7 +113,7 @@ def _most_similar(catalog: Catalog, keep: int) -> Matrix:
 def _sum_highest(
     cues: Rows, similar: Rows, values: Floats, width: int, k: int
 ) -> tuple[Floats, Integers, Integers]:
-    """For each query and song, the sum of its k highest similarities: the arrays of a matrix."""
+    """Sum each song's k highest similarities to each query's cues. Return a CSR matrix's arrays."""
     highest = np.zeros((width, k))
     songs, sums, starts = [0][:0], [0.0][:0], np.zeros(len(cues.starts), np.int64)
     for row in range(len(starts) - 1):

@@ -3,8 +3,9 @@
     W, H     = a minimum of ½‖X − WH‖², found by coordinate descent
     score(y) = ((x · Hᵀ) · H)[y]
 
-The objective leaves the scale of each factor open, and the score depends on it. Ours gives each
-row of H length 1, which makes Hᵀ·H nearly a projection.
+X is the matrix of playlists × songs, and x is a query's row of cues. The objective does not fix
+the scale of each factor, but the score depends on it. Here each row of H is scaled to length 1,
+which makes Hᵀ·H nearly a projection.
 """
 
 from typing import Annotated
@@ -22,9 +23,10 @@ from warehouse.catalog import Catalog, Floats, Matrix
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _TAIL_CANDIDATES = 1000
 _ENTRIES_AHEAD, _FLOATS_PER_LINE = 6, 16
-_EXPLAINED = 1e-6  # What rounding leaves of a song that the anchors span.
-_OVERSHOOT = np.float32(1.5)  # Any step below 2 descends, and this needs fewer sweeps than 1.
-_NEGLIGIBLE = np.float32(1e-12)  # Smaller values would go on to denormals, which are slow.
+_EXPLAINED = 1e-6  # A song with no more residual than this is already spanned by the anchors.
+# Over-relaxation: any multiple below 2 lowers the objective, and 1.5 needs fewer sweeps than 1.
+_OVERSHOOT = np.float32(1.5)
+_NEGLIGIBLE = np.float32(1e-12)  # Smaller values would decay into denormals, which are slow.
 
 
 class Nmf(FactorModel):
@@ -43,7 +45,7 @@ class Nmf(FactorModel):
         return NmfScorer(song_factors)
 
     def factorise(self, catalog: Catalog) -> tuple[Floats, Floats]:
-        """W and Hᵀ: a row of factors per playlist, and a row per song."""
+        """Return W and Hᵀ, which have a row of factors for each playlist and for each song."""
         playlists = np.zeros((len(catalog.playlists), self.factors), np.float32)
         songs = np.zeros((len(catalog.songs), self.factors), np.float32)
         anchors = _anchors(catalog, self.factors)
@@ -62,7 +64,7 @@ class Nmf(FactorModel):
 
 class NmfScorer(FactorScorer):
     def tastes(self, queries: Queries) -> Floats:
-        """x · Hᵀ."""
+        """Return x · Hᵀ, the sum of the factors of each query's cues."""
         return queries.cues.astype(np.float32) @ self.song_factors
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
@@ -71,18 +73,18 @@ class NmfScorer(FactorScorer):
 
 
 def _anchors(catalog: Catalog, factors: int) -> list[int]:
-    """A song to start each factor from: in turn, the one that explains most of what is left.
+    """Choose a song to initialise each factor, greedily taking the one that explains most residual.
 
-    The choice is among the most popular songs and an even sample of the tail, in which each song
-    also stands for those skipped before it. It costs a fraction of a start from the SVD.
+    The choice is among the most popular songs and an even sample of the rest, in which each song is
+    weighted to stand for those skipped before it. This is much cheaper than starting from an SVD.
     """
     entries = catalog.popularity.cumsum()
     tail = np.searchsorted(entries, np.linspace(0, entries[-1], _TAIL_CANDIDATES))
     songs = np.union1d(np.arange(min(3 * factors, len(entries))), tail)
     stands_for = np.diff(songs, prepend=-1)
     gram = (catalog.postings[songs] @ catalog.postings[songs].T).toarray()
-    # What is left of `gram` is never built: it is gram − takenᵀ · taken. `own` is its diagonal, and
-    # `squares` its rows' weighted sums of squares. einsum, unlike BLAS, sums in one order.
+    # The residual, gram − takenᵀ · taken, is never built. `own` is its diagonal, and `squares` has
+    # its rows' weighted sums of squares. Unlike BLAS, einsum always sums in the same order.
     own, squares = gram.diagonal().copy(), np.einsum("ij,ij,j->i", gram, gram, stands_for * 1.0)
     taken = np.empty((0, len(songs)))
     anchors: list[int] = []
@@ -123,7 +125,7 @@ def _sweep(
 def _descend(
     matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats
 ) -> tuple[Floats, float]:
-    """Step along each factor of each row in turn. Most factors are and stay 0, at no cost."""
+    """Take a coordinate descent step for each factor of each row, skipping the many that stay 0."""
     width = factors.shape[1]
     gram = np.zeros((width, width), np.float32)
     gradient, gain = np.empty(width, np.float32), 0.0
@@ -147,7 +149,7 @@ def _descend(
             if old == 0 and gradient[f] >= 0:
                 continue
             new = old - _OVERSHOOT * gradient[f] / fixed_gram[f, f]
-            if new < _NEGLIGIBLE or fixed_gram[f, f] == 0:  # The other side has dropped the factor.
+            if new < _NEGLIGIBLE or fixed_gram[f, f] == 0:  # The factor is all 0 in `fixed`.
                 new = np.float32(0)
             factors[row, f] = new
             gain -= (new - old) * (gradient[f] + (new - old) * fixed_gram[f, f] / 2)

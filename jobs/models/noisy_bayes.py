@@ -10,8 +10,8 @@ For a song or artist f with c entries in playlist h and pop(f) in all, out of N 
     artists(y)   = pop(y) / pop(y's artist) · Σ over that artist's cues s of 1 / (1 + pop(s)) / n
     score(y)     ∝ playlists(y) + artist_songs · artists(y)
 
-`scale` brings the mean fit of an entry to `typical_fit`. With the four extras at 0, it is 1, and
-only shared songs count.
+`scale` brings the mean fit of an entry to `typical_fit`, or is 1 if that is 0. If
+`artist_evidence`, `artist_songs` and `name_evidence` are 0, only shared songs count.
 """
 
 from typing import Annotated
@@ -50,7 +50,11 @@ class NoisyBayes(Model):
 
 
 class NoisyBayesScorer(ProductScorer):
-    """Clues are songs, then artists, then words. Hypotheses are playlists, then artists."""
+    """A scorer that weighs hypotheses by the clues in a query.
+
+    The clues are the rows of `evidence`: first songs, then artists, then words. The hypotheses are
+    the rows of `matrix`: first playlists, then artists.
+    """
 
     def __init__(self, model: NoisyBayes, catalog: Catalog) -> None:
         self.model = model
@@ -82,7 +86,7 @@ class NoisyBayesScorer(ProductScorer):
             queries.own_matrix(self.playlists),
         )
         power = self.model.sharpness * self.scale * evidence / np.sqrt(n)[:, np.newaxis]
-        # exp(power) − 1, divided by exp(the highest power) so that it cannot overflow.
+        # This is exp(power) − 1, divided by exp(the highest power) so that it cannot overflow.
         weight = np.exp(power - power[:, :1]) * -np.expm1(-power)
         total = weight.sum(axis=1, keepdims=True)
         playlists = as_matrix(heaviest, weight / np.where(total > 0, total, 1), self.playlists)
@@ -94,7 +98,7 @@ class NoisyBayesScorer(ProductScorer):
         return both
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
-        """A playlist's part goes to the cues and words in proportion to their evidence for it."""
+        """Split each playlist's part among the cues and words, by their evidence for it."""
         hypotheses, amounts = terms(self.weights(query), self.matrix, song)
         is_artist = hypotheses >= self.playlists
         playlists = Parts("playlist", hypotheses[~is_artist], amounts[~is_artist])
@@ -103,7 +107,7 @@ class NoisyBayesScorer(ProductScorer):
 
         clues, cues = self._clues(query), query.cues.indices
         evidence = self.evidence[clues.indices][:, hypotheses[~is_artist]]
-        by_clue = np.zeros(clues.shape[1])  # For an artist, what goes to each of its cues.
+        by_clue = np.zeros(clues.shape[1])  # An artist's value is the amount for each of its cues.
         by_clue[clues.indices] = evidence @ (playlists.amounts / (clues.data @ evidence))
         by_song, by_artist, by_word = np.split(by_clue, np.cumsum(self.artist_of.shape))
         leanings = self.leanings[cues][:, numbers]
@@ -117,7 +121,7 @@ class NoisyBayesScorer(ProductScorer):
         ]
 
     def _clues(self, queries: Queries) -> Matrix:
-        """How often each query has each song, artist and word."""
+        """Return how often each query has each song, artist and word."""
         kinds = [
             queries.cues,
             queries.cues @ self.artist_of,
@@ -127,14 +131,15 @@ class NoisyBayesScorer(ProductScorer):
 
 
 def _fit(counts: Matrix, catalog: Catalog, noise: float) -> Matrix:
-    # The ratio is taken of whole numbers, so that equal ratios give exactly equal evidence.
+    """Return fit(f, h) from `counts`, a matrix of songs × playlists or artists × playlists."""
+    # Divide whole numbers first, so that equal ratios give exactly equal evidence.
     products = catalog.sizes[counts.indices] * counts.sum(axis=1)[row_of_each_cell(counts)]
     odds = (1 - noise) / noise * catalog.entries.nnz / (products / counts.data)
     return with_values(counts, np.log1p(odds))
 
 
 def _rarity(words: Matrix, catalog: Catalog) -> Matrix:
-    """Words × playlists with songs: log(1 / the share of those whose name has the word)."""
+    """Return words × playlists, with log(1 / the word's share of nonempty playlists' names)."""
     has_songs = catalog.sizes > 0
     holders = with_values(words, has_songs[row_of_each_cell(words)] * 1.0).T.tocsr()
     holders.eliminate_zeros()
@@ -143,6 +148,7 @@ def _rarity(words: Matrix, catalog: Catalog) -> Matrix:
 
 
 def _shares(matrix: Matrix) -> Matrix:
+    """Divide each row of counts by its sum."""
     return with_values(matrix, matrix.data / matrix.sum(axis=1).clip(1)[row_of_each_cell(matrix)])
 
 

@@ -1,6 +1,6 @@
 """Nearest playlists by cosine, the strongest simple baseline in published comparisons.
 
-similarity(h) = the cues that h holds / √(n · |h|)
+similarity(h) = the number of cues that h holds / √(n · |h|)
 score(y)      = the sum of the similarities of the `neighbours` nearest playlists that hold y
 """
 

@@ -1,4 +1,4 @@
-"""The baseline: score(y) = pop(y), whatever the cues."""
+"""The popularity baseline, which ignores the cues: score(y) = pop(y)."""
 
 import numpy as np
 

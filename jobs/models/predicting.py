@@ -1,4 +1,4 @@
-"""What a model of ratings is: parameters that `fit_ratings` turns into a predictor."""
+"""The base classes of rating models: parameters that `fit_ratings` turns into a predictor."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -16,27 +16,47 @@ _PREDICTIONS_AT_ONCE = 2_000_000
 
 
 class Predictions(NamedTuple):
-    estimates: Floats  # Not cut to the scale, so that the best songs do not tie at its top.
-    personal: Booleans  # False where the model declined, and the estimate is its fallback.
-    similarities: int = 0  # How many it computed.
-    neighbours: Integers | None = None  # How many ratings each estimate combines.
+    """Estimated ratings. Each array has one value for each pair of a listener and a song.
+
+    estimates     The ratings. They are not clipped to the rating scale, because the best songs
+                  would then tie at its maximum.
+    personal      False where the model had too little data, and gave a fallback estimate.
+    similarities  How many similarities the model computed in all, if it uses any.
+    neighbours    How many neighbours' ratings each estimate combines, if the model uses any.
+    """
+
+    estimates: Floats
+    personal: Booleans
+    similarities: int = 0
+    neighbours: Integers | None = None
 
 
 class Predictor(Scorer):
-    """A fitted model of ratings. As a scorer, it answers queries whose `own` is a listener."""
+    """A fitted rating model.
+
+    A subclass must write `predict`, and may override `listable`. If it has its own `__init__`, that
+    must call this one. `top` and `score` are derived from `predict`. They take each query's `own`
+    to be the number of a listener.
+
+        ratings     The ratings that the model was fitted on.
+        candidates  `top` considers only the songs numbered below this. By default these are the
+                    songs that have a rating, since songs are numbered by falling popularity.
+    """
 
     def __init__(self, ratings: Ratings) -> None:
         self.ratings = ratings
-        self.candidates = int(np.count_nonzero(ratings.catalog.popularity))  # Songs 0, 1, 2, ...
+        self.candidates = int(np.count_nonzero(ratings.catalog.popularity))
 
     @abstractmethod
     def predict(self, listeners: Integers, songs: Integers) -> Predictions:
-        """An estimate for each pair of a listener and a song."""
+        """Estimate the rating that `listeners[i]` would give to `songs[i]`, for every i."""
 
     def listable(self, predictions: Predictions) -> Booleans:
+        """Return which predictions may be recommended. By default, the personal ones may."""
         return predictions.personal
 
     def on_scale(self, estimates: Floats, listeners: Integers) -> Floats:
+        """Clip each estimate to its listener's rating scale."""
         scales = self.ratings.scales[listeners]
         return estimates.clip(scales[..., 0], scales[..., 1])
 
@@ -62,16 +82,21 @@ class Predictor(Scorer):
 
 
 class RatingModel(Parameters, ABC):
-    """A model for listeners."""
+    """A model that predicts listeners' ratings of songs.
+
+    A subclass declares its parameters as fields, and must write `fit_ratings`.
+    """
 
     @abstractmethod
-    def fit_ratings(self, ratings: Ratings) -> Predictor: ...
+    def fit_ratings(self, ratings: Ratings) -> Predictor:
+        """Learn from the ratings, without modifying them, and return a predictor."""
 
 
 @kernel
 def _keep_best(
     rows: Integers, columns: Integers, values: Floats, top_columns: Integers, top_values: Floats
 ) -> None:
+    """Fill each row's heap with its highest values and their columns, and sort it."""
     for i in range(len(rows)):
         if values[i] >= top_values[rows[i], 0]:
             offer(top_columns[rows[i]], top_values[rows[i]], columns[i], values[i])

@@ -53,14 +53,14 @@ class PrototypeScorer(Scorer):
         return self._score((share > 0.5) * 1.0 if self.model.majority else share)
 
     def _holders(self, queries: Queries) -> Matrix:
-        """Queries × playlists: a one for each other playlist that holds a cue."""
+        """Return queries × playlists, marking those that hold a cue, except the query's own."""
         holders = queries.cues @ self.postings
         holders.data = (holders.indices != queries.own[row_of_each_cell(holders)]) * 1.0
         holders.eliminate_zeros()
         return holders
 
     def _top_by_majority(self, queries: Queries, holders: Matrix, n: int) -> Lists:
-        """The prototype's songs, then the popular ones, which all share the lower score."""
+        """List the prototype's songs, and then popular songs, which all have the lower score."""
         counts = holders @ self.entries
         in_majority = 2 * counts.data > _how_many(holders)[row_of_each_cell(counts)]
         levels = with_values(counts, in_majority * 2.0).maximum(leading_songs(queries, n))

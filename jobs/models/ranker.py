@@ -1,4 +1,4 @@
-"""The one ranker: it turns any model's best songs into finished lists."""
+"""The ranker, which applies the rules to any model's best songs and fills up short lists."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -18,7 +18,7 @@ _DEEPER = 4
 
 
 def rank(scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None) -> Lists:
-    """n songs per query, as far as the rules allow: the model's, then the most popular."""
+    """Return n songs per query, if the rules allow: the model's best, then the most popular."""
     return Lists.joined(rank_blocks(scorer, queries, n, rules))
 
 
@@ -29,7 +29,7 @@ def rank_blocks(
     rules: Rules | None = None,
     parallel_map: ParallelMap = in_threads,
 ) -> Iterator[Lists]:
-    """`rank`, a block of queries at a time. The next blocks are ranked while the caller works."""
+    """Yield the lists of `rank` in blocks of queries, ranking ahead while the caller works."""
     applied = rules or Rules.none(queries.cues.shape[1])
     check_layout("The cues", queries.cues, (len(queries), len(applied.blocked)))
     # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.
@@ -43,7 +43,7 @@ def rank_blocks(
 
 
 def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) -> Lists:
-    """Models know nothing of rules. Where those leave too few songs, ask the model for more."""
+    """Apply the rules to the model's `depth` best songs, and ask for more if too few remain."""
     best = scorer.top(queries, depth)
     check_top(f"{type(scorer).__name__}.top()", best, *queries.cues.shape)
     songs = np.full((len(queries), n), NONE, np.int32)
@@ -90,10 +90,13 @@ def _cut(
     songs: Integers,
     places: Integers,
 ) -> None:
-    """Fill `songs`, and `places` with where in `best` each one stood."""
+    """Fill `songs` with the allowed songs of `best`, followed by the most popular allowed songs.
+
+    `places` gets each song's position in `best`, or NONE for a song that only fills the list.
+    """
     barred_in = np.full(len(blocked), NONE, np.int32)
     recording_held_by = barred_in.copy()
-    by_artist = np.zeros(len(blocked) + 1, np.int32)  # NONE counts in the spare place at the end.
+    by_artist = np.zeros(len(blocked) + 1, np.int32)  # NONE indexes the extra last element.
     depth = best.shape[1]
     for row in range(len(best)):
         for i in range(cues.starts[row], cues.starts[row + 1]):

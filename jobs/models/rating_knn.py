@@ -1,9 +1,13 @@
-"""Nearest neighbours over ratings: an anchor, plus their weighted mean offset from theirs.
+"""Nearest-neighbour models of ratings.
 
-    user_knn      neighbours are listeners, and the anchor is a listener's mean (if centred)
-    residual_knn  neighbours are the listener's own songs, and the anchor is what `biases` says
+An estimate is a baseline (the anchor) plus the weighted mean of how far the neighbours' ratings lie
+from their own anchors.
 
-Only positive similarities count. With too few neighbours a model declines, and falls back.
+    user_knn      The neighbours are listeners. The anchor is a listener's mean, if centred.
+    residual_knn  The neighbours are songs that the listener rated. The anchor is the estimate
+                  of the `biases` model.
+
+Only positive similarities count. With too few neighbours, a model gives a fallback estimate.
 """
 
 from typing import Annotated, Literal
@@ -19,9 +23,10 @@ from jobs.models.predicting import Predictions, Predictor, RatingModel
 from warehouse.catalog import Booleans, Integers
 from warehouse.ratings import Ratings
 
-# One neighbour's top rating would otherwise fill a list with songs that nobody else knows.
+# A song needs this many neighbours to be recommended. Otherwise, single top ratings would fill a
+# list with songs that nobody else knows.
 _NEIGHBOURS_TO_BE_LISTED = 10
-_LISTENERS_PER_NEIGHBOUR = 20  # Fewer are asked for where there are few to be had.
+_LISTENERS_PER_NEIGHBOUR = 20  # A small data set requires only one neighbour per 20 listeners.
 
 
 class Knn(RatingModel):
@@ -71,7 +76,7 @@ class KnnPredictor(Predictor):
 
 
 class UserKnnPredictor(KnnPredictor):
-    """Its fallback is the anchor, and for a song that nobody rated the mean of all ratings."""
+    """A predictor that falls back on the anchor, or on the overall mean for an unrated song."""
 
     def __init__(self, model: UserKnn, ratings: Ratings) -> None:
         super().__init__(model, ratings)
@@ -96,7 +101,7 @@ class UserKnnPredictor(KnnPredictor):
 
 
 class ResidualKnnPredictor(KnnPredictor):
-    """Residuals are centred already, so their cosine is Pearson's correlation."""
+    """A predictor that compares residuals. They are centred, so cosine is Pearson's correlation."""
 
     def __init__(self, model: ResidualKnn, ratings: Ratings) -> None:
         super().__init__(model, ratings)

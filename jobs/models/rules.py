@@ -1,4 +1,4 @@
-"""What may not be in a list, besides its cues."""
+"""The rules that keep songs out of a list: blocks, repeated recordings and a cap per artist."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -11,14 +11,26 @@ from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_
 
 @dataclass(frozen=True)
 class Rules:
-    blocked: Booleans  # By song.
-    blocked_in: Matrix  # Playlists × songs; a last, empty row is for queries that are no playlist.
-    recordings: Integers  # A song is barred where a cue or an earlier song has the same number.
-    artists: Integers  # By song, numbered from 0; NONE is exempt from the cap.
-    per_artist: int  # 0 for no cap.
+    """The rules as arrays, for the ranker to apply.
+
+    blocked     Whether each song is blocked everywhere.
+    blocked_in  A matrix of playlists × songs, with the blocks on single playlists. An extra,
+                empty last row serves the queries that belong to no stored playlist.
+    recordings  Each song's recording. A song is left out if a cue or a song earlier in the
+                list has the same one.
+    artists     Each song's artist, numbered from 0. Songs with NONE are exempt from the cap.
+    per_artist  The most songs by one artist that a list may hold, or 0 for no cap.
+    """
+
+    blocked: Booleans
+    blocked_in: Matrix
+    recordings: Integers
+    artists: Integers
+    per_artist: int
 
     @classmethod
     def of(cls, catalog: Catalog, *, per_artist: int = 0, other_releases: bool = False) -> Self:
+        """Return the catalogue's rules. `other_releases` allows several releases of a recording."""
         playlists, songs = catalog.entries.shape
         song = catalog.songs.numbers_of(catalog.blocks.song_ids)
         playlist = catalog.playlists.numbers_of(catalog.blocks.playlist_ids)
@@ -34,11 +46,12 @@ class Rules:
 
     @classmethod
     def none(cls, songs: int) -> Self:
+        """Return rules that exclude only the cues, for a catalogue of this many songs."""
         numbers = np.arange(songs)
         return cls(np.zeros(songs, bool), empty_matrix((1, songs)), numbers, numbers, 0)
 
     def blocked_for(self, queries: Queries) -> Matrix:
-        """Queries × songs: the blocks on each query's own playlist."""
+        """Return a matrix of queries × songs, with the blocks on each query's own playlist."""
         return (
             self.blocked_in[queries.own]
             if self.blocked_in.nnz

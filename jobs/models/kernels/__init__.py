@@ -1,4 +1,4 @@
-"""What all compiled code shares: how it is compiled, and the layout of a sparse row."""
+"""What all kernels share: the decorator that compiles them, and their view of a sparse matrix."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
@@ -9,24 +9,28 @@ from warehouse.catalog import Integers, Matrix
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-TINY = float(np.finfo(np.float64).tiny)  # The least that a term of a sum counts for.
+TINY = float(np.finfo(np.float64).tiny)  # Smaller terms of a sum are raised to this.
 
 
 def kernel(function: Function) -> Function:
-    """Compile once per machine. Never with fastmath: lists depend on the order of each sum."""
-    from numba import njit  # Late, since one list of the default model needs no kernel.
+    """Compile with Numba, and cache on disk. Fastmath stays off, as lists depend on sum order."""
+    from numba import njit  # Imported late: one list from the default model needs no kernel.
 
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 class Rows(NamedTuple):
-    """Which columns each row of a sparse matrix holds. Unsigned indices need no wraparound."""
+    """The index arrays of a CSR matrix: row i holds `columns[starts[i] : starts[i + 1]]`.
+
+    Unsigned indices spare Numba its check for negative ones.
+    """
 
     starts: Integers
     columns: Integers
 
 
 def rows_of(matrix: Matrix) -> Rows:
+    """Return the matrix's index arrays as unsigned 32-bit integers."""
     return Rows(
         matrix.indptr.astype(np.int32, copy=False).view(np.uint32),
         matrix.indices.astype(np.int32, copy=False).view(np.uint32),

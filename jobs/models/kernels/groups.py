@@ -1,6 +1,6 @@
-"""The best songs where most of a score is shared by a whole group, such as the songs of a genre.
+"""Find the best songs when a whole group, such as the songs of a genre, shares most of a score.
 
-A query reads the songs that it touches one by one, and of each group only the head.
+A query reads each song that has a score of its own, but only the first few songs of each group.
 """
 
 from itertools import pairwise
@@ -13,10 +13,14 @@ from warehouse.catalog import NONE, Floats, Integers, Matrix
 
 
 class Groups:
-    """Songs with the same genres. Within a group they are ordered by `appeal`, then by number."""
+    """Songs grouped by their set of genres.
+
+    `appeal` is an optional score per song that does not depend on the query. Within a group, songs
+    are ordered by falling appeal and then by number.
+    """
 
     def __init__(self, genres: Matrix, appeal: Floats | None = None) -> None:
-        """`genres` is songs × genres."""
+        """Group the songs by their rows in `genres`, a matrix of songs × genres."""
         self.appeal = appeal
         self.of_song = _number_rows(genres)
         self.genres = genres[np.unique(self.of_song, return_index=True)[1]].T.tocsr()
@@ -32,7 +36,10 @@ class Groups:
         n: int,
         by_appeal: Floats | None = None,
     ) -> tuple[Integers, Floats]:
-        """A query's score for a song is its cell + its group's + `by_appeal` · its appeal."""
+        """Return the n best songs for each query q, and their scores, excluding its cues.
+
+        score(q, s) = by_song[q, s] + by_group[q, the group of s] + by_appeal[q] · appeal[s]
+        """
         songs, scores = empty_heaps(len(by_group), n)
         _top(
             rows_of(by_song),
@@ -51,7 +58,7 @@ class Groups:
 
 
 def _number_rows(matrix: Matrix) -> Integers:
-    """The same number for rows that have the same columns."""
+    """Number the rows so that rows with the same columns get the same number."""
     columns, starts = matrix.sorted_indices().indices.tolist(), matrix.indptr.tolist()
     numbers: dict[tuple[int, ...], int] = {}
     rows = (tuple(columns[start:stop]) for start, stop in pairwise(starts))

@@ -1,6 +1,7 @@
-"""The weighted mean of a row's nearest rows, at a column. Rows are listeners, or else songs.
+"""Estimate a cell as the weighted mean of the most similar rows' values in the same column.
 
-A row's similarities are computed when it is asked about, so no square matrix is ever held.
+The rows are either listeners or songs. A row's similarities are computed on demand, so the square
+matrix of all similarities is never held in memory.
 """
 
 from typing import Literal, NamedTuple
@@ -17,17 +18,27 @@ Similarity = Literal["pearson", "cosine", "msd"]
 _PEARSON, _COSINE, _MSD = range(3)
 _CODES = {"pearson": _PEARSON, "cosine": _COSINE, "msd": _MSD}
 _ROWS_PER_BLOCK = 64
-_NEGLIGIBLE = 1e-9  # What rounding leaves of a correlation of 0, or of a variance of 0.
+_NEGLIGIBLE = 1e-9  # A covariance or variance up to this is rounding error, and counts as 0.
 
 
 class Means(NamedTuple):
-    values: Floats  # 0 where there is no neighbour.
+    """The result of `Neighbourhood.means`.
+
+    values        Each pair's weighted mean, or 0 if it has no neighbours.
+    neighbours    How many neighbours each mean combines.
+    similarities  How many similarities were computed in all.
+    """
+
+    values: Floats
     neighbours: Integers
     similarities: int  # How many were computed.
 
 
 class Table(NamedTuple):
-    """A sparse matrix both ways round. `averaged` has a second value for each cell, by column."""
+    """A sparse matrix, stored both by row and by column.
+
+    `averaged` holds a second value for each cell, in column order, from which the means are taken.
+    """
 
     by_row: Rows
     row_values: Floats
@@ -37,7 +48,11 @@ class Table(NamedTuple):
 
 
 class Neighbourhood:
-    """With `among_all` a row has one for all columns; else one for each, among the rows there."""
+    """Finds each row's `size` nearest rows in `compared`, and averages their values in `averaged`.
+
+    If `among_all`, a row's neighbours are chosen once, among all rows. Otherwise they are chosen
+    for each column, among the rows that have a value there.
+    """
 
     def __init__(
         self,
@@ -56,6 +71,7 @@ class Neighbourhood:
         self.choice = _CODES[similarity], float(shrinkage), min(size, compared.shape[0]), among_all
 
     def means(self, rows: Integers, columns: Integers) -> Means:
+        """Return the neighbours' weighted mean for each pair of `rows[i]` and `columns[i]`."""
         order = np.argsort(rows, kind="stable")
         asked, firsts = np.unique(rows[order].astype(np.int64), return_index=True)
         starts, columns = np.append(firsts, len(rows)), columns.astype(np.int64, copy=False)
@@ -102,6 +118,7 @@ def _means(
 def _mean(
     table: Table, column: int, similarities: Floats, nearest: Integers, weights: Floats
 ) -> tuple[float, int]:
+    """Return the weighted mean of the nearest rows that have this column, and how many they are."""
     start, stop = table.by_column.starts[column], table.by_column.starts[column + 1]
     rows, values = table.by_column.columns[start:stop], table.averaged[start:stop]
     nearest[:], weights[:] = NONE, 0
@@ -119,7 +136,7 @@ def _mean(
 
 @kernel
 def _sum_shared(table: Table, row: int, sums: Floats) -> None:
-    """For each other row, over the columns that both have: n, Σx, Σy, Σx², Σy² and Σxy."""
+    """Compute n, Σx, Σy, Σx², Σy² and Σxy with each other row, over the columns that both have."""
     by_row, row_values, by_column, column_values, _ = table
     sums[:] = 0
     for i in range(by_row.starts[row], by_row.starts[row + 1]):
@@ -148,6 +165,7 @@ def _similarity(sums: Floats, code: int, shrinkage: float) -> float:
 
 @kernel
 def _keep_nearest(similarities: Floats, nearest: Integers, weights: Floats) -> None:
+    """Set all but the `len(nearest)` highest similarities to 0."""
     nearest[:], weights[:] = NONE, 0
     for other in range(len(similarities)):
         offer(nearest, weights, other, similarities[other])

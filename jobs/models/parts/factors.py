@@ -1,4 +1,4 @@
-"""Scores that are the product of a query's factors and a song's, or 0 if that is less."""
+"""Scores that are the dot product of a query's factors and a song's, or 0 if that is negative."""
 
 from abc import abstractmethod
 
@@ -11,11 +11,15 @@ from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from warehouse.catalog import NONE, Floats, Integers
 
 _SONGS_PER_CHUNK = 128
-_ROUNDING = 1 + 1e-4  # Slack on a bound, for the rounding of float32 sums.
+_ROUNDING = 1 + 1e-4  # Widens an upper bound, to allow for rounding in float32 sums.
 
 
 class FactorScorer(Scorer):
-    """Reads songs by falling norm, in chunks, until no song that is left can reach the list."""
+    """A scorer for latent factors, given as an array of songs × factors.
+
+    A subclass must write `tastes`. `top` reads the songs in chunks, by falling norm, and stops once
+    no remaining song can score high enough to enter the list.
+    """
 
     def __init__(self, song_factors: Floats) -> None:
         check_array("The songs' factors", song_factors, (None, None))
@@ -30,7 +34,7 @@ class FactorScorer(Scorer):
 
     @abstractmethod
     def tastes(self, queries: Queries) -> Floats:
-        """Queries × factors."""
+        """Return each query's factors, as an array of queries × factors."""
 
     def top(self, queries: Queries, n: int) -> Lists:
         songs, scores = empty_heaps(len(queries), n)
@@ -69,6 +73,7 @@ def _top_dots(
     top_songs: Integers,
     top_scores: Floats,
 ) -> None:
+    """Find each query's best songs, skipping chunks whose upper bound cannot enter its list."""
     cue_of = np.full(len(order), NONE)
     dots = np.empty(_SONGS_PER_CHUNK, np.float32)
     for row in range(len(tastes)):

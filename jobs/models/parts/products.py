@@ -1,4 +1,4 @@
-"""Scores that are a product of two sparse matrices, as nearly every model's are."""
+"""Scorers and helpers for scores that are a product of two sparse matrices, as most are."""
 
 from abc import abstractmethod
 from functools import cached_property
@@ -14,14 +14,24 @@ from warehouse.errors import BrokenModelError
 
 
 class ProductScorer(Scorer):
-    """score = weights(queries) · matrix, where `matrix` has a column per song."""
+    """A scorer for which scores = weights(queries) · matrix.
+
+    A subclass must set `matrix` and write `weights`. Both matrices must be in SciPy's CSR format,
+    and hold only finite values that are not negative. `top` leaves out songs that score 0.
+
+        matrix    Has a column for each song. Its rows can stand for anything, such as playlists.
+        binary    Set this to True if `matrix` stores only ones. `top` then skips reading them.
+        rows_are  What the rows of `matrix` stand for, such as "playlist", or "cue" if they are
+                  songs. If it is set, `explain` breaks a score down by row.
+    """
 
     matrix: Matrix
-    binary = False  # Whether `matrix` holds only ones, which then need not be read.
-    rows_are: Kind | None = None  # What the rows of `matrix` stand for, in an explanation.
+    binary = False
+    rows_are: Kind | None = None
 
     @abstractmethod
-    def weights(self, queries: Queries) -> Matrix: ...
+    def weights(self, queries: Queries) -> Matrix:
+        """Return a matrix with a row for each query and a column for each row of `matrix`."""
 
     def top(self, queries: Queries, n: int) -> Lists:
         weights = self._checked_weights(queries)
@@ -53,11 +63,14 @@ class ProductScorer(Scorer):
 
 
 class CellScorer(Scorer):
-    """For a model that works out every score that is not 0."""
+    """A scorer for a model that computes all its nonzero scores as one sparse matrix.
+
+    A subclass must write `cells`. `top` leaves out songs that score 0.
+    """
 
     @abstractmethod
     def cells(self, queries: Queries) -> Matrix:
-        """Queries × songs."""
+        """Return the scores as a CSR matrix of queries × songs, finite and not negative."""
 
     def top(self, queries: Queries, n: int) -> Lists:
         songs, scores = top_cells(self._checked_cells(queries), n, queries.cues)
@@ -72,12 +85,16 @@ class CellScorer(Scorer):
 
 
 def terms(weights: Matrix, matrix: Matrix, column: int) -> tuple[Integers, Floats]:
-    """For one cell of a product, the rows of `matrix` that it reads, and what each adds."""
+    """Split one cell of weights · matrix into its terms. `weights` must have a single row.
+
+    Return the rows of `matrix` that have a weight, and what each adds to the cell in `column`.
+    """
     cells = matrix[weights.indices][:, [column]].toarray()[:, 0]
     return weights.indices, weights.data * cells
 
 
 def top_cells(matrix: Matrix, n: int, excluded: Matrix) -> tuple[Integers, Floats]:
+    """Return the columns and values of each row's n highest cells, as `top_products` does."""
     return top_products(eye_array(matrix.shape[0], format="csr"), matrix, n, excluded)
 
 
@@ -90,11 +107,14 @@ def top_products(
     binary: bool = False,
     norms: Floats | None = None,
 ) -> tuple[Integers, Floats]:
-    """The columns and values of the n highest cells in each row of left · right, best first.
+    """Return the columns and values of the n highest cells in each row of left · right, best first.
 
-    The product is never built. Neither matrix may be negative, and each sum follows the stored
-    order of `left`. With `norms`, a cell is squared and divided by its column's norm: a cosine,
-    less the row's own norm, in a form where equal ratios of counts tie exactly.
+    Cells that are 0, or are stored in `excluded`, are left out, and a short row is padded with
+    NONE. The product is never built. Neither matrix may be negative, and each sum follows the
+    stored order of `left`. Pass `binary` if `right` stores only ones.
+
+    With `norms`, each cell is squared and divided by its column's norm. This ranks like a cosine,
+    since it omits only the row's own norm, and it makes equal ratios of counts tie exactly.
     """
     check_layout("The left factor of a product", left, (excluded.shape[0], None))
     check_layout("The right factor of a product", right, (left.shape[1], excluded.shape[1]))
@@ -109,7 +129,7 @@ def top_products(
 def _top_of_one_row(
     left: Matrix, right: Matrix, n: int, excluded: Matrix, binary: bool, norms: Floats | None
 ) -> tuple[Integers, Floats]:
-    """The kernel's result, to the last bit. Starting Numba takes far longer than one row does."""
+    """Compute the kernel's exact result in NumPy, since one row is not worth starting Numba."""
     read = right[left.indices]
     weights = left.data.astype(np.float64).clip(TINY)[row_of_each_cell(read)]
     addends = weights if binary else (weights * read.data).clip(TINY)
@@ -124,7 +144,7 @@ def _top_of_one_row(
 
 
 def leading_songs(queries: Queries, n: int) -> Matrix:
-    """Ones at each query's most popular songs: enough that n are left without the cues."""
+    """Return ones at the most popular songs, enough to leave each query n that are not cues."""
     lengths = (n + queries.counts).clip(max=queries.cues.shape[1])
     starts = np.append(0, lengths.cumsum())
     songs = np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
@@ -132,19 +152,19 @@ def leading_songs(queries: Queries, n: int) -> Matrix:
 
 
 def as_matrix(columns: Integers, values: Floats, width: int) -> Matrix:
-    """What `top_products` gave, as a sparse matrix whose rows stay in that order."""
+    """Convert the result of `top_products` to a sparse matrix, keeping each row best first."""
     taken = columns != NONE
     starts = np.append(0, taken.sum(axis=1).cumsum()).astype(np.int32)
     return csr_array((values[taken], columns[taken], starts), shape=(len(columns), width))
 
 
 def with_values(matrix: Matrix, values: Floats) -> Matrix:
-    """The same cells, with other values."""
+    """Return a matrix with the same stored cells but these values. It shares the index arrays."""
     return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
 def values_at(matrix: Matrix, columns: Integers) -> Floats:
-    """matrix[i, columns[i, j]] for every i and j; 0 at NONE."""
+    """Return matrix[i, columns[i, j]] for every i and j, or 0 where the column is NONE."""
     from jobs.models.kernels.products import read_cells
 
     check_layout("A matrix of scores", matrix, (len(columns), None))

@@ -1,7 +1,7 @@
-"""A bound on the playlists that one cue reads.
+"""Limit the number of playlists that a model reads for one cue.
 
-Without it, a model that goes from cues through playlists to songs costs Σ pop(s)² a night, which
-grows with the square of the catalogue.
+Without a limit, a model that goes from cues through playlists to songs takes Σ pop(s)² steps in a
+nightly run, which grows with the square of the catalogue's size.
 """
 
 from typing import Annotated
@@ -12,14 +12,14 @@ from pydantic import Field
 
 from warehouse.catalog import Catalog, Matrix
 
-REACH = 5000  # Above the commonest song of Art of the Mix, the data of the paper.
+REACH = 5000  # No song is in this many playlists in Art of the Mix, the paper's data set.
 Reach = Annotated[int, Field(ge=0, description="Playlists read per cue, at most; 0 for all")]
 
 
 def within_reach(postings: Matrix, catalog: Catalog, reach: int) -> Matrix:
-    """Up to `reach` playlists of each row, by a hash of their keys.
+    """Keep at most `reach` playlists in each row, chosen by a hash of their keys. 0 keeps all.
 
-    Every row prefers the same playlists, so that one which holds two common cues is still seen to
+    Every row prefers the same playlists, so a playlist that holds two popular cues is still seen to
     hold both, and the choice hardly changes from night to night.
     """
     starts = postings.indptr

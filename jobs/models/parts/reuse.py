@@ -1,4 +1,4 @@
-"""Let the trials of a search share the costly parts of their fits."""
+"""Let the candidates in tuning share the expensive parts of their fits."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ _LAST: ContextVar[dict[object, tuple[object, object, object]] | None] = ContextV
 
 @contextmanager
 def reusing_fits() -> Iterator[None]:
-    """Outside this, nothing is remembered: a night has better uses for the memory."""
+    """Turn on caching for `reusable` functions. It is otherwise off, to save memory in a night."""
     token = _LAST.set({})
     try:
         yield
@@ -24,7 +24,10 @@ def reusing_fits() -> Iterator[None]:
 
 
 def reusable(function: Function) -> Function:
-    """Remember the last result of a function of the data and some parameters."""
+    """Cache the last result of `function(data, *params)` while `reusing_fits` is active.
+
+    The result is reused if `data` is the same object and the parameters are equal.
+    """
 
     @wraps(function)
     def remembering(data: object, *params: object) -> object:

@@ -1,4 +1,4 @@
-"""What models share in which each song keeps a list of similar ones."""
+"""Shared code for models that keep a list of similar songs for each song."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ _SONGS_PER_BLOCK = 1024
 
 
 class SimilarSongsScorer(ProductScorer):
-    """score(y) = the mean of the cues' similarities to y."""
+    """A scorer for which score(y) is the mean of the cues' similarities to y."""
 
     rows_are = "cue"
 
@@ -28,7 +28,11 @@ class SimilarSongsScorer(ProductScorer):
 def similarity_matrix(
     songs: int, nearest: Callable[[slice, Matrix], tuple[Integers, Floats]]
 ) -> Matrix:
-    """Songs × songs. `nearest` is given a block of songs, and themselves as what to leave out."""
+    """Build a matrix of songs × songs from each song's most similar songs.
+
+    `nearest` is called with a slice of songs, and a matrix that excludes each song from its own
+    row. It returns columns and values, as `top_products` does.
+    """
 
     def block(rows: slice) -> Matrix:
         themselves = one_per_row(np.arange(rows.start, rows.stop), songs)

@@ -1,4 +1,4 @@
-"""The words of playlists' names."""
+"""Split playlist names into words."""
 
 import re
 import unicodedata
@@ -12,13 +12,15 @@ _WORD = re.compile(r"[^\W_]+")
 
 
 class Vocabulary:
+    """The distinct words of some names, numbered in sorted order."""
+
     def __init__(self, names: Texts) -> None:
         words = sorted(set(chain.from_iterable(map(_words_of, set(names)))))
         self.words = np.array(words, object)
         self.numbers = {word: number for number, word in enumerate(words)}
 
     def find_in(self, names: Texts) -> Matrix:
-        """Names × words, binary."""
+        """Return a binary matrix of names × words. Unknown words are ignored."""
         known = {
             name: [self.numbers[word] for word in _words_of(name) if word in self.numbers]
             for name in set(names)
@@ -30,5 +32,5 @@ class Vocabulary:
 
 
 def _words_of(name: str) -> list[str]:
-    """In one case and Unicode form. "80's" is "80s"."""
+    """Return the words, with case and Unicode form normalised. "80's" becomes "80s"."""
     return _WORD.findall(re.sub("['’]", "", unicodedata.normalize("NFKC", name).casefold()))
