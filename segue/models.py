@@ -1,10 +1,12 @@
 """Segue's models as classes, and the base classes for a model of your own.
 
-A model is a subclass of `Model` whose fields are its parameters. Its `fit` takes a `Catalog` and
-returns a `Scorer`. The shortest way to a scorer is to subclass one of these:
+A model is a subclass of `Model` whose fields are its parameters. It is a frozen Pydantic
+class: each field needs a type, and is passed by name. Its `fit` takes a `Catalog` and returns a
+`Scorer`, which holds all that was learnt. The shortest way to a scorer is to subclass one of these:
 
 - `CellScorer`: write `cells(queries)`, which returns a sparse matrix of queries × songs.
 - `ProductScorer`: set `matrix`, and write `weights(queries)`. The scores are their product.
+- `FactorScorer`: pass it the songs' factors, and write `tastes(queries)` for the queries' factors.
 
     class CoOccurrence(Model):
         def fit(self, catalog):
@@ -27,14 +29,17 @@ from typing import Any
 
 from jobs.models import ALL_MODELS
 from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
+from jobs.models.parts.factors import FactorScorer
 from jobs.models.parts.products import CellScorer, ProductScorer
 from jobs.models.predicting import Predictions, Predictor, RatingModel
-from warehouse.catalog import Catalog
+from warehouse.catalog import NONE, Catalog
 from warehouse.ratings import Ratings
 
 __all__ = [
+    "NONE",
     "Catalog",
     "CellScorer",
+    "FactorScorer",
     "Grid",
     "Lists",
     "Model",

@@ -16,7 +16,7 @@ __all__ = ["check_model"]
 
 
 def check_model(model: "OneModel") -> None:
-    """Fit the model on a few small synthetic catalogues, and check what it returns.
+    """Fit the model on a synthetic catalogue of 200 playlists and 150 songs, and check it.
 
     Args:
         model: A model of playlists or of ratings: an instance, a class or a name.
@@ -25,7 +25,7 @@ def check_model(model: "OneModel") -> None:
         BrokenModelError: It breaks the contract. The message has a line for each broken rule.
     """
     config, [name] = with_models(Config(), [model])
-    config.with_run(models=[name])  # An unknown name is refused with a list of the known ones.
+    config.check_name(name)
     if broken := broken_rules(config.parameters(name)):
         lines = "".join(f"\n- {rule}" for rule in broken)
-        raise BrokenModelError(f"{name} breaks the contract for models:{lines}")
+        raise BrokenModelError(f"{name} breaks these rules for models:{lines}")

@@ -2,7 +2,12 @@ import os
 import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+
+import pytest
+
+import segue
 
 ROOT = Path(__file__).parents[1]
 README = (ROOT / "README.md").read_text()
@@ -29,3 +34,22 @@ def test_every_link_between_the_pages_leads_somewhere():
             assert target.exists(), (page.name, name)
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else [""]
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_python_examples_run_in_order(page, url, monkeypatch, capsys):
+    monkeypatch.setenv("SEGUE_DB", url)
+    Path("playlists.csv").write_text(re.search(r"```csv\n(.*?)```", README, re.S)[1])
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+    exec("\n".join(examples), {"__name__": "notebook"})
+    assert ("Harbour Lights" if page == "README.md" else "Overlap") in capsys.readouterr().out
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs/api.md").read_text()
+    db = segue.connect()
+    classes = [segue.Table, segue.Recommender]
+    members = [name for each in (db, db.studies, db.experiments, *classes) for name in dir(each)]
+    names = {*segue.__all__, *segue.models.__all__, *members} - {*dir(Sequence)}
+    missing = [n for n in names if n[0] != "_" and not re.search(rf"[`.]{n}[`(.]", reference)]
+    assert missing == []

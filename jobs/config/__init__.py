@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, PrivateAttr, ValidationError
 
-from jobs.config.settings import Settings
+from jobs.config.settings import Settings, check_model_name
 from jobs.models import ALL_MODELS, MODELS, RATING_MODELS, model_class
 from warehouse.db.database import Database
 from warehouse.db.location import DEFAULT_CONFIG, read_config
@@ -62,6 +62,13 @@ class Config(Settings):
                 f"{name} is a model of playlists. For ratings: {', '.join(RATING_MODELS)}."
             )
         return cast("RatingModel", self.parameters(name, **changes))
+
+    def check_name(self, name: str) -> None:
+        """Refuse a name that stands for no model."""
+        try:
+            check_model_name(name, self._objects)
+        except ValueError as error:
+            raise BadInputError(f"Bad `model=`: {error}.") from None
 
     def suits_playlists(self, name: str) -> bool:
         given = self._objects.get(name)
@@ -122,7 +129,9 @@ def _load(name: str) -> "type[Parameters]":
             )
         raise BadInputError(message) from None
     if not (isinstance(found, type) and issubclass(found, Parameters)) or isabstract(found):
-        raise BadInputError(f"{name} is no model: that is a subclass of Model, with a fit method.")
+        raise BadInputError(
+            f"{name} is no model. A model is a subclass of Model with a fit method."
+        )
     return found
 
 

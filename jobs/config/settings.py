@@ -1,6 +1,7 @@
 """Every key of `segue.toml`, with its default. Models declare their own parameters."""
 
 import re
+from collections.abc import Collection
 from dataclasses import fields
 from datetime import datetime, timedelta
 from difflib import get_close_matches
@@ -32,7 +33,12 @@ _IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 def _known_model(name: str, info: ValidationInfo) -> str:
     """The validation's context holds the names of the models that were passed as objects."""
-    if name not in (*ALL_MODELS, *(info.context or ())) and not _IMPORT_PATH.fullmatch(name):
+    return check_model_name(name, info.context or ())
+
+
+def check_model_name(name: str, others: Collection[str] = ()) -> str:
+    """Return the name if it is one of Segue's models, one of `others`, or an import path."""
+    if name not in ALL_MODELS and name not in others and not _IMPORT_PATH.fullmatch(name):
         close = "".join(f"did you mean {each}? " for each in get_close_matches(name, ALL_MODELS, 1))
         raise ValueError(
             f"there is no model {name!r}; {close}the models are {', '.join(ALL_MODELS)}, "

@@ -24,16 +24,21 @@ from warehouse.catalog import Catalog, Floats
 
 class Als(FactorModel):
     factors: Annotated[int, Grid(32, 128)] = Field(
-        default=64, ge=1, le=1000, description="How many latent factors"
+        default=64, ge=1, le=1000, description="The number of latent factors"
     )
     confidence: Annotated[float, Grid(5, 80)] = Field(
-        default=20, ge=1, le=1e4, description="Weight of an entry, against an empty cell"
+        default=20,
+        ge=1,
+        le=1e4,
+        description="The weight of a song in a playlist, relative to that of an absent one",
     )
     regularisation: Annotated[float, Grid(1, 100)] = Field(
-        default=10, ge=1e-3, le=1e6, description="Pulls factors to 0"
+        default=10, ge=1e-3, le=1e6, description="How strongly the factors are pulled to 0"
     )
-    sweeps: int = Field(default=15, ge=1, description="Passes over playlists and songs")
-    seed: int = Field(default=0, ge=0, description="Of the starting factors")
+    sweeps: int = Field(
+        default=15, ge=1, description="The number of passes over playlists and songs"
+    )
+    seed: int = Field(default=0, ge=0, description="The seed of the starting factors")
 
     def song_factors(self, catalog: Catalog) -> Floats:
         with threadpool_limits(1, "blas"):  # implicit has threads of its own.

@@ -101,7 +101,7 @@ class Scorer(ABC):
 
     A subclass must write `top` and `score`, which must agree, and may write `explain`. Threads
     share one scorer, so these methods must not modify it. `ProductScorer`, `CellScorer` and
-    `FactorScorer`, in `jobs.models.parts`, supply `top` and `score` for common kinds of model.
+    `FactorScorer`, in `segue.models`, supply `top` and `score` for common kinds of model.
     """
 
     @abstractmethod
@@ -109,7 +109,7 @@ class Scorer(ABC):
         """Return the n best songs for each query, excluding its cues.
 
         Order them by falling score, and break ties by the lower song number. Leave out songs that
-        the model has no score for, and pad with NONE: the ranker fills those places.
+        the model has no score for, and pad with NONE (-1): the ranker fills those places.
         """
 
     @abstractmethod
@@ -140,7 +140,7 @@ class Grid:
 class Parameters(BaseModel):
     """The parameters of a model, as an immutable pydantic model with a field for each.
 
-    The config file, `--set`, validation and tuning all derive from the fields.
+    The config file, overrides, validation and tuning all derive from the fields.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -25,10 +25,10 @@ from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix,
 
 class Bayes(Model):
     sigma: Annotated[float, Grid(15, 1500)] = Field(
-        default=150, ge=0.01, description="The playlist size most expected"
+        default=150, ge=0.01, description="The playlist size that the prior favours most"
     )
     epsilon: Annotated[float, Grid(1e-12, 1e-2)] = Field(
-        default=1e-6, ge=0, le=1, description="Weight of the popularity term"
+        default=1e-6, ge=0, le=1, description="The weight of the popularity term"
     )
     genres: int = Field(default=10, ge=0, le=1000, description="How many genres are hypotheses")
     genre_weight: Annotated[float, Grid(0, 0.001)] = Field(

@@ -20,15 +20,17 @@ _ROWS_PER_BLOCK = 256
 
 
 class BiasedMf(RatingModel):
-    factors: int = Field(default=32, ge=1, le=500, description="How many latent factors")
+    factors: int = Field(default=32, ge=1, le=500, description="The number of latent factors")
     regularisation: Annotated[float, Grid(6, 9, 16, 24)] = Field(
-        default=12, gt=0, description="Pulls the factors to 0"
+        default=12, gt=0, description="How strongly the factors are pulled to 0"
     )
     damping: Annotated[float, Grid(1, 12)] = Field(
-        default=4, gt=0, description="Pulls the biases to 0"
+        default=4, gt=0, description="How strongly the biases are pulled to 0"
     )
-    sweeps: int = Field(default=10, ge=1, description="Passes over listeners and songs")
-    seed: int = Field(default=0, ge=0, description="Of the songs' first factors")
+    sweeps: int = Field(
+        default=10, ge=1, description="The number of passes over listeners and songs"
+    )
+    seed: int = Field(default=0, ge=0, description="The seed of the songs' starting factors")
 
     def fit_ratings(self, ratings: Ratings) -> Predictor:
         return BiasedMfPredictor(self, ratings)

@@ -16,12 +16,12 @@ from warehouse.ratings import Ratings
 
 
 class Biases(RatingModel):
-    passes: int = Field(default=10, ge=1, le=1000, description="Alternating passes")
+    passes: int = Field(default=10, ge=1, le=1000, description="The number of alternating passes")
     listener_damping: Annotated[float, Grid(2, 5)] = Field(
-        default=15, ge=0, description="Pulls a listener's bias to 0"
+        default=15, ge=0, description="How strongly a listener's bias is pulled to 0"
     )
     song_damping: Annotated[float, Grid(2, 5, 25)] = Field(
-        default=10, ge=0, description="Pulls a song's bias to 0"
+        default=10, ge=0, description="How strongly a song's bias is pulled to 0"
     )
 
     def fit_ratings(self, ratings: Ratings) -> "BiasesPredictor":

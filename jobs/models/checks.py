@@ -53,6 +53,15 @@ def check_array(what: str, array: Any, shape: Shape, holds: str = "numbers") -> 
     _check_shape_and_type(what, array, shape, holds)
 
 
+def check_scorer(scorer: Any) -> None:
+    """Check that a model's `fit` returned something that can rank songs."""
+    if not hasattr(scorer, "top"):
+        raise BrokenModelError(
+            f"A model's fit must return a Scorer, but returned a {type(scorer).__name__}. Keep "
+            "what the model has learnt on a subclass of CellScorer, FactorScorer or Scorer."
+        )
+
+
 def check_top(what: str, lists: Any, queries: int, songs: int) -> None:
     """Check the result of `Scorer.top`, given the numbers of queries and of songs."""
     if not isinstance(lists, Lists):

@@ -22,9 +22,14 @@ from warehouse.ratings import Ratings
 
 class Content(Model, RatingModel):
     artist_weight: Annotated[float, Grid(0.2, 0.5, 0.95)] = Field(
-        default=0.8, ge=0, le=1, description="The artist's part in likeness; genres have the rest"
+        default=0.8,
+        ge=0,
+        le=1,
+        description="The artist's share of two songs' similarity. Genres have the rest",
     )
-    damping: float = Field(default=1, gt=0, description="Pulls an estimate to the listener's mean")
+    damping: float = Field(
+        default=1, gt=0, description="How strongly an estimate is pulled to the listener's mean"
+    )
 
     def has_material(self, catalog: Catalog) -> bool:
         return bool(catalog.genres.nnz or catalog.artists.nnz)

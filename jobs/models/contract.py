@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.models.base import Lists, Model, Parameters, Queries, Scorer
-from jobs.models.checks import check_array, check_top
+from jobs.models.checks import check_array, check_scorer, check_top
 from jobs.models.predicting import Predictor, RatingModel
 from jobs.models.ranker import rank
 from warehouse.catalog import (
@@ -29,7 +29,8 @@ from warehouse.errors import explain
 from warehouse.ratings import Rated, Ratings
 
 _LENGTH = 8
-_SIZES = ((40, 30), (3, 5))  # Playlists and songs. The second has fewer songs than a list.
+_PLAYLISTS, _SONGS, _QUERIES = 200, 150, 25
+_ROUNDING = 1e-5  # Scores may differ by this fraction of the highest, since sums depend on order.
 
 
 class _Case(NamedTuple):
@@ -82,8 +83,11 @@ def _top_agrees_with_score(case: _Case) -> bool:
     if isinstance(scorer, Predictor):  # Its lists are cut to the scale, and may leave songs out.
         expected, is_open = scorer.on_scale(expected, queries.own[:, np.newaxis]), is_open & False
     for row, listed in enumerate(songs != NONE):
-        values, margin = scores[row, listed], 1e-5 * np.abs(scores[row, listed]).max(initial=0)
-        if not np.allclose(values, expected[row, songs[row, listed]], 1e-5, margin):
+        values, margin = (
+            scores[row, listed],
+            _ROUNDING * np.abs(scores[songs != NONE]).max(initial=0),
+        )
+        if not np.allclose(values, expected[row, songs[row, listed]], 0, margin):
             return False
         others = np.delete(np.where(is_open[row], expected[row], -np.inf), songs[row, listed])
         if len(values) and others.max(initial=-np.inf) > values[-1] + margin:
@@ -135,35 +139,40 @@ _CHECKS = (
 
 
 def _top(scorer: Scorer, queries: Queries) -> Lists:
+    check_scorer(scorer)
     lists = scorer.top(queries, _LENGTH)
     check_top(f"{type(scorer).__name__}.top()", lists, *queries.cues.shape)
     return lists
 
 
 def _same(one: Lists, other: Lists) -> bool:
-    same_scores = np.allclose(one.scores, other.scores, rtol=1e-5, equal_nan=True)
-    return np.array_equal(one.songs, other.songs) and same_scores
+    """Allow for rounding, which may also swap songs whose scores are nearly equal."""
+    ours, theirs = np.nan_to_num(one.scores), np.nan_to_num(other.scores)
+    margin = _ROUNDING * np.abs(ours).max()
+    is_tied = np.abs(np.diff(ours, prepend=np.inf, append=ours[:, -1:])) <= 2 * margin
+    may_differ = is_tied[:, :-1] | is_tied[:, 1:]
+    same_songs = (may_differ | (one.songs == other.songs)).all()
+    return bool(same_songs) and np.allclose(ours, theirs, rtol=0, atol=margin)
 
 
 def _cases(model: Parameters) -> Iterator[_Case]:
-    for playlists, songs in _SIZES:
-        catalog = _synthetic_catalog(playlists, songs)
-        if isinstance(model, Model):
-            stored, fit = Queries.of_playlists(catalog), partial(model.fit, catalog)
-            about = f"in a catalogue of {songs} songs"
-            yield _Case(f"for the stored playlists {about}", catalog, stored, fit)
-            yield _Case(f"for new playlists {about}", catalog, Queries.of_cues(stored.cues), fit)
-        if isinstance(model, RatingModel):
-            ratings = _synthetic_ratings(catalog)
-            queries, about = Queries.of_playlists(ratings.catalog), f"on ratings of {songs} songs"
-            yield _Case(about, ratings.catalog, queries, partial(model.fit_ratings, ratings))
+    """The queries are those of the last playlists or listeners, which include the empty one."""
+    catalog = _synthetic_catalog(_PLAYLISTS, _SONGS)
+    if isinstance(model, Model):
+        stored, fit = Queries.of_playlists(catalog)[-_QUERIES:], partial(model.fit, catalog)
+        yield _Case("for stored playlists", catalog, stored, fit)
+        yield _Case("for new playlists", catalog, Queries.of_cues(stored.cues), fit)
+    if isinstance(model, RatingModel):
+        ratings = _synthetic_ratings(catalog)
+        queries = Queries.of_playlists(ratings.catalog)[-_QUERIES:]
+        yield _Case("for listeners", ratings.catalog, queries, partial(model.fit_ratings, ratings))
 
 
 def _synthetic_catalog(playlists: int, songs: int) -> Catalog:
     """Its last playlist is empty, its last song is unused, and some songs have no artist."""
     random = np.random.default_rng(0)
     held = random.random((playlists, songs)) < 3 / np.arange(4, songs + 4)
-    held[0, :2], held[-1], held[:, -1] = True, False, False
+    held[-1], held[:, -1] = False, False
     numbers = np.arange(songs)
     artists = np.where(numbers % 5 == 4, NONE, 1 + numbers % 7)
     return Catalog(

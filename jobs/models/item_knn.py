@@ -25,7 +25,7 @@ from warehouse.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cel
 
 class ItemKnn(Model):
     keep: Annotated[int, Grid(20, 500)] = Field(
-        default=100, ge=0, description="Similar songs kept per cue; 0 for all"
+        default=100, ge=0, description="How many similar songs are kept for each cue, or 0 for all"
     )
     neighbours: Annotated[int, Grid(2)] = Field(
         default=0, ge=0, description="How many of a song's closest cues count; 0 for all"

@@ -31,11 +31,14 @@ _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would decay into denormals, wh
 
 class Nmf(FactorModel):
     factors: Annotated[int, Grid(25, 50, 200)] = Field(
-        default=100, ge=1, le=1000, description="How many latent factors"
+        default=100, ge=1, le=1000, description="The number of latent factors"
     )
-    sweeps: int = Field(default=30, ge=1, description="Passes of coordinate descent, at most")
+    sweeps: int = Field(default=30, ge=1, description="The most passes of coordinate descent")
     tolerance: float = Field(
-        default=2e-5, ge=0, lt=1, description="Stop once a pass gains less of the objective"
+        default=2e-5,
+        ge=0,
+        lt=1,
+        description="Stop when a pass improves the objective by less than this fraction",
     )
 
     def song_factors(self, catalog: Catalog) -> Floats:

@@ -31,7 +31,7 @@ Extra = Annotated[float, Field(ge=0, le=1e6)]
 
 class NoisyBayes(Model):
     noise: Annotated[float, Grid(0.7, 0.97)] = Field(
-        default=0.9, ge=1e-9, lt=1, description="Chance that a cue is an outlier"
+        default=0.9, ge=1e-9, lt=1, description="The probability that a cue is an outlier"
     )
     sharpness: Annotated[float, Grid(0.5, 1.2)] = Field(
         default=0.8, gt=0, le=1e6, description="How strongly evidence turns into weight"
@@ -39,10 +39,19 @@ class NoisyBayes(Model):
     hypotheses: Annotated[int, Grid(50, 800)] = Field(
         default=200, ge=1, description="How many playlists are kept"
     )
-    artist_evidence: Extra = Field(default=0.2, description="Of a shared artist, against a song")
-    artist_songs: Extra = Field(default=12, description="Weight of the cue artists' own songs")
-    name_evidence: Extra = Field(default=0.15, description="Of a word that both names have")
-    typical_fit: Extra = Field(default=3.75, description="What an entry's mean fit is scaled to")
+    artist_evidence: Extra = Field(
+        default=0.2,
+        description="The evidence of a shared artist, relative to that of a shared song",
+    )
+    artist_songs: Extra = Field(
+        default=12, description="The weight of other songs by the cues' artists"
+    )
+    name_evidence: Extra = Field(
+        default=0.15, description="The weight of a word that two playlists' names share"
+    )
+    typical_fit: Extra = Field(
+        default=3.75, description="The value to which the mean fit of an entry is scaled"
+    )
     reach: Reach = 1000
 
     def fit(self, catalog: Catalog) -> Scorer:

@@ -7,7 +7,7 @@ import numpy as np
 
 from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
-from jobs.models.checks import check_layout, check_top
+from jobs.models.checks import check_layout, check_scorer, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Booleans, Integers
@@ -30,6 +30,7 @@ def rank_blocks(
     parallel_map: ParallelMap = in_threads,
 ) -> Iterator[Lists]:
     """Yield the lists of `rank` in blocks of queries, ranking ahead while the caller works."""
+    check_scorer(scorer)
     applied = rules or Rules.none(queries.cues.shape[1])
     check_layout("The cues", queries.cues, (len(queries), len(applied.blocked)))
     # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.

@@ -33,21 +33,25 @@ class Knn(RatingModel):
     neighbours: Annotated[int, Grid(10, 20, 80, 160)] = Field(
         default=40, ge=1, description="How many neighbours count"
     )
-    min_neighbours: int = Field(default=1, ge=1, description="With fewer, the model declines")
+    min_neighbours: int = Field(
+        default=1, ge=1, description="With fewer neighbours than this, the model gives its fallback"
+    )
 
 
 class UserKnn(Knn):
     similarity: Annotated[Similarity, Grid("cosine", "msd")] = Field(
-        default="pearson", description="Over the songs that both rated"
+        default="pearson",
+        description="How two listeners are compared, over the songs that both rated",
     )
     centre: Annotated[bool, Grid(False)] = Field(
         default=True, description="Take each listener's mean off their ratings"
     )
     shrinkage: Annotated[float, Grid(50)] = Field(
-        default=0, ge=0, description="Distrust of a similarity that rests on few songs"
+        default=0, ge=0, description="How much a similarity shrinks when few songs support it"
     )
     among: Literal["raters", "all"] = Field(
-        default="raters", description="Choose neighbours among the song's raters, or once among all"
+        default="raters",
+        description="Whether neighbours are chosen among each song's raters, or once among all",
     )
 
     def fit_ratings(self, ratings: Ratings) -> Predictor:
@@ -56,7 +60,7 @@ class UserKnn(Knn):
 
 class ResidualKnn(Knn):
     shrinkage: Annotated[float, Grid(25, 400)] = Field(
-        default=100, ge=0, description="Distrust of a similarity that rests on few listeners"
+        default=100, ge=0, description="How much a similarity shrinks when few listeners support it"
     )
 
     def fit_ratings(self, ratings: Ratings) -> Predictor:

@@ -22,7 +22,7 @@ class Rp3Beta(Model):
         default=0.2, ge=0, le=10, description="How much popular songs are held back"
     )
     keep: Annotated[int, Grid(500)] = Field(
-        default=100, ge=1, description="Similar songs kept per cue"
+        default=100, ge=1, description="How many similar songs are kept for each cue"
     )
 
     def fit(self, catalog: Catalog) -> Scorer:

@@ -53,8 +53,8 @@ class Request:
                 parts = [] if row.score is None else self.scorer.explain(self.query, song)
                 if row.score is not None and not parts:
                     raise BadInputError(
-                        f"The scores of {self.model} are not sums of parts, so it has no reasons "
-                        "to give. Leave out `explain=True`, or choose another `model=`."
+                        f"The model {self.model} has no reasons to give: it does not break its "
+                        "scores into parts. Leave out `explain=True`, or choose another model."
                     )
                 explained.append((row, list(reasons(connection, self.catalog, parts))))
         return explained

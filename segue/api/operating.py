@@ -120,7 +120,7 @@ class Operating(Session):
         keys, counts = (plan_erasure if dry_run else erase)(self._storage, subject)
         absent = f"There is no {subject}; check the spelling."
         if playlist is not None:
-            absent += " A playlist is erased by its key, not its name."
+            absent = f"A playlist is erased by its key, not its name. {absent}"
         if not counts:
             raise NotFoundError(f"{absent} No row was changed.")
         notes = []

@@ -24,6 +24,7 @@ class Recommender:
 
         config, names = session._with_models(None if model is None else [model])
         if names:
+            config.check_name(names[0])
             config = config.with_run(default_model=names[0], listener_model=names[0])
         self._session = session  # A temporary database lasts for as long as this does.
         self._engine = recommend.Recommender(session._storage.pooled(), config)

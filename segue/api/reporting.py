@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from segue.api.session import File, Key, Session, as_key
+from segue.api.session import File, Key, Session, as_key, as_python
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 
@@ -30,7 +30,8 @@ class Reporting(Session):
         """Like `sql`, for more rows than fit in memory: `with db.stream(q) as (columns, rows)`."""
         from warehouse.db.query import read_only_query
 
-        with read_only_query(self._storage, query, parameters) as rows:
+        values = parameters and {name: as_python(value) for name, value in parameters.items()}
+        with read_only_query(self._storage, query, values) as rows:
             yield rows
 
     @staticmethod

@@ -34,6 +34,8 @@ class Run(_Shown):
         leaderboard: The published models for playlists, best first.
         rating_leaderboard: The same for the models of ratings.
         evaluated: Whether this run measured its models. If not, the boards are of earlier runs.
+        served: The model that playlists are served now. That is `run.default_model` once it has
+            lists. Until then it is the one served before, or else one of this run's.
     """
 
     id: int
@@ -41,10 +43,12 @@ class Run(_Shown):
     leaderboard: Table
     rating_leaderboard: Table
     evaluated: bool
+    served: str | None
 
     def _parts(self) -> tuple[str, list[Table]]:
         boards = [self.leaderboard, self.rating_leaderboard] if self.evaluated else []
-        return f"Run {self.id} is {self.status}.", [board for board in boards if board]
+        served = f" Playlists are served the lists of {self.served}." if self.served else ""
+        return f"Run {self.id} is {self.status}.{served}", [board for board in boards if board]
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from jobs.compute.progress import Progress, no_progress
 from segue.api.results import Evaluation, Run, Tuning
-from segue.api.session import File, Key, Models, Session, as_keys, given
+from segue.api.session import File, Key, Models, Session, as_keys, as_python, given
 from segue.api.table import Table
+from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
     from jobs.config import Config
@@ -50,6 +51,7 @@ class Running(Session):
         from jobs.nightly import run_night
         from warehouse.results.reports import run_report
         from warehouse.results.runs import read_run_status
+        from warehouse.results.served import served_model
 
         config, names = self._with_models(models)
         config = config.with_run(models=names, top=top, evaluate=evaluate, tuned=tuned, dask=dask)
@@ -60,6 +62,7 @@ class Running(Session):
             Table(*run_report(storage, "leaderboard")),
             Table(*run_report(storage, "rating_leaderboard")),
             config.run.evaluate,
+            served_model(storage),
         )
 
     def evaluate(
@@ -179,6 +182,10 @@ def _plan(config: "Config", **options: object) -> "Plan":
     from jobs.config import validated
     from jobs.planning.plan import Plan
 
+    if not isinstance(options["kind"], str | None):
+        raise BadInputError(
+            'The first argument is "playlists" or "ratings". Use `models=` for models.'
+        )
     return validated(Plan, given(**options), models=config.object_names)
 
 
@@ -186,12 +193,11 @@ def _assignments(vary: Varied | None) -> Sequence[str] | None:
     """Spell `{"nmf.factors": [10, 50]}` as a plan stores it: `["nmf.factors=10,50"]`."""
     if not isinstance(vary, Mapping):
         return [vary] if isinstance(vary, str) else vary
-    return [f"{name}={','.join(map(_spelled, _several(values)))}" for name, values in vary.items()]
+    return [
+        f"{name}={','.join(json.dumps(as_python(each)) for each in _several(values))}"
+        for name, values in vary.items()
+    ]
 
 
 def _several(values: object) -> Iterable[object]:
     return values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-
-
-def _spelled(value: object) -> str:
-    return json.dumps(value.item() if hasattr(value, "item") else value)  # NumPy's have item().

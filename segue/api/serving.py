@@ -29,6 +29,8 @@ class Serving(Session):
         """
         from warehouse.results.served import read_lists
 
+        if not isinstance(model, str | None):
+            raise BadInputError("Give `model=` as the name under which a run published the model.")
         keys = {"playlist": as_key(playlist), "listener": as_key(listener)}
         return Table(*read_lists(self._storage, **keys, model=model, source=source))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from jobs.config import Config
@@ -71,3 +71,10 @@ def as_keys(keys: Key | Iterable[Key] | None) -> list[str]:
         return []
     several = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else keys
     return [key for key in map(as_key, several) if key is not None]
+
+
+def as_python(value: Any) -> object:
+    """Turn a NumPy or pandas value into Python's own. SQLite would take it for binary data."""
+    if hasattr(value, "to_pydatetime"):
+        return value.to_pydatetime()
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -1,7 +1,8 @@
 """The one kind of table in which the API returns rows."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, overload
+from importlib import import_module
+from typing import Any, TypeGuard, overload
 
 from segue.api.layout import as_html, as_lines, distinct_names, plain, printable
 
@@ -73,9 +74,12 @@ class Table(Sequence[Row]):
         return Table(columns, ([row[place] for place in places] for row in self.tuples), self.notes)
 
     def where(self, **values: object) -> "Table":
-        """Return a table of the rows that have these values, as in `where(metric="ndcg")`."""
-        wanted = [(self._place(column), value) for column, value in values.items()]
-        rows = (row for row in self.tuples if all(row[place] == value for place, value in wanted))
+        """Return a table of the rows that have these values. A list means any of its values."""
+        wanted = [
+            (self._place(column), list(value) if _is_several(value) else [value])
+            for column, value in values.items()
+        ]
+        rows = (row for row in self.tuples if all(row[at] in allowed for at, allowed in wanted))
         return Table(self.columns, rows)
 
     def to_pandas(self) -> Any:
@@ -84,12 +88,20 @@ class Table(Sequence[Row]):
 
         return pandas.DataFrame(self.tuples, columns=self.columns)
 
+    def to_polars(self) -> Any:
+        """Return the rows as a Polars DataFrame. Polars must be installed."""
+        polars = import_module("polars")
+        return polars.DataFrame(self.tuples, self.columns, orient="row", infer_schema_length=None)
+
     def __repr__(self) -> str:
-        lines = as_lines(self.columns, self.tuples[:_ROWS_SHOWN])
+        lines = as_lines(self.columns, self._shown_rows())
         return "\n".join([*lines, *map(printable, self._footer())])
 
     def _repr_html_(self) -> str:
-        return as_html(self.columns, self.tuples[:_ROWS_SHOWN], self._footer())
+        return as_html(self.columns, self._shown_rows(), self._footer())
+
+    def _shown_rows(self) -> list[list[object]]:
+        return [[*map(_in_brief, row)] for row in self.tuples[:_ROWS_SHOWN]]
 
     def _footer(self) -> list[str]:
         is_cut = len(self) > _ROWS_SHOWN
@@ -102,3 +114,16 @@ class Table(Sequence[Row]):
         if column not in self.columns:
             raise KeyError(f"There is no column {column!r}. There are: {', '.join(self.columns)}.")
         return self.columns.index(column)
+
+
+def _is_several(value: object) -> TypeGuard[Iterable[object]]:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes)
+
+
+def _in_brief(value: object) -> object:
+    """Show a song's reasons by their names and shares. Any other value stays as it is."""
+    if not (isinstance(value, list) and all(isinstance(each, Row) for each in value)):
+        return value
+    return "; ".join(
+        f"{reason.name} {reason.share:.0%}" for reason in value if reason.kind != "other"
+    )

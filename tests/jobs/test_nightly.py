@@ -92,7 +92,7 @@ def test_an_interrupted_night_is_failed_and_shows_readers_nothing(database):
 
 
 def test_an_empty_catalogue_says_what_to_do(database):
-    with pytest.raises(BadInputError, match="segue import playlists"):
+    with pytest.raises(BadInputError, match=r"db\.import_playlists"):
         night(database)
 
 

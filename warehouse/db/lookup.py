@@ -1,5 +1,6 @@
 """Find the playlist or song that someone typed, and the names of songs to show them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from warehouse.schema.inputs import (
 from warehouse.text.names import normalise, song_key
 
 _SHOWN = 5
+_SPOTIFY_ID = re.compile(r"(?:\S*track[:/])?([0-9A-Za-z]{22})(?:\?\S*)?")  # Bare, URI or link.
 _KEYS_PER_QUERY = 10_000
 _SONGS_BY_KEY = (
     select(*songs.c["id", "source", "key"])
@@ -98,10 +100,14 @@ def name_all_songs(connection: Connection) -> dict[int, SongName]:
 def _by_name(
     connection: Connection, typed: str, source: str | None, index: ArtistIndex
 ) -> Sequence[Row[Any]]:
-    """Either name may hold a dash, so each " - " is tried as the one between them."""
+    """Find songs by an alias, a service's id or their names.
+
+    Either name may hold a dash, so each " - " is tried as the one between them.
+    """
     parts = typed.split(" - ")
     readings = [(" - ".join(parts[:at]), " - ".join(parts[at:])) for at in range(1, len(parts))]
     keys = [typed, *filter(None, (song_key(*reading) for reading in readings))]
+    keys += _as_service_ids(typed)
     ids = list(
         connection.scalars(select(song_aliases.c.song_id).where(song_aliases.c.alias.in_(keys)))
     )
@@ -114,6 +120,13 @@ def _by_name(
         ]
     shared = (songs.c.source == SHARED_SOURCE) & songs.c.key.in_(keys)
     return _where(connection, songs, shared | songs.c.id.in_(ids), source)
+
+
+def _as_service_ids(typed: str) -> list[str]:
+    """Return the aliases that the text would have as a Spotify id, an ISRC or a MusicBrainz id."""
+    aliases = [f"isrc:{typed.replace('-', '').upper()}", f"mbid:{typed.lower()}"]
+    spotify = _SPOTIFY_ID.fullmatch(typed)
+    return [*aliases, f"spotify:{spotify[1]}"] if spotify else aliases
 
 
 def _where(

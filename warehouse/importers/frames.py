@@ -39,7 +39,8 @@ def _header_and_rows(frame: Any) -> Iterator[Sequence[Any]]:
     pandas = sys.modules.get("pandas")  # Whoever has one of its tables has imported it.
     if pandas and isinstance(frame, pandas.DataFrame):
         return _from_pandas(frame)
-    if hasattr(frame, "__arrow_c_stream__"):
+    is_one_column = len(getattr(frame, "shape", ())) == 1
+    if hasattr(frame, "__arrow_c_stream__") and not is_one_column:
         return _from_arrow(frame)
     if isinstance(frame, Sequence) and all(isinstance(row, Mapping) for row in frame):
         header = list(dict.fromkeys(column for row in frame for column in row))

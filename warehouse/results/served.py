@@ -1,10 +1,13 @@
 """Read published lists as the views show them."""
 
+from sqlalchemy import select
+
 from warehouse.db.database import Database
 from warehouse.db.lookup import find_listener, find_playlist
 from warehouse.db.query import Rows, rows_where
 from warehouse.errors import BadInputError
 from warehouse.results.publishing import require_lists
+from warehouse.schema.results import published
 
 
 def read_lists(
@@ -34,3 +37,10 @@ def read_lists(
         columns, values = rows_where(connection, view, **given)
     order = [columns.index(name) for name in (f"{unit}_source", f"{unit}_key", "rank")]
     return Rows(columns, sorted(values, key=lambda row: [row[place] for place in order]))
+
+
+def served_model(database: Database) -> str | None:
+    """Return the name of the model that playlists are served, outside any experiment."""
+    with database.read() as connection:
+        name: str | None = connection.scalar(select(published.c.model).where(published.c.served))
+    return name

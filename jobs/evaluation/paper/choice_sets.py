@@ -79,7 +79,7 @@ class ChoiceSetSampler:
         if not self.long_enough.any():
             return (
                 f"No playlist has the {PER_LEVEL + self.cues} different songs that a trial needs: "
-                f"{self.cues} cues, and {PER_LEVEL} for the library."
+                f"{self.cues} cues, and {PER_LEVEL} for the choice set."
             )
         add = (
             "Add genres with `db.add_genres()`, or import a column genres with the songs or a "
@@ -93,9 +93,9 @@ class ChoiceSetSampler:
         within = np.count_nonzero(self.usable & members)
         without = np.count_nonzero(self.usable & self.has_genre & ~members)
         return (
-            f"From outside its playlist, a library needs {PER_LEVEL} songs of the playlist's genre "
-            f"and {PER_LEVEL} of other genres. {name!r} has {within:,} songs in all, and other "
-            f"genres have {without:,}. {add}"
+            f"From outside its playlist, a choice set needs {PER_LEVEL} songs of the playlist's "
+            f"genre and {PER_LEVEL} of other genres. {name!r} has {within:,} songs in all, and "
+            f"other genres have {without:,}. {add}"
         )
 
     def _fill(self, playlists: Integers, draws: Integers) -> Iterator[ChoiceSet]:

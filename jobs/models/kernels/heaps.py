@@ -1,4 +1,4 @@
-"""Keep the best n of many, in compiled code.
+"""Select the n highest of many values, in compiled code.
 
 Numba notices a change to a kernel's own file only. After editing this one, run `make clean`.
 """
@@ -9,28 +9,30 @@ from jobs.models.kernels import kernel
 from warehouse.catalog import NONE, Floats, Integers
 
 _BISECTIONS = 10
-_FEW = 400  # Up to here, comparing all pairs with vector instructions beats a heap.
+# Up to this many candidates, comparing all pairs with vector instructions beats a heap.
+_MOST_TO_RANK_BY_COUNTING = 400
 
 
 def empty_heaps(rows: int, n: int) -> tuple[Integers, Floats]:
-    """Columns and values for `offer`. A place that nothing has taken is NONE, with value 0."""
+    """Return a heap of n places for each row. An empty place has column NONE and value 0."""
     return np.full((rows, n), NONE, np.int32), np.zeros((rows, n))
 
 
 @kernel
 def keep_best(columns: Integers, values: Floats, top_columns: Integers, top_values: Floats) -> None:
-    """Fill empty heaps, in order, as `offer` and `sort_heap` would. The candidates are overwritten.
+    """Fill an empty heap with the best candidates, in order. The candidates are overwritten.
 
-    A heap spends its time on branches that the processor cannot foresee. So a bar is found by
-    counting, and the few that reach it are each put in their place by counting too.
+    The result is that of `offer` and `sort_heap`, but a heap spends its time on branches that the
+    processor cannot predict. So this binary-searches a score threshold, and then ranks each
+    candidate above it by counting those that beat it. docs/benchmarks.md measures the gain.
     """
     n, bits = len(top_columns), values.view(np.int64)  # Positive floats order as their bits do.
-    bar, count = _bar(bits, n), 0
+    threshold, count = _threshold(bits, n), 0
     for i in range(len(bits)):
         value = bits[i]
         columns[count], bits[count] = columns[i], value
-        count += value >= bar
-    if count > min(4 * n, _FEW):  # Many tie at the bar, or the list is long.
+        count += value >= threshold
+    if count > min(4 * n, _MOST_TO_RANK_BY_COUNTING):  # Many tie, or the list is long.
         for i in range(count):
             offer(top_columns, top_values, columns[i], values[i])
         sort_heap(top_columns, top_values)
@@ -44,8 +46,8 @@ def keep_best(columns: Integers, values: Floats, top_columns: Integers, top_valu
 
 
 @kernel
-def _bar(bits: Integers, n: int) -> int:
-    """A positive value that at least n reach, if so many are positive, and if possible few more."""
+def _threshold(bits: Integers, n: int) -> int:
+    """Return a positive value that at least n candidates reach, and if possible few more."""
     low, high = np.iinfo(np.int64).max, 0
     for i in range(len(bits)):
         high = max(high, bits[i])
@@ -69,7 +71,7 @@ def _bar(bits: Integers, n: int) -> int:
 def offer(columns: Integers, values: Floats, column: int, value: float) -> None:
     """Keep a positive value if it is among the best so far: the highest, then the lowest column.
 
-    The arrays are a heap with the worst at the root, so `values[0]` is the bar to reach.
+    The arrays are a heap with the worst at the root, so `values[0]` is the value to beat.
     """
     if _worse(values[0], columns[0], value, column):
         _sink(columns, values, len(columns), column, value)
@@ -86,7 +88,7 @@ def sort_heap(columns: Integers, values: Floats) -> None:
 
 @kernel
 def _sink(columns: Integers, values: Floats, size: int, column: int, value: float) -> None:
-    """Replace the root of a heap."""
+    """Replace the root of a heap, and move the new value down to its place."""
     at, child = 0, 1
     while child < size:
         if child + 1 < size:

@@ -1,4 +1,7 @@
-"""Ask the processor for memory ahead of its use, which Numba has no function for."""
+"""Ask the processor for memory ahead of its use, which Numba has no function for.
+
+docs/benchmarks.md measures the gain.
+"""
 
 from typing import Any
 
@@ -22,5 +25,5 @@ def _define(_typing: object, array: Any, index: Any) -> tuple[Any, Any]:
     return types.void(array, types.intp), emit
 
 
-# prefetch(array, flat index), in a kernel. It changes no result, and any index is safe.
+# Call it in a kernel as prefetch(array, flat index). It changes no result, and any index is safe.
 prefetch: Any = intrinsic(_define)

@@ -1,4 +1,4 @@
-"""The compiled side of `products`, for many rows at a time."""
+"""Compiled kernels that find the highest cells of a sparse product, for many rows at a time."""
 
 import numpy as np
 
@@ -7,9 +7,11 @@ from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.prefetch import prefetch
 from warehouse.catalog import Floats, Integers, Matrix
 
-_ROWS_AHEAD = 4
-_COLUMNS_PER_LINE, _VALUES_PER_LINE = 16, 8  # Of the processor's cache.
-_CACHED_SUMS = 200_000  # About as many as a core's own cache holds.
+# Reading a row of the right matrix takes three loads, each of which needs the one before: where
+# the row starts, its cells, and the sums that they add to. Each is prefetched so many rows ahead.
+_STARTS_AHEAD, _CELLS_AHEAD, _SUMS_AHEAD = 16, 8, 2
+_COLUMNS_PER_LINE, _VALUES_PER_LINE = 16, 8  # So many fit in a 64-byte line of the cache.
+_CACHED_SUMS = 200_000  # So many sums fit in a core's own cache, and need no prefetching.
 
 
 def top_of_rows(
@@ -53,16 +55,15 @@ def _top_products(
     for row in range(len(top_columns)):
         count = 0
         for i in range(left.starts[row], left.starts[row + 1]):
-            # The rows to read are scattered over memory. Each step of reaching one is begun early.
-            prefetch(right.starts, left.columns[min(i + 4 * _ROWS_AHEAD, last)])
-            coming = right.starts[left.columns[min(i + 2 * _ROWS_AHEAD, last)]]
+            prefetch(right.starts, left.columns[min(i + _STARTS_AHEAD, last)])
+            coming = right.starts[left.columns[min(i + _CELLS_AHEAD, last)]]
             prefetch(right.columns, coming)
             prefetch(right.columns, coming + _COLUMNS_PER_LINE - 1)
             if right_values is not None:
                 prefetch(right_values, coming)
                 prefetch(right_values, coming + _VALUES_PER_LINE)
             if len(sums) > _CACHED_SUMS:
-                soon = left.columns[min(i + _ROWS_AHEAD // 2, last)]
+                soon = left.columns[min(i + _SUMS_AHEAD, last)]
                 for j in range(right.starts[soon], right.starts[soon + 1]):
                     prefetch(sums, right.columns[j])
 

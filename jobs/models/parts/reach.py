@@ -13,7 +13,9 @@ from pydantic import Field
 from warehouse.catalog import Catalog, Matrix
 
 REACH = 5000  # No song is in this many playlists in Art of the Mix, the paper's data set.
-Reach = Annotated[int, Field(ge=0, description="Playlists read per cue, at most; 0 for all")]
+Reach = Annotated[
+    int, Field(ge=0, description="The most playlists to read for each cue, or 0 for all")
+]
 
 
 def within_reach(postings: Matrix, catalog: Catalog, reach: int) -> Matrix:

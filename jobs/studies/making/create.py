@@ -53,7 +53,7 @@ def create_study(
         require_free_name(connection, name)
     settings = _settings(config, design)
     catalog, names = _read_catalogue(database)
-    sampler = materials.librarian_for(design, catalog, materials.showable_songs(catalog, names))
+    sampler = materials.sampler_for(design, catalog, materials.showable_songs(catalog, names))
     pool = materials.draw_pool(design, sampler)
     questions = pretest_questions(design, sampler, list(pool), names)
     if design.task == "completion":

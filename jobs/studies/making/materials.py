@@ -46,7 +46,7 @@ def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
     return allowed
 
 
-def librarian_for(design: Design, catalog: Catalog, showable: Booleans) -> ChoiceSetSampler:
+def sampler_for(design: Design, catalog: Catalog, showable: Booleans) -> ChoiceSetSampler:
     """Return the sampler that draws the design's choice sets from the showable songs."""
     cues = max(*design.cues, _SPARE_SONGS)
     return ChoiceSetSampler.of(catalog, showable, cues, design.pool.foils, design.seed)
@@ -61,7 +61,7 @@ def draw_pool(design: Design, sampler: ChoiceSetSampler) -> dict[int, list[Choic
         genre = numbers.get(name.casefold())
         if genre is None or not (libraries := sampler.choice_sets(count, genre)):
             able = ", ".join(names[sampler.commonest_genres()]) or "none"
-            raise BadInputError(f"No playlist of {name!r} can fill a library. Others: {able}.")
+            raise BadInputError(f"No playlist of {name!r} can fill a choice set. Others: {able}.")
         pool[genre] = libraries
     for genre in () if pool else sampler.commonest_genres():
         if len(pool) < _GENRES and (libraries := sampler.choice_sets(count, genre)):
@@ -95,7 +95,7 @@ def hybrid_problems(
     rings = list(pool.values()) if design.rating.pairing == "same_genre" else [mixed]
     pairs = [(ring[at - 1], each) for ring in rings if ring[1:] for at, each in enumerate(ring)]
     if not pairs:
-        raise BadInputError("A hybrid needs two playlists of one genre that can fill a library.")
+        raise BadInputError("A hybrid needs two playlists of one genre that can fill a choice set.")
     for item, (first, second) in enumerate(pairs, 1):
         # The first playlist's choice set measures the models' gradients, so it must hold no cue.
         others = second.spare[~np.isin(second.spare, first.songs)]

@@ -125,5 +125,5 @@ def test_listeners_are_served_their_arms_too(database):
     default = dict.fromkeys(column(database, "SELECT key FROM listeners"), "biased_mf")
     assert set(arms.values()) == {"biases", "user_knn"}
     assert dict(rows(database, query)) == default | arms
-    with pytest.raises(BadInputError, match="segue run --models nmf"):
+    with pytest.raises(BadInputError, match=r"db\.run\(models=.*nmf"):
         create(database, "unpublished", models="nmf,nmf")

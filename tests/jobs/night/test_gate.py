@@ -47,7 +47,7 @@ def test_a_drop_must_be_both_large_and_significant():
 
 def test_a_shrunken_catalogue_is_rejected_and_can_be_published_anyway(published):
     execute(published, "DELETE FROM playlists WHERE id > 200")
-    with pytest.raises(RunRejectedError, match=r"from 400 to 200 playlists.*segue publish 2"):
+    with pytest.raises(RunRejectedError, match=r"from 400 to 200 playlists.*db\.publish\(2\)"):
         night(published, evaluate=False)
     assert column(published, "SELECT status FROM runs ORDER BY id") == ["published", "rejected"]
     assert shown_runs(published) == [1]

@@ -176,7 +176,7 @@ def test_lists_published_under_the_first_schema_are_served_after_the_upgrade(url
         songs="[2]" if database.is_sqlite else "{2}",
         scores="[1]" if database.is_sqlite else "{1}",
     )
-    with pytest.raises(BadInputError, match="segue db upgrade"):
+    with pytest.raises(BadInputError, match=r"db\.upgrade"):
         open_database(url)
     upgrade(database)
     assert songs_for(open_database(url), "p") == ["b"]

@@ -4,6 +4,7 @@ import sys
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import segue as api
@@ -141,3 +142,24 @@ def test_a_night_loads_neither_statsmodels_nor_pandas(scratch):
     night = f"segue.connect({scratch.url!r}).run(['item_knn', 'popularity']).leaderboard"
     heavy = "{'statsmodels', 'pandas'} & set(sys.modules)"
     assert python(f"import sys, segue; print(len({night}), {heavy})").stdout == "2 set()\n"
+
+
+def test_numpys_values_are_numbers_in_a_query(db):
+    ids = db.sql("SELECT id FROM songs ORDER BY id").to_pandas()["id"]
+    query = "SELECT count(*) AS n FROM songs WHERE id <= :id AND :share < 1"
+    assert db.sql(query, {"id": ids.iloc[2], "share": np.float32(0.5)})["n"] == [3]
+
+
+def test_a_run_says_which_model_is_served(scratch):
+    assert "served the lists of popularity" in repr(scratch.run("popularity", evaluate=False))
+    assert scratch.run("noisy_bayes", evaluate=False).served == "noisy_bayes"
+    assert scratch.run("item_knn", evaluate=False).served == "noisy_bayes"
+
+
+def test_a_song_is_found_by_the_services_ids_that_it_came_with(scratch):
+    spotify = "0" * 21 + "x"
+    song = {"artist": "A", "title": "T", "track_id": spotify, "isrc": "GBAAA2400001"}
+    scratch.import_playlists([song | {"playlist_id": "new"}])
+    link = f"https://open.spotify.com/track/{spotify}?si=1"
+    for typed in (spotify, f"spotify:track:{spotify}", link, "gb-aaa-24-00001"):
+        assert scratch.block(typed)["song_key"] == ["a - t"]

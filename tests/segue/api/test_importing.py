@@ -74,6 +74,8 @@ def test_genres_may_be_a_list(empty, genres):
         (pd.DataFrame({"playlist_id": [1]}), {}, r"`columns=\{'artist': 'HEADER'\}`"),
         (pl.LazyFrame({"playlist_id": [1]}), {}, r"collect\(\)"),
         (np.zeros((2, 2)), {}, "Cannot import a ndarray"),
+        (pd.Series([1]), {}, "Cannot import a Series"),
+        (pd.DataFrame({"playlist_id": [1], "song_id": [[1, 2]]}), {}, "a row of its own"),
         (None, {}, "Give either the data"),
         ("a.csv", {"query": "q.sql"}, "Give either the data"),
         ("a.csv", {"sorce": "x"}, "the closest is source"),

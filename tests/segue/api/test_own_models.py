@@ -105,3 +105,26 @@ def test_each_broken_rule_is_named(method, fault, message):
 
     with pytest.raises(segue.BrokenModelError, match=message):
         segue.testing.check_model(Faulty)
+
+
+def test_a_fit_that_returns_no_scorer_is_told_so(scratch):
+    class Forgetful(Model):
+        def fit(self, catalog):
+            pass
+
+    with pytest.raises(segue.BrokenModelError, match="must return a Scorer"):
+        scratch.recommend("s1", model=Forgetful)
+
+
+def test_rounding_that_depends_on_the_batch_breaks_no_rule():
+    class Rounded(TogetherScorer):
+        def cells(self, queries):
+            cells = super().cells(queries)
+            cells.data += 1e-13 * (cells.indices % (len(queries) + 1))
+            return cells
+
+    class Dense(Model):
+        def fit(self, catalog):
+            return Rounded(catalog, 1)
+
+    assert segue.testing.check_model(Dense) is None

@@ -14,6 +14,8 @@ def test_rows_are_dicts_with_attributes_and_plain_numbers():
     assert list(table) == [{"id": "a", "n": 1.5, "id_2": None}]
     assert pickle.loads(pickle.dumps(table))[-1].n == copy.deepcopy(table[0]).n == 1.5
     assert table.to_pandas().to_dict("records") == table
+    assert table.to_polars().to_dicts() == table
+    assert (len(table.where(id=["a", "b"])), len(table.where(id="ab"))) == (1, 0)
     assert list(table[:0].to_pandas().columns) == ["id", "n", "id_2"]
     with pytest.raises(KeyError, match="There are: id, n, id_2"):
         table["m"]

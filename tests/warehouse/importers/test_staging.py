@@ -63,7 +63,7 @@ def test_other_dates_or_the_option_settle_day_and_month(others, options, day):
 
 
 def test_an_ambiguous_date_asks_for_the_order():
-    with pytest.raises(BadInputError, match=r"line 2: '01/02/2024' .* --date-order"):
+    with pytest.raises(BadInputError, match=r"line 2: '01/02/2024' .*date_order="):
         dates(["01/02/2024"])
 
 

@@ -114,8 +114,8 @@ def test_json_lines_may_leave_keys_out_and_names_its_bad_lines():
     assert read("a.jsonl", "\n".join(lines)) == [
         {"song_id": "7"},
         {"song_id": "007", "genres": "pop|folk"},
-        {"fault": "is no JSON object"},
-        {"fault": "is no JSON object"},
+        {"fault": "is not a JSON object"},
+        {"fault": "is not a JSON object"},
         {"fault": "song_id holds half a Unicode character"},
     ]
 

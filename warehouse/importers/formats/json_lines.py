@@ -49,5 +49,5 @@ def _objects(
                 row = None
             yield (
                 number,
-                row if isinstance(row, dict) else UnreadableValueError("is no JSON object"),
+                row if isinstance(row, dict) else UnreadableValueError("is not a JSON object"),
             )

@@ -39,6 +39,10 @@ def _text(column: str, value: object) -> str:
             )
         case float():
             return str(value).removesuffix(".0")  # An id of 7.0 in a REAL column means song 7.
+        case list():
+            raise UnreadableValueError(
+                f"{column} is not text but a list: give each of its items a row of its own"
+            )
         case Decimal():
             return f"{value:f}"
     raise UnreadableValueError(f"{column} is not text, a number or a date: cast it to one")

@@ -90,8 +90,8 @@ def vocabulary(
         usual[column] = [*names, *usual.get(column, [])]
     if unknown := [column for column in chosen if column not in usual]:
         raise BadInputError(
-            f"`columns=` names {unknown[0]!r}, which is unknown. "
-            f"The columns of {kind} are {', '.join(usual)}."
+            f"`columns=` names {unknown[0]!r}, which is unknown. Name Segue's column first, and "
+            f"then your header. The columns of {kind} are {', '.join(usual)}."
         )
     taken = set(map(_plain, chosen.values()))
     headers = {

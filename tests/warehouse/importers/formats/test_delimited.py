@@ -68,7 +68,7 @@ def test_the_sample_may_end_inside_a_character(monkeypatch, encoding, shift):
 
 def test_a_late_undecodable_byte_asks_for_the_encoding(monkeypatch):
     monkeypatch.setattr(files, "_SAMPLE_BYTES", 16)
-    with pytest.raises(BadInputError, match=r"mix\.csv is not utf-8 .* --encoding"):
+    with pytest.raises(BadInputError, match=r"mix\.csv is not utf-8 .*encoding="):
         read(CLEAN.encode("cp1252"))
     assert cells(CLEAN.encode("cp1252"), encoding="cp1252") == cells(CLEAN)
 

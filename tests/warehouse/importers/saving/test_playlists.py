@@ -65,7 +65,7 @@ def test_a_name_or_owner_that_the_file_leaves_out_stays(database, load):
 def test_a_namesake_needs_another_source_or_replace(database, load):
     load("playlists", "song_id\na\nb\nc\nd\n")
     load("playlists", "song_id\na\nb\nx\n")
-    with pytest.raises(BadInputError, match=r"'mix'.*--source.*--replace"):
+    with pytest.raises(BadInputError, match=r"'mix'.*source=.*replace=True"):
         load("playlists", "song_id\na\ny\n")
     assert playlists(database) == {"mix": ["a", "b", "x"]}
     assert column(database, "SELECT id FROM songs WHERE key = 'y'") == []

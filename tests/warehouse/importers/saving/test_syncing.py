@@ -73,10 +73,10 @@ def test_a_large_removal_needs_force_and_spares_other_sources(database, load, ki
     load(kind, table(kind, range(15)), source="other")
     load(kind, table(kind, range(15)))
     shifted = table(kind, range(4, 40))  # What is added does not excuse what is lost.
-    with pytest.raises(BadInputError, match=f"4 of 15 {kind} .* --force"):
+    with pytest.raises(BadInputError, match=f"4 of 15 {kind} .*force=True"):
         load(kind, shifted, sync=True)
     foretold = load(kind, shifted, sync=True, dry_run=True)
-    assert "needs --force" in foretold.notes[0]
+    assert "needs `force=True`" in foretold.notes[0]
     assert stored() == 30
     assert load(kind, shifted, sync=True, force=True).counts == foretold.counts
     assert (foretold.counts[0].removed, stored()) == (4, 15 + 36)
