@@ -14,6 +14,19 @@ Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
 
+ARTIST_SEPARATOR = "\x1f"  # It joins the names in `artist_list`, since no name holds it.
+
+# A value that cannot be read in one of these columns is left out, and never makes its row bad.
+DETAILS = (
+    "album",
+    "year",  # A year, or a date that holds one.
+    "duration",  # In seconds, or as m:ss or h:mm:ss.
+    "duration_ms",
+    "flags",  # They are separated by "|", as are those in `avoid`.
+    "explicit",  # True or false. If true, the song gets the flag "explicit".
+    "avoid",  # The flags that the row's playlist or listener is not to be served.
+)
+
 # These are the canonical columns, each with the maximum length of its cells.
 CATALOGUE_COLUMNS = {
     "playlist_id": MAX_KEY_LENGTH,
@@ -38,7 +51,13 @@ CATALOGUE_COLUMNS = {
     "mbid": MAX_TEXT_LENGTH,
     "artist": MAX_KEY_LENGTH,
     "credit": MAX_TEXT_LENGTH,  # The whole credit, where `artist` is only the first artist.
+    "artist_list": MAX_TEXT_LENGTH,  # The credit's artists, if the format tells them apart.
     "title": MAX_TEXT_LENGTH,
+    # Where schema 0006's readers got a row's names wrong, these are the names that they gave. An
+    # import uses them to find and repair the song that was stored under those names.
+    "former_artist": MAX_TEXT_LENGTH,
+    "former_title": MAX_TEXT_LENGTH,
+    **dict.fromkeys(DETAILS, MAX_TEXT_LENGTH),
     "genres": MAX_TEXT_LENGTH,
     "location": MAX_TEXT_LENGTH,  # The song's file path or URL.
     "skip": MAX_TEXT_LENGTH,  # If the row is not a song, this says what it is: "podcast episode".
@@ -80,3 +99,6 @@ class Stream:
     source: str | None = None
     listeners: Iterable[Listener] = ()  # Details of the listeners who gave the ratings.
     other_files: Sequence[Path] = ()  # Any files that were read besides `path`.
+    # If true, a playlist is never continued in another file, so a second copy replaces the first.
+    has_whole_playlists: bool = False
+    exported_at: str | None = None  # When the file was written, in ISO 8601, if it says.
