@@ -135,8 +135,11 @@ def _top_of_one_row(
     addends = weights if binary else (weights * read.data).clip(TINY)
     sums = np.bincount(read.indices, addends, right.shape[1])
     sums[excluded.indices] = 0
-    touched = np.flatnonzero(sums)
+    touched = np.flatnonzero(sums > 0)
     cells = sums[touched] if norms is None else sums[touched] ** 2 / norms[touched]
+    if len(cells) > n:  # Only the cells that reach the nth highest need sorting.
+        reaches = cells >= np.partition(cells, -n)[-n]
+        touched, cells = touched[reaches], cells[reaches]
     best = np.argsort(-cells, kind="stable")[: min(n, np.count_nonzero(cells))]
     columns, values = np.full((1, n), NONE, np.int32), np.zeros((1, n))
     columns[0, : len(best)], values[0, : len(best)] = touched[best], cells[best]
