@@ -40,11 +40,11 @@ def test_segue_from_serves_a_query_and_does_not_disturb_files(segue, monkeypatch
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "either files"),
-        (["--from", APP], "either files"),
+        ([], "either the data"),
+        (["--from", APP], "either the data"),
         (["--query", "songs.sql"], "SEGUE_FROM"),
-        (["none.csv", "--from", APP], "either files"),
-        (["none.csv", "--from", APP, "--query", "songs.sql"], "either files"),
+        (["none.csv", "--from", APP], "either the data"),
+        (["none.csv", "--from", APP, "--query", "songs.sql"], "either the data"),
         (["--from", APP, "--query", "absent.sql"], "Cannot read absent.sql"),
         (["--from", "app.db", "--query", "songs.sql"], "A database URL looks like"),
         (["none.csv", "--force"], "only to --sync"),
