@@ -8,6 +8,7 @@ from warehouse.db.database import Database
 from warehouse.db.location import choose_url, read_config
 from warehouse.db.migrations import HEAD, migrating
 from warehouse.db.views import create_views, drop_views
+from warehouse.importers.saving.credits import update_credits_on
 from warehouse.schema import metadata
 from warehouse.schema.base import Moment
 
@@ -35,3 +36,4 @@ with migrating(database) as connection:
     context.run_migrations()
     if moving and migration.get_current_revision() == HEAD:
         create_views(connection)
+        update_credits_on(connection)

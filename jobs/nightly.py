@@ -18,6 +18,7 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
+from warehouse.importers.saving.credits import refresh_credits
 from warehouse.results.baseline import paired_scores, published_counts
 from warehouse.results.experiments import assign_new_units
 from warehouse.results.libraries import describe_marks, mark_libraries
@@ -75,6 +76,7 @@ def run_night(
 def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
+        refresh_credits(run.database)
         snapshot = take_full_snapshot(run.database)
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.ratings):

@@ -60,10 +60,11 @@ def track(title, by="", position="1", more=""):
     return f"<track>{fields}{credit}{more}</track>"
 
 
-def release(by, tracks, *genres):
+def release(by, tracks, *genres, released=""):
     names = "".join(f"<genre>{escape(genre)}</genre>" for genre in genres)
     return (
         f'<release id="1"><artists>{by}</artists><title>An Album</title>'
+        f"<released>{released}</released>"
         f"<genres>{names}</genres><tracklist>{tracks}</tracklist></release>"
     )
 

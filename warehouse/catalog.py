@@ -23,6 +23,8 @@ Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
 # Two playlists are near-duplicates if they share this fraction of their combined songs.
 NEAR_DUPLICATE_OVERLAP = 0.8
+_OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
+_BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": ""}
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,11 @@ class Keyed:
     ids: Integers
     sources: Texts
     keys: Texts
+
+    def __post_init__(self) -> None:
+        for name in [name for name, array in vars(self).items() if array is None]:
+            blanks = np.full(len(self), _BLANKS[name], object if _BLANKS[name] == "" else None)
+            object.__setattr__(self, name, blanks)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -80,11 +87,13 @@ class Playlists(Keyed):
     names   Each playlist's name, or "".
     genres  The genre that the playlist itself declares, or "".
     times   When it last changed, in seconds since 1970, or NaN if that is unknown.
+    avoid   The flags of songs that it must not be served, joined by "|".
     """
 
     names: Texts
     genres: Texts
     times: Floats
+    avoid: Texts = _OPTIONAL
 
     @classmethod
     def bare(cls, ids: Integers, sources: Texts, keys: Texts) -> Self:
@@ -98,13 +107,32 @@ class Songs(Keyed):
     """The songs. Besides the arrays of `Keyed`, it has these:
 
     key_order   Each song's position when sorted by key, as UTF-8 bytes, and then by source.
-    artist_ids  The database id of its artist, or NONE.
-    recordings  A number shared by all releases of one song, such as an original and a remaster.
+    artist_ids  The database id of the artist that it is filed under, or NONE. `Catalog.artists`
+                has all of its artists.
+    recordings  A number shared by all versions of one song, such as an original and a remix.
+    albums      A number shared by the songs of one album, or NONE.
+    years       The year of its release, or NaN.
+    flags       Its flags, joined by "|".
     """
 
     key_order: Integers
     artist_ids: Integers
     recordings: Integers
+    albums: Integers = _OPTIONAL
+    years: Floats = _OPTIONAL
+    flags: Texts = _OPTIONAL
+
+
+class Credits(NamedTuple):
+    """Who made each song: the artist `artists[i]` is credited on the song with id `song_ids[i]`.
+
+    `artists` indexes `names`, and `folded_names`, in which all spellings of a name are one.
+    """
+
+    song_ids: Integers
+    artists: Integers
+    names: Texts
+    folded_names: Texts
 
 
 class Blocks(NamedTuple):
@@ -115,6 +143,10 @@ class Blocks(NamedTuple):
 
     playlist_ids: Integers = np.empty(0, np.int64)
     song_ids: Integers = np.empty(0, np.int64)
+
+    def everywhere(self) -> "Blocks":
+        """Return the blocks that name no playlist. Only these apply to listeners."""
+        return Blocks._make(ids[self.playlist_ids == NONE] for ids in self)
 
 
 @dataclass(frozen=True)
@@ -129,6 +161,7 @@ class Catalog:
         genre_names  The names of the genres, sorted.
         genres       A binary matrix of genres × songs.
         blocks       The songs that must not be recommended. The ranker applies these.
+        credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
 
     All matrices are in SciPy's CSR format. Playlists are numbered by source and key. Songs are
     numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
@@ -142,6 +175,7 @@ class Catalog:
     genre_names: Texts
     genres: Matrix
     blocks: Blocks = field(default_factory=Blocks)
+    credits: Credits | None = None
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
@@ -173,7 +207,11 @@ class Catalog:
 
     @cached_property
     def artists(self) -> Matrix:
-        """A binary matrix of artists × songs. Artists are numbered by their lowest song key."""
+        """A binary matrix of artists × songs, guests included. Database ids do not affect it."""
+        if self.credits is not None:
+            songs = self.songs.numbers_of(self.credits.song_ids)
+            shape = len(self.credits.names), len(self.songs)
+            return binary_matrix(self.credits.artists, songs, shape)
         songs = np.flatnonzero(self.songs.artist_ids != NONE)
         songs = songs[np.argsort(self.songs.key_order[songs])]
         _, firsts, artists = np.unique(self.songs.artist_ids[songs], True, True)

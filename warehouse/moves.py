@@ -81,7 +81,7 @@ MOVES = {
     "warehouse.importers.files": "warehouse.importers.parsing.files",
     "warehouse.importers.footers": "warehouse.importers.parsing.footers",
     "warehouse.importers.headers": "warehouse.importers.parsing.headers",
-    "warehouse.importers.ids": "warehouse.importers.saving.ids",
+    "warehouse.importers.ids": "warehouse.db.ids",
     "warehouse.importers.labels": "warehouse.importers.parsing.labels",
     "warehouse.importers.markup": "warehouse.importers.parsing.markup",
     "warehouse.importers.merging": "warehouse.importers.saving.merging",

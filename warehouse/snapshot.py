@@ -6,22 +6,19 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
+from warehouse.blocking import BlocksInForce, read_blocks
 from warehouse.catalog import (
-    NONE,
-    Blocks,
     Catalog,
-    Integers,
+    Credits,
     Matrix,
     Playlists,
     Songs,
-    Texts,
     binary_matrix,
 )
+from warehouse.credits import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.db.database import Database, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.ratings import Rated, Ratings
-from warehouse.schema.serving import in_force
-from warehouse.text.names import base_title, real_name
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
 NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
@@ -30,13 +27,12 @@ _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
 _CATALOGUE = {
     "playlists": {**_KEYED, "name": _TEXT, "genre": _TEXT, "modified_at": _TEXT}
-    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN"},
-    "songs": {**_KEYED, "artist_id": _ID, "title": _TEXT},
+    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN", "avoid": _TEXT},
     "genres": {"id": _ID, "name": _TEXT},
     "song_genres": {"genre_id": _ID, "song_id": _ID},
 }
 _RATINGS = {
-    "listeners": _KEYED,
+    "listeners": {**_KEYED, "avoid": _TEXT},
     "ratings": {"listener_id": _ID, "song_id": _ID, "rating": _NUMBER, "rated_at": _TEXT},
     "rating_scales": {"source": _TEXT, "low": _NUMBER, "high": _NUMBER},
 }
@@ -59,25 +55,34 @@ class Snapshot(NamedTuple):
         return self.catalog.fingerprint() + (self.ratings.fingerprint() if self.ratings else "")
 
 
+class _Pulled(NamedTuple):
+    blocks: BlocksInForce
+    has_credits: bool  # Whether the stored artists and versions of songs are up to date.
+
+
 def take_snapshot(database: Database) -> Catalog:
     """Read the playlists and songs from the database."""
     with open_workspace() as workspace:
         with database.read() as connection:
-            _pull(workspace, connection, _CATALOGUE)
-        return _catalog(workspace).renumbered()
+            pulled = _pull(workspace, connection, _CATALOGUE)
+        return _catalog(workspace, pulled).renumbered()
 
 
 def take_full_snapshot(database: Database) -> Snapshot:
     """Read the playlists, songs and ratings from the database, in one transaction."""
     with open_workspace() as workspace:
         with database.read() as connection:
-            _pull(workspace, connection, _CATALOGUE | _RATINGS)
-        catalog = _catalog(workspace)
+            pulled = _pull(workspace, connection, _CATALOGUE | _RATINGS)
+        catalog = _catalog(workspace, pulled)
         return Snapshot(catalog.renumbered(), _ratings(workspace, catalog))
 
 
-def _catalog(workspace: Workspace) -> Catalog:
+def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
     """Build the catalogue from the copied tables, with its songs still in key order."""
+    if pulled.has_credits:
+        use_stored_names(workspace)
+    else:
+        read_names(workspace)
     workspace.run("library_rule")
     workspace.run("extract/catalog")
     arrays = workspace.arrays
@@ -89,52 +94,42 @@ def _catalog(workspace: Workspace) -> Catalog:
     playlists = Playlists(
         **arrays("SELECT * EXCLUDE (number, is_library) FROM playlist_rows ORDER BY number")
     )
-    columns = arrays("FROM song_columns ORDER BY key_order")
-    recordings = _recordings(columns["artist_ids"], columns.pop("titles"))
-    songs = Songs(**columns, recordings=recordings)
+    songs = Songs(**arrays("FROM song_columns ORDER BY key_order"))
     genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
-    return Catalog(
+    catalog = Catalog(
         playlists,
         songs,
         matrix("entry_cells(false)", len(playlists)),
         matrix("entry_cells(true)", len(playlists)),
         genre_names,
         matrix("genre_cells", len(genre_names)),
-        Blocks(**arrays("FROM blocked_songs")),
+        credits=_credits(workspace),
     )
+    return pulled.blocks.applied_to(catalog)
 
 
 def _ratings(workspace: Workspace, catalog: Catalog) -> Ratings:
     workspace.run("extract/ratings")
     columns = workspace.arrays("SELECT * EXCLUDE number FROM listener_rows ORDER BY number")
     scales = np.column_stack([columns.pop("low"), columns.pop("high")])
-    everywhere = catalog.blocks.playlist_ids == NONE
-    blocks = Blocks._make(ids[everywhere] for ids in catalog.blocks)
-    listeners = replace(catalog, playlists=Playlists.bare(**columns), blocks=blocks)
+    avoid = columns.pop("avoid")
+    holders = replace(Playlists.bare(**columns), avoid=avoid)
+    listeners = replace(catalog, playlists=holders, blocks=catalog.blocks.everywhere())
     return Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
 
 
-def _recordings(artist_ids: Integers, titles: Texts) -> Integers:
-    """Return, for each song, the index of the first song with the same artist and base title."""
-    first: dict[tuple[int, str], int] = {}
-    recordings = np.arange(len(titles))
-    for place in np.flatnonzero(artist_ids != NONE).tolist():
-        if title := real_name(titles[place]):
-            recordings[place] = first.setdefault((artist_ids[place], base_title(title)), place)
-    return recordings
+def _credits(workspace: Workspace) -> Credits:
+    artists = workspace.arrays("SELECT names, folded_names FROM artist_rows ORDER BY number")
+    return Credits(**workspace.arrays("FROM credit_cells"), **artists)
 
 
-def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]) -> None:
-    """Copy these tables, the blocks in force and the playlist entries into the workspace."""
-    for table, columns in tables.items():
-        query = f"SELECT {', '.join(columns)} FROM {table}"
-        if "id" in columns:
-            workspace.pull_by_id(connection, table, columns, query + " {where}")
-        else:
-            workspace.pull(connection, table, columns, query)
-    blocked = {"playlist_id": _ID, "song_id": _ID, "artist_id": _ID}
-    query = f"SELECT {', '.join(blocked)} FROM blocks WHERE {in_force(connection)}"
-    workspace.pull(connection, "blocks", blocked, query)
+def _pull(
+    workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]
+) -> _Pulled:
+    """Copy these tables, the songs and the playlist entries into the workspace."""
+    workspace.pull_tables(connection, tables)
+    if has_credits := pull_songs(workspace, connection):
+        pull_song_artists(workspace, connection)
     # Reading each playlist's entries as one string is three times faster than a row per entry.
     pack = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
     workspace.pull_by_id(
@@ -143,3 +138,4 @@ def _pull(workspace: Workspace, connection: Connection, tables: dict[str, dict[s
         {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
         f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs {{where}} GROUP BY 1",
     )
+    return _Pulled(read_blocks(connection), has_credits)

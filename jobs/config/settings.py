@@ -113,7 +113,8 @@ class RuleSettings(Section):
         le=MAX_TOP,
         description="The most songs by one artist in a list, or 0 for no cap",
     )
-    other_releases: bool = Field(default=False, description="Allow other releases of a held song")
+    other_releases: bool = Field(default=False, description="Allow other versions of a held song")
+    avoid: list[str] = Field(default=[], description="Flags of songs that nobody is served")
 
 
 class GateSettings(Section):

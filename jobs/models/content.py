@@ -1,6 +1,6 @@
 """A content-based model. It compares artists and genres, so it can find songs in no playlist.
 
-alike(s, y)    = artist_weight · [the same artist] + (1 − artist_weight) · cosine of their genres
+alike(s, y)    = artist_weight · cosine of their artists + (1 − artist_weight) · that of genres
 score(y)       = the mean of alike(s, y) over the cues s
 estimate(u, y) = mean(u) + Σ alike(s, y) · (rating(u, s) − mean(u)) / (Σ alike(s, y) + damping)
 """
@@ -42,12 +42,15 @@ class Content(Model, RatingModel):
 
     def traits(self, catalog: Catalog) -> tuple[Matrix, Matrix]:
         """Return matrices A (songs × artists) and G (songs × genres), with alike = A·Aᵀ + G·Gᵀ."""
-        genres = catalog.genres.T.tocsr()
-        counts = np.diff(genres.indptr)[row_of_each_cell(genres)]
         return (
-            catalog.artists.T.tocsr() * np.sqrt(self.artist_weight),
-            with_values(genres, np.sqrt((1 - self.artist_weight) / counts)),
+            _unit_rows(catalog.artists.T.tocsr(), self.artist_weight),
+            _unit_rows(catalog.genres.T.tocsr(), 1 - self.artist_weight),
         )
+
+
+def _unit_rows(matrix: Matrix, weight: float) -> Matrix:
+    """Scale a binary matrix so that the product of two rows is `weight` times their cosine."""
+    return with_values(matrix, np.sqrt(weight / np.diff(matrix.indptr)[row_of_each_cell(matrix)]))
 
 
 class ContentScorer(Scorer):

@@ -10,6 +10,8 @@ For a song or artist f with c entries in playlist h and pop(f) in all, out of N 
     artists(y)   = pop(y) / pop(y's artist) · Σ over that artist's cues s of 1 / (1 + pop(s)) / n
     score(y)     ∝ playlists(y) + artist_songs · artists(y)
 
+A song with several artists counts for each of them.
+
 `scale` brings the mean fit of an entry to `typical_fit`, or is 1 if that is 0. If
 `artist_evidence`, `artist_songs` and `name_evidence` are 0, only shared songs count.
 """

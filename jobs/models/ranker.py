@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,23 @@ from warehouse.catalog import NONE, Booleans, Integers
 QUERIES_PER_BLOCK = 256
 _SONGS_PER_STEP, _MOST_STEPS = 40_000, 16
 _DEEPER = 4
+
+
+class _SongRules(NamedTuple):
+    """What `Rules` says about each song, in the form that compiled code takes."""
+
+    blocked: Booleans
+    recordings: Integers
+    artists: Rows
+    flags: Rows
+    artist_count: int
+    flag_count: int
+
+    @classmethod
+    def of(cls, rules: Rules) -> "_SongRules":
+        artists, flags = rules.artists_of_songs, rules.flags_of_songs
+        rows = rows_of(artists), rows_of(flags)
+        return cls(rules.blocked, rules.recordings, *rows, artists.shape[1], flags.shape[1])
 
 
 def rank(scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None) -> Lists:
@@ -54,9 +72,8 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
         best.songs,
         rows_of(queries.cues),
         rows_of(rules.blocked_for(queries)),
-        rules.blocked,
-        rules.recordings,
-        rules.artists,
+        rows_of(rules.avoided_for(queries)),
+        _SongRules.of(rules),
         rules.per_artist or n,
         songs,
         places,
@@ -84,9 +101,8 @@ def _cut(
     best: Integers,
     cues: Rows,
     blocked_here: Rows,
-    blocked: Booleans,
-    recordings: Integers,
-    artists: Integers,
+    avoided: Rows,
+    rules: _SongRules,
     per_artist: int,
     songs: Integers,
     places: Integers,
@@ -95,27 +111,44 @@ def _cut(
 
     `places` gets each song's position in `best`, or NONE for a song that only fills the list.
     """
+    blocked, recordings, artists, flags = (
+        rules.blocked,
+        rules.recordings,
+        rules.artists,
+        rules.flags,
+    )
+    # Each of these holds the last row in which the song, the version or the flag was ruled out.
     barred_in = np.full(len(blocked), NONE, np.int32)
     recording_held_by = barred_in.copy()
-    by_artist = np.zeros(len(blocked) + 1, np.int32)  # NONE indexes the extra last element.
+    avoided_in = np.full(rules.flag_count, NONE, np.int32)
+    by_artist = np.zeros(rules.artist_count, np.int32)
     depth = best.shape[1]
     for row in range(len(best)):
         for i in range(cues.starts[row], cues.starts[row + 1]):
             recording_held_by[recordings[cues.columns[i]]] = row
         for i in range(blocked_here.starts[row], blocked_here.starts[row + 1]):
             barred_in[blocked_here.columns[i]] = row
+        for i in range(avoided.starts[row], avoided.starts[row + 1]):
+            avoided_in[avoided.columns[i]] = row
         length = 0
         for place in range(depth + len(blocked)):
             song = best[row, place] if place < depth else place - depth
             if song == NONE or blocked[song] or barred_in[song] == row:
                 continue
-            if recording_held_by[recordings[song]] == row or by_artist[artists[song]] == per_artist:
+            is_allowed = recording_held_by[recordings[song]] != row
+            for i in range(flags.starts[song], flags.starts[song + 1]):
+                is_allowed &= avoided_in[flags.columns[i]] != row
+            for i in range(artists.starts[song], artists.starts[song + 1]):
+                is_allowed &= by_artist[artists.columns[i]] < per_artist
+            if not is_allowed:
                 continue
             recording_held_by[recordings[song]] = row
-            by_artist[artists[song]] += artists[song] != NONE
+            for i in range(artists.starts[song], artists.starts[song + 1]):
+                by_artist[artists.columns[i]] += 1
             songs[row, length], places[row, length] = song, place if place < depth else NONE
             length += 1
             if length == songs.shape[1]:
                 break
-        for i in range(length):
-            by_artist[artists[songs[row, i]]] = 0
+        for song in songs[row, :length]:
+            for i in range(artists.starts[song], artists.starts[song + 1]):
+                by_artist[artists.columns[i]] = 0

@@ -1,12 +1,24 @@
-"""The rules that keep songs out of a list: blocks, repeated recordings and a cap per artist."""
+"""The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from jobs.models.base import Queries
-from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_matrix, empty_matrix
+from warehouse.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Integers,
+    Matrix,
+    Texts,
+    binary_matrix,
+    empty_matrix,
+    one_per_row,
+)
 
 
 @dataclass(frozen=True)
@@ -16,10 +28,13 @@ class Rules:
     blocked     Whether each song is blocked everywhere.
     blocked_in  A matrix of playlists × songs, with the blocks on single playlists. An extra,
                 empty last row serves the queries that belong to no stored playlist.
-    recordings  Each song's recording. A song is left out if a cue or a song earlier in the
-                list has the same one.
-    artists     Each song's artist, numbered from 0. Songs with NONE are exempt from the cap.
+    recordings  A number shared by the versions of a song. A song is left out if a cue or a song
+                earlier in the list has the same one.
+    artists     Each song's first artist, numbered from 0, or NONE.
     per_artist  The most songs by one artist that a list may hold, or 0 for no cap.
+    credits     A matrix of songs × artists, guests included. If given, the cap follows it.
+    flags       A matrix of songs × the flags that some playlist avoids.
+    avoided     A matrix of playlists × those flags, with an extra row like `blocked_in`.
     """
 
     blocked: Booleans
@@ -27,21 +42,39 @@ class Rules:
     recordings: Integers
     artists: Integers
     per_artist: int
+    credits: Matrix | None = None
+    flags: Matrix | None = None
+    avoided: Matrix | None = None
 
     @classmethod
-    def of(cls, catalog: Catalog, *, per_artist: int = 0, other_releases: bool = False) -> Self:
-        """Return the catalogue's rules. `other_releases` allows several releases of a recording."""
+    def of(
+        cls,
+        catalog: Catalog,
+        *,
+        per_artist: int = 0,
+        other_releases: bool = False,
+        avoid: Collection[str] = (),
+    ) -> Self:
+        """Return the catalogue's rules.
+
+        `other_releases` allows several versions of a song, and nobody gets the flags in `avoid`.
+        """
         playlists, songs = catalog.entries.shape
         song = catalog.songs.numbers_of(catalog.blocks.song_ids)
         playlist = catalog.playlists.numbers_of(catalog.blocks.playlist_ids)
         everywhere, here = catalog.blocks.playlist_ids == NONE, playlist != NONE
         artists = np.unique(catalog.songs.artist_ids, return_inverse=True)[1]
+        by_all, by_some = _numbered(avoid), _numbered(set(catalog.playlists.avoid))
+        is_avoided = np.diff(_flag_matrix(catalog.songs.flags, by_all).indptr) > 0
         return cls(
-            np.isin(np.arange(songs), song[everywhere]),
+            np.isin(np.arange(songs), song[everywhere]) | is_avoided,
             binary_matrix(playlist[here], song[here], (playlists + 1, songs)),
             np.arange(songs) if other_releases else catalog.songs.recordings,
             np.where(catalog.songs.artist_ids == NONE, NONE, artists),
             per_artist,
+            catalog.artists.T.tocsr(),
+            _flag_matrix(catalog.songs.flags, by_some),
+            _flag_matrix(np.append(catalog.playlists.avoid, ""), by_some),
         )
 
     @classmethod
@@ -50,6 +83,16 @@ class Rules:
         numbers = np.arange(songs)
         return cls(np.zeros(songs, bool), empty_matrix((1, songs)), numbers, numbers, 0)
 
+    @cached_property
+    def artists_of_songs(self) -> Matrix:
+        if self.credits is not None:
+            return self.credits
+        return one_per_row(self.artists, int(self.artists.max(initial=NONE)) + 1)
+
+    @cached_property
+    def flags_of_songs(self) -> Matrix:
+        return empty_matrix((len(self.blocked), 0)) if self.flags is None else self.flags
+
     def blocked_for(self, queries: Queries) -> Matrix:
         """Return a matrix of queries × songs, with the blocks on each query's own playlist."""
         return (
@@ -57,3 +100,31 @@ class Rules:
             if self.blocked_in.nnz
             else empty_matrix(queries.cues.shape)
         )
+
+    def avoided_for(self, queries: Queries) -> Matrix:
+        """Return a matrix of queries × flags, with those that each query's playlist avoids."""
+        if self.avoided is None or not self.avoided.nnz:
+            return empty_matrix((len(queries), self.flags_of_songs.shape[1]))
+        return self.avoided[queries.own]
+
+
+def _split(flags: str) -> list[str]:
+    """Flags are compared without regard to case."""
+    return [flag.strip().lower() for flag in flags.split("|") if flag.strip()]
+
+
+def _numbered(texts: Collection[str]) -> dict[str, int]:
+    flags = sorted({flag for text in texts for flag in _split(text)})
+    return {flag: number for number, flag in enumerate(flags)}
+
+
+def _flag_matrix(texts: Texts, numbers: Mapping[str, int]) -> Matrix:
+    """Return a matrix with a row for each text of flags, and a column for each of `numbers`."""
+    cells = [
+        (row, numbers[flag])
+        for row in (np.flatnonzero(texts != "") if numbers else ())
+        for flag in _split(texts[row])
+        if flag in numbers
+    ]
+    rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
+    return binary_matrix(rows, columns, (len(texts), len(numbers)))

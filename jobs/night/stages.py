@@ -42,6 +42,7 @@ log = logging.getLogger(__name__)
 _SONGS_PER_WRITE = 100_000
 # Extra songs replace those that a new playlist already contains, or that are blocked later.
 _SPARE_POPULAR_SONGS = 100
+_SPARE_FOR_FLAGS = 1000
 
 
 @dataclass
@@ -133,9 +134,13 @@ class Night:
 
     def _most_popular(self, audience: Audience) -> Integers:
         query = Queries.of_cues(empty_matrix((1, len(audience.catalog.songs))))
-        depth = self.config.run.top + _SPARE_POPULAR_SONGS
-        songs = rank(Popularity().fit(audience.catalog), query, depth, audience.rules).songs
-        return np.extract(songs != NONE, songs)
+        wanted, flags = self.config.run.top + _SPARE_POPULAR_SONGS, audience.catalog.songs.flags
+        depth = wanted + _SPARE_FOR_FLAGS * bool((flags != "").any())
+        ranked = rank(Popularity().fit(audience.catalog), query, depth, audience.rules).songs
+        songs = np.extract(ranked != NONE, ranked)
+        # Go on until a newcomer who avoids every flag would get a full list too.
+        unflagged_before = np.cumsum(flags[songs] == "") - (flags[songs] == "")
+        return np.extract(unflagged_before < wanted, songs)
 
     def _audiences_of(self, model: str) -> list[Audience]:
         return [audience for audience in self.audiences if model in audience.usual_models]

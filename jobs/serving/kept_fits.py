@@ -10,9 +10,10 @@ import numpy as np
 from jobs.config.settings import RuleSettings
 from jobs.models.base import Queries, Scorer
 from jobs.models.rules import Rules
-from warehouse.catalog import NONE, Blocks, Catalog, Integers
+from warehouse.blocking import BlocksInForce, read_blocks
+from warehouse.catalog import Catalog, Integers
 from warehouse.db.database import Database
-from warehouse.results.changes import Version, read_blocks, read_version
+from warehouse.results.changes import Version, read_version
 
 
 class Fit(NamedTuple):
@@ -70,10 +71,8 @@ class KeptFit:
             self._kept = kept
             return kept
 
-    def _rules_of(self, catalog: Catalog, blocks: Blocks) -> Rules:
-        """Leave out blocks of songs that are newer than the fit, and those that do not apply."""
-        applies = np.isin(blocks.song_ids, catalog.songs.ids)
+    def _rules_of(self, catalog: Catalog, blocks: BlocksInForce) -> Rules:
+        catalog = blocks.applied_to(catalog)
         if not self._for_playlists:
-            applies &= blocks.playlist_ids == NONE
-        blocks = Blocks._make(ids[applies] for ids in blocks)
-        return Rules.of(replace(catalog, blocks=blocks), **self._rules.model_dump())
+            catalog = replace(catalog, blocks=catalog.blocks.everywhere())
+        return Rules.of(catalog, **self._rules.model_dump())

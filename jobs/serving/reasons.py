@@ -54,6 +54,8 @@ def _name(
         case "playlist":
             key = catalog.playlists.keys[which]
             return key, catalog.playlists.names[which] or key
+        case "artist" if catalog.credits is not None:
+            return None, catalog.credits.names[which]
         case "cue" | "artist":
             song = which if kind == "cue" else catalog.artists[[which]].indices[0]
             key = catalog.songs.keys[song]

@@ -67,16 +67,18 @@ class Serving(Session):
         source: str | None = None,
         until: str | datetime | timedelta | None = None,
         reason: str | None = None,
+        versions: bool = False,
     ) -> Table:
         """Keep songs or artists out of all lists from now on, and return the new blocks.
 
         Args:
             songs: One song or several, each as its key or as "Artist - Title".
-            artists: One artist's name or several. All of their songs are blocked.
+            artists: One artist's name or several. Every song that credits them is blocked.
             playlist: Block them in this playlist only.
             source: The source to look in, if a key is in several.
             until: When the block ends: a duration such as "30d", or a time (UTC unless it says).
             reason: A note for the record.
+            versions: Also block the songs' other versions, such as remasters and live takes.
         """
         from jobs.config.times import parse_expiry
         from warehouse.results.blocks import add_blocks
@@ -84,6 +86,8 @@ class Serving(Session):
         keys, names = as_keys(songs), as_keys(artists)
         if not (keys or names):
             raise BadInputError("Give `songs=` or `artists=` to add a block.")
+        if versions and not keys:
+            raise BadInputError("`versions=True` applies only to `songs=`.")
         try:
             expiry = None if until is None else parse_expiry(until)
         except ValueError as error:
@@ -96,9 +100,28 @@ class Serving(Session):
             source=source,
             expires_at=expiry,
             reason=reason,
+            versions=versions,
         )
         blocks, ids = self.blocks(), set(added)
         return Table(blocks.columns, ([*row.values()] for row in blocks if row.id in ids))
+
+    def credits(self) -> Table:
+        """Return the credits that are taken for several artists, with a row for each artist."""
+        from warehouse.importers.saving.credits import list_split_credits
+
+        return Table(*list_split_credits(self._storage))
+
+    def correct_credit(self, credit: str, artists: str | Iterable[str] | None) -> None:
+        """Say which artists a credit names, where Segue has split it wrongly or not at all.
+
+        Args:
+            credit: The credit as the songs have it, such as "Salt & Rope".
+            artists: Its artists in order, or the credit itself to keep it whole. None takes an
+                earlier correction back.
+        """
+        from warehouse.importers.saving.credits import correct_credit
+
+        correct_credit(self._storage, credit, None if artists is None else as_keys(artists))
 
     def unblock(self, block_id: int) -> None:
         """Lift the block with this id."""

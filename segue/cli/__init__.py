@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from segue.cli import (
+    credits,
     evaluating,
     experiments,
     exporting,
@@ -67,7 +68,7 @@ app = typer.Typer(
 )
 for commands in (
     *(running, importing, genres, recommending, reporting, exporting, evaluating),
-    *(operating, forgetting, schema, studies, experiments),
+    *(operating, credits, forgetting, schema, studies, experiments),
 ):
     app.add_typer(commands.app)
 

@@ -114,7 +114,9 @@ def block(
     ] = None,
     artist: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Block all songs by this artist. May be repeated."),
+        typer.Option(
+            metavar="NAME", help="Block all songs that credit this artist. May be repeated."
+        ),
     ] = None,
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="Block them in this playlist only.")
@@ -129,6 +131,10 @@ def block(
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="A note for the record.")
     ] = None,
+    versions: Annotated[
+        bool,
+        typer.Option("--versions", help="Also block the songs' remasters, remixes and live takes."),
+    ] = False,
     remove: Annotated[
         int | None,
         typer.Option(metavar="ID", min=1, max=2**31 - 1, help="Lift the block with this id."),
@@ -144,8 +150,9 @@ def block(
     """
     show, db = Printer(as_json, as_csv), database(context)
     if remove is None and (song or artist):
-        db.block(song, artists=artist, playlist=playlist, source=source, until=until, reason=reason)
-    elif song or artist or playlist or until or reason:
+        where = {"playlist": playlist, "source": source}
+        db.block(song, artists=artist, **where, until=until, reason=reason, versions=versions)
+    elif song or artist or playlist or until or reason or versions:
         raise BadInputError("Give --song or --artist to add a block, or only --remove to lift one.")
     elif remove is not None:
         db.unblock(remove)

@@ -17,6 +17,7 @@ _OPPOSITES = {"title_first": "--artist-first"}
 _COMMANDS = {
     "add_genres": "genres",
     "blocks": "block",
+    "correct_credit": "correct-credit",
     "experiments": "experiment",
     "reports": "report",
     "studies": "study",

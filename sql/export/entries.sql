@@ -11,7 +11,7 @@ SELECT run_id, model, playlist_id, playlist_source, playlist_key, playlist_name,
        (SELECT min(substr(alias, 6)) FROM (
             SELECT alias FROM song_aliases WHERE song_id = s.id UNION ALL SELECT s.key
         ) known WHERE alias LIKE 'mbid:%' AND length(alias) = 41),
-       s.location
+       s.location, r.album, r.year, r.duration, r.flags
 FROM {view} r
 CROSS JOIN songs s
 WHERE s.id = r.song_id{filters}

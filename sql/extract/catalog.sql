@@ -16,14 +16,28 @@ SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
            false
        ) AS is_library,
        coalesce(name, '') AS names, coalesce(genre, '') AS genres,
-       coalesce(greatest(seconds(modified_at), seconds(last_added_at)), 'NaN') AS times
+       coalesce(greatest(seconds(modified_at), seconds(last_added_at)), 'NaN') AS times,
+       coalesce(avoid, '') AS avoid
 FROM playlists LEFT JOIN packed_entries ON playlist_id = id;
 
 CREATE TABLE song_columns AS
-SELECT (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order,
-       id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
-       coalesce(title, '') AS titles
-FROM songs;
+WITH numbered AS (
+    SELECT *, (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order FROM songs
+),
+versions AS (
+    SELECT id, min(key_order) OVER (PARTITION BY r.version_group) AS first
+    FROM readings r JOIN numbered USING (id) WHERE r.version_group IS NOT NULL
+),
+-- Many albums are called "Greatest Hits", so the year helps to tell them apart.
+albums AS (
+    SELECT id, min(key_order) OVER (PARTITION BY lower(album), year) AS first
+    FROM numbered WHERE album IS NOT NULL
+)
+SELECT key_order, id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
+       coalesce(versions.first, key_order)::BIGINT AS recordings,
+       coalesce(albums.first, -1) AS albums, coalesce(year, 'NaN') AS years,
+       coalesce(flags, '') AS flags
+FROM numbered LEFT JOIN versions USING (id) LEFT JOIN albums USING (id);
 
 CREATE TABLE genre_rows AS
 SELECT (row_number() OVER (ORDER BY name) - 1)::INTEGER AS number, id, name
@@ -43,9 +57,12 @@ FROM song_genres sg
 JOIN genre_rows g ON g.id = sg.genre_id
 JOIN song_columns s ON s.ids = sg.song_id;
 
-CREATE VIEW blocked_songs AS
-SELECT coalesce(playlist_id, -1) AS playlist_ids, id AS song_ids
-FROM blocks JOIN songs ON id = song_id
-UNION
-SELECT coalesce(playlist_id, -1), id
-FROM blocks JOIN songs USING (artist_id);
+CREATE TABLE artist_rows AS
+SELECT (row_number() OVER (ORDER BY min(key_order), folded_name) - 1)::INTEGER AS number,
+       arg_min(name, (name = upper(name), name)) AS names, folded_name AS folded_names
+FROM credited JOIN song_columns ON ids = song_id
+GROUP BY folded_name;
+
+CREATE VIEW credit_cells AS
+SELECT song_id AS song_ids, number AS artists
+FROM credited JOIN artist_rows ON folded_names = folded_name SEMI JOIN song_columns ON ids = song_id;

@@ -7,7 +7,7 @@ WITH seen AS (
     GROUP BY source
 )
 SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
-       id AS ids, source AS sources, key AS keys,
+       id AS ids, source AS sources, key AS keys, coalesce(avoid, '') AS avoid,
        coalesce(least(stored.low, seen.low), 0) AS low,
        coalesce(greatest(stored.high, seen.high), 0) AS high
 FROM listeners LEFT JOIN rating_scales stored USING (source) LEFT JOIN seen USING (source);

@@ -25,7 +25,9 @@ FROM date_texts;
 CREATE TABLE date_parts AS
 WITH split AS (
     SELECT stream, date_text, unnest(regexp_extract(
-        regexp_replace(lower(date_text), '[\s\pZ]+', ' ', 'g'),
+        regexp_replace(
+            regexp_replace(lower(date_text), '[\s\pZ]+', ' ', 'g'), '([\d ][ap])\. ?m\b\.?', '\1m'
+        ),
         '^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(.+?)'
             || '(?:(?:t|,? (?:at )?)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?) ?([ap]m)?'
             || ' ?(?:z|utc|gmt)?([+-]\d\d(?::?\d\d)?)?)?$',

@@ -1,15 +1,11 @@
 -- Splits the staged rows in two, joined by `mention`, a hash of all that a row says about its song.
 
-CREATE MACRO mention_of(cells) AS md5_number(cells::VARCHAR);  -- The cast quotes what needs it.
-
 CREATE TABLE entries AS
 SELECT
     row_id,
     stream,
     holder,
-    mention_of([
-        kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location
-    ]) AS mention,
+    md5_number(kind || song_text) AS mention,
     position_value AS position,
     rating_value AS rating,
     moment
@@ -18,15 +14,43 @@ WHERE skip IS NULL;
 
 CREATE TABLE raw_mentions AS
 SELECT
-    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location,
-    mention_of([
-        kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, title, genres, location
-    ]) AS mention,
+    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, artist_list, title,
+    former_artist, former_title, genres, location,
+    album, year, duration, duration_ms, flags, explicit,
+    md5_number(kind || song_text) AS mention,
     max(row_id) AS last_row_id,
     count(*) AS row_count
 FROM all_cells JOIN streams USING (stream)
 WHERE skip IS NULL
 GROUP BY ALL;
+
+-- A playlist or a listener avoids every flag that one of its rows names.
+CREATE TABLE avoided AS
+SELECT kind, holder AS key, flags_in(string_agg(DISTINCT readable_text(avoid), '|')) AS avoid
+FROM staged
+WHERE staged.avoid IS NOT NULL
+GROUP BY kind, holder;
+
+CREATE TABLE unreadable_details AS
+SELECT name, sum(row_count) AS rows, arg_min(cell, last_row_id) AS example
+FROM (
+    UNPIVOT (
+        SELECT
+            row_count, last_row_id,
+            if(readable_text(album) IS NULL, album, NULL) AS album,
+            if(year_in(year) IS NULL, unless_unknown(year), NULL) AS year,
+            if(seconds_in(duration) IS NULL, unless_unknown(duration), NULL) AS duration,
+            if(seconds_in_ms(duration_ms) IS NULL, unless_unknown(duration_ms), NULL)
+                AS duration_ms,
+            if(readable_text(flags) IS NULL, flags, NULL) AS flags,
+            if(truth_in(explicit) IS NULL, unless_absent(explicit), NULL) AS explicit
+        FROM raw_mentions
+    ) ON COLUMNS(* EXCLUDE (row_count, last_row_id)) INTO NAME name VALUE cell
+    UNION ALL
+    SELECT 1, row_id, 'avoid', avoid FROM all_cells
+    WHERE avoid IS NOT NULL AND readable_text(avoid) IS NULL
+)
+GROUP BY name;
 
 DROP TABLE cells;
 DROP TABLE dates;

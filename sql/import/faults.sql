@@ -11,7 +11,8 @@ WITH cell_faults AS (
         UNPIVOT (SELECT rowid AS row_id, * FROM cells)
         ON COLUMNS(* EXCLUDE (row_id, stream, line, fault)) INTO NAME name VALUE cell
     ), settings
-    WHERE contains(cell, chr(0)) OR strlen(cell) > (SELECT max_key_length FROM settings)
+    WHERE (contains(cell, chr(0)) OR strlen(cell) > (SELECT max_key_length FROM settings))
+        AND NOT list_contains(details, name)
 ),
 date_faults AS (
     SELECT row_id, stream, line, format(if(

@@ -10,7 +10,7 @@ WITH large AS (
     GROUP BY playlist_id
     HAVING count(DISTINCT song_id) >= library_songs()
 )
-SELECT id, key FROM wanted_playlists, settings
+SELECT id, key, name FROM wanted_playlists, settings
 WHERE NOT is_library AND (
     all_are_libraries
     OR NOT was_library AND (

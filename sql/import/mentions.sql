@@ -27,14 +27,22 @@ SELECT
     if(own_key IS NULL, list_distinct([name_key, by_spotify, by_track, by_isrc, by_mbid]), [])
         AS identifiers,
     n.* EXCLUDE (last_row_id),
+    list_distinct([by_spotify, by_track])[1] AS spotify,
+    by_isrc AS isrc,
     genre_list(s.genres) AS genres,
+    NOT contains(s.genres, '|') AS genres_may_be_joined,
     location,
+    readable_text(album) AS album,
+    year_in(year) AS year,
+    coalesce(seconds_in_ms(duration_ms), seconds_in(duration)) AS duration,
+    flags_in(readable_text(flags)) AS flags,
+    truth_in(explicit) AS explicit,
     kind,
     last_row_id,
     row_count,
     own_key IS NULL AND (
         (spotify_id IS NOT NULL AND by_spotify IS NULL)
-        OR (isrc IS NOT NULL AND by_isrc IS NULL)
+        OR (s.isrc IS NOT NULL AND by_isrc IS NULL)
         OR (mbid IS NOT NULL AND by_mbid IS NULL)
     ) AS has_malformed_id
 FROM service_ids s LEFT JOIN mention_names n USING (last_row_id), settings;
@@ -47,13 +55,21 @@ DELETE FROM mentions WHERE mention IN (SELECT mention FROM unidentified);
 
 -- One name alone cannot show that two rows are one song, so each such row becomes a mention of its
 -- own. Its identifier comes from where it stands, so that the next import finds the same song.
-CREATE TABLE partly_named AS
+-- A row that had one name when it was misread takes part too, so that its stored song is found.
+CREATE TABLE partial_identifiers AS
+WITH with_one_name AS (
+    SELECT mention, kind, lower(coalesce(former_name, title, artist)) AS name FROM unidentified
+    UNION ALL
+    SELECT mention, kind, lower(former_name) FROM mentions WHERE identifiers = [name_key]
+)
 SELECT row_id, mention, 'partial:' || md5(concat_ws(
-    chr(0), settings.source, kind, holder, lower(coalesce(title, artist)),
-    row_number() OVER (PARTITION BY kind, holder, lower(coalesce(title, artist)) ORDER BY row_id)
+    chr(0), settings.source, kind, holder, name,
+    row_number() OVER (PARTITION BY kind, holder, name ORDER BY row_id)
 )) AS identifier
-FROM entries JOIN unidentified USING (mention), settings
-WHERE coalesce(title, artist) IS NOT NULL;
+FROM entries JOIN with_one_name USING (mention), settings
+WHERE name IS NOT NULL;
+
+CREATE VIEW partly_named AS FROM partial_identifiers SEMI JOIN unidentified USING (mention);
 
 INSERT INTO mentions
 SELECT u.* REPLACE (md5_number(identifier) AS mention, [identifier] AS identifiers, 1 AS row_count)
@@ -63,7 +79,7 @@ UPDATE entries SET mention = md5_number(identifier)
 FROM partly_named
 WHERE entries.row_id = partly_named.row_id;
 
-WITH songless AS (FROM unidentified WHERE coalesce(title, artist) IS NULL)
+WITH songless AS (FROM unidentified WHERE coalesce(former_name, title, artist) IS NULL)
 SELECT
     (SELECT sum(row_count) FROM songless),
     (SELECT sum(row_count) FROM (FROM mentions UNION ALL FROM songless) WHERE has_malformed_id);

@@ -26,12 +26,22 @@ named AS (
     FROM referred JOIN streams USING (stream)
     WHERE playlist_id IS NOT NULL OR name IS NOT NULL
 ),
+-- Names in one stream that differ only in their Unicode form are one name: the first.
+composed AS (
+    SELECT * REPLACE (
+        first(name_key) OVER playlist AS name_key, first(first_row_id) OVER playlist AS first_row_id
+    )
+    FROM named
+    WINDOW playlist AS (
+        PARTITION BY stream, playlist_id, nfc_normalize(name_key), occurrence ORDER BY first_row_id
+    )
+),
 numbered AS (
     -- A name that is also some playlist's id counts as taken once already.
-    SELECT *, row_number() OVER (PARTITION BY name_key ORDER BY first_row_id)
+    SELECT *, dense_rank() OVER (PARTITION BY name_key ORDER BY first_row_id)
         + (name_key IN (SELECT playlist_id FROM named WHERE playlist_id IS NOT NULL))::INTEGER
         AS turn
-    FROM named
+    FROM composed
 )
 SELECT
     * EXCLUDE (name_key, turn),

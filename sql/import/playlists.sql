@@ -28,6 +28,9 @@ SELECT
     ) AS modified_at,
     coalesce(is_library, false) AS is_library,
     coalesce(was_library, false) AS was_library,
+    updated('avoid', avoided.avoid, stored.avoid) AS avoid,
     said_to_be_library,
     known_by_name
-FROM given LEFT JOIN stored_playlists stored USING (key), settings;
+FROM given
+LEFT JOIN stored_playlists stored USING (key)
+LEFT JOIN (FROM avoided WHERE kind = 'playlists') avoided USING (key), settings;

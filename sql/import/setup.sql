@@ -12,10 +12,14 @@ CREATE TABLE settings (
     clearable VARCHAR[],  -- With `sync`, the columns in which an empty cell clears a value.
     max_key_length INTEGER,
     max_rating INTEGER,
-    max_lengths MAP(VARCHAR, INTEGER)
+    max_lengths MAP(VARCHAR, INTEGER),
+    details VARCHAR[]  -- The columns in which an unreadable value does not make its row bad.
 );
 
-CREATE TABLE streams (stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN);
+CREATE TABLE streams (
+    stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN,
+    has_whole_playlists BOOLEAN, exported_at VARCHAR
+);
 
 -- Gains a text column for each canonical column that some stream has.
 CREATE TABLE cells (stream INTEGER, line BIGINT, fault VARCHAR);
@@ -43,6 +47,9 @@ CREATE MACRO whole_number(cell) AS
 CREATE MACRO may_be_thousands(cell) AS regexp_full_match(cell, '[+-]?[1-9]\d{0,2},\d{3}');
 CREATE MACRO decimal_number(cell) AS
     if(may_be_thousands(cell), NULL, try_cast(translate(cell, ',−', '.-') AS DOUBLE));
+
+CREATE MACRO is_name_key(identifier) AS
+    NOT regexp_full_match(identifier, '(spotify|isrc|mbid|partial):\S+|former:\S.*');
 
 CREATE MACRO quoted(cell) AS '''' || if(length(cell) > 40, cell[:40] || '…', cell) || '''';
 

@@ -4,7 +4,11 @@ CREATE TABLE mention_songs AS
 SELECT mention, id AS song_id FROM mention_keys JOIN wanted_songs USING (source, key);
 
 CREATE VIEW wanted_identifiers AS
-SELECT identifier AS alias, id AS song_id, identifier = key AS is_key
+SELECT
+    -- A misread name still finds the song, but can never again become its key.
+    if(identifier IN (SELECT identifier FROM misread), 'former:', '') || identifier AS alias,
+    id AS song_id,
+    identifier = key AS is_key
 FROM shared_keys JOIN wanted_songs USING (key)
 WHERE source = (SELECT shared_source FROM settings);
 
@@ -14,7 +18,20 @@ WHERE NOT is_key
 ORDER BY alias;
 
 CREATE TABLE dropped_aliases AS
-SELECT alias FROM wanted_identifiers SEMI JOIN stored_song_aliases USING (alias) WHERE is_key;
+SELECT alias FROM wanted_identifiers SEMI JOIN stored_song_aliases USING (alias) WHERE is_key
+UNION
+SELECT identifier FROM misread;
+
+CREATE VIEW new_song_credits AS
+SELECT id AS song_id, g.credit FROM given_credits g JOIN wanted_songs USING (source, key)
+EXCEPT FROM stored_song_credits;
+
+CREATE VIEW new_credit_splits AS
+SELECT coalesce(credit, artist) AS credit, min(split) AS artists, 'import' AS origin
+FROM mentions
+WHERE split IS NOT NULL AND strlen(coalesce(credit, artist)) <= 2000  -- It must fit in an index.
+    AND coalesce(credit, artist) NOT IN (SELECT credit FROM stored_credit_splits)
+GROUP BY 1;
 
 CREATE TABLE given_genres AS
 SELECT song_id, id AS genre_id, bool_or(kind = 'songs') AS replaces

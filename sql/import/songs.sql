@@ -1,34 +1,7 @@
--- `wanted_songs`: the mentioned songs as they should be. `merges`: stored songs that are one.
-
-CREATE TABLE shared_keys AS
-WITH roots AS (SELECT node, min(node) OVER (PARTITION BY component) AS root FROM components)
-SELECT i.identifier, r.identifier AS key
-FROM roots JOIN identifiers i USING (node) JOIN identifiers r ON r.node = root;
-
-CREATE TABLE mention_keys AS
-SELECT mention, source, coalesce(own_key, key) AS key
-FROM mentions LEFT JOIN shared_keys ON identifier = identifiers[1];
-
--- The stored songs that are mentioned, under the keys that they will have.
-CREATE TABLE known_songs AS
-WITH rekeyed AS (
-    SELECT s.* REPLACE (if(s.source = shared_source, k.key, s.key) AS key), s.key AS old_key
-    FROM stored_songs s LEFT JOIN shared_keys k ON identifier = s.key, settings
-)
-FROM rekeyed SEMI JOIN mention_keys USING (source, key);
-
-CREATE TABLE merges AS
-SELECT id AS song_id, min(id) OVER song AS survivor_id, old_key
-FROM known_songs
-WINDOW song AS (PARTITION BY source, key)
-QUALIFY count(*) OVER song > 1;
+-- `wanted_songs`: the mentioned songs as they should be.
 
 -- A collection's own song takes the latest names given. A shared song takes the best spelling of
 -- the names in its key, whenever they came, so that the order of imports makes no difference.
--- `sync` clears only what is the source's own: a shared song has its details from every source.
-CREATE MACRO unless_cleared(column_name, source, stored) AS
-    if(is_cleared(column_name) AND source <> (SELECT shared_source FROM settings), NULL, stored);
-
 CREATE TABLE descriptions AS
 SELECT
     k.source, k.key, if(own_key IS NULL, -1, last_row_id) AS recency, name_key,
@@ -36,7 +9,8 @@ SELECT
 FROM mentions JOIN mention_keys k USING (mention) LEFT JOIN spelled_artists a ON a.name = artist
 UNION ALL
 SELECT
-    source, s.key, -1, if(is_name_key(old_key), old_key, NULL),
+    source, s.key, -1,
+    if(is_name_key(old_key) AND old_key NOT IN (SELECT identifier FROM misread), old_key, NULL),
     unless_cleared('title', s.source, title), unless_cleared('artist', s.source, artist_id),
     a.key, unless_cleared('artist', s.source, credit)
 FROM known_songs s
@@ -75,6 +49,15 @@ FROM (SELECT DISTINCT source, key FROM mention_keys)
 LEFT JOIN ids USING (source, key)
 LEFT JOIN titles USING (source, key)
 LEFT JOIN credits USING (source, key)
-LEFT JOIN locations USING (source, key);
+LEFT JOIN locations USING (source, key)
+LEFT JOIN song_details USING (source, key);
+
+-- One title may come with different guests. All its credits are then kept.
+CREATE TABLE given_credits AS
+SELECT DISTINCT source, key, d.credit
+FROM descriptions d JOIN wanted_songs w USING (source, key, artist_id)
+WHERE source = (SELECT shared_source FROM settings)
+    AND d.credit IS NOT NULL AND strlen(d.credit) <= 2000  -- It must fit in an index.
+QUALIFY count(DISTINCT lower(d.credit)) OVER (PARTITION BY key) > 1;
 
 DROP TABLE descriptions;

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
@@ -16,9 +17,11 @@ from warehouse.schema.inputs import (
     song_aliases,
     songs,
 )
+from warehouse.text import listed
 from warehouse.text.names import normalise, song_key
 
 _SHOWN = 5
+_MAX_COMPARED = 100  # The search for near matches is quadratic in the length of a name.
 _SPOTIFY_ID = re.compile(r"(?:\S*track[:/])?([0-9A-Za-z]{22})(?:\?\S*)?")  # Bare, URI or link.
 _KEYS_PER_QUERY = 10_000
 _SONGS_BY_KEY = (
@@ -27,6 +30,10 @@ _SONGS_BY_KEY = (
     .order_by(songs.c.source)
 )
 _NAMES = select(*songs.c["id", "source", "key"], artists.c.name, songs.c.title).outerjoin(artists)
+# A statement that every request runs is built once, which takes longer than running it.
+_NAMES_BY_ID = _NAMES.where(songs.c.id.in_(bindparam("ids", expanding=True)))
+_PLAYLISTS = select(*playlists.c["id", "source", "key", "name"]).order_by("source", "key")
+_PLAYLISTS_BY_KEY = _PLAYLISTS.where(playlists.c.key == bindparam("key"))
 
 
 class SongName(NamedTuple):
@@ -37,12 +44,27 @@ class SongName(NamedTuple):
 
 
 def find_playlist(connection: Connection, typed: str, source: str | None) -> int:
-    """The id of the playlist with this key, or else with this name."""
-    found = _where(connection, playlists, playlists.c.key == typed, source)
+    """Return the id of the playlist with this key, or else with this name.
+
+    Failing both, the name may be as an exporter saved it: "Road Trip" finds "Road_Trip".
+    """
+    found = _of_source(connection.execute(_PLAYLISTS_BY_KEY, {"key": typed}).all(), source)
     found = found or _where(connection, playlists, playlists.c.name == typed, source)
-    if not found:
-        raise NotFoundError(f"No playlist has the key or name {typed!r}.")
-    return _only("playlist", typed, found)
+    return _only("playlist", typed, found or _playlists_spelt_otherwise(connection, typed, source))
+
+
+def _playlists_spelt_otherwise(
+    connection: Connection, typed: str, source: str | None
+) -> Sequence[Row[Any]]:
+    """Return the playlists whose names have the same words, or raise with the nearest names."""
+    by_words = defaultdict(list)
+    for row in _of_source(connection.execute(_PLAYLISTS).all(), source):
+        by_words[normalise((row.name or row.key).replace("_", " "))].append(row)
+    if found := by_words.get(words := normalise(typed.replace("_", " "))):
+        return found
+    near = [by_words[each][0] for each in get_close_matches(words[:_MAX_COMPARED], by_words)]
+    advice = f" Did you mean {listed([row.name or row.key for row in near])}?" if near else ""
+    raise NotFoundError(f"No playlist has the key or name {typed!r}.{advice}")
 
 
 def find_listener(connection: Connection, typed: str, source: str | None) -> int:
@@ -89,7 +111,7 @@ def find_songs(
 
 
 def name_songs(connection: Connection, ids: Sequence[int]) -> dict[int, SongName]:
-    rows = connection.execute(_NAMES.where(songs.c.id.in_(ids)))
+    rows = connection.execute(_NAMES_BY_ID, {"ids": ids}).all()
     return {song_id: SongName(*names) for song_id, *names in rows}
 
 
@@ -107,7 +129,7 @@ def _by_name(
     parts = typed.split(" - ")
     readings = [(" - ".join(parts[:at]), " - ".join(parts[at:])) for at in range(1, len(parts))]
     keys = [typed, *filter(None, (song_key(*reading) for reading in readings))]
-    keys += _as_service_ids(typed)
+    keys += [*_as_service_ids(typed), *(f"former:{key}" for key in keys)]
     ids = list(
         connection.scalars(select(song_aliases.c.song_id).where(song_aliases.c.alias.in_(keys)))
     )

@@ -101,6 +101,15 @@ class Workspace:
                 file.write(text or "")
         self._read_transit(table, columns, newline=r"\n", quote="'", null="NULL")
 
+    def pull_tables(self, connection: Connection, tables: Mapping[str, Mapping[str, str]]) -> None:
+        """Copy these columns of each of these tables. A column `id` must come first."""
+        for table, columns in tables.items():
+            query = f"SELECT {', '.join(columns)} FROM {table}"
+            if "id" in columns:
+                self.pull_by_id(connection, table, columns, query + " {where}")
+            else:
+                self.pull(connection, table, columns, query)
+
     def push(self, connection: Connection, table: str, query: str) -> None:
         """Insert a DuckDB query's rows into the database's `table`, by column name."""
         rows = self.duck.sql(query)

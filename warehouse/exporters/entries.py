@@ -34,6 +34,10 @@ class Entry(NamedTuple):
     isrc: str | None
     mbid: str | None
     location: str | None
+    album: str | None
+    year: int | None
+    duration: float | None
+    flags: str | None
 
 
 @contextmanager

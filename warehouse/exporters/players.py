@@ -1,12 +1,13 @@
 """Write one list as a playlist that a player or a transfer service can open."""
 
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath, PureWindowsPath
-from urllib.parse import quote, urlsplit
+from pathlib import Path
+from urllib.parse import quote
 
 import orjson
 
 from warehouse.exporters.entries import Entry
+from warehouse.exporters.locations import as_line, as_uri
 
 
 def write_m3u8(entries: Iterable[Entry], path: Path) -> None:
@@ -19,8 +20,11 @@ def write_m3u8(entries: Iterable[Entry], path: Path) -> None:
     lines = ["#EXTM3U", f"#PLAYLIST:{_title(songs[0])}"]
     for song in songs:
         name = " - ".join(filter(None, [song.artist, song.title])) or song.song_key
-        place = song.location or _spotify_url(song) or quote(name, safe=" ")
-        lines += [f"#EXTINF:-1,{name}", f"./{place}" if place.startswith("#") else place]
+        file = song.location and as_line(song.location)
+        place = file or _spotify_url(song) or quote(name, safe=" ")
+        lines.append(f"#EXTINF:{round(song.duration or -1)},{name}")
+        lines += [f"#EXTALB:{song.album}"] if song.album else []
+        lines.append(f"./{place}" if place.startswith("#") else place)
     # A line break in a name would start an entry of its own.
     path.write_text("".join(f"{' '.join(line.splitlines())}\n" for line in lines), encoding="utf-8")
 
@@ -37,10 +41,12 @@ def _track(song: Entry) -> dict[str, object]:
         song.spotify_id and f"spotify:track:{song.spotify_id}",
         song.isrc and f"isrc:{song.isrc}",
     ]
-    locations = [song.location and _uri(song.location), _spotify_url(song)]
+    locations = [song.location and as_uri(song.location), _spotify_url(song)]
     track = {
         "title": song.title or song.song_key,
         "creator": song.artist,
+        "album": song.album,
+        "duration": song.duration and round(1000 * song.duration),
         "identifier": [*filter(None, identifiers)],
         "location": [*filter(None, locations)],
     }
@@ -58,10 +64,3 @@ def _title(entry: Entry) -> str:
 
 def _spotify_url(song: Entry) -> str | None:
     return song.spotify_id and f"https://open.spotify.com/track/{song.spotify_id}"
-
-
-def _uri(location: str) -> str:
-    for path in (PureWindowsPath(location), PurePosixPath(location)):
-        if path.is_absolute():
-            return path.as_uri()
-    return location if urlsplit(location.partition("/")[0]).scheme else quote(location)

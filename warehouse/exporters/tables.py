@@ -13,6 +13,8 @@ _TYPES = dict.fromkeys(Entry._fields, "VARCHAR") | {
     "playlist_id": "INTEGER",
     "rank": "INTEGER",
     "score": "FLOAT",
+    "year": "INTEGER",
+    "duration": "DOUBLE",
 }
 _INTERNAL = "playlist_id"  # It is left out, because readers would mistake it for the key.
 

@@ -1,30 +1,32 @@
-"""Look up one song's genres with Discogs' API."""
+"""Look up one song's genres and year with Discogs' API."""
 
 import re
 
 from warehouse.genres.client import Client
-from warehouse.genres.matching import artist_key
-from warehouse.genres.votes import Ballot
-from warehouse.text.names import base_title, first_artist
+from warehouse.genres.matching import artist_key, plain_title
+from warehouse.genres.votes import Ballot, Finding
+from warehouse.text.names import first_artist, normalise
 
 MAX_PAGES = 5
 _ENOUGH_RELEASES = 25
-_JOINS = re.compile(r", | (?:&|and|with|/|\+|x|vs\.?) ", re.IGNORECASE)
+_JOINS = re.compile(r", | (?:&|and|with|/|\+|=|x|vs\.?) ", re.IGNORECASE)
+_COMPILATION = re.compile(r"various(?: artists)?\*? - ", re.IGNORECASE)
 
 
-def look_up(client: Client, artist: str, title: str) -> list[str]:
-    """Return the song's genres, or [] if Discogs has none. Raise if any result page fails."""
-    artist, title = first_artist(artist) or artist, base_title(first_artist(title) or title)
+def look_up(client: Client, artist: str, title: str) -> Finding:
+    """Return the song's genres and year, if Discogs has them. Raise if any result page fails."""
+    artist, title = first_artist(artist) or artist, normalise(plain_title(title))
     ballot, releases = Ballot(), 0
     for number in range(1, MAX_PAGES + 1):
         page = client.search(artist, title, number)
         for release in page.results:
-            if artist_key(artist) in _credited(release.title):
-                ballot.cast(release.genre or [])
-                releases += 1
+            is_own = artist_key(artist) in _credited(release.title)
+            if is_own or _COMPILATION.match(release.title):
+                ballot.cast(release.genre or [], own_release=is_own, released=str(release.year))
+                releases += is_own
         if releases >= _ENOUGH_RELEASES or number >= page.pagination.pages:
             break
-    return ballot.winners()
+    return ballot.finding()
 
 
 def _credited(title: str) -> set[str]:

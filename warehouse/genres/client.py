@@ -38,6 +38,7 @@ class _TemporaryFailureError(SearchFailedError):
 class Release(BaseModel):
     title: str  # This has the form "Artist - Release".
     genre: list[str] | None = None
+    year: str | int | None = None
 
 
 class Pagination(BaseModel):

@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from warehouse.errors import BadInputError
-from warehouse.genres.matching import SongName, artist_key, title_key
-from warehouse.genres.votes import Ballot
+from warehouse.genres.matching import SongName, artist_key, title_key, translations
+from warehouse.genres.votes import Ballot, Finding
 from warehouse.importers.parsing.files import open_binary
 from warehouse.importers.parsing.markup import Element, elements
 
@@ -19,17 +19,18 @@ _RELEASES_PER_REPORT = 1000
 
 def read_dump(
     path: Path, wanted: Collection[SongName], progress: Progress
-) -> dict[SongName, list[str]]:
-    """Return the genres of the wanted songs in the dump. Raise `BadInputError` if it is damaged."""
+) -> dict[SongName, Finding]:
+    """Return what the dump says of the wanted songs. Raise `BadInputError` if it is damaged."""
     artists = {name.artist for name in wanted}
     ballots: defaultdict[SongName, Ballot] = defaultdict(Ballot)
     for release in _releases(path, progress):
         listed = {name: own for name, own in _listings(release, artists) if name in wanted}
         if listed:
             genres = [genre.text or "" for genre in release.iter("genre")]
+            released = release.findtext("released") or ""
             for name, own in listed.items():
-                ballots[name].cast(genres, own_release=own)
-    return {name: winners for name, ballot in ballots.items() if (winners := ballot.winners())}
+                ballots[name].cast(genres, own_release=own, released=released)
+    return {name: found for name, ballot in ballots.items() if (found := ballot.finding())}
 
 
 def _releases(path: Path, progress: Progress) -> Iterator[Element]:
@@ -88,7 +89,7 @@ def _titles(owner: Element) -> Iterator[str]:
     It applies to all nested tracks that have no credit of their own.
     """
     if owner.tag == "track":
-        yield title_key(owner.findtext("title"))
+        yield from map(title_key, translations(owner.findtext("title")))
     for tracks in owner.iterchildren("tracklist", "sub_tracks"):
         numbered = any(position.text for position in tracks.iter("position"))
         for track in tracks:

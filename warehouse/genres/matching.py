@@ -11,11 +11,14 @@ from typing import NamedTuple
 from sqlalchemy import Connection, Select, select
 
 from warehouse.schema.inputs import artists, songs
-from warehouse.text.names import base_title, first_artist, normalise
+from warehouse.text.folding import fold_artist, fold_title
+from warehouse.text.names import first_artist, real_name
+from warehouse.text.titles import read_title
 
 # Discogs numbers artists who share a name, as in "Nirvana (2)", and its API adds * to a variant of
 # a name.
 _DISCOGS_MARKS = re.compile(r" \(\d+\)|\*(?=[ ,]|$)")
+_REMIX = re.compile(r"\b(?:remix|rmx|rework|bootleg)\b", re.IGNORECASE)
 _NOBODY = {"various", "various artists", "no artist"}
 
 NAMED_SONGS = select(songs.c.id, artists.c.name, songs.c.title).join_from(songs, artists)
@@ -37,14 +40,24 @@ class Namesakes(NamedTuple):
 
 
 def artist_key(credit: str | None) -> str:
-    """Normalise an artist's name for matching. Return "" for placeholders such as "Various"."""
-    name = normalise(first_artist(_DISCOGS_MARKS.sub("", credit or "")) or "")
-    return "" if name in _NOBODY else name.removeprefix("the ").replace(" and ", " & ")
+    """Fold an artist's name for matching. Return "" for placeholders such as "Various"."""
+    name = fold_artist(first_artist(_DISCOGS_MARKS.sub("", credit or "")) or "")
+    return "" if name in _NOBODY else name
 
 
 def title_key(title: str | None) -> str:
-    """Normalise a title for matching. Like an artist's name, it may have a "feat." to remove."""
-    return base_title(first_artist(title) or "").replace(" and ", " & ")
+    """Fold a title for matching."""
+    return fold_title(plain_title(real_name(title) or ""))
+
+
+def plain_title(title: str) -> str:
+    """Drop a title's guests and notes, unless it is a remix, which may be of another genre."""
+    return title if _REMIX.search(title) else read_title(title).song
+
+
+def translations(name: str | None) -> list[str]:
+    """Return a name whole, and each side of it if Discogs gives it as "Name = Translation"."""
+    return [name, *name.split(" = ")] if name and " = " in name else [name or ""]
 
 
 def songs_by_name(

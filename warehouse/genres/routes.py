@@ -11,7 +11,8 @@ from warehouse.errors import BadInputError
 from warehouse.genres.dump import Progress, read_dump
 from warehouse.genres.inference import infer_genres
 from warehouse.genres.matching import count_songs, songs_by_name
-from warehouse.genres.store import Outcome, open_transactions, replace_genres
+from warehouse.genres.store import Outcome, open_transactions, store_findings
+from warehouse.genres.votes import Finding
 
 if TYPE_CHECKING:
     from warehouse.genres.client import Client
@@ -53,8 +54,9 @@ def add_genres(
     with open_transactions(database, dry_run=dry_run) as transaction:
         if dump:
             with transaction() as connection:
-                changes = replace_genres(connection, "discogs_dump", listed)
-            report.outcomes.append(Outcome("discogs_dump", sought, len(listed), *changes))
+                changes = store_findings(connection, "discogs_dump", listed)
+            found = sum(bool(each.genres) for each in listed.values())
+            report.outcomes.append(Outcome("discogs_dump", sought, found, *changes))
         if api:
             from warehouse.genres.top_up import pending_songs, top_up  # It needs the extra.
 
@@ -73,8 +75,8 @@ def add_genres(
 
 def _search_dump(
     database: Database, dump: Path, progress: Progress
-) -> tuple[int, dict[int, list[str]]]:
-    """Return the number of songs searched for, and the genres found by song id.
+) -> tuple[int, dict[int, Finding]]:
+    """Return the number of songs searched for, and what was found by song id.
 
     No transaction is open while the dump is read.
     """
@@ -85,5 +87,5 @@ def _search_dump(
             "No song has both an artist and a title to look for. Import some first."
         )
     found = read_dump(dump, wanted, progress)
-    by_song = {song: genres for name, genres in found.items() for song in wanted[name].ids}
+    by_song = {song: each for name, each in found.items() for song in wanted[name].ids}
     return count_songs(wanted.values()), by_song

@@ -1,13 +1,14 @@
-"""Store the genres that a source found, without overwriting those from better sources."""
+"""Store the genres and years that a source found, without overwriting better ones."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection, Integer, bindparam, delete, insert, select, update
 
 from warehouse.db.database import Database
-from warehouse.importers.saving.ids import lock_catalogue
+from warehouse.db.ids import lock_catalogue
+from warehouse.genres.votes import Finding
 from warehouse.schema.inputs import genres, song_genres, songs
 from warehouse.text.names import normalise
 
@@ -77,6 +78,20 @@ def replace_genres(
     if added := sorted(new - old):
         connection.execute(insert(song_genres), [link._asdict() for link in added])
     return len(added), len(removed)
+
+
+def store_findings(
+    connection: Connection, source: Source, found: Mapping[int, Finding]
+) -> tuple[int, int]:
+    """Store these songs' genres, and the years of those that have none from elsewhere."""
+    is_unset = songs.c.year.is_(None) | (songs.c.year == songs.c.discogs_year)
+    change = update(songs).where(songs.c.id == bindparam("song"), is_unset)
+    years = [{"song": song, "found": each.year} for song, each in found.items() if each.year]
+    if years:
+        year = bindparam("found", type_=Integer)
+        connection.execute(change.values(year=year, discogs_year=year), years)
+    with_genres = {song: each.genres for song, each in found.items() if each.genres}
+    return replace_genres(connection, source, with_genres)
 
 
 def _stored(connection: Connection, song_ids: list[int]) -> tuple[set[int], set[_Link]]:

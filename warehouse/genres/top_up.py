@@ -11,7 +11,7 @@ from warehouse.genres.client import Client, SearchFailedError
 from warehouse.genres.coverage import HAS_REAL_GENRE
 from warehouse.genres.dump import Progress
 from warehouse.genres.matching import NAMED_SONGS, Namesakes, count_songs, songs_by_name
-from warehouse.genres.store import Outcome, Transactions, replace_genres
+from warehouse.genres.store import Outcome, Transactions, store_findings
 from warehouse.schema.base import Moment
 from warehouse.schema.inputs import genre_lookups, playlist_songs, ratings, songs
 
@@ -47,7 +47,7 @@ def top_up(
     for number, (artist, title, ids) in enumerate(pending):
         progress(f"Searched {number:,} of {len(pending):,}", number / len(pending))
         try:
-            genres = look_up(client, artist, title)
+            finding = look_up(client, artist, title)
         except SearchFailedError as error:
             _stop_if_down(client)
             log.warning("The search for %s - %s failed (%s).", artist, title, error)
@@ -55,9 +55,9 @@ def top_up(
             continue
         with transaction() as connection:
             _record_answer(connection, ids)
-            if genres:
-                more, fewer = replace_genres(connection, "discogs_api", dict.fromkeys(ids, genres))
-                found, added, removed = found + len(ids), added + more, removed + fewer
+            more, fewer = store_findings(connection, "discogs_api", dict.fromkeys(ids, finding))
+        found += len(ids) if finding.genres else 0
+        added, removed = added + more, removed + fewer
     return Outcome("discogs_api", count_songs(pending), found, added, removed), failed
 
 

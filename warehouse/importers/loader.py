@@ -15,8 +15,9 @@ from warehouse.importers.frames import read_frame
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
+from warehouse.importers.saving.credits import update_credits
 from warehouse.importers.saving.events import save_events
-from warehouse.importers.saving.playlists import save_playlists
+from warehouse.importers.saving.playlists import match_unicode_forms, save_playlists
 from warehouse.importers.saving.ratings import save_ratings
 from warehouse.importers.saving.responses import save_responses
 from warehouse.importers.saving.scales import read_scales
@@ -106,8 +107,10 @@ def _save_catalogue(
     store: Store, asked_for: Kind, found: set[Kind], options: ImportOptions, summary: Summary
 ) -> None:
     """Some formats hold more kinds of rows than the one that was asked for."""
+    match_unicode_forms(store)
     save_songs(store, options, summary)
     removed = remove_absent(store, asked_for, options, summary) if options.sync else {}
+    update_credits(store)
     if "playlists" in found:
         save_playlists(store, options, summary)
     if "ratings" in found:

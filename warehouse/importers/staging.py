@@ -6,16 +6,33 @@ from functools import partial
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
+from warehouse.importers.doubts import note_missing_positions, settle_copies
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
 from warehouse.importers.saving.scales import agreed_scale
-from warehouse.importers.stream import CATALOGUE_COLUMNS, COLUMNS, Kind, Listener, Scale, Stream
+from warehouse.importers.stream import (
+    CATALOGUE_COLUMNS,
+    COLUMNS,
+    DETAILS,
+    Kind,
+    Listener,
+    Scale,
+    Stream,
+)
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
 from warehouse.text import counted, listed
 from warehouse.text.names import MAX_KEY_LENGTH
 
-_NAME_A_SONG = ["song_id", "track_id", "spotify_id", "isrc", "mbid", "artist", "title"]
+_NAME_A_SONG = [
+    *("song_id", "track_id", "spotify_id", "isrc", "mbid"),
+    *("artist", "title", "former_title"),
+]
+_DESCRIBE_A_SONG = [
+    *_NAME_A_SONG,
+    *("credit", "artist_list", "former_artist", "genres", "location"),
+    *(name for name in DETAILS if name != "avoid"),
+]
 
 
 def stage(
@@ -37,11 +54,14 @@ def stage(
     _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
     workspace.run("import/dates")
     workspace.run("import/playlist_keys")
+    workspace.run("import/details")
     workspace.run("import/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
         workspace.run("import/playlist_keys")  # Drop playlists that had only bad rows.
     skipped = workspace.run("import/skipped").fetchall()
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
+    settle_copies(workspace, loaded, summary)
+    note_missing_positions(workspace, loaded, summary)
     return {stream.kind for stream in loaded}
 
 
@@ -110,6 +130,7 @@ def _save_settings(
         "max_key_length": MAX_KEY_LENGTH,
         "max_rating": MAX_RATING,
         "max_lengths": COLUMNS,
+        "details": DETAILS,
     }
     values = ", ".join(f"${name} AS {name}" for name in settings)
     workspace.duck.execute(f"INSERT INTO settings BY NAME SELECT {values}", settings)
@@ -119,9 +140,8 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
     duck = workspace.duck
     names_playlists = "playlist_id" in stream.columns or "playlist_name" in stream.columns
     name = stream.name.encode(errors="replace").decode()  # A file's name need not be valid text.
-    duck.execute(
-        "INSERT INTO streams VALUES (?, ?, ?, ?)", [number, stream.kind, name, names_playlists]
-    )
+    facts = [stream.kind, name, names_playlists, stream.has_whole_playlists, stream.exported_at]
+    duck.execute("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?)", [number, *facts])
     text_columns = dict.fromkeys(["fault", *stream.columns], "VARCHAR")
     workspace.load("incoming", {"line": "BIGINT", **text_columns}, stream.rows)
     for column in stream.columns:
@@ -146,8 +166,10 @@ def _complete_columns(
     if "skip" in present:
         cells |= {name: f"if(skip IS NULL, {cells[name]}, NULL)" for name in _NAME_A_SONG}
     columns = [f"{cell} AS {name}" for name, cell in cells.items()]
+    about_the_song = ", ".join(name for name in _DESCRIBE_A_SONG if name in present)
     workspace.duck.execute(f"""
         CREATE VIEW all_cells AS
-        SELECT *, coalesce({", ".join(_NAME_A_SONG)}) IS NOT NULL AS has_song
+        SELECT *, coalesce({", ".join(_NAME_A_SONG)}) IS NOT NULL AS has_song,
+               [{about_the_song}]::VARCHAR AS song_text  -- The cast quotes what needs it.
         FROM (SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells)
     """)

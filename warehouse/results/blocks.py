@@ -3,16 +3,23 @@
 The views apply a block immediately. A run applies it before cutting each list to length.
 """
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, insert, text
+from sqlalchemy import Connection, delete, func, insert, select, text
 
-from warehouse.db.database import Database
-from warehouse.db.lookup import ArtistIndex, find_playlist, find_songs
+from warehouse.db.database import Database, add_row
+from warehouse.db.ids import lock_tables, reserve_ids
+from warehouse.db.lookup import ArtistIndex, find_playlist, find_songs, name_songs
 from warehouse.db.query import Rows
 from warehouse.errors import NotFoundError
+from warehouse.schema import inputs
 from warehouse.schema.serving import blocks, in_force
+from warehouse.text import counted, listed
+from warehouse.text.folding import fold_artist
+
+log = logging.getLogger(__name__)
 
 
 def add_blocks(
@@ -24,18 +31,23 @@ def add_blocks(
     source: str | None = None,
     expires_at: datetime | None = None,
     reason: str | None = None,
+    versions: bool = False,
 ) -> list[int]:
-    """Block these songs and artists, and return the blocks' ids. Block none if any is unknown."""
+    """Block these songs and artists, and return the blocks' ids. Block none if any is unknown.
+
+    With `versions`, a song's block covers its other versions.
+    """
     with database.write() as connection:
         targets, index = [], ArtistIndex()
         for song, song_id in find_songs(connection, songs, source, index).items():
             if song_id is None:
                 raise NotFoundError(f"No song has the key or name {song!r}.")
-            targets.append({"song_id": song_id})
+            targets.append({"song_id": song_id, "with_versions": versions})
+            _name_other_versions(connection, song, song_id, are_blocked=versions)
         for artist in artists:
-            if not (artist_ids := index.find(connection, artist)):
-                raise NotFoundError(f"No artist is named {artist!r}.")
+            artist_ids = index.find(connection, artist) or [_artist_by_credit(connection, artist)]
             targets += [{"artist_id": artist_id} for artist_id in artist_ids]
+            _name_similar_artists(connection, artist)
         playlist_id = None if playlist is None else find_playlist(connection, playlist, source)
         add = insert(blocks).values(playlist_id=playlist_id, expires_at=expires_at, reason=reason)
         return [
@@ -55,7 +67,7 @@ def list_blocks(database: Database) -> Rows:
     with database.read() as connection:
         query = f"""
             SELECT b.id, s.key AS song_key, a.name AS artist, s.title, p.key AS playlist_key,
-                   b.expires_at, b.reason
+                   b.expires_at, b.reason, b.with_versions
             FROM blocks b
             LEFT JOIN songs s ON s.id = b.song_id
             LEFT JOIN artists a ON a.id = coalesce(b.artist_id, s.artist_id)
@@ -64,3 +76,52 @@ def list_blocks(database: Database) -> Rows:
             ORDER BY b.id
         """
         return Rows.of(connection.execute(text(query)))
+
+
+def _artist_by_credit(connection: Connection, typed: str) -> int:
+    """Return the id of an artist who is spelt otherwise, or who is only ever a guest.
+
+    A block needs a row in `artists`, so a guest gets one.
+    """
+    artists, credited, folded = inputs.artists, inputs.song_artists.c, fold_artist(typed)
+    lock_tables(connection, [artists])
+    stored = select(func.min(artists.c.id)).where(artists.c.folded_name == folded)
+    if (artist_id := connection.scalar(stored)) is not None:
+        return int(artist_id)
+    name = connection.scalar(select(func.min(credited.name)).where(credited.folded_name == folded))
+    if name is None:
+        raise NotFoundError(f"No artist is named {typed!r}.")
+    new_id = reserve_ids(connection, artists, 1)
+    return add_row(connection, artists, id=new_id, name=name, folded_name=folded)
+
+
+def _name_other_versions(
+    connection: Connection, typed: str, song_id: int, *, are_blocked: bool
+) -> None:
+    songs = inputs.songs.c
+    group = select(songs.version_group).where(songs.id == song_id).scalar_subquery()
+    others = select(songs.id).where(songs.version_group == group, songs.id != song_id)
+    found = name_songs(connection, connection.scalars(others).all()).values()
+    names = sorted(f"{each.artist} - {each.title}" for each in found)
+    what = f"{counted(len(names), 'other version')} of {typed!r}: {listed(names)}"
+    if names and are_blocked:
+        log.info("The block also covers %s.", what)
+    elif names:
+        log.warning("The block does not cover %s. To cover them, add `versions=True`.", what)
+
+
+def _name_similar_artists(connection: Connection, typed: str) -> None:
+    """Name the other spellings that a block covers, and the bands that it does not."""
+    artists, folded = inputs.artists.c, fold_artist(typed)
+    spellings = connection.scalars(select(artists.name).where(artists.folded_name == folded)).all()
+    if len(spellings) > 1:
+        log.info("The block covers the spellings %s.", listed(sorted(spellings)))
+    holds_it = artists.folded_name.startswith(f"{folded} and ", autoescape=True)
+    holds_it |= artists.folded_name.endswith(f" and {folded}", autoescape=True)
+    is_one_artist = artists.folded_name.in_(select(inputs.song_artists.c.folded_name))
+    if bands := connection.scalars(select(artists.name).where(holds_it, is_one_artist)).all():
+        log.warning(
+            "The block does not cover %s, taken for one artist each. Block them too, or correct "
+            "the credit with `db.correct_credit()`.",
+            listed(sorted(bands)),
+        )

@@ -19,13 +19,14 @@ from sqlalchemy import (
 )
 from sqlalchemy.schema import SchemaItem
 
-from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty
+from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty, one_of
 
 DEFAULT_SOURCE = "default"
 # This source holds the songs that are identified by name or by a service's id, rather than by an id
 # that is local to one collection.
 SHARED_SOURCE = "shared"
 MAX_RATING = 1_000_000
+YEARS = (1000, 2999)
 
 
 def _keyed(name: str, *items: SchemaItem) -> Table:
@@ -41,7 +42,13 @@ def _keyed(name: str, *items: SchemaItem) -> Table:
     )
 
 
-artists = entity("artists", Column("name", Text, nullable=False, unique=True), not_empty("name"))
+artists = entity(
+    "artists",
+    Column("name", Text, nullable=False, unique=True),
+    # Segue fills this in. It is the same for all spellings of one name.
+    Column("folded_name", Text, index=True),
+    not_empty("name"),
+)
 
 genres = entity("genres", Column("name", Text, nullable=False, unique=True), not_empty("name"))
 
@@ -52,7 +59,51 @@ songs = _keyed(
     Column("credit", Text),  # This is the full artist credit, if it names several artists.
     # This is the file's path or URL, from the latest import that gave one.
     Column("location", Text),
+    Column("album", Text),
+    Column("year", Integer, CheckConstraint(f"year BETWEEN {YEARS[0]} AND {YEARS[1]}", "year")),
+    Column("duration", Double, CheckConstraint("duration BETWEEN 0 AND 1e9", "duration")),
+    Column("flags", Text),  # They are separated by "|", as are those of `avoid` below.
+    # This is the year that Discogs gave. Unless `year` differs from it, nobody else has given one.
+    Column("discogs_year", Integer),
+    # Segue fills these in. `whole_credit` is set if it names guests that `credit` lacks, and
+    # `version_group` if the song has other versions: it is then the id of one of them.
+    Column("whole_credit", Text),
+    Column("version_group", Integer, index=True),
 )
+
+# A shared song that was imported with several credits has a row here for each of them.
+song_credits = Table(
+    "song_credits",
+    metadata,
+    belongs_to("song_id", "songs", primary_key=True),
+    Column("credit", Text, primary_key=True),
+)
+
+# These credits need no guessing, because a file or a user has said who their artists are.
+credit_splits = Table(
+    "credit_splits",
+    metadata,
+    Column("credit", Text, primary_key=True),
+    Column("artists", Text, nullable=False),  # A JSON array of names.
+    Column("origin", Text, nullable=False, server_default="user"),
+    one_of("origin", "import", "user"),
+)
+
+# Segue fills this in from the credits and titles.
+song_artists = Table(
+    "song_artists",
+    metadata,
+    belongs_to("song_id", "songs", primary_key=True),
+    Column("position", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False),
+    Column("folded_name", Text, nullable=False, index=True),  # It matches that of `artists`.
+    Column("role", Text, nullable=False),
+    one_of("role", "main", "guest"),
+    sqlite_with_rowid=False,
+)
+
+# Its one row is a digest of the names from which Segue last filled in artists and versions.
+names_digest = Table("names_digest", metadata, Column("digest", Text, primary_key=True))
 
 # An alias is another identifier of a shared song: a service's id, or the key of a song that was
 # merged into it.
@@ -93,6 +144,7 @@ playlists = _keyed(
     # This is true if the playlist has ever been marked as a library. From then on, only the user
     # changes `is_library`.
     Column("was_library", Boolean, nullable=False, server_default=false()),
+    Column("avoid", Text),  # No song with one of these flags is recommended for it.
 )
 
 playlist_songs = Table(
@@ -112,6 +164,7 @@ listeners = _keyed(
     Column("gender", Text),
     Column("occupation", Text),
     Column("zip_code", Text),
+    Column("avoid", Text),
 )
 
 # A scale is the lowest and highest rating that the listeners of a source can give.

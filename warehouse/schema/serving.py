@@ -1,6 +1,17 @@
 """Tables that affect what is served besides the lists: blocks, popular songs and erasures."""
 
-from sqlalchemy import CheckConstraint, Column, Connection, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import (
+    Boolean,
+    CheckConstraint,
+    Column,
+    Connection,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    false,
+)
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata
 
@@ -12,6 +23,8 @@ blocks = entity(
     Column("playlist_id", ForeignKey("playlists.id", ondelete="CASCADE"), index=True),
     Column("expires_at", Moment),
     Column("reason", Text),
+    # If true, a song's block covers its other versions, including those that are imported later.
+    Column("with_versions", Boolean, nullable=False, server_default=false()),
     Index(None, "song_id", "playlist_id"),
     Index(None, "artist_id", "playlist_id"),
     CheckConstraint("(song_id IS NULL) <> (artist_id IS NULL)", name="song_or_artist"),

@@ -11,16 +11,16 @@ MAX_SOURCE_LENGTH = 100
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _PLACEHOLDER = re.compile(r"[-–—\s]*|unknown artist", re.IGNORECASE)
 # The full stop after "feat" is required, because Little Feat is a band.
-_FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
-_RELEASE_WORD = re.compile(r"\b(re-?master(ed)?|edit|version|mono|stereo)\b")
-_SUFFIX_OPENERS = {")": ["("], "]": ["["]}
+FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
+_LENGTH_IN_FEET = re.compile(r"(?:the )?(?:\d*0|\d) ft\.", re.IGNORECASE)
 _LIKE_SEPARATOR = re.compile(r"\\|(?<= )-(?= |$)")
 
 
 def normalise(name: str) -> str:
     """Remove differences in Unicode form, case, spacing and quotes. Turn "X, The" into "the x"."""
-    name = unicodedata.normalize("NFKC", name).casefold().translate(_STRAIGHT_QUOTES)
-    name = " ".join(name.split())
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name).translate(_STRAIGHT_QUOTES)
+    name = " ".join(name.casefold().split())
     return f"the {name.removesuffix(', the')}" if name.endswith(", the") else name
 
 
@@ -30,23 +30,23 @@ def real_name(name: str | None) -> str | None:
     return None if _PLACEHOLDER.fullmatch(name) else name
 
 
+def split_at_featuring(credit: str) -> list[str]:
+    """Split a credit at each "feat.", "ft." or "featuring". After a round number, "ft." is feet.
+
+    >>> split_at_featuring("The 90 Ft. Ladders ft. Milo"), split_at_featuring("Pier 5 Ft. Milo")
+    (['The 90 Ft. Ladders', ' Milo'], ['Pier 5', ' Milo'])
+    """
+    start = feet.end() if (feet := _LENGTH_IN_FEET.match(credit)) else 0
+    first, *others = FEATURING.split(credit[start:])
+    return [credit[:start] + first, *others]
+
+
 def first_artist(credit: str | None) -> str | None:
     """Return the artist named before "feat.", "ft." or "featuring".
 
     The credit is not split at commas or "&", because "Earth, Wind & Fire" is one artist.
     """
-    return real_name(_FEATURING.split(credit or "", maxsplit=1)[0])
-
-
-def base_title(title: str) -> str:
-    """Return the normalised title without suffixes such as "(Radio Edit)" or "- 2011 Remaster"."""
-    title = normalise(title)
-    while _RELEASE_WORD.search(title):
-        start = max(map(title.rfind, _SUFFIX_OPENERS.get(title[-1:], [" - ", " – ", " — "])))
-        if start <= 0 or not _RELEASE_WORD.search(title, start):
-            break
-        title = title[:start].rstrip(" -–—")
-    return title
+    return real_name(split_at_featuring(credit or "")[0])
 
 
 def song_key(artist: str | None, title: str | None) -> str | None:

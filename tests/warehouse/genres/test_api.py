@@ -15,24 +15,27 @@ def test_a_search_names_us_and_has_the_token_in_a_header_only(discogs, client):
     assert TOKEN not in str(request.query)
 
 
-@pytest.mark.parametrize("credit", ["Mara (3)", "Mara*", "Ode & Mara*", "Mara Feat. Ode"])
+@pytest.mark.parametrize(
+    "credit",
+    ["Mara (3)", "Mara*", "Ode & Mara*", "Mara Feat. Ode", "Mára", "マラ* = Mara", "Various"],
+)
 def test_only_the_artists_releases_vote(discogs, client, credit):
     discogs.lists("tide", "Mara Voss", "Rock", times=5)
     discogs.lists("tide", credit, "Folk, World, & Country")
-    assert look_up(client, "Mara", "Tide") == ["Folk, World, & Country"]
+    assert look_up(client, "Mara", "Tide").genres == ["Folk, World, & Country"]
 
 
 def test_pages_are_asked_for_by_number_until_there_are_enough_votes(discogs, client):
     discogs.lists("tide", "Mara Voss", "Rock", times=100)
     discogs.lists("tide", "Mara", "Jazz", times=300)
-    assert look_up(client, "Mara", "Tide") == ["Jazz"]
+    assert look_up(client, "Mara", "Tide").genres == ["Jazz"]
     asked = [(request.path, request.query["page"]) for request in discogs.requests]
     assert asked == [("/database/search", "1"), ("/database/search", "2")]
 
 
 def test_paging_is_bounded(discogs, client):
     discogs.lists("tide", "Mara Voss", "Rock", times=1000)
-    assert look_up(client, "Mara", "Tide") == []
+    assert look_up(client, "Mara", "Tide").genres == []
     assert len(discogs.requests) == MAX_PAGES
 
 

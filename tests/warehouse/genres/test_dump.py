@@ -13,7 +13,8 @@ MARA, TIDE = artist("Mara"), track("Tide")
 
 def genres_in(dump, by="Mara", title="Tide"):
     name = SongName(artist_key(by), title_key(title))
-    return read_dump(dump, {name}, lambda doing, done: None).get(name)
+    found = read_dump(dump, {name}, lambda doing, done: None).get(name)
+    return found and found.genres
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,7 @@ def genres_in(dump, by="Mara", title="Tide"):
         ("M. Voss", artist("Mara Voss", anv="M. Voss")),
         ("Mara Voss", artist("Mara Voss", anv="M. Voss")),
         ("Mara feat. Ode", MARA),
+        ("Renee O'Quay", artist("Renée O’Quay")),
         ("Ode", artist("Mara", join="&") + artist("Ode")),
         ("Mara and Ode", artist("Mara (2)", join="&") + artist("Ode")),
         ("Ash, Oak & Elm", artist("Ash", join=",") + artist("Oak", join="And") + artist("Elm")),
@@ -34,7 +36,13 @@ def test_artists_match_however_they_are_credited(ours, theirs):
     assert genres_in(write_dump(release(theirs, TIDE, "Jazz")), by=ours) == ["Jazz"]
 
 
-@pytest.mark.parametrize("title", ["TIDE", "Tide - 2011 Remaster", "Tide (feat. Ode)"])
+@pytest.mark.parametrize("title", ["Marée", "Tide"])
+def test_either_side_of_a_translated_title_matches(title):
+    dump = write_dump(release(MARA, track("Marée = Tide"), "Jazz"))
+    assert genres_in(dump, title=title) == ["Jazz"]
+
+
+@pytest.mark.parametrize("title", ["TIDE", "Tidé!", "Tide - 2011 Remaster", "Tide (feat. Ode)"])
 def test_titles_match_without_their_suffixes(title):
     assert genres_in(write_dump(release(MARA, TIDE, "Jazz")), title=title) == ["Jazz"]
     assert genres_in(write_dump(release(MARA, track(title), "Jazz"))) == ["Jazz"]

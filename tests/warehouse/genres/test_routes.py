@@ -4,6 +4,7 @@ from tests.discogs import add_genre, add_song, artist, release, stored_genres, t
 from tests.sql import column, execute
 from warehouse.errors import BadInputError
 from warehouse.genres.routes import add_genres
+from warehouse.importers import ImportOptions, import_data
 
 
 def dump_of(*genres):
@@ -38,6 +39,25 @@ def test_a_dump_replaces_all_but_imported_genres_and_reuses_their_spelling(datab
     assert stored_genres(database) == [("Tide", "jazz", "import"), ("Tide", "pop", "discogs_dump")]
     add_genres(database, dump=dump_of("Rock"))
     assert stored_genres(database) == [("Tide", "Rock", "discogs_dump"), ("Tide", "jazz", "import")]
+
+
+def test_a_song_without_a_year_gets_the_earliest_until_an_import_gives_one(database):
+    def years_after(*dates):
+        both = track("Tide") + track("Ebb")
+        dump = write_dump(*(release(artist("Mara"), both, released=date) for date in dates))
+        add_genres(database, dump=dump)
+        return column(database, "SELECT year FROM songs ORDER BY title")
+
+    def load(*songs):
+        import_data(database, "playlists", [*songs], ImportOptions())
+
+    ebb, tide = ({"playlist": "p", "artist": "Mara", "title": title} for title in ("Ebb", "Tide"))
+    load(ebb | {"year": 2004}, tide)
+    assert years_after("1999-03-00", "1994", "?") == [2004, 1994]
+    load(ebb, tide)
+    assert years_after("1990") == [2004, 1990]
+    load(ebb, tide | {"year": 1995})
+    assert years_after("1990") == [2004, 1995]
 
 
 def test_a_truncated_dump_stores_nothing(database):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from warehouse.text.names import MAX_KEY_LENGTH, base_title, first_artist, normalise, song_key
+from warehouse.text.names import MAX_KEY_LENGTH, first_artist, normalise, song_key
 
 
 @pytest.mark.parametrize(
@@ -29,6 +29,9 @@ def test_spellings_of_one_name_normalise_alike(one, other):
         ("Earth, Wind & Fire", "Earth, Wind & Fire"),
         ("Little Feat & Friends", "Little Feat & Friends"),
         ("NA", "NA"),
+        ("The 90 Ft. Ladders", "The 90 Ft. Ladders"),
+        ("The 90 Ft. Ladders ft. Mara", "The 90 Ft. Ladders"),
+        ("Pier 5 Ft. Mara", "Pier 5"),
     ],
 )
 def test_only_featuring_ends_the_first_artist(credit, artist):
@@ -57,20 +60,3 @@ def test_long_names_give_short_keys_that_still_differ():
     one, other = (song_key("Mara", "la " * 300 + end) for end in "ab")
     assert one != other
     assert len(one) == len(other) == MAX_KEY_LENGTH
-
-
-@pytest.mark.parametrize(
-    ("title", "base"),
-    [
-        ("Slow Ferry - Remastered 2011", "slow ferry"),
-        ("Slow Ferry (Radio Edit) [2009 Re-Master]", "slow ferry"),
-        ("Slow Ferry – Single Version", "slow ferry"),
-        ("Slow Ferry (Part 2) - Mono", "slow ferry (part 2)"),
-        ("Slow Ferry (Club Remix)", "slow ferry (club remix)"),
-        ("My Version - Live", "my version - live"),
-        ("Slow Ferry (Credits)", "slow ferry (credits)"),
-        ("(Version)", "(version)"),
-    ],
-)
-def test_a_release_suffix_is_no_part_of_the_base_title(title, base):
-    assert base_title(title) == base

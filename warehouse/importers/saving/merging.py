@@ -13,6 +13,7 @@ from warehouse.schema.inputs import (
     playlist_songs,
     ratings,
     song_aliases,
+    song_credits,
     song_genres,
     songs,
 )
@@ -35,6 +36,7 @@ class Move(NamedTuple):
 MOVES = [
     Move(playlist_songs),
     Move(song_aliases),
+    Move(song_credits, ["credit"]),
     Move(blocks),
     Move(events),
     Move(song_genres, ["genre_id"], "source <> 'import', source = 'inferred', source, song_id"),

@@ -1,5 +1,8 @@
 """Save new playlists, and update those that differ from the stored ones."""
 
+from typing import Literal
+from unicodedata import normalize
+
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
@@ -10,6 +13,26 @@ from warehouse.importers.summary import Summary
 from warehouse.results.libraries import describe_marks
 from warehouse.schema.inputs import playlist_songs, playlists
 from warehouse.text import counted, listed
+
+_UNICODE_FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
+
+
+def match_unicode_forms(store: Store) -> None:
+    """Give a playlist its stored key, if that differs only in Unicode form.
+
+    A Mac decomposes the accents in a file's name, and most programs compose them.
+    """
+    workspace = store.workspace
+    given = workspace.stream("""
+        SELECT DISTINCT key FROM playlist_keys
+        WHERE playlist_id IS NULL AND strlen(key) > length(key)
+    """)
+    forms = [(key, normalize(form, key)) for (key,) in given for form in _UNICODE_FORMS]
+    if forms:
+        workspace.load("key_forms", {"key": "VARCHAR", "form": "VARCHAR"}, forms)
+        matching = "SELECT source, unnest([key, form]) AS key FROM key_forms, settings"
+        store.fetch(playlists, matching, into="namesakes")
+        workspace.run("import/unicode_forms")
 
 
 def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> None:
@@ -37,12 +60,11 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
 def _mark_libraries(store: Store, summary: Summary) -> None:
     store.workspace.run("library_rule")
     store.workspace.run("import/libraries")
-    if keys := [
-        key for (key,) in store.workspace.stream("SELECT key FROM new_libraries ORDER BY 1")
-    ]:
+    marked = store.workspace.stream("SELECT coalesce(name, key) FROM new_libraries ORDER BY key")
+    if names := [name for (name,) in marked]:
         marks = "SELECT id, true AS is_library, true AS was_library FROM new_libraries"
         store.update(playlists, marks)
-        summary.notes.append(describe_marks(keys))
+        summary.notes.append(describe_marks(names))
 
 
 def _refuse_namesakes(workspace: Workspace) -> None:

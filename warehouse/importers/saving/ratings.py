@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.scales import save_scale
 from warehouse.importers.saving.store import Store
-from warehouse.importers.saving.syncing import Loss, check_cleared
+from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners, ratings
 from warehouse.text import counted
@@ -23,7 +23,8 @@ def save_ratings(store: Store, options: ImportOptions, summary: Summary) -> None
     store.delete(ratings, "FROM dropped_ratings")
     store.insert(ratings, "FROM new_ratings")
     save_scale(store, summary)
-    check_cleared(store, _cleared_dates(store), options, summary)
+    cleared = [*_cleared_dates(store), *cleared_columns(store, listeners)]
+    check_cleared(store, cleared, options, summary)
 
     summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
     if superseded:

@@ -9,29 +9,49 @@ from sqlalchemy import Table
 
 from warehouse.db.workspace import Workspace
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.saving.matches import note_doubtful_matches
 from warehouse.importers.saving.merging import merge_songs
 from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.saving.takedowns import carry_blocks_over
 from warehouse.importers.summary import Summary
-from warehouse.schema.inputs import artists, genres, song_aliases, song_genres, songs
+from warehouse.schema.inputs import (
+    artists,
+    credit_splits,
+    genres,
+    song_aliases,
+    song_credits,
+    song_genres,
+    songs,
+)
 from warehouse.text.names import normalise
 
 
 def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     """Save the mentioned songs, and create `mention_songs`, which maps mentions to song ids."""
+    store.fetch(artists)
     _save_names(store, artists, "SELECT artist FROM mentions")
+    store.fetch(genres)
+    store.workspace.run("import/joined_genres")
     _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
 
     store.fetch(songs, matching="SELECT DISTINCT source FROM mentions")
     store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
+    store.workspace.run("import/linking")
     _group_identifiers(store.workspace)
-    store.workspace.run("import/songs")
+    for script in ("song_keys", "song_details", "songs"):
+        store.workspace.run(f"import/{script}")
+    note_doubtful_matches(store, summary)
     carry_blocks_over(store, summary)
     merge_songs(store, summary)
     store.save(songs)
 
+    credited = "SELECT id AS song_id FROM wanted_songs SEMI JOIN given_credits USING (source, key)"
+    store.fetch(song_credits, matching=credited)
+    store.fetch(credit_splits)
     store.workspace.run("import/song_links")
+    store.insert(song_credits, "FROM new_song_credits")
+    store.insert(credit_splits, "FROM new_credit_splits")
     store.delete(song_aliases, "FROM dropped_aliases")
     store.insert(song_aliases, "FROM new_aliases")
 
@@ -55,7 +75,6 @@ def _cleared(store: Store) -> Iterator[Loss]:
 def _save_names(store: Store, table: Table, given: str) -> None:
     """Save artists or genres, and create `spelled_<table>` with each spelling's key and id."""
     workspace = store.workspace
-    store.fetch(table)
     spellings = workspace.stream(f"""
         SELECT name, id FROM stored_{table}
         UNION ALL

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from sqlalchemy import Boolean, Connection, Double, Integer, Table
 
 from warehouse.db.database import Database, is_sqlite
+from warehouse.db.ids import lock_catalogue, reserve_ids
 from warehouse.db.migrations import has_schema, upgrade
 from warehouse.db.workspace import Workspace
 from warehouse.importers.saving.bulk import BULK_ROWS, bulk_insert, is_first_load
-from warehouse.importers.saving.ids import lock_catalogue, reserve_ids
 from warehouse.importers.summary import Count
 
 
@@ -47,14 +47,18 @@ class Store:
             self.workspace.pull(self.connection, into, types, query)
 
     def save(self, table: Table) -> None:
-        """Write the new and changed rows of `wanted_<table>`. Rows without an id get a new one."""
-        columns = ", ".join(table.columns.keys())
+        """Write the new and changed rows of `wanted_<table>`. Rows without an id get a new one.
+
+        Columns that `wanted_<table>` lacks are left as they are.
+        """
+        wanted = self.workspace.duck.table(f"wanted_{table}").columns
+        columns = ", ".join(name for name in wanted if name in table.columns)
         self._added[table] = self.workspace.count(f"FROM wanted_{table} WHERE id IS NULL")
         first_id = reserve_ids(self.connection, table, self._added[table])
         self.workspace.duck.execute(f"""
             CREATE TABLE changed_{table} AS
             SELECT {columns} FROM wanted_{table} WHERE id IS NOT NULL
-            EXCEPT FROM stored_{table};
+            EXCEPT SELECT {columns} FROM stored_{table};
 
             CREATE OR REPLACE TABLE wanted_{table} AS
             SELECT * REPLACE (coalesce(

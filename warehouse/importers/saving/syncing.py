@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Table
 
+from warehouse.db.ids import lock_tables
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.ids import lock_tables
 from warehouse.importers.saving.store import Store
 from warehouse.importers.stream import Kind
 from warehouse.importers.summary import Summary
@@ -28,6 +28,11 @@ _VALUES = {
     "title": "titles",
     "artist_id": "artists",
     "location": "locations",
+    "album": "albums",
+    "year": "years",
+    "duration": "durations",
+    "flags": "songs' flags",
+    "avoid": "avoided flags",
 }
 # Each query selects the `incoming` songs that must be kept although the input lacks them.
 _KEPT_SONGS = {

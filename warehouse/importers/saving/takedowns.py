@@ -1,6 +1,6 @@
 """Keep blocks in force through an import that renames an artist or merges songs."""
 
-from warehouse.importers.saving.ids import lock_tables
+from warehouse.db.ids import lock_tables
 from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.serving import blocks, in_force

@@ -89,7 +89,8 @@ def test_a_merge_moves_every_table_that_refers_to_songs():
         for key in table.foreign_keys
         if key.column.table.name == "songs"
     }
-    assert {move.table for move in MOVES} == referring
+    worked_out_again = {metadata.tables["song_artists"]}
+    assert {move.table for move in MOVES} == referring - worked_out_again
 
 
 def test_a_file_of_songs_replaces_genres_and_others_only_add(database, load):
