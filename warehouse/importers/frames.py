@@ -94,6 +94,8 @@ def _plain(value: object) -> object:
     """Turn NumPy's values into Python's. In a table, NaN means that a value is missing."""
     if isinstance(value, np.ndarray | tuple | set):
         return [*map(_plain, value)]
+    if isinstance(value, np.timedelta64):  # In nanoseconds, its `item()` would be a bare number.
+        return value.astype("timedelta64[us]").item()
     if isinstance(value, np.floating):
         value = float(str(value))
     elif isinstance(value, np.number | np.bool_):

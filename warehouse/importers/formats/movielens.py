@@ -21,6 +21,7 @@ SUFFIXES = (".data", ".dat", ".csv")
 _RATINGS_FILES = {"u.data", "ratings.dat", "ratings.csv"}
 _RATING_COLUMNS = ["listener_id", "song_id", "rating", "rated_at"]
 _WHOLE_STARS, _HALF_STARS = (1.0, 5.0), (0.5, 5.0)
+_YEAR = re.compile(r"\((\d{4})(?:[-–]\d{0,4})?\)(?:\)| \(V\))?\s*$")
 _NO_GENRE = "(no genres listed)"
 # Each row of u.item ends with one flag for each of these genres.
 _FLAGGED_GENRES = (
@@ -91,7 +92,7 @@ def _read_csv(path: Path, options: ImportOptions) -> Iterator[Stream]:
     if movies := _beside(path, "movies.csv"):
         for stream in delimited.read(movies, "songs", replace(options, columns={})):
             rows = ([None if cell == _NO_GENRE else cell for cell in row] for row in stream.rows)
-            yield replace(stream, source=source, rows=rows)
+            yield _with_years(replace(stream, source=source, rows=rows))
     for stream in delimited.read(path, "ratings", options):
         yield replace(stream, source=source, scale=_HALF_STARS)
 
@@ -117,7 +118,17 @@ def _ratings(path: Path, rows: Iterator[Row], users: Path | None) -> Stream:
 
 def _songs(path: Path, source: str, rows: Iterator[Row]) -> Stream:
     rows = ([None if cell == _NO_GENRE else cell for cell in row] for row in rows)
-    return Stream("songs", path, path.name, ["song_id", "title", "genres"], rows, source=source)
+    columns = ["song_id", "title", "genres"]
+    return _with_years(Stream("songs", path, path.name, columns, rows, source=source))
+
+
+def _with_years(films: Stream) -> Stream:
+    """Add the year that follows each film's title in brackets. The title keeps it."""
+    if "year" in films.columns or "title" not in films.columns:
+        return films
+    place = 2 + films.columns.index("title")
+    rows = ((*row, "".join(_YEAR.findall(str(row[place])))) for row in films.rows)
+    return replace(films, columns=[*films.columns, "year"], rows=rows)
 
 
 def _with_named_genres(row: Row) -> Row:

@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import as_detail, unless_unknown
 from warehouse.importers.parsing.documents import records
 from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
@@ -13,7 +14,7 @@ from warehouse.importers.stream import Kind, Stream
 SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:).*"pid"\s*:'
 _COLUMNS = [
     *("playlist_id", "playlist_name", "modified_at"),
-    *("position", "spotify_id", "artist", "title"),
+    *("position", "spotify_id", "artist", "title", "album", "duration_ms"),
 ]
 
 
@@ -22,6 +23,8 @@ class _Track(Record):
     track_uri: str | None
     artist_name: str | None
     track_name: str | None
+    album_name: object = None
+    duration_ms: object = None
 
     def cells(self) -> Cells:
         return {
@@ -29,6 +32,8 @@ class _Track(Record):
             "spotify_id": self.track_uri,
             "artist": self.artist_name,
             "title": self.track_name,
+            "album": as_detail("album", self.album_name),
+            "duration_ms": unless_unknown(as_detail("duration_ms", self.duration_ms)),
         }
 
 

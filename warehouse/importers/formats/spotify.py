@@ -7,22 +7,25 @@ from urllib.parse import unquote_plus
 from pydantic import Field
 
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import as_detail, unless_unknown
 from warehouse.importers.parsing.documents import records
 from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 PLAYLISTS_SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:\s*\[).*"items"\s*:\s*\['
 LIBRARY_SIGNATURE = r'^\s*\{\s*"tracks"\s*:\s*\[\s*\{\s*"artist"|"bannedTracks"\s*:'
-_SONG = ["spotify_id", "artist", "title"]
+_SONG = ["spotify_id", "artist", "title", "album"]
 
 
 class _Track(Record):
     artist: str | None = Field(alias="artistName")
     title: str | None = Field(alias="trackName")
     uri: str | None = Field(None, alias="trackUri")  # Older exports have none.
+    album: object = Field(None, alias="albumName")
 
     def cells(self) -> Cells:
-        return {"spotify_id": self.uri, "artist": self.artist, "title": self.title}
+        album = as_detail("album", self.album)
+        return {"spotify_id": self.uri, "artist": self.artist, "title": self.title, "album": album}
 
 
 class _LocalTrack(Record):
@@ -30,8 +33,13 @@ class _LocalTrack(Record):
 
     def cells(self) -> Cells:
         match self.uri.split(":"):
-            case ["spotify", "local", artist, _album, title, _seconds]:
-                return {"artist": unquote_plus(artist), "title": unquote_plus(title)}
+            case ["spotify", "local", artist, album, title, seconds]:
+                return {
+                    "artist": unquote_plus(artist),
+                    "title": unquote_plus(title),
+                    "album": as_detail("album", unquote_plus(album)),
+                    "duration": unless_unknown(as_detail("duration", seconds)),
+                }
         return {"fault": "localTrack.uri should be spotify:local:ARTIST:ALBUM:TITLE:SECONDS"}
 
 
@@ -64,9 +72,11 @@ class _LikedSong(Record):
     artist: str | None
     track: str | None
     uri: str | None = None
+    album: object = None
 
     def cells(self) -> Cells:
-        return {"spotify_id": self.uri, "artist": self.artist, "title": self.track}
+        album = as_detail("album", self.album)
+        return {"spotify_id": self.uri, "artist": self.artist, "title": self.track, "album": album}
 
 
 class _Library(Playlist):
@@ -78,7 +88,7 @@ class _Library(Playlist):
 
 def read_playlists(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     playlists = records(path, options.encoding, "playlists.item")
-    columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG]
+    columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG, "duration"]
     yield playlist_stream(path, columns, flatten(playlists, _Playlist, _Item))
 
 

@@ -1,16 +1,20 @@
 """Convert typed values to the text that a CSV file would hold."""
 
 import json
+import math
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from warehouse.importers.stream import COLUMNS, MAX_TEXT_LENGTH
+from warehouse.importers.stream import COLUMNS, DETAILS, MAX_TEXT_LENGTH
 
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # A JSON escape can give a lone surrogate.
 _LARGEST_EXACT_FLOAT = 2**53  # Above this, consecutive ids can round to the same float.
+_ZERO_OR_LESS = re.compile(r"-\d+(?:\.\d+)?|0[0.:-]*")
+_DURATION_UNITS = {"duration": timedelta(seconds=1), "duration_ms": timedelta(milliseconds=1)}
+_LISTS = ("flags", "avoid")
 
 
 class UnreadableValueError(ValueError):
@@ -19,12 +23,47 @@ class UnreadableValueError(ValueError):
 
 def as_cell(column: str, value: object) -> str:
     """Return the value as the text of a cell in `column`, or raise `UnreadableValueError`."""
-    text = _genres(value) if column == "genres" else _text(column, value)
+    if column in DETAILS:
+        return as_detail(column, value)
+    text = _joined(column, value) if column == "genres" else _text(column, value)
     if len(text) > MAX_TEXT_LENGTH:
         raise UnreadableValueError(f"{column} is longer than {COLUMNS[column]:,} characters")
     if not text.isascii() and _HALF_A_CHARACTER.search(text):
         raise UnreadableValueError(f"{column} holds half a Unicode character")
     return text
+
+
+def as_detail(column: str, value: object) -> str:
+    """Return the value as the text of a cell in one of the `DETAILS` columns. This never fails.
+
+    A value that cannot be converted becomes a text that the import leaves out, with a notice.
+    """
+    with suppress(ValueError, RecursionError):
+        text = _detail(column, value)[: MAX_TEXT_LENGTH + 1]
+        if text.isascii() or not _HALF_A_CHARACTER.search(text):
+            return text
+    # Any text is a valid album or flag, unless it holds a NUL.
+    return "(unreadable)\0" if column in ("album", *_LISTS) else "(unreadable)"
+
+
+def unless_unknown(number: str) -> str:
+    """Return a duration or a year, or "" for the 0 or -1 that formats write if it is unknown."""
+    return "" if _ZERO_OR_LESS.fullmatch(number) else number
+
+
+def _detail(column: str, value: object) -> str:
+    match value:
+        case float() if math.isnan(value):
+            return ""
+        case _ if column in _LISTS:
+            return _joined(column, value)
+        case timedelta() if column in _DURATION_UNITS:
+            return _text(column, round(value / _DURATION_UNITS[column], 3))
+        case time() if column == "duration":
+            return str(value)
+        case {"name": str(name)} if column == "album":  # Spotify's API nests the album.
+            return name
+    return _text(column, value)
 
 
 def _text(column: str, value: object) -> str:
@@ -48,12 +87,14 @@ def _text(column: str, value: object) -> str:
     raise UnreadableValueError(f"{column} is not text, a number or a date: cast it to one")
 
 
-def _genres(value: object) -> str:
+def _joined(column: str, value: object) -> str:
     if isinstance(value, str):
         if value.startswith("{") and value.endswith("}"):  # An array of enums arrives like this.
-            raise UnreadableValueError("genres is an array of an unknown type: cast it to text[]")
+            raise UnreadableValueError(
+                f"{column} is an array of an unknown type: cast it to text[]"
+            )
         if value.startswith("["):  # SQLite has no array type, so arrays are JSON text.
             with suppress(json.JSONDecodeError):
                 value = json.loads(value)
-    genres = value if isinstance(value, list) else [value]
-    return "|".join(_text("genres", genre) for genre in genres if genre is not None)
+    items = value if isinstance(value, list) else [value]
+    return "|".join(_text(column, item) for item in items if item is not None)

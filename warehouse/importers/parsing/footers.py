@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from warehouse.importers.parsing.headers import SONG_IDS, names_a_song
-from warehouse.importers.stream import Row
+from warehouse.importers.stream import DETAILS, Row
 
 _LABEL = re.compile(r"(grand\s+)?totals?\b[\W\d]*(rows?|songs?|tracks?)?\W*", re.IGNORECASE)
 _FIGURE = re.compile(r"[\W\d]*")
@@ -29,6 +29,7 @@ def _is_total(row: Row, columns: Sequence[str]) -> bool:
     A row that names a song is never a total, because Total is also a band and 1979 a song.
     """
     cells = {column: str(cell or "").strip() for column, cell in zip(columns, row[2:], strict=True)}
+    cells = {column: cell for column, cell in cells.items() if column not in DETAILS}
     labels = {column for column, cell in cells.items() if _LABEL.fullmatch(cell)}
     filled = {column for column, cell in cells.items() if cell}
     return (

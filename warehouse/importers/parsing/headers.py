@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from warehouse.errors import BadInputError
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import DETAILS, Kind
 from warehouse.text import listed
 from warehouse.text.names import normalise
 
@@ -20,6 +20,15 @@ _SONG = {
     "title": ["song_title", "track_title", "song_name", "track_name", "song", "track"],
     "genres": ["genre"],
     "location": [],
+    "album": ["album_name", "album_title", "track_album_name", "track_album"],
+    "year": [
+        *("release_year", "release_date", "album_release_date", "track_album_release_date"),
+        *("album_year", "album_release_year"),
+    ],
+    "duration": ["duration_s", "duration_sec", "duration_seconds", "track_duration"],
+    "duration_ms": ["track_duration_ms"],
+    "flags": [],
+    "explicit": ["is_explicit"],
 }
 HEADERS: dict[Kind, dict[str, list[str]]] = {
     "songs": _SONG,
@@ -32,12 +41,14 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
         **_SONG,
         "position": ["pos"],
         "added_at": ["date_added"],
+        "avoid": [],
     },
     "ratings": {
         "listener_id": ["listener_key", "user_id", "listener", "user"],
         **_SONG,
         "rating": ["stars"],
         "rated_at": ["timestamp", "date"],
+        "avoid": [],
     },
     "responses": {
         "study": ["study_name", "study_id"],
@@ -93,12 +104,12 @@ def vocabulary(
             f"`columns=` names {unknown[0]!r}, which is unknown. Name Segue's column first, and "
             f"then your header. The columns of {kind} are {', '.join(usual)}."
         )
-    taken = set(map(_plain, chosen.values()))
+    taken = set(map(plain, chosen.values()))
     headers = {
-        column: [name for name in map(_plain, names) if name not in taken]
+        column: [name for name in map(plain, names) if name not in taken]
         for column, names in usual.items()
     }
-    return Vocabulary(kind, headers | {col: [_plain(name)] for col, name in chosen.items()}, chosen)
+    return Vocabulary(kind, headers | {col: [plain(name)] for col, name in chosen.items()}, chosen)
 
 
 def signature(*names: str) -> str:
@@ -110,7 +121,7 @@ def signature(*names: str) -> str:
 
 def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
     """Map each column found in `header` to its positions. A repeated header gives several."""
-    found = [_plain(cell) for cell in header]
+    found = [plain(cell) for cell in header]
     places = {}
     for column, names in known.headers.items():
         if name := next((name for name in names if name in found), None):
@@ -119,23 +130,26 @@ def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
 
 
 def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, int]:
-    """Map each column to its position. Refuse a header with a missing or repeated column."""
+    """Map each column to its position. Refuse a header with a missing or repeated column.
+
+    A detail such as the album never refuses a table, so the first of its columns is taken.
+    """
     places = recognise(known, header)
     found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
     if absent := [name for column, name in known.chosen.items() if column not in places]:
         raise BadInputError(
             f"{where}: found the columns {found}, but `columns=` names {listed(absent)}."
         )
-    if needs := _missing(known.kind, places):
+    if needs := missing(known.kind, places):
         example = "artist" if "artist" in known.headers else needs[0].split()[0]
         raise BadInputError(
             f"{where}: found the columns {found}, but {known.kind} also need "
             f"{' and '.join(needs)}. Say which is which, as in `columns={{{example!r}: 'HEADER'}}`."
         )
     for column, its_places in places.items():
-        if len(its_places) > 1:
+        if len(its_places) > 1 and column not in DETAILS:
             raise BadInputError(f"{where}: {column} heads two columns.")
-    return {column: place for column, [place] in places.items()}
+    return {column: its_places[0] for column, its_places in places.items()}
 
 
 def names_a_song(columns: Collection[str]) -> bool:
@@ -149,7 +163,7 @@ def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
     return [cell for cell in others if cell]
 
 
-def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
+def missing(kind: Kind, columns: Collection[str]) -> list[str]:
     """Describe the required columns that a table of this kind lacks."""
     groups = _REQUIRED.get(kind, [])
     needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
@@ -158,6 +172,6 @@ def _missing(kind: Kind, columns: Collection[str]) -> list[str]:
     return needs
 
 
-def _plain(header: str) -> str:
+def plain(header: str) -> str:
     """Reduce a header to its letters and digits. Keep it whole if it has none, as with "#"."""
     return re.sub(r"[\W_]", "", normalise(header)) or header.strip()

@@ -1,6 +1,7 @@
 """Convert tables of typed values, from a query or a file, into streams of text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from duckdb import DuckDBPyRelation
 
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.parsing import headers
+from warehouse.importers.parsing.artists import ARTIST_COLUMNS, artist_cells
 from warehouse.importers.parsing.cells import UnreadableValueError, as_cell
 from warehouse.importers.parsing.files import unpacked
 from warehouse.importers.stream import Kind, Row, Stream
@@ -17,6 +19,7 @@ Record = tuple[int, Sequence[Any] | UnreadableValueError]
 # Without these casts, Python would need another package for timestamps with a time zone, and would
 # read a 32-bit 3.7 as 3.700000047.
 _CASTS = {"timestamp with time zone": "::VARCHAR", "float": "::VARCHAR::DOUBLE"}
+_SAMPLE_RECORDS = 100
 
 
 def select_for_python(table: DuckDBPyRelation) -> str:
@@ -36,25 +39,67 @@ def stream_records(
     unit: str = "row",
 ) -> Stream:
     """Match the header to the canonical columns, and return the records as a stream of text."""
-    places = headers.locate(headers.vocabulary(kind, options.columns), header, where=str(path))
+    known = headers.vocabulary(kind, options.columns)
+    list_place, records = _find_artist_lists(known, header, iter(records))
+    if list_place is not None:
+        known = headers.vocabulary(kind, {**options.columns, "artist": header[list_place]})
+    places = headers.locate(known, header, where=str(path))
+    unread = headers.unread(header, places)
+    if list_place is not None:
+        del places["artist"]
     return Stream(
         kind,
         path,
         name=unpacked(path).stem,
-        columns=list(places),
-        rows=_rows(places, records),
-        unread_columns=headers.unread(header, places),
+        columns=[*places, *(() if list_place is None else ARTIST_COLUMNS)],
+        rows=_rows(places, list_place, records),
+        unread_columns=unread,
         unit=unit,
     )
 
 
-def _rows(places: Mapping[str, int], records: Iterable[Record]) -> Iterator[Row]:
+def _find_artist_lists(
+    known: headers.Vocabulary, header: Sequence[str], records: Iterator[Record]
+) -> tuple[int | None, Iterator[Record]]:
+    """Find a column `artists` that holds lists, in a table with no `artist`.
+
+    Return its position or None, and all the records, since some are read to find out.
+    """
+    names = [*map(headers.plain, header)]
+    if "artist" not in known.headers or names.count("artists") != 1:
+        return None, records
+    place = names.index("artists")
+    if headers.recognise(known, header).get("artist", [place]) != [place]:
+        return None, records
+    if known.chosen.get("artist", header[place]) != header[place]:
+        return None, records
+    sample = list(islice(records, _SAMPLE_RECORDS))
+    rows = (values for _, values in sample if not isinstance(values, UnreadableValueError))
+    has_lists = any(isinstance(values[place], list) for values in rows)
+    return place if has_lists else None, chain(sample, records)
+
+
+def _rows(
+    places: Mapping[str, int], list_place: int | None, records: Iterable[Record]
+) -> Iterator[Row]:
+    width = len(places) + (0 if list_place is None else len(ARTIST_COLUMNS))
     for number, values in records:
         try:
             if isinstance(values, UnreadableValueError):
                 raise values
             cells = [as_cell(column, values[place]) for column, place in places.items()]
+            if list_place is not None:
+                cells += _artists(values[list_place])
         except UnreadableValueError as fault:
-            yield (number, str(fault), *[None] * len(places))
+            yield (number, str(fault), *[None] * width)
         else:
             yield (number, None, *cells)
+
+
+def _artists(value: object) -> list[str]:
+    """Convert a list of names, or of objects with a `name`, to the cells of `ARTIST_COLUMNS`."""
+    if not isinstance(value, list):
+        return [as_cell("artist", value), "", ""]
+    names = (item.get("name", item) if isinstance(item, dict) else item for item in value)
+    cells = artist_cells(as_cell("artist", name) for name in names)
+    return [cells[column] for column in ARTIST_COLUMNS]
