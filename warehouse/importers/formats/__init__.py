@@ -12,22 +12,29 @@ from warehouse.importers.formats import (
     apple_xml,
     delimited,
     exportify,
+    foreign,
+    json_array,
     json_lines,
     m3u,
     movielens,
     mpd,
     parquet,
     pichl,
+    pls,
     spotify,
+    takeout,
     tunemymusic,
     xspf,
 )
+from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.files import find_files, opening, unpacked
+from warehouse.importers.parsing.encodings import with_encoding_note
+from warehouse.importers.parsing.files import find_files, opening, suffix_of
 from warehouse.importers.stream import Kind, Stream
-from warehouse.text import counted, listed
+from warehouse.text import counted
 
 Reader = Callable[[Path, Kind, ImportOptions], Iterator[Stream]]
+Check = Callable[[Path, Kind, ImportOptions], bool]
 
 
 class Format(NamedTuple):
@@ -37,6 +44,8 @@ class Format(NamedTuple):
     suffixes: Collection[str]
     signature: str = ""  # A regex for the file's start, used if the suffix is ambiguous.
     kinds: Sequence[Kind] = ("playlists",)
+    check: Check | None = None  # A further test, for what a signature cannot express.
+    is_text: bool = True  # This is false if the file itself says how its text is encoded.
 
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
@@ -44,19 +53,30 @@ _CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
 # The keys are the values of the `format` option. A file is read in the first format that fits.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
-    "apple-xml": Format(apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings")),
+    "apple-xml": Format(
+        apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings"), is_text=False
+    ),
     "jspf": Format(xspf.read_jspf, [".jspf", ".json"], xspf.JSPF_SIGNATURE),
     "m3u": Format(m3u.read, [".m3u", ".m3u8"]),
     "mpd": Format(mpd.read, [".json"], mpd.SIGNATURE),
+    "pls": Format(pls.read, [".pls"]),
     "spotify": Format(spotify.read_playlists, [".json"], spotify.PLAYLISTS_SIGNATURE),
     "spotify-library": Format(spotify.read_library, [".json"], spotify.LIBRARY_SIGNATURE),
-    "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE),
-    "exportify": Format(exportify.read, delimited.SUFFIXES, exportify.SIGNATURE, _WITH_SONGS),
+    "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE, is_text=False),
+    "exportify": Format(
+        exportify.read, delimited.SUFFIXES, kinds=_WITH_SONGS, check=exportify.recognise
+    ),
     "tunemymusic": Format(tunemymusic.read, delimited.SUFFIXES, tunemymusic.SIGNATURE, _WITH_SONGS),
     "apple-text": Format(apple_text.read, delimited.SUFFIXES, apple_text.SIGNATURE, _CATALOGUE),
     "pichl": Format(pichl.read, delimited.SUFFIXES, pichl.SIGNATURE, _WITH_SONGS),
+    "takeout": Format(takeout.read, delimited.SUFFIXES, takeout.SIGNATURE, _WITH_SONGS),
     "movielens": Format(movielens.read, movielens.SUFFIXES, movielens.SIGNATURE, ["ratings"]),
-    "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind)),
+    "parquet": Format(
+        parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind), is_text=False
+    ),
+    "json": Format(
+        json_array.read, [".json"], kinds=get_args(Kind), check=json_array.is_flat_array
+    ),
     "jsonl": Format(json_lines.read, json_lines.SUFFIXES, kinds=get_args(Kind)),
     "csv": Format(delimited.read, delimited.SUFFIXES, kinds=get_args(Kind)),
 }
@@ -66,22 +86,28 @@ def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Ite
     """Yield the files' streams. Read each one's rows before advancing, which closes its file."""
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
-    files = movielens.without_companions(find_files(paths, _suffixes(formats)), named)
-    passed_over = []
-    for path in files:
-        is_named = path.resolve() in named
-        if format_ := formats[0] if is_named and options.format else _recognise(path, formats):
-            yield from format_.read(path, kind, options)
-        elif is_named:
-            raise BadInputError(f"The format of {path} is not recognised. {_advice(kind)}")
-        else:
-            passed_over.append(path.name)
-    if passed_over == [path.name for path in files]:
-        raise BadInputError(f"Found no {kind} in {listed(passed_over)}. {_advice(kind)}")
+    files = find_files(paths)
+    suffixes = _suffixes(formats)
+    wanted = [path for path in files if suffix_of(path) in suffixes or path.resolve() in named]
+    were_read: set[Path] = set()
+    for path in movielens.without_companions(wanted, named):
+        format_: Format | None
+        if path.resolve() in named:
+            format_ = formats[0] if options.format else _of_named(path, kind, options, formats)
+        elif not (format_ := _in_folder(path, kind, options, formats)):
+            continue
+        for stream in format_.read(path, kind, options):
+            is_guessed = format_.is_text and not options.encoding and stream.path not in were_read
+            were_read.update([stream.path, *stream.other_files])
+            yield with_encoding_note(stream) if is_guessed else stream
+        were_read.add(path)
+    passed_over = [path for path in files if path not in were_read]
+    if not were_read:
+        raise BadInputError(f"Found no {kind} in {name_files(passed_over)} {_advice(kind)}")
     if passed_over:
-        note = f"Passed over {counted(len(passed_over), 'file')} with no {kind}: "
+        note = f"Passed over {counted(len(passed_over), 'file')} with no {kind} that Segue reads: "
         yield Stream(
-            kind, paths[0], "", ["playlist_id"], [], notes=[f"{note}{listed(passed_over)}."]
+            kind, paths[0], "", ["playlist_id"], [], notes=[note + name_files(passed_over)]
         )
 
 
@@ -93,16 +119,53 @@ def _candidates(kind: Kind, name: str | None) -> list[Format]:
     return [FORMATS[name]]
 
 
-def _recognise(path: Path, formats: Sequence[Format]) -> Format | None:
-    """Recognise the file's format by its suffix and signature.
+def _of_named(path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]) -> Format:
+    """Return the format of a file that the user named, or refuse the file."""
+    format_ = _recognise(path, kind, options, formats)
+    is_unknown = format_ is None or (format_ is FORMATS["csv"] and not options.columns)
+    if is_unknown and (explanation := foreign.explain(path)):
+        raise BadInputError(explanation)
+    if format_ is None:
+        raise BadInputError(f"The format of {path} is not recognised. {_advice(kind)}")
+    return format_
 
-    If no format uses the suffix, go by the signature alone, and fall back to CSV.
+
+def _in_folder(
+    path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]
+) -> Format | None:
+    """Return the format of a file that was found in a folder, or None to pass it over.
+
+    A JSON array or a .txt file may hold anything, so it is read only if its columns are known.
     """
-    suffix, text = unpacked(path).suffix.lower(), opening(path)
-    fitting = [format_ for format_ in formats if re.search(format_.signature, text)]
+    format_ = _recognise(path, kind, options, formats)
+    if format_ is FORMATS["json"] and not json_array.has_columns(path, kind, options):
+        return None
+    if format_ is FORMATS["csv"]:
+        is_prose = suffix_of(path) == ".txt" and not delimited.is_table(path, kind, options)
+        if is_prose or (not options.columns and foreign.explain(path)):
+            return None
+    return format_
+
+
+def _recognise(
+    path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]
+) -> Format | None:
+    """Recognise the file's format by its suffix and its content.
+
+    If no format uses the suffix, go by the content alone, and fall back to CSV.
+    """
+    suffix, text = suffix_of(path), opening(path)
+    fallback = None
     if suffix in _suffixes(FORMATS.values()):
-        return next((format_ for format_ in fitting if suffix in format_.suffixes), None)
-    return next((format_ for format_ in fitting if format_.signature), FORMATS["csv"])
+        formats = [format_ for format_ in formats if suffix in format_.suffixes]
+    else:
+        formats = [format_ for format_ in formats if format_.signature or format_.check]
+        fallback = FORMATS["csv"]
+    for format_ in formats:
+        fits = re.search(format_.signature, text)
+        if fits and (not format_.check or format_.check(path, kind, options)):
+            return format_
+    return fallback
 
 
 def _suffixes(formats: Collection[Format]) -> list[str]:

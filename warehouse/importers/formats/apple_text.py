@@ -6,13 +6,16 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import unless_unknown
 from warehouse.importers.parsing.headers import signature
 from warehouse.importers.parsing.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = signature("Name", "Artist", "My Rating")
 _DIALECT = delimited.Dialect(
-    headers={"title": ["Name"], "points": ["My Rating"]}, quotes_between_tabs=False
+    headers={"title": ["Name"], "points": ["My Rating"], "duration": ["Time"]},
+    quotes_between_tabs=False,
+    has_whole_playlists=True,
 )
 _POINTS_PER_STAR = 20
 _HALF_STARS = (0.5, 5.0)
@@ -21,7 +24,7 @@ _HALF_STARS = (0.5, 5.0)
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     if kind != "ratings":
         for stream in delimited.read(path, kind, options, _DIALECT):
-            yield rewritten(stream, lambda cells: cells)
+            yield rewritten(stream, _song)
     if kind != "songs":
         for stream in delimited.read(path, "playlists", options, _DIALECT):
             ratings = _ratings(stream, with_faults=kind == "ratings")
@@ -29,16 +32,20 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
                 yield ratings
 
 
+def _song(cells: Cells) -> Cells:
+    return cells | {name: unless_unknown(cells.get(name, "")) for name in ("year", "duration")}
+
+
 def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
     """Extract the playlist's ratings. The file names no listener, so the file's name is used."""
 
     def rating(cells: Cells) -> Cells:
         stars = _stars(cells.get("points", ""))
-        return cells | {"listener_id": playlist.name, "added_at": "", "rating": stars}
+        return _song(cells) | {"listener_id": playlist.name, "added_at": "", "rating": stars}
 
     stream = rewritten(playlist, rating, adds=["listener_id", "rating"])
     rows = [row for row in stream.rows if (with_faults if row[1] else row[-1])]
-    return replace(stream, kind="ratings", rows=rows, scale=_HALF_STARS)
+    return replace(stream, kind="ratings", rows=rows, scale=_HALF_STARS, has_whole_playlists=False)
 
 
 def _stars(points: str) -> str:

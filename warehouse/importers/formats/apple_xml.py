@@ -1,18 +1,35 @@
 """Read the XML property list that Apple Music and iTunes export for a library or one playlist."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from pathlib import Path
 
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import unless_unknown
 from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.parsing.markup import Element, elements, text_of
+from warehouse.importers.parsing.markup import (
+    Element,
+    elements,
+    text_of,
+    without_control_characters,
+)
+from warehouse.importers.parsing.notices import Tally
 from warehouse.importers.parsing.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import Kind, Stream
+from warehouse.text import counted
 
 SIGNATURE = r"(?s)^\s*<(?=.*<plist).*<key>Tracks</key>"
-_SONG = {"artist": "Artist", "title": "Name", "genres": "Genre", "location": "Location"}
+_KEYS = {
+    "artist": "Artist",
+    "title": "Name",
+    "album": "Album",
+    "genres": "Genre",
+    "location": "Location",
+}
+_SONG = [*_KEYS, "year", "duration_ms", "explicit"]
 _PLAYLIST_COLUMNS = ["playlist_id", "playlist_name", "occurrence", "library", "added_at", "skip"]
 _RATING_COLUMNS = ["listener_id", "rating", *_SONG]
 _NOT_SONGS = {
@@ -21,7 +38,7 @@ _NOT_SONGS = {
     "TV Show": "TV episode",
     "Audiobook": "audiobook",
 }
-_LIBRARY_ID = "/plist/dict/key[. = 'Library Persistent ID']/following-sibling::*[1]/text()"
+_FILE_PROPERTY = "/plist/dict/key[. = $key]/following-sibling::*[1]/text()"
 _POINTS_PER_STAR = 20
 _HALF_STARS = (0.5, 5.0)
 
@@ -31,19 +48,30 @@ Properties = dict[str, str]  # A boolean property is present only if it is true.
 @dataclass
 class _Library:
     listener: str
+    exported_at: str | None = None
+    control_characters: Tally = field(default_factory=Tally)
     tracks: dict[str, Properties] = field(default_factory=dict)
     playlists: list[tuple[Properties, list[str]]] = field(default_factory=list)
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     library = _parse(path)
+    notes = list(_notes(path, library.control_characters))
     if kind == "playlists":
-        yield playlist_stream(path, [*_PLAYLIST_COLUMNS, *_SONG], _entries(library))
+        stream = playlist_stream(path, [*_PLAYLIST_COLUMNS, *_SONG], _entries(library))
+        yield replace(stream, notes=notes, exported_at=library.exported_at)
     ratings = list(_ratings(library))
     if ratings or kind == "ratings":
         rows = as_rows(_RATING_COLUMNS, ratings)
-        yield Stream(
-            "ratings", path, path.name, _RATING_COLUMNS, rows, unit="track", scale=_HALF_STARS
+        stream = Stream("ratings", path, path.name, _RATING_COLUMNS, rows, unit="track")
+        yield replace(stream, scale=_HALF_STARS, notes=notes, exported_at=library.exported_at)
+
+
+def _notes(path: Path, replaced: Tally) -> Iterator[str]:
+    if replaced.count:
+        yield (
+            f"Read {counted(replaced.count, 'control character')} in {path.name} as a space, as in "
+            f"{replaced.example}."
         )
 
 
@@ -54,9 +82,11 @@ def _parse(path: Path) -> _Library:
     """
     library, items = _Library(unpacked(path).stem), list[str]()
     with open_binary(path, MAX_UNPACKED_BYTES) as binary:
-        for number, element in enumerate(elements(path, binary, "dict")):
+        # Apple copies control characters from the songs' tags, although XML forbids them.
+        cleaned = without_control_characters(binary, library.control_characters)
+        for number, element in enumerate(elements(path, cleaned, "dict")):
             if number == 0:
-                library.listener = "".join(element.xpath(_LIBRARY_ID)) or library.listener
+                _read_file_properties(element, library)
             match [ancestor.tag for ancestor in element.iterancestors()]:
                 case ["dict", "dict", "plist"]:
                     track = _properties(element)
@@ -69,6 +99,17 @@ def _parse(path: Path) -> _Library:
     if not library.playlists:
         raise BadInputError(f"{path} holds no Apple Music or iTunes playlists.")
     return library
+
+
+def _read_file_properties(element: Element, library: _Library) -> None:
+    """Read the properties that precede the tracks, before the parser discards them."""
+    library_id, date = (
+        "".join(element.xpath(_FILE_PROPERTY, key=key)) for key in ("Library Persistent ID", "Date")
+    )
+    library.listener = library_id or library.listener
+    with suppress(ValueError):
+        datetime.fromisoformat(date.strip())
+        library.exported_at = date.strip()
 
 
 def _properties(element: Element) -> Properties:
@@ -119,7 +160,12 @@ def _ratings(library: _Library) -> Iterator[tuple[int, Cells]]:
 
 
 def _song(track: Properties) -> Cells:
-    return {column: track.get(key) for column, key in _SONG.items()}
+    return {
+        **{column: track.get(key) for column, key in _KEYS.items()},
+        "year": unless_unknown(track.get("Year", "")) or track.get("Release Date"),
+        "duration_ms": unless_unknown(track.get("Total Time", "")),
+        "explicit": track.get("Explicit") or ("false" if "Clean" in track else None),
+    }
 
 
 def _instead_of_a_song(track: Properties) -> str | None:

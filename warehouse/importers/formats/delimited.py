@@ -1,7 +1,8 @@
 """Read CSV and other delimited text, as spreadsheets and people save it."""
 
 import csv
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
@@ -13,7 +14,9 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.parsing import headers
 from warehouse.importers.parsing.files import open_text, unpacked
 from warehouse.importers.parsing.footers import without_total
-from warehouse.importers.stream import Kind, Row, Stream
+from warehouse.importers.parsing.notices import Tally
+from warehouse.importers.parsing.quotes import mend_lines
+from warehouse.importers.stream import DETAILS, Kind, Row, Stream
 from warehouse.text import counted
 
 SUFFIXES = (".csv", ".tsv", ".txt")
@@ -23,8 +26,10 @@ _HEADER_WITHIN_LINES = 50
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
-    "value", "occurred_at", "excluded",
+    "value", "occurred_at", "excluded", *DETAILS,
 }  # fmt: skip
+# Markup, a path, a link and "Artist - Title" are not the names of columns.
+_NO_HEADER = re.compile(r"\s*(?:[<{]|\[[\s\[{]|\[$|#EXT)|.*(?: - |://|[/\\].*[/\\]|\.mp3$)")
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class Dialect:
     headers: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Extra headers by column.
     quotes_between_tabs: bool = True
     repair: Callable[[str], str] | None = None  # Turns a line into standard CSV.
+    has_stray_quotes: bool = False  # If true, a quote inside a quoted cell may be unescaped.
+    may_be_left_out: Collection[str] = ()  # The format's own columns that a short row may lack.
+    has_whole_playlists: bool = False
 
 
 _PLAIN = Dialect()
@@ -44,7 +52,12 @@ class _Header:
     cells: list[str]
     separator: str
     line: int
-    known_columns: int
+    known_columns: int  # Details do not count, because words like "Year" also occur in titles.
+
+    @property
+    def width(self) -> int:
+        """The number of cells, without any empty ones at the end."""
+        return 1 + max(place for place, cell in enumerate(self.cells) if cell.strip())
 
 
 def read(
@@ -54,10 +67,21 @@ def read(
     with closing(read_lines(path, options.encoding)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
         header = _find_header(path, known, top)
+        if not header.known_columns and _NO_HEADER.match(header.cells[0][:200]):
+            raise BadInputError(
+                f"{path} is not a table with a header: it has {header.cells[0].strip()[:40]!r} on "
+                f"line {header.line}. Save it as CSV with a first row that names the columns, or "
+                "name its format with `format=`."
+            )
         places = headers.locate(known, header.cells, where=f"{path}, line {header.line}")
-        rows = _rows(header, places, chain(top[header.line :], lines), dialect)
-        file = unpacked(path)
         notes: list[str] = []
+        body: Iterable[str] = chain(top[header.line :], lines)
+        # Many programs put no quotes around the cells between tabs, nor then in the header.
+        may_be_unquoted = header.separator == "\t" and '"' not in top[header.line - 1]
+        if dialect.has_stray_quotes or (may_be_unquoted and dialect.quotes_between_tabs):
+            body = _mended(path, body, header, notes, is_quoted=dialect.has_stray_quotes)
+        rows = _rows(header, places, body, dialect)
+        file = unpacked(path)
         yield Stream(
             kind,
             path,
@@ -66,7 +90,21 @@ def read(
             rows=without_total(rows, list(places), notes),
             unread_columns=headers.unread(header.cells, places),
             notes=notes,
+            has_whole_playlists=dialect.has_whole_playlists and "playlist_id" not in places,
         )
+
+
+def is_table(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether a row near the file's start has any known header."""
+    known = headers.vocabulary(kind, options.columns)
+    rows = _possible_headers(known, top_lines(path, options.encoding))
+    return any(row.known_columns for row in rows)
+
+
+def top_lines(path: Path, encoding: str | None) -> list[str]:
+    """Return the lines among which the header must be."""
+    with closing(read_lines(path, encoding)) as lines:
+        return list(islice(lines, _HEADER_WITHIN_LINES))
 
 
 def read_lines(path: Path, encoding: str | None) -> Generator[str]:
@@ -103,17 +141,28 @@ def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_He
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
             for cells in records:
                 if "".join(cells).strip():
-                    known_columns = len(headers.recognise(known, cells))
+                    known_columns = len(headers.recognise(known, cells).keys() - DETAILS)
                     yield _Header(cells, separator, records.line_num, known_columns)
+
+
+def _mended(
+    path: Path, lines: Iterable[str], header: _Header, notes: list[str], *, is_quoted: bool
+) -> Iterator[str]:
+    mended, widths = Tally(), {header.width, len(header.cells)}
+    yield from mend_lines(lines, header.separator, widths, is_quoted=is_quoted, mended=mended)
+    if mended.count:
+        notes.append(
+            f"Took unescaped quotes for part of the text in {counted(mended.count, 'row')} of "
+            f"{path.name}, as in {mended.example}."
+        )
 
 
 def _rows(
     header: _Header, places: dict[str, int], lines: Iterable[str], dialect: Dialect
 ) -> Iterator[Row]:
-    fewest = 1 + max(
-        (place for column, place in places.items() if column not in _MAY_BE_LEFT_OUT), default=0
-    )
-    width = 1 + max(place for place, cell in enumerate(header.cells) if cell.strip())
+    needed = places.keys() - _MAY_BE_LEFT_OUT - set(dialect.may_be_left_out)
+    fewest = 1 + max((places[column] for column in needed), default=0)
+    width = header.width
     pick = itemgetter(-2, -1, *places.values())
     is_quoted = dialect.quotes_between_tabs or header.separator != "\t"
     records = csv.reader(

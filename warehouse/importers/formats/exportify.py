@@ -2,49 +2,93 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
-from warehouse.importers.formats import delimited
+from warehouse.errors import BadInputError
+from warehouse.importers.formats import delimited, exportify_artists
+from warehouse.importers.formats.exportify_headers import ENGLISH, TRANSLATIONS
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.headers import signature
+from warehouse.importers.parsing.artists import ARTIST_COLUMNS
+from warehouse.importers.parsing.cells import unless_unknown
+from warehouse.importers.parsing.files import opening
+from warehouse.importers.parsing.headers import plain, signature
+from warehouse.importers.parsing.notices import Tally, with_notes
+from warehouse.importers.parsing.records import former_names
 from warehouse.importers.parsing.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
+from warehouse.text import counted
 
-SIGNATURE = "|".join(
+_ENGLISH_SIGNATURE = "|".join(
     [signature("Track Name", "Artist Name(s)"), signature("Track Name", "Artist Name", "Added By")]
 )
-_DIALECT = delimited.Dialect(
-    headers={
-        "artist": ["Artist Name(s)"],
-        "artist_ids": ["Artist URI(s)", "Artist IDs"],
-        "genres": ["Genres", "Artist Genres"],
-    }
-)
-# "Earth, Wind & Fire" and "40,000 Lanterns" are one artist each.
-_TIGHT_COMMA = re.compile(r"(?<![\d\\]),(?!\s)|(?<=\d),(?![\s\d])")
-_UNESCAPED_COMMA = re.compile(r"(?<!\\),\s")
+# The title and artist alone would also match other people's tables in that language.
+_TRANSLATED_SIGNATURES = {
+    language: {plain(headers[column]) for column in ("spotify_id", "title", "artist")}
+    for language, headers in TRANSLATIONS.items()
+}
+_ADDED_COLUMNS = [*ARTIST_COLUMNS, "former_artist", "former_title", "skip"]
+_NO_VALUE = ("undefined", "null")  # JavaScript writes these where Spotify gave nothing.
+
+
+def recognise(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether the file has Exportify's header, in any language."""
+    return bool(re.search(_ENGLISH_SIGNATURE, opening(path)) or _language(path, options.encoding))
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    for stream in delimited.read(path, kind, options, _DIALECT):
-        yield rewritten(stream, _song, adds=["credit", "skip"])
+    translated = TRANSLATIONS.get(_language(path, options.encoding) or "", {})
+    headers = ENGLISH | {
+        column: [header, *ENGLISH.get(column, [])] for column, header in translated.items()
+    }
+    dialect = delimited.Dialect(headers, has_stray_quotes=True, has_whole_playlists=True)
+    semicolons = False
+    for stream in delimited.read(path, kind, options, dialect):
+        if "artist_ids" not in stream.columns:
+            semicolons = exportify_artists.joins_with_semicolons(stream)
+    for stream in delimited.read(path, kind, options, dialect):
+        doubtful = Tally()
+        song = partial(_song, semicolons=semicolons, doubtful=doubtful)
+        songs = rewritten(stream, song, adds=_ADDED_COLUMNS)
+        yield with_notes(songs, partial(_notes, path, doubtful, semicolons=semicolons))
 
 
-def _song(cells: Cells) -> Cells:
+def _language(path: Path, encoding: str | None) -> str | None:
+    """Return the language of a translated header. It is not ASCII, so the text must be decoded."""
+    with suppress(BadInputError):  # The reader reports a file that cannot be decoded.
+        for line in delimited.top_lines(path, encoding):
+            cells = set(map(plain, re.split("[,;\t|]", line, maxsplit=100)))
+            for language, headers in _TRANSLATED_SIGNATURES.items():
+                if headers <= cells:
+                    return language
+    return None
+
+
+def _song(cells: Cells, *, semicolons: bool, doubtful: Tally) -> Cells:
     if cells.get("spotify_id", "").startswith("spotify:episode:"):
         return {"skip": "podcast episode"}
-    artists = _artists(cells.get("artist", ""), count=cells.get("artist_ids", "").count(",") + 1)
+    for column in ("spotify_id", "track_id", "year", "duration_ms", "explicit"):
+        if cells.get(column) in _NO_VALUE:
+            cells[column] = ""
+    credit, title, ids = (cells.get(column, "") for column in ("artist", "title", "artist_ids"))
+    has_id = cells.get("spotify_id") or cells.get("track_id")
+    if not has_id and title == "undefined" and credit in ("undefined", ""):
+        return {"skip": "unavailable song"}
+    if not ids and exportify_artists.TIGHT_COMMA.search(credit):
+        doubtful.add(credit)
+    cells |= exportify_artists.split_credit(credit, ids, semicolons=semicolons)
+    cells |= {column: unless_unknown(cells.get(column, "")) for column in ("year", "duration_ms")}
+    former = {"artist": exportify_artists.split_at_commas(credit, ids)[0].strip(), "title": title}
     genres = cells.get("genres", "").replace(",", "|")
-    return cells | {"artist": artists[0], "credit": ", ".join(artists), "genres": genres}
+    return cells | former_names(cells, former) | {"genres": genres}
 
 
-def _artists(credit: str, count: int) -> list[str]:
-    """Split a credit into artists.
-
-    A comma followed by a space separates artists only if the row has more artist ids than the other
-    commas account for.
-    """
-    names = _TIGHT_COMMA.split(credit)
-    if len(names) < count:
-        names = _UNESCAPED_COMMA.split(credit)
-    return [name.replace("\\,", ",") for name in names]
+def _notes(path: Path, doubtful: Tally, *, semicolons: bool) -> Iterator[str]:
+    if doubtful.count:
+        meaning, age = ("part of a name", "newer") if semicolons else ("a separator", "older")
+        yield (
+            f"Took a comma for {meaning} in the artists of {counted(doubtful.count, 'row')} of "
+            f"{path.name}, as in {doubtful.example}, because it looks like one of Exportify's "
+            f"{age} files."
+        )

@@ -1,7 +1,7 @@
 """Read JSON Lines as a table. Each object is a row, and the objects' keys are the headers."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,39 +15,49 @@ from warehouse.importers.stream import Kind, Stream
 SUFFIXES = (".jsonl", ".ndjson")
 MAX_KEYS = 1_000
 
+# Each object comes with its number. A value that is no object comes as an error.
+Objects = Iterator[tuple[int, dict[str, Any] | UnreadableValueError]]
+
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    header = _all_keys(path, options.encoding)
+    yield object_stream(path, kind, options, lambda: _objects(path, options.encoding), unit="line")
+
+
+def object_stream(
+    path: Path, kind: Kind, options: ImportOptions, objects: Callable[[], Objects], unit: str
+) -> Stream:
+    """Return the stream of a file's objects. `objects` is called twice, and starts afresh."""
+    header = _all_keys(path, objects(), unit)
     records: Iterator[Record] = (
-        (line, [*map(row.get, header)] if isinstance(row, dict) else row)
-        for line, row in _objects(path, options.encoding)
+        (number, [*map(row.get, header)] if isinstance(row, dict) else row)
+        for number, row in objects()
     )
-    yield stream_records(kind, path, header, records, options, unit="line")
+    return stream_records(kind, path, header, records, options, unit=unit)
 
 
-def _all_keys(path: Path, encoding: str | None) -> list[str]:
+def as_object(value: object) -> dict[str, Any] | UnreadableValueError:
+    """Return the value if it is a JSON object, and otherwise the fault of its row."""
+    return value if isinstance(value, dict) else UnreadableValueError("is not a JSON object")
+
+
+def _all_keys(path: Path, objects: Objects, unit: str) -> list[str]:
     """Collect the keys of all rows. This takes a separate pass, because a row may omit keys."""
     keys: dict[str, Any] = {}
-    for _, row in _objects(path, encoding):
+    for _, row in objects:
         if isinstance(row, dict):
             keys |= row
         if len(keys) > MAX_KEYS:
             raise BadInputError(f"{path} has more than {MAX_KEYS:,} different keys.")
     if not keys:
-        raise BadInputError(f"{path} has no line that is a JSON object with keys.")
+        raise BadInputError(f"{path} has no {unit} that is a JSON object with keys.")
     return list(keys)
 
 
-def _objects(
-    path: Path, encoding: str | None
-) -> Iterator[tuple[int, dict[str, Any] | UnreadableValueError]]:
+def _objects(path: Path, encoding: str | None) -> Objects:
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             try:
                 row = json.loads(line)
             except (ValueError, RecursionError):
                 row = None
-            yield (
-                number,
-                row if isinstance(row, dict) else UnreadableValueError("is not a JSON object"),
-            )
+            yield number, as_object(row)

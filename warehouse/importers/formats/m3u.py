@@ -2,69 +2,31 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
-from urllib.parse import unquote
 
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import unless_unknown
+from warehouse.importers.parsing.entries import Entry, entry_stream
 from warehouse.importers.parsing.files import unpacked
-from warehouse.importers.parsing.labels import as_path, file_label, identify, split_label
-from warehouse.importers.parsing.records import Cells, as_rows
+from warehouse.importers.parsing.labels import is_web_link, label_parts
 from warehouse.importers.stream import Kind, Stream
-from warehouse.text.names import normalise
 
-_COLUMNS = [
-    *("playlist_name", "spotify_id", "isrc", "mbid"),
-    *("artist", "title", "genres", "location", "skip"),
-]
-_SAMPLE_ENTRIES = 1_000
 # The label follows the first comma outside quotes: #EXTINF:248 group="a, b",Artist - Title
 _LABEL = re.compile(r'(?:[^",]|"[^"]*")*+,(.*)')
-
-
-@dataclass
-class _Entry:
-    playlist: str
-    line: int = 0
-    info: str | None = None
-    genre: str | None = None
-    location: str = ""
-
-    @property
-    def label(self) -> str:
-        if (found := _LABEL.match(self.info or "")) and found[1].strip():
-            return found[1].strip()
-        return "" if identify(self.location) else file_label(self.location)
-
-    def cells(self, title_first: bool) -> Cells:
-        label, ids = self.label, identify(self.location)
-        # If a song has no file, exporters write its label in place of the location.
-        is_file = not ids and unquote(self.location).removeprefix("./") != label
-        return {
-            "playlist_name": self.playlist,
-            "genres": self.genre,
-            "location": self.location if is_file else None,
-            **split_label(label, title_first=title_first),
-            **ids,
-        }
+_SECONDS = re.compile(r"\s*([\d.:]++)(?![^\s,])")
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    sample = list(islice(_entries(path, options.encoding), _SAMPLE_ENTRIES))
-    title_first = options.title_first
-    if title_first is None:
-        title_first = _in_artist_folders(sample, True) > _in_artist_folders(sample, False)
-    entries = ((entry.line, entry.cells(title_first)) for entry in _entries(path, options.encoding))
-    notes = list(islice(_readings(path, sample, title_first), 1))
-    rows = as_rows(_COLUMNS, entries)
-    yield Stream(kind, path, unpacked(path).stem, _COLUMNS, rows, notes=notes)
+    def entries() -> Iterator[Entry]:
+        return _with_album_tags(_entries(path, options.encoding))
+
+    yield entry_stream(path, entries, options.title_first, former=True)
 
 
-def _entries(path: Path, encoding: str | None) -> Iterator[_Entry]:
+def _entries(path: Path, encoding: str | None) -> Iterator[Entry]:
     """Yield the file's entries. An empty playlist gives one entry with no song."""
-    entry, is_empty = _Entry(unpacked(path).stem), True
+    entry, is_empty = Entry(unpacked(path).stem), True
     for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
         directive, _, value = line.partition(":")
         match directive.upper():
@@ -72,38 +34,49 @@ def _entries(path: Path, encoding: str | None) -> Iterator[_Entry]:
                 entry.playlist = value.strip() or entry.playlist
             case "#EXTGENRE":
                 entry.genre = value
+            case "#EXTART":
+                entry.artist = value.strip()
+            case "#EXTALB":
+                entry.album = value.strip()
             case "#EXTINF":
-                if entry.info is not None:  # The previous song had a label but no location.
+                if entry.line:  # The previous song had a label but no location.
                     yield entry
-                    entry = _Entry(entry.playlist)
-                entry.line, entry.info = number, value
+                    entry = Entry(entry.playlist)
+                label, seconds = _LABEL.match(value), _SECONDS.match(value)
+                entry.line, entry.label = number, label[1].strip() if label else ""
+                entry.seconds = unless_unknown(seconds[1]) if seconds else ""
             case _ if line and not line.startswith("#"):
                 entry.line, entry.location = entry.line or number, line
                 yield entry
-                entry, is_empty = _Entry(entry.playlist), False
-    if entry.info is not None or is_empty:
+                entry, is_empty = Entry(entry.playlist), False
+    if entry.line or is_empty:
         yield entry
 
 
-def _in_artist_folders(entries: list[_Entry], title_first: bool) -> int:
-    """Count the songs whose artist, read in this order, matches their Artist/Album/ folder.
+def _with_album_tags(entries: Iterator[Entry]) -> Iterator[Entry]:
+    """Extend `#EXTART` and `#EXTALB` over the songs of an album, if they are written only once.
 
-    Apple Music stores files in that layout.
+    If two songs in a row have tags, the file tags each song, and a song without tags has none.
     """
-    return sum(
-        normalise(artist) == normalise(as_path(entry.location).parent.parent.name)
-        for entry in entries
-        if (artist := entry.cells(title_first).get("artist"))
-    )
-
-
-def _readings(path: Path, entries: list[_Entry], title_first: bool) -> Iterator[str]:
-    order, remedy = "Artist - Title", "`title_first=True`"
-    if title_first:
-        order, remedy = "Title - Artist", "`title_first=False`"
+    tagged, previous_had_tags, tags_each_song = None, False, False
     for entry in entries:
-        if (cells := entry.cells(title_first)).get("artist"):
-            yield (
-                f'Read {path.name} as "{order}": {cells["title"]!r} is by {cells["artist"]!r}. '
-                f"If that is the wrong way round, use {remedy}."
-            )
+        has_tags = bool(entry.artist or entry.album)
+        tags_each_song |= has_tags and previous_had_tags
+        if has_tags:
+            tagged = entry
+        elif tagged and not tags_each_song and _is_on_same_album(entry, tagged):
+            entry.artist, entry.album = tagged.artist, tagged.album
+        else:
+            tagged = None
+        previous_had_tags = has_tags
+        yield entry
+
+
+def _is_on_same_album(entry: Entry, tagged: Entry) -> bool:
+    """Check that the song is a file in the same folder. If no tag gives the album's artist, the
+    labels must not name different ones.
+    """
+    if not entry.file or is_web_link(entry.file) or entry.folder != tagged.folder:
+        return False
+    parts = label_parts(entry.raw_label)
+    return len(parts) == 1 or bool(tagged.artist) or parts[0] in label_parts(tagged.raw_label)

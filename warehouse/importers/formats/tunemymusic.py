@@ -1,24 +1,46 @@
 """Read TuneMyMusic's CSV, which lists an account's playlists and favourite artists and albums."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.parsing.headers import signature
+from warehouse.importers.parsing.labels import is_version, label_parts, split_label
+from warehouse.importers.parsing.notices import Tally, with_notes
 from warehouse.importers.parsing.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
+from warehouse.text import counted
 
 SIGNATURE = signature("Track name", "Artist name", "Playlist name", "Type")
-_DIALECT = delimited.Dialect(headers={"type": ["Type"]})
+_DIALECT = delimited.Dialect(headers={"type": ["Type"]}, has_whole_playlists=True)
+_ADDED_COLUMNS = ["former_artist", "former_title", "skip"]
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     for stream in delimited.read(path, kind, options, _DIALECT):
-        yield rewritten(stream, _song, adds=["skip"])
+        split = Tally()
+        songs = rewritten(stream, partial(_song, split=split), adds=_ADDED_COLUMNS)
+        yield with_notes(songs, partial(_notes, path, split))
 
 
-def _song(cells: Cells) -> Cells:
+def _song(cells: Cells, split: Tally) -> Cells:
     """Skip artist and album rows entirely, so "Favorite Albums" does not become a playlist."""
-    what = cells.get("type", "").lower()
-    return {"skip": f"{what} row"} if what in ("artist", "album") else cells
+    if (what := cells.get("type", "").lower()) in ("artist", "album"):
+        return {"skip": f"{what} row"}
+    # A YouTube video has no artist, but its title is usually "Artist - Title".
+    label = " ".join(cells.get("title", "").split())  # Its spaces may be non-breaking ones.
+    if cells.get("artist") or all(map(is_version, label_parts(label)[1:])):
+        return cells
+    split.add(label)
+    names = {column: name or "" for column, name in split_label(label).items()}
+    return cells | names | {"former_title": cells["title"]}
+
+
+def _notes(path: Path, split: Tally) -> Iterator[str]:
+    if split.count:
+        yield (
+            f'Read the title as "Artist - Title" in {counted(split.count, "row")} of {path.name} '
+            f"with no artist, such as {split.example}."
+        )

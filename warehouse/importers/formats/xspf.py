@@ -8,11 +8,27 @@ from pydantic import AliasPath, BeforeValidator, Field
 
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import as_detail, unless_unknown
 from warehouse.importers.parsing.documents import records
 from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.parsing.labels import file_label, identify, split_label
+from warehouse.importers.parsing.labels import (
+    file_label,
+    identify,
+    is_web_link,
+    link_label,
+    nameless_notes,
+    split_label,
+)
 from warehouse.importers.parsing.markup import Element, elements, text_of
-from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.parsing.notices import Tally, with_notes
+from warehouse.importers.parsing.records import (
+    Cells,
+    Playlist,
+    Record,
+    flatten,
+    former_names,
+    playlist_stream,
+)
 from warehouse.importers.stream import Kind, Stream
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
@@ -20,7 +36,9 @@ JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'
 _COLUMNS = [
     *("playlist_id", "playlist_name", "owner", "modified_at", "added_at"),
     *("spotify_id", "isrc", "mbid", "artist", "title", "location", "skip"),
+    *("album", "duration_ms", "former_artist", "former_title"),
 ]
+_NAME_A_SONG = ("spotify_id", "isrc", "mbid", "artist", "title")
 _LISTENBRAINZ = "https://musicbrainz.org/doc/jspf"
 
 # The JSPF draft specifies lists, but for a long time ListenBrainz wrote a single identifier.
@@ -30,6 +48,8 @@ _Links = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str
 class _Track(Record):
     creator: str | None = None
     title: str | None = None
+    album: object = None
+    duration: object = None  # It is in milliseconds.
     identifier: _Links = Field([])
     location: _Links = Field([])
     added_at: str | None = Field(
@@ -41,10 +61,17 @@ class _Track(Record):
         file = next((link for link in self.location if not identify(link.strip())), None)
         cells = {"artist": self.creator, "title": self.title, "location": file}
         if file and not (self.creator or self.title):
-            cells |= split_label(file_label(file))
+            former = split_label(file_label(file))
+            names = split_label(link_label(file)) if is_web_link(file) else former
+            cells |= {**names, **former_names(names, former)}
         for link in reversed(links):  # If a service has several ids, the first one wins.
             cells |= identify(link)
-        return {**cells, "added_at": self.added_at}
+        return {
+            **cells,
+            "added_at": self.added_at,
+            "album": as_detail("album", self.album),
+            "duration_ms": unless_unknown(as_detail("duration_ms", self.duration)),
+        }
 
 
 class _Playlist(Playlist):
@@ -76,8 +103,16 @@ def read_xspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream
 
 
 def _stream(path: Path, playlists: Iterator[object]) -> Stream:
-    entries = (_named(path, entry) for entry in flatten(playlists, _Playlist, _Track))
-    return playlist_stream(path, _COLUMNS, entries)
+    nameless = Tally()
+
+    def entries() -> Iterator[Cells]:
+        for entry in flatten(playlists, _Playlist, _Track):
+            if (link := entry.get("location")) and not any(map(entry.get, _NAME_A_SONG)):
+                nameless.add(link)
+            yield _named(path, entry)
+
+    stream = playlist_stream(path, _COLUMNS, entries())
+    return with_notes(stream, lambda: nameless_notes(path.name, nameless))
 
 
 def _named(path: Path, entry: Cells) -> Cells:
@@ -98,7 +133,8 @@ def _as_jspf(path: Path) -> Iterator[object]:
                 return
             if parent is not None and str(parent.tag).endswith("trackList"):
                 links = {tag: _texts(element, tag) for tag in ("identifier", "location")}
-                tracks.append({**_fields(element, "creator", "title"), **links})
+                fields = _fields(element, "creator", "title", "album", "duration")
+                tracks.append({**fields, **links})
     raise BadInputError(f"{path} holds no XSPF playlist.")
 
 

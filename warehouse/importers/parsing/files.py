@@ -6,8 +6,9 @@ import io
 import math
 import re
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, TextIO, cast
 
@@ -24,8 +25,8 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
-def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
-    """Return the named files and, from named folders, the files with one of these suffixes.
+def find_files(paths: Sequence[Path]) -> list[Path]:
+    """Return the named files, and those in the named folders that are not hidden.
 
     The result is sorted and has no duplicates.
     """
@@ -34,7 +35,7 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
         if not (path.is_file() or path.is_dir()):
             hint = " To import from a database, use `url=`." if _URL.match(str(path)) else ""
             raise BadInputError(f"{path} is not a file or a folder.{hint}")
-        for file in _files_in(path, suffixes) if path.is_dir() else [path]:
+        for file in _files_in(path) if path.is_dir() else [path]:
             found.setdefault(file.resolve(), file)
     return [found[real_path] for real_path in sorted(found)]
 
@@ -42,6 +43,17 @@ def find_files(paths: Sequence[Path], suffixes: Collection[str]) -> list[Path]:
 def unpacked(path: Path) -> Path:
     """Return the path without its `.gz` suffix."""
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def suffix_of(path: Path) -> str:
+    """Return the suffix that shows the file's format, in lower case."""
+    return unpacked(path).suffix.lower()
+
+
+def recognised_encoding(path: Path) -> str:
+    """Return the encoding that `open_text` uses for this file if it is given none."""
+    with open_binary(path) as binary:
+        return _recognise_encoding(path, binary)
 
 
 def opening(path: Path) -> str:
@@ -115,16 +127,15 @@ def _check_size(path: Path, content: io.BufferedIOBase, limit: int) -> None:
         raise BadInputError(f"{path} holds more than {limit / 1e9:g} GB unpacked. Split it.")
 
 
-def _files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+def _files_in(folder: Path) -> list[Path]:
     files = [
         path
         for path in folder.rglob("*")
         if path.is_file()
-        and unpacked(path).suffix.lower() in suffixes
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     ]
     if not files:
-        raise BadInputError(f"The folder {folder} holds no {', '.join(suffixes)} files.")
+        raise BadInputError(f"The folder {folder} holds no files.")
     return files
 
 
@@ -136,14 +147,18 @@ def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
         # would rule out the true encoding.
         while not sample[end - 2 : end].isascii():
             end -= 2
-    matches = charset_normalizer.from_bytes(
-        sample[:end], cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
-    )
-    # Avoid `best()`: it scores text as prose, and so mistakes "LöKii" in UTF-8 for Windows-1252.
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if match is None:
+    if not (encoding := _encoding_of(sample[:end])):
         raise BadInputError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
             "Save it as CSV, or name its encoding with `encoding=`."
         )
-    return match.encoding
+    return encoding
+
+
+@lru_cache(maxsize=1)  # A file is opened several times in a row.
+def _encoding_of(sample: bytes) -> str | None:
+    matches = charset_normalizer.from_bytes(
+        sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
+    )
+    # Avoid `best()`: it scores text as prose, and so mistakes "LöKii" in UTF-8 for Windows-1252.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)

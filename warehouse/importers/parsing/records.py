@@ -50,7 +50,15 @@ def flatten(
 def playlist_stream(path: Path, columns: Sequence[str], entries: Iterable[Cells]) -> Stream:
     """Wrap a file's playlist entries in a stream, numbering them from 1."""
     rows = as_rows(columns, enumerate(entries, 1))
-    return Stream("playlists", path, unpacked(path).stem, columns, rows, unit="entry")
+    name = unpacked(path).stem
+    return Stream("playlists", path, name, columns, rows, unit="entry", has_whole_playlists=True)
+
+
+def former_names(names: Cells, former: Cells) -> dict[str, str]:
+    """Return the cells `former_artist` and `former_title`, unless the names are the same."""
+    if all((names.get(name) or "") == (former.get(name) or "") for name in ("artist", "title")):
+        return {}
+    return {f"former_{name}": former.get(name) or "" for name in ("artist", "title")}
 
 
 def as_rows(columns: Sequence[str], numbered: Iterable[tuple[int, Cells]]) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from warehouse.importers import ImportOptions
 from warehouse.importers.formats import read_files
 
 SAMPLES = Path(__file__).parent / "samples"
+CASES = Path(__file__).parent / "cases"  # Made-up files with the quirks of real ones.
 
 
 def sample(name):
@@ -32,9 +33,21 @@ def read(name, content, kind="playlists", **options):
     ]
 
 
-def notes(path, **options):
-    streams = read_files("playlists", [Path(path)], ImportOptions(**options))
-    return [note for stream in streams for note in stream.notes]
+def case(name, kind="playlists", **options):
+    return read(name, (CASES / name).read_bytes(), kind, **options)
+
+
+def streams(path, kind="playlists", **options):
+    """The streams, after their rows have been read."""
+    found = []
+    for stream in read_files(kind, [Path(path)], ImportOptions(**options)):
+        list(stream.rows)
+        found.append(stream)
+    return found
+
+
+def notes(path, kind="playlists", **options):
+    return [note for stream in streams(path, kind, **options) for note in stream.notes]
 
 
 def pick(rows, *columns):

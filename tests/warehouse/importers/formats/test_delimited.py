@@ -132,7 +132,7 @@ def test_a_folder_gives_its_tables_sorted_and_each_once():
     for name in ["b.CSV", "old/Vol. 2.tsv.gz", "a.txt", "._a.txt", "cover.jpg"]:
         Path("music", name).write_text("song_id\n")
     streams = read_files("playlists", [Path("music/b.CSV"), Path("music")], ImportOptions())
-    assert [stream.name for stream in streams] == ["a", "b", "Vol. 2"]
+    assert [stream.name for stream in streams] == ["a", "b", "Vol. 2", ""]  # The last has a note.
 
 
 @pytest.mark.parametrize(("path", "message"), [("absent", "not a file"), (".", "holds no")])

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.warehouse.importers.formats.reading import notes, read, sample, save
+from tests.warehouse.importers.formats.reading import CASES, notes, read, sample, save, streams
 from warehouse.errors import BadInputError
 
 
@@ -31,7 +31,8 @@ def test_other_files_are_passed_over_in_a_folder_and_refused_by_name():
     save("account/Userdata.json", {"username": "me"})
     save("account/StreamingHistory0.json", [{"artistName": "A", "trackName": "B"}])
     assert notes("account") == [
-        "Passed over 2 files with no playlists: 'StreamingHistory0.json', 'Userdata.json'."
+        "Passed over 2 files with no playlists that Segue reads: "
+        "'StreamingHistory0.json', 'Userdata.json'."
     ]
     with pytest.raises(BadInputError, match=r"Userdata\.json is not recognised"):
         notes("account/Userdata.json")
@@ -41,3 +42,30 @@ def test_a_folder_of_nothing_but_other_files_is_refused():
     save("account/Userdata.json", {"username": "me"})
     with pytest.raises(BadInputError, match=r"Found no playlists in 'Userdata\.json'"):
         notes("account")
+
+
+def test_a_mixed_folder_gives_its_playlists_and_names_the_rest():
+    *playlists, rest = streams(CASES / "mixed-folder")
+    assert [stream.name for stream in playlists] == ["a", "b"]
+    assert "1 file with no playlists that Segue reads: 'c.wpl'." in rest.notes[0]
+
+
+def test_rarer_suffixes_are_named_first_and_hidden_files_not_at_all():
+    for name in ["a.m3u", "z.wpl", ".hidden", *(f"{number}.mp3" for number in range(20))]:
+        save(f"all/{name}", "")
+    save("all/notes.txt", "Ripped on Monday, mostly.")
+    [note] = notes("all")
+    assert "22 files with no playlists that Segue reads: 'notes.txt', 'z.wpl', '0.mp3'" in note
+
+
+def test_companions_are_not_passed_over():
+    files = {"ratings.dat": "1::1::4::9\n", "movies.dat": "", "users.dat": "", "README": ""}
+    for name, content in files.items():
+        save(f"ml/{name}", content)
+    assert notes("ml", "ratings") == [
+        "Passed over 1 file with no ratings that Segue reads: 'README'."
+    ]
+
+
+def test_a_plain_table_may_continue_another_files_playlist():
+    assert not streams(save("a.csv", "playlist_id,song_id\n1,1"))[0].has_whole_playlists

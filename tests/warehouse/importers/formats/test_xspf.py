@@ -27,3 +27,9 @@ def test_jspf_as_listenbrainz_writes_it():
     }
     rows = read("mix.jspf", {"playlist": {"track": [track]}})
     assert rows == [{"playlist_name": "mix", "mbid": MBID, "added_at": "2024-06-01"}]
+
+
+def test_a_link_to_a_page_gives_no_names():
+    link = "https://www.youtube.com/watch?v=a"
+    rows = read("mix.jspf", {"playlist": {"track": [{"location": link}]}})
+    assert pick(rows, "title", "location", "former_title") == [(None, link, "watch?v=a")]

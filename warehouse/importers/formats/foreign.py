@@ -1,0 +1,91 @@
+"""Recognise well-known formats that Segue does not read, and say how to export one that it does."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from warehouse.importers.parsing.files import opening
+
+
+class _Foreign(NamedTuple):
+    name: str
+    suffixes: tuple[str, ...]
+    signature: str  # A regex for the ASCII characters at the file's start.
+    advice: str
+
+
+_AS_M3U = "Open it in a player such as VLC, and save the playlist as M3U8 or XSPF."
+_AS_CSV = "Save the sheet as CSV in UTF-8."
+_ZIP = r"(?s)\APK\x03\x04"
+_XML = r"(?si)\A\s*(?=<).*<"
+_FOREIGN = [
+    _Foreign(
+        "a rekordbox collection",
+        (".xml",),
+        rf"{_XML}DJ_PLAYLISTS\b",
+        "In rekordbox, right-click a playlist and export it to a file as M3U8.",
+    ),
+    _Foreign(
+        "a Traktor NML file",
+        (".nml",),
+        rf"{_XML}NML\b",
+        "In Traktor, right-click a playlist, choose Export Playlist, and pick M3U.",
+    ),
+    _Foreign(
+        "a Windows Media Player playlist (WPL)",
+        (".wpl", ".zpl"),
+        rf"{_XML}(?:\?[wz]pl|smil)\b",
+        'In Windows Media Player, choose "Save list as", and pick M3U.',
+    ),
+    _Foreign("an ASX playlist", (".asx", ".wax", ".wvx"), rf"{_XML}asx\b", _AS_M3U),
+    _Foreign("a Winamp B4S playlist", (".b4s",), rf"{_XML}WinampXML\b", _AS_M3U),
+    _Foreign(
+        "a cue sheet",
+        (".cue",),
+        r"(?m)^[ \t]*TRACK \d+ AUDIO\s*$",
+        "List its songs in a CSV file with the columns artist and title.",
+    ),
+    _Foreign(
+        "a Serato crate",
+        (".crate",),
+        r"\Avrsn",
+        "In Serato, copy the crate's songs to a History session, and export that as M3U.",
+    ),
+    _Foreign(
+        "Apple Music's or iTunes' own database",
+        (".itl", ".musicdb"),
+        r"\A(?:hdfm|hfma)",
+        "Choose File > Library > Export Library there, which writes XML.",
+    ),
+    _Foreign("an Excel workbook", (".xlsx", ".xlsm", ".xlsb"), rf"{_ZIP}.*xl/", _AS_CSV),
+    _Foreign("an Excel workbook or another Office file", (".xls",), r"\A\x11\x1a", _AS_CSV),
+    _Foreign(
+        "a spreadsheet",
+        (".ods", ".numbers"),
+        rf"{_ZIP}.*(?:opendocument\.spreadsheet|Index/Document\.iwa)",
+        _AS_CSV,
+    ),
+    _Foreign("a zip archive", (".zip",), rf"{_ZIP}.{{4}}", "Unzip it, and name its folder."),
+    _Foreign(
+        "a SQLite database",
+        (),
+        r"\ASQLite format 3",
+        "Import the result of a query on it, with `url=` and `query=`.",
+    ),
+    _Foreign(
+        "a YouTube playlist of video ids without names",
+        (".csv",),
+        r"(?i)\A\W*Video ID\W+(?:Playlist Video Creation Timestamp|Time Added)\W*[\r\n]",
+        "Export the playlist to a CSV file with TuneMyMusic, which adds the names.",
+    ),
+]
+SUFFIXES = {suffix for foreign in _FOREIGN for suffix in foreign.suffixes}
+
+
+def explain(path: Path) -> str | None:
+    """Say which format the file has and what to do, or return None if it has none of these."""
+    text = opening(path)
+    for foreign in _FOREIGN:
+        if re.search(foreign.signature, text):
+            return f"{path} is {foreign.name}, which Segue does not read. {foreign.advice}"
+    return None

@@ -1,0 +1,55 @@
+"""Read a JSON array as a table. Each object is a row, and the objects' keys are the headers."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from warehouse.importers.formats.json_lines import Objects, as_object, object_stream
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing import headers
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.files import opening
+from warehouse.importers.stream import Kind, Stream
+
+SIGNATURE = r"\A\s*\[\s*(?=\{)"
+# A listening history also has an artist and a title in each object, but it is no playlist.
+_HISTORY_KEYS = {"msplayed", "listenedat", "playedat"}
+_HISTORY_FILE = re.compile(r"streaming_?history|endsong", re.IGNORECASE)
+
+
+def is_flat_array(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether the file is an array of objects, other than a listening history."""
+    return bool(_first_object(path, kind))
+
+
+def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether the array's first object has the columns that a row of this kind needs."""
+    keys = [
+        "artist" if headers.plain(key) == "artists" and isinstance(value, list) else key
+        for key, value in _first_object(path, kind).items()
+        if not isinstance(value, dict)
+    ]
+    return not headers.missing(
+        kind, headers.recognise(headers.vocabulary(kind, options.columns), keys)
+    )
+
+
+def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    def objects() -> Objects:
+        return enumerate(map(as_object, records(path, options.encoding, "item")), start=1)
+
+    yield object_stream(path, kind, options, objects, unit="entry")
+
+
+def _first_object(path: Path, kind: Kind) -> dict[str, Any]:
+    text = opening(path)
+    if not (start := re.match(SIGNATURE, text)):
+        return {}
+    try:
+        first: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.end())[0]
+    except (ValueError, RecursionError):
+        return {}
+    has_plays = not _HISTORY_KEYS.isdisjoint(map(headers.plain, first))
+    return {} if kind == "playlists" and (has_plays or _HISTORY_FILE.match(path.name)) else first
