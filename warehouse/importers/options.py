@@ -52,7 +52,7 @@ class ImportOptions:
     )
     title_first: bool | None = field(
         default=None,
-        metadata=_help('Whether an M3U file has "Title - Artist", if that is not recognised.'),
+        metadata=_help('Whether M3U and PLS have "Title - Artist", if that is not recognised.'),
     )
     library: bool = field(
         default=False,

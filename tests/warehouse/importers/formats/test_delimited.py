@@ -145,7 +145,7 @@ def test_a_path_with_nothing_to_read_is_refused(path, message):
     "options", [{"source": ""}, {"source": "shared"}, {"source": "x" * 101}, {"encoding": "rot13"}]
 )
 def test_a_bad_option_is_refused_by_name(options):
-    with pytest.raises(BadInputError, match=f"--{next(iter(options))}"):
+    with pytest.raises(BadInputError, match=f"`{next(iter(options))}=`"):
         ImportOptions(**options)
 
 
@@ -170,7 +170,7 @@ def test_a_chosen_header_stands_for_that_column_alone():
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"band": "artist"}, "'band' is unknown"), ({"genres": "Stil"}, "--column names 'Stil'")],
+    [({"band": "artist"}, "'band', which is unknown"), ({"genres": "Stil"}, "`columns=` names 'Stil'")],
 )
 def test_a_mistyped_column_is_refused(columns, message):
     with pytest.raises(BadInputError, match=message):
