@@ -7,6 +7,7 @@ transaction, so rows travel through temporary CSV files instead. On the way in, 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from warehouse.files.scratch import scratch_folder
 
 MEMORY_LIMIT = "1GB"  # Past this, DuckDB spills to the temporary folder.
 _BATCH_ROWS = 50_000
+_ROWS_PER_INSERT = 500
 _USUAL_LINE_BYTES, _BUFFER_BYTES = 2_000_000, 32_000_000  # DuckDB's own defaults.
 
 
@@ -115,8 +117,11 @@ class Workspace:
         rows = self.duck.sql(query)
         target = f"{table} ({', '.join(rows.columns)})"
         if is_sqlite(connection):
-            insert = f"INSERT INTO {target} VALUES ({', '.join('?' * len(rows.columns))})"
-            driver(connection).executemany(insert, self.stream(query))
+            # One statement for many rows is several times as fast as `executemany`.
+            row, remaining = f"({', '.join('?' * len(rows.columns))})", self.stream(query)
+            while some := list(islice(remaining, _ROWS_PER_INSERT)):
+                insert = f"INSERT INTO {target} VALUES {', '.join([row] * len(some))}"
+                driver(connection).execute(insert, list(chain.from_iterable(some)))
             return
         rows.write_csv(str(self._transit), header=False)
         with (
