@@ -7,8 +7,10 @@ from jobs.compute.progress import Progress, no_progress
 from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
 from jobs.config import Config
+from jobs.config.served import with_served_model
 from jobs.config.winners import with_winners
 from jobs.night import gate
+from jobs.night.similar import store_similar
 from jobs.night.stages import Night
 from warehouse.db.database import Database
 from warehouse.errors import (
@@ -25,6 +27,7 @@ from warehouse.results.libraries import describe_marks, mark_libraries
 from warehouse.results.publishing import publish
 from warehouse.results.retention import prune
 from warehouse.results.runs import Run, only_night, start_run
+from warehouse.results.served import served_model
 from warehouse.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
 
 log = logging.getLogger(__name__)
@@ -42,8 +45,8 @@ def run_night(
 
     With `force`, skip the checks that compare this night with the last published one.
     """
+    config = with_served_model(database, with_winners(database, config), config.run.models)
     shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
-    config = with_winners(database, config)
     with only_night(database):
         prune(database, config.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
@@ -53,8 +56,9 @@ def run_night(
             with workers(config.run.dask, in_threads) as parallel_map:
                 night = Night(run, config, _read_catalogue(run, progress), progress, parallel_map)
                 failures = [failure for name in night.models if (failure := night.run_model(name))]
-            if len(failures) == len(night.models):
-                raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
+                if len(failures) == len(night.models):
+                    raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
+                store_similar(night)
             night.store_comparisons()
             night.store_popular_songs()
             _keep_experiments_going(night)
@@ -83,6 +87,8 @@ def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, snapshot)
+    if notice := gate.thinness(snapshot.catalog):
+        log.warning(notice)
     if marked := mark_libraries(run.database, snapshot.catalog):
         log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
     return snapshot
@@ -101,9 +107,13 @@ def _keep_experiments_going(night: Night) -> None:
 
 def _compare_with_last_night(night: Night) -> None:
     run, limits, model = night.run, night.config.gate, night.config.run.default_model
+    pairs = paired_scores(run.database, run.id, model)
+    if not pairs and (former := served_model(run.database)):
+        # A new default has no last night. The model that was served shows if the data is sound.
+        model, pairs = former, paired_scores(run.database, run.id, former)
     reasons = [
         gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink),
-        gate.accuracy_drop(model, paired_scores(run.database, run.id, model), limits.max_drop),
+        gate.accuracy_drop(model, pairs, limits.max_drop),
     ]
     if any(reasons):
         raise RunRejectedError(

@@ -8,6 +8,7 @@ import numpy as np
 from sqlalchemy import exists, select
 
 from jobs.config import Config
+from jobs.config.served import with_served_model
 from jobs.config.winners import with_winners
 from jobs.models.base import Queries, Scorer
 from jobs.serving.kept_fits import Fit, KeptFit
@@ -19,6 +20,7 @@ from warehouse.db.lookup import ArtistIndex, find_listener, find_playlist, find_
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.results.changes import read_version
 from warehouse.schema.inputs import playlist_songs, ratings
+from warehouse.sequences import Sequences
 from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS, take_full_snapshot, take_snapshot
 from warehouse.text import listed
 
@@ -37,7 +39,8 @@ class Recommender:
     """
 
     def __init__(self, database: Database, config: Config) -> None:
-        self.database, self.config = database, with_winners(database, config)
+        self.database = database
+        self.config = with_served_model(database, with_winners(database, config))
         self.playlists, self.listeners = (
             KeptFit(database, partial(fit, database, self.config), config.rules, for_playlists=flag)
             for fit, flag in ((_fit_playlists, True), (_fit_ratings, False))
@@ -91,7 +94,7 @@ class Recommender:
         *,
         skip_unknown: bool = False,
     ) -> Request:
-        """Ask for a new playlist that has these songs and this name."""
+        """Ask for a new playlist that has these songs, in this order, and this name."""
         with self.database.read() as connection:
             ids = find_songs(connection, songs, source, self._artists)
             version = read_version(connection)
@@ -106,8 +109,10 @@ class Recommender:
         fit = self.playlists.at(version)
         known = np.array([song_id for song_id in ids.values() if song_id is not None], np.int64)
         cues = fit.catalog.songs.numbers_of(known, fit.song_order)
-        matrix = matrix_of_sets([cues[cues != NONE]], len(fit.catalog.songs))
-        query = Queries.of_cues(matrix, np.array([name], object))
+        cues = cues[cues != NONE]
+        matrix = matrix_of_sets([cues], len(fit.catalog.songs))
+        order = Sequences.of(np.array([len(cues)]), cues)
+        query = Queries.of_cues(matrix, np.array([name], object), order)
         return self._request(self.config.run.default_model, fit, query)
 
     def _request(self, model: str, fit: Fit, query: Queries) -> Request:

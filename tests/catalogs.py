@@ -6,8 +6,9 @@ import numpy as np
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
-from warehouse.catalog import NONE, Catalog, Playlists, Songs, binary_matrix
+from warehouse.catalog import NONE, Catalog, Credits, Playlists, Songs, binary_matrix
 from warehouse.ratings import Rated, Ratings
+from warehouse.sequences import Sequences
 
 
 def catalog_of(playlists, genres=None, unused=()):
@@ -38,6 +39,35 @@ def with_names(catalog, names):
     """From {playlist key: name}."""
     names = np.array([names.get(key, "") for key in catalog.playlists.keys], object)
     return replace(catalog, playlists=replace(catalog.playlists, names=names))
+
+
+def with_order(catalog, playlists):
+    """From {playlist key: song keys, in order}."""
+    return replace(catalog, order=order_of(catalog, *map(playlists.get, catalog.playlists.keys)))
+
+
+def order_of(catalog, *sequences):
+    number = {key: at for at, key in enumerate(catalog.songs.keys)}
+    songs = np.array([number[key] for keys in sequences for key in keys], int)
+    return Sequences.of(np.array([*map(len, sequences)]), songs)
+
+
+def rich_catalog(seed, playlists=30, songs=40, length=8, unused=3):
+    """With order, repeats, guests, years, albums, genres and names, each missing here and there."""
+    random, keys = np.random.default_rng(seed), [f"s{n}" for n in range(songs + unused)]
+    drawn = {
+        f"p{n}": [keys[at] for at in random.integers(0, songs, random.integers(n > 0, length + 1))]
+        for n in range(playlists)
+    }
+    catalog = catalog_of(drawn, {"odd": keys[1::2], "third": keys[::3]}, keys)
+    names = ["", "rain", "late rain", "rainy jazz", "ada", "jazz of the night"]
+    catalog = with_names(with_order(catalog, drawn), {key: random.choice(names) for key in drawn})
+    years = random.choice([np.nan, 1971, 1985, 2018, 2019], len(keys))
+    details = replace(catalog.songs, years=years, albums=random.integers(NONE, 9, len(keys)))
+    artists = np.array(["ada", "bea", "cleo", "dov", "eli"], object)
+    credited = np.nonzero(random.random((len(keys), len(artists))) < 0.25)
+    credits = Credits(details.ids[credited[0]], credited[1], artists, artists)
+    return replace(catalog, songs=details, credits=credits)
 
 
 def ratings_of(listeners, genres=None, unused=(), scale=(1, 5)):

@@ -63,3 +63,12 @@ def read_blocks(connection: Connection) -> BlocksInForce:
         for query in (_BLOCKED_SONGS, _BLOCKED_ARTISTS)
     )
     return BlocksInForce(Blocks(*np.array(songs, np.int64).reshape(-1, 2).T), artists)
+
+
+def blocked_artists(connection: Connection) -> set[str]:
+    """Return the folded names of the artists who are blocked everywhere."""
+    names = connection.exec_driver_sql(f"""
+        SELECT name FROM blocks JOIN artists ON artists.id = artist_id
+        WHERE playlist_id IS NULL AND {in_force(connection)}
+    """)
+    return set(map(fold_artist, names.scalars()))

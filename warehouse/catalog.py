@@ -14,6 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from warehouse.sequences import Sequences
+
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
@@ -24,7 +26,7 @@ NONE = -1  # Stands for a missing song, artist or playlist, in place of its numb
 # Two playlists are near-duplicates if they share this fraction of their combined songs.
 NEAR_DUPLICATE_OVERLAP = 0.8
 _OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
-_BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": ""}
+_BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": "", "nameless": False}
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Keyed:
 
         Placeholders are not in the database. Their ids are negative and their other fields blank.
         """
-        blanks = {"O": "", "i": NONE, "f": np.nan}
+        blanks = {"O": "", "i": NONE, "f": np.nan, "b": False}
         added = {
             name: np.full(len(keys), blanks[array.dtype.kind], array.dtype)
             for name, array in vars(self).items()
@@ -113,6 +115,7 @@ class Songs(Keyed):
     albums      A number shared by the songs of one album, or NONE.
     years       The year of its release, or NaN.
     flags       Its flags, joined by "|".
+    nameless    Whether it has neither title nor artist, though most songs of its source have.
     """
 
     key_order: Integers
@@ -121,6 +124,7 @@ class Songs(Keyed):
     albums: Integers = _OPTIONAL
     years: Floats = _OPTIONAL
     flags: Texts = _OPTIONAL
+    nameless: Booleans = _OPTIONAL
 
 
 class Credits(NamedTuple):
@@ -162,6 +166,7 @@ class Catalog:
         genres       A binary matrix of genres × songs.
         blocks       The songs that must not be recommended. The ranker applies these.
         credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
+        order        Each playlist's and library's songs in order, with repeats, if that is known.
 
     All matrices are in SciPy's CSR format. Playlists are numbered by source and key. Songs are
     numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
@@ -176,6 +181,7 @@ class Catalog:
     genres: Matrix
     blocks: Blocks = field(default_factory=Blocks)
     credits: Credits | None = None
+    order: Sequences | None = None
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
@@ -255,6 +261,7 @@ class Catalog:
             entries=self.entries[:, order].sorted_indices(),
             libraries=self.libraries[:, order].sorted_indices(),
             genres=self.genres[:, order].sorted_indices(),
+            order=self.order and self.order.renumbered(np.argsort(order)),
         )
 
     def without(self, playlists: Integers) -> "Catalog":
@@ -265,12 +272,18 @@ class Catalog:
             playlists=self.playlists.take(kept),
             entries=self.entries[kept],
             libraries=self.libraries[kept],
+            order=self.order and self.order[kept],
         ).renumbered()
 
     def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
         """Return a copy with these playlists appended. The songs are renumbered."""
+        order = self.order and Sequences.of(
+            np.append(self.order.lengths, np.diff(entries.indptr)),
+            np.append(self.order.songs, entries.indices),
+        )
         return replace(
             self,
+            order=order,
             playlists=self.playlists.with_placeholders(keys),
             entries=csr_array(vstack([self.entries, entries])),
             libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),

@@ -61,7 +61,8 @@ class Ratings:
         """Build from ratings of the listeners and songs in `catalog`. The songs are renumbered."""
         shape = len(catalog.playlists), len(catalog.songs)
         entries = binary_matrix(rated.listeners, rated.songs, shape)
-        renumbered = replace(catalog, entries=entries, libraries=empty_matrix(shape)).renumbered()
+        held = replace(catalog, entries=entries, libraries=empty_matrix(shape), order=None)
+        renumbered = held.renumbered()
         rated = rated.moved(catalog, renumbered)
         return cls(renumbered, rated.take(np.lexsort((rated.songs, rated.listeners))), scales)
 

@@ -10,7 +10,6 @@ from warehouse.blocking import BlocksInForce, read_blocks
 from warehouse.catalog import (
     Catalog,
     Credits,
-    Matrix,
     Playlists,
     Songs,
     binary_matrix,
@@ -19,6 +18,7 @@ from warehouse.credits import pull_song_artists, pull_songs, read_names, use_sto
 from warehouse.db.database import Database, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.ratings import Rated, Ratings
+from warehouse.sequences import Sequences
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
 NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
@@ -86,24 +86,22 @@ def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
     workspace.run("library_rule")
     workspace.run("extract/catalog")
     arrays = workspace.arrays
-
-    def matrix(view: str, rows: int) -> Matrix:
-        places = arrays(f"FROM {view}")
-        return binary_matrix(places["row"], places["song"], (rows, len(songs)))
-
-    playlists = Playlists(
-        **arrays("SELECT * EXCLUDE (number, is_library) FROM playlist_rows ORDER BY number")
-    )
+    columns = arrays("SELECT * EXCLUDE number FROM playlist_rows ORDER BY number")
+    is_library, playlists = columns.pop("is_library"), Playlists(**columns)
     songs = Songs(**arrays("FROM song_columns ORDER BY key_order"))
     genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
+    genres = arrays("FROM genre_cells")
+    rows, held = arrays("SELECT row, song FROM entry_cells ORDER BY row, place").values()
+    shape, in_library = (len(playlists), len(songs)), is_library[rows]
     catalog = Catalog(
         playlists,
         songs,
-        matrix("entry_cells(false)", len(playlists)),
-        matrix("entry_cells(true)", len(playlists)),
+        binary_matrix(rows[~in_library], held[~in_library], shape),
+        binary_matrix(rows[in_library], held[in_library], shape),
         genre_names,
-        matrix("genre_cells", len(genre_names)),
+        binary_matrix(genres["row"], genres["song"], (len(genre_names), len(songs))),
         credits=_credits(workspace),
+        order=Sequences.of(np.bincount(rows, minlength=len(playlists)), held),
     )
     return pulled.blocks.applied_to(catalog)
 
@@ -131,7 +129,10 @@ def _pull(
     if has_credits := pull_songs(workspace, connection):
         pull_song_artists(workspace, connection)
     # Reading each playlist's entries as one string is three times faster than a row per entry.
-    pack = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
+    # SQLite reads the table in the order of its primary key, and so joins the songs by position.
+    pack = "string_agg(song_id::text, ',' ORDER BY position)"
+    if is_sqlite(connection):
+        pack = "group_concat(song_id)"
     workspace.pull_by_id(
         connection,
         "packed_entries",

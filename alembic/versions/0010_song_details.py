@@ -6,6 +6,8 @@ The artists and versions are filled in once the last migration has run, by `env.
 import sqlalchemy as sa
 from alembic import op
 
+from warehouse.db.views import drop_views
+
 revision = "0010"
 down_revision = "0009"
 
@@ -74,15 +76,14 @@ def upgrade() -> None:
 
 
 def downgrade() -> None:
+    drop_views(op.get_bind())
     for table, column in _INDEXES:
         op.drop_index(op.f(f"ix_{table}_{column}"), table)
     for table in _TABLES:
         op.drop_table(table)
-    # On PostgreSQL, the views of lists read these columns. The older release must make them anew.
-    cascade = "" if op.get_bind().dialect.name == "sqlite" else " CASCADE"
     for table, columns in _COLUMNS.items():
         for name in columns:
-            op.execute(f"ALTER TABLE {table} DROP COLUMN {name}{cascade}")
+            op.execute(f"ALTER TABLE {table} DROP COLUMN {name}")
 
 
 def _belongs_to_a_song(table: str) -> sa.ForeignKeyConstraint:

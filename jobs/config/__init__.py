@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 Validated = TypeVar("Validated", bound=BaseModel)
 
+FORMER_DEFAULT = "noisy_bayes"
+
 
 class Config(Settings):
     """The settings of a job, and the models that they describe. A change makes a copy."""
@@ -100,6 +102,17 @@ class Config(Settings):
     def with_run(self, **options: object) -> "Config":
         return self.with_options("run", **options)
 
+    def with_usual_models(self, models: Sequence[str] | None) -> "Config":
+        """Return a copy in which every night runs these models, and not only the next one.
+
+        If they omit the default model and the user has set none, the former default is served.
+        """
+        config = self.with_run(models=models)
+        run = config.run
+        if "default_model" in run.model_fields_set or run.default_model in run.models:
+            return config
+        return config.with_run(default_model=FORMER_DEFAULT)
+
     def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
         """Return a copy with these models' parameters wherever the user has set none."""
         models = {name: {**own, **self.models.get(name, {})} for name, own in params.items()}
@@ -147,7 +160,7 @@ def load_config(
     config._file = path and path.absolute()
     for name in config.models:
         config.parameters(name)
-    return config
+    return config.with_usual_models(None)
 
 
 def _pair(assignment: str) -> tuple[list[str], object]:

@@ -6,7 +6,7 @@ from dataclasses import fields
 from datetime import datetime, timedelta
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -15,13 +15,15 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
+    TypeAdapter,
     ValidationInfo,
     create_model,
     model_validator,
 )
 
 from jobs.config.times import check_cron, next_time, parse_duration
-from jobs.models import ALL_MODELS, BASELINES
+from jobs.models import ALL_MODELS, ON_REQUEST
 from warehouse.importers import ImportOptions, parse_scale
 from warehouse.importers.stream import Kind, Scale
 
@@ -58,6 +60,15 @@ def _split_commas(names: object) -> object:
     return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
 
 
+def _cap(value: object) -> int | Literal["auto"]:
+    if value == "auto":
+        return "auto"
+    try:
+        return TypeAdapter(Annotated[int, Field(ge=0, le=MAX_TOP)]).validate_python(value)
+    except ValueError:
+        raise ValueError(f'give "auto", or a whole number from 0 to {MAX_TOP}') from None
+
+
 ModelName = Annotated[str, AfterValidator(_known_model)]
 ModelNames = Annotated[
     list[ModelName],
@@ -74,18 +85,19 @@ class Section(BaseModel):
 
 class RunSettings(Section):
     models: ModelNames = Field(
-        default=[name for name in ALL_MODELS if name not in BASELINES],
+        default=[name for name in ALL_MODELS if name not in ON_REQUEST],
         description="The models that a night runs",
     )
-    default_model: ModelName = Field(
-        default="noisy_bayes", description="The model served to playlists"
-    )
+    default_model: ModelName = Field(default="blend", description="The model served to playlists")
     listener_model: ModelName = Field(
         default="biased_mf", description="The model served to listeners"
     )
     tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
     top: int = Field(default=20, ge=1, le=MAX_TOP, description="The number of songs in a list")
     evaluate: bool = Field(default=True, description="Whether a night measures its models")
+    similar: bool = Field(
+        default=True, description="Whether a night finds similar songs and artists"
+    )
     keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
     dask: Annotated[str, AfterValidator(_dask_address)] = Field(
         default="", description="The scheduler of a cluster to work on"
@@ -107,14 +119,15 @@ class TuningSettings(Section):
 
 
 class RuleSettings(Section):
-    per_artist: int = Field(
-        default=0,
-        ge=0,
-        le=MAX_TOP,
-        description="The most songs by one artist in a list, or 0 for no cap",
+    per_artist: Annotated[int | Literal["auto"], PlainValidator(_cap)] = Field(
+        default="auto",
+        description='The most songs by one artist in a list: 0 for no cap, or "auto"',
     )
     other_releases: bool = Field(default=False, description="Allow other versions of a held song")
-    avoid: list[str] = Field(default=[], description="Flags of songs that nobody is served")
+    avoid: Annotated[list[str], BeforeValidator(_split_commas)] = Field(
+        default=[], description="Flags of songs that nobody is served"
+    )
+    nameless: bool = Field(default=False, description="Allow songs that lack the names others have")
 
 
 class GateSettings(Section):

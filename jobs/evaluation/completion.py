@@ -1,7 +1,7 @@
 """Evaluate playlist models: given some songs of a withheld playlist, find the rest."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,18 +10,14 @@ from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segment
 from jobs.evaluation.splitting.draws import draw, places
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Model, Parameters, Queries, Scorer
+from jobs.models.parts.holdout import Cases
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
 
+__all__ = ["Cases", "CompletionSplit"]
+
 _TYPICAL = "cues=3"  # Attacks and cost measurements use this segment's queries.
-
-
-class Cases(NamedTuple):
-    """The cues and withheld songs, as test playlists × songs in the training catalogue's order."""
-
-    cues: Matrix
-    withheld: Matrix
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,11 @@ class CompletionSplit(Testbed):
         return self.training
 
     def queries(self, segment: str) -> Queries:
-        return Queries.of_cues(self.segments[segment].cues, self.playlists.names)
+        cases = self.segments[segment]
+        return Queries.of_cues(cases.cues, self.playlists.names, cases.order)
+
+    def _typical_queries(self) -> Queries:
+        return self.queries(_TYPICAL if _TYPICAL in self.segments else next(iter(self.segments)))
 
     def fit(self, model: Parameters) -> Scorer:
         assert isinstance(model, Model)
@@ -64,10 +64,10 @@ class CompletionSplit(Testbed):
         return findings | tally_segments(overall, ids, self.unit, k, self.kinds)
 
     def predict(self, scorer: Scorer, k: int) -> int:
-        return len(rank(scorer, self.queries(_TYPICAL), k).songs)
+        return len(rank(scorer, self._typical_queries(), k).songs)
 
     def tested_queries(self) -> tuple[Integers, Queries]:
-        return self.playlists.ids, self.queries(_TYPICAL)
+        return self.playlists.ids, self._typical_queries()
 
     def thinned(self, share: float, seed: int) -> Self:
         dropped = places(draw(f"{seed}/thin", self.training.playlists.keys)) >= share
@@ -79,7 +79,11 @@ class CompletionSplit(Testbed):
     def _trained_on(self, training: Catalog) -> Self:
         order = self.training.songs.numbers_of(training.songs.ids)
         segments = {
-            segment: Cases._make(matrix[:, order].sorted_indices() for matrix in cases)
+            segment: Cases(
+                cases.cues[:, order].sorted_indices(),
+                cases.withheld[:, order].sorted_indices(),
+                cases.order and cases.order.renumbered(np.argsort(order)),
+            )
             for segment, cases in self.segments.items()
         }
         return replace(self, training=training, segments=segments)

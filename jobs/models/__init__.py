@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 # These are import paths, so that a command that runs no model does not wait for Numba to load.
 MODELS = {
+    "blend": "jobs.models.blend:Blend",
+    "next_song": "jobs.models.next_song:NextSong",
     "noisy_bayes": "jobs.models.noisy_bayes:NoisyBayes",
     "bayes": "jobs.models.bayes:Bayes",
     "prototype": "jobs.models.prototype:Prototype",
@@ -30,8 +32,9 @@ RATING_MODELS = {
     "content": MODELS["content"],
 }
 ALL_MODELS = MODELS | RATING_MODELS
-# These are for comparisons. The nightly run includes one only if it is asked for by name.
+# These are for comparisons. The nightly run includes one, or `next_song`, only if it is named.
 BASELINES = ("playlist_knn", "rp3beta", "als")
+ON_REQUEST = (*BASELINES, "next_song")
 
 
 def model_class(name: str) -> "type[Parameters]":

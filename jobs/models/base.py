@@ -4,7 +4,7 @@ Songs and playlists are referred to by their numbers in the `Catalog`, not by da
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, Texts, one_per_row
+from warehouse.sequences import Sequences
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Queries:
         own    For each query, the number of the stored playlist that its cues come from, or NONE.
                A model should not use that playlist as evidence for the query.
         names  For each query, the name of the playlist, or "".
+        order  The cues in the order in which they play, or None if that is unknown.
 
     Indexing with a slice or an array of rows gives a smaller batch.
     """
@@ -29,23 +31,29 @@ class Queries:
     cues: Matrix
     own: Integers
     names: Texts
+    order: Sequences | None = None
 
     @classmethod
-    def of_cues(cls, cues: Matrix, names: Texts | None = None) -> Self:
+    def of_cues(
+        cls, cues: Matrix, names: Texts | None = None, order: Sequences | None = None
+    ) -> Self:
         """Return a query for each row of `cues`. None of them belongs to a stored playlist."""
         rows = cues.shape[0]
-        return cls(cues, np.full(rows, NONE), np.full(rows, "", object) if names is None else names)
+        names = np.full(rows, "", object) if names is None else names
+        return cls(cues, np.full(rows, NONE), names, order)
 
     @classmethod
     def of_playlists(cls, catalog: Catalog) -> Self:
         """Return a query for each playlist and library, with all its songs as the cues."""
-        return cls(catalog.holdings, np.arange(len(catalog.playlists)), catalog.playlists.names)
+        playlists = catalog.playlists
+        return cls(catalog.holdings, np.arange(len(playlists)), playlists.names, catalog.order)
 
     def __len__(self) -> int:
         return len(self.own)
 
     def __getitem__(self, rows: slice | Integers) -> Self:
-        return type(self)(self.cues[rows], self.own[rows], self.names[rows])
+        order = None if self.order is None else self.order[rows]
+        return type(self)(self.cues[rows], self.own[rows], self.names[rows], order)
 
     @property
     def counts(self) -> Integers:
@@ -76,7 +84,12 @@ class Lists(NamedTuple):
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-Kind = Literal["cue", "word", "playlist", "artist", "genre", "popularity"]
+Kind = Literal[
+    "cue", "word", "playlist", "artist", "genre", "popularity",
+    # These are the signals of `blend`. `jobs/serving/reasons.py` has the words for each.
+    "similar_playlists", "near", "follows", "precedes", "place", "style", "same_artist",
+    "related_artist", "era", "album", "same_genre", "name", "popular",
+]  # fmt: skip
 
 
 class Parts(NamedTuple):
@@ -96,6 +109,19 @@ class Parts(NamedTuple):
     amounts: Floats
 
 
+class Weight(NamedTuple):
+    """One weight that a model has learned, or was shipped with.
+
+    `importance` is the share that the term's whole signal has in telling songs apart.
+    """
+
+    signal: str
+    term: str
+    context: str
+    weight: float
+    importance: float | None = None
+
+
 class Scorer(ABC):
     """A fitted model, which scores songs for queries.
 
@@ -103,6 +129,8 @@ class Scorer(ABC):
     share one scorer, so these methods must not modify it. `ProductScorer`, `CellScorer` and
     `FactorScorer`, in `segue.models`, supply `top` and `score` for common kinds of model.
     """
+
+    learned: Sequence[Weight] = ()  # The weights of a `WeighedModel`, which the night stores.
 
     @abstractmethod
     def top(self, queries: Queries, n: int) -> Lists:
@@ -193,3 +221,11 @@ class FactorModel(Model):
 
     def fit(self, catalog: Catalog) -> Scorer:
         return self.scorer(self.song_factors(catalog))
+
+
+class WeighedModel(Model):
+    """A model whose slow fit learns only some weights, which the nightly run stores for reuse."""
+
+    @abstractmethod
+    def scorer(self, catalog: Catalog, weights: Sequence[Weight]) -> Scorer:
+        """Return what `fit` would, had it learned these weights."""

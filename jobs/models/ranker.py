@@ -53,8 +53,10 @@ def rank_blocks(
     check_layout("The cues", queries.cues, (len(queries), len(applied.blocked)))
     # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.
     size = QUERIES_PER_BLOCK * min(1 + queries.cues.shape[1] // _SONGS_PER_STEP, _MOST_STEPS)
+    # Where rules often remove songs, asking for spare ones is cheaper than asking again.
+    depth = 2 * n if applied.credits is not None and applied.credits.nnz else n
     return map_blocks(
-        lambda rows: _rank(scorer, queries[rows], n, applied, n),
+        lambda rows: _rank(scorer, queries[rows], n, applied, depth),
         len(queries),
         size,
         parallel_map,
@@ -74,7 +76,8 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
         rows_of(rules.blocked_for(queries)),
         rows_of(rules.avoided_for(queries)),
         _SongRules.of(rules),
-        rules.per_artist or n,
+        rules.cap(n),
+        rules.per_artist == "auto",
         songs,
         places,
     )
@@ -103,12 +106,14 @@ def _cut(
     blocked_here: Rows,
     avoided: Rows,
     rules: _SongRules,
-    per_artist: int,
+    cap: int,
+    follows_cues: bool,
     songs: Integers,
     places: Integers,
 ) -> None:
     """Fill `songs` with the allowed songs of `best`, followed by the most popular allowed songs.
 
+    With `follows_cues`, an artist may pass the cap, up to their share of the cues.
     `places` gets each song's position in `best`, or NONE for a song that only fills the list.
     """
     blocked, recordings, artists, flags = (
@@ -122,10 +127,14 @@ def _cut(
     recording_held_by = barred_in.copy()
     avoided_in = np.full(rules.flag_count, NONE, np.int32)
     by_artist = np.zeros(rules.artist_count, np.int32)
-    depth = best.shape[1]
+    cues_by_artist = by_artist.copy()
+    depth, n = best.shape[1], songs.shape[1]
     for row in range(len(best)):
-        for i in range(cues.starts[row], cues.starts[row + 1]):
-            recording_held_by[recordings[cues.columns[i]]] = row
+        own = cues.columns[cues.starts[row] : cues.starts[row + 1]]
+        for cue in own:
+            recording_held_by[recordings[cue]] = row
+            for i in range(artists.starts[cue], artists.starts[cue + 1]):
+                cues_by_artist[artists.columns[i]] += follows_cues
         for i in range(blocked_here.starts[row], blocked_here.starts[row + 1]):
             barred_in[blocked_here.columns[i]] = row
         for i in range(avoided.starts[row], avoided.starts[row + 1]):
@@ -139,7 +148,9 @@ def _cut(
             for i in range(flags.starts[song], flags.starts[song + 1]):
                 is_allowed &= avoided_in[flags.columns[i]] != row
             for i in range(artists.starts[song], artists.starts[song + 1]):
-                is_allowed &= by_artist[artists.columns[i]] < per_artist
+                artist = artists.columns[i]
+                share = int(cues_by_artist[artist]) * n // max(len(own), 1)
+                is_allowed &= by_artist[artist] < max(cap, share)
             if not is_allowed:
                 continue
             recording_held_by[recordings[song]] = row
@@ -147,8 +158,11 @@ def _cut(
                 by_artist[artists.columns[i]] += 1
             songs[row, length], places[row, length] = song, place if place < depth else NONE
             length += 1
-            if length == songs.shape[1]:
+            if length == n:
                 break
         for song in songs[row, :length]:
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 by_artist[artists.columns[i]] = 0
+        for cue in own:
+            for i in range(artists.starts[cue], artists.starts[cue + 1]):
+                cues_by_artist[artists.columns[i]] = 0

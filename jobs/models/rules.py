@@ -1,9 +1,11 @@
 """The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
 
+import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -20,6 +22,8 @@ from warehouse.catalog import (
     one_per_row,
 )
 
+_AUTO_CAP = Fraction(3, 20)
+
 
 @dataclass(frozen=True)
 class Rules:
@@ -31,7 +35,8 @@ class Rules:
     recordings  A number shared by the versions of a song. A song is left out if a cue or a song
                 earlier in the list has the same one.
     artists     Each song's first artist, numbered from 0, or NONE.
-    per_artist  The most songs by one artist that a list may hold, or 0 for no cap.
+    per_artist  The most songs by one artist that a list may hold, or 0 for no cap. With "auto", it
+                is 3 in 20, or the artist's share of the cues if that is more.
     credits     A matrix of songs × artists, guests included. If given, the cap follows it.
     flags       A matrix of songs × the flags that some playlist avoids.
     avoided     A matrix of playlists × those flags, with an extra row like `blocked_in`.
@@ -41,7 +46,7 @@ class Rules:
     blocked_in: Matrix
     recordings: Integers
     artists: Integers
-    per_artist: int
+    per_artist: int | Literal["auto"]
     credits: Matrix | None = None
     flags: Matrix | None = None
     avoided: Matrix | None = None
@@ -51,13 +56,15 @@ class Rules:
         cls,
         catalog: Catalog,
         *,
-        per_artist: int = 0,
+        per_artist: int | Literal["auto"] = 0,
         other_releases: bool = False,
         avoid: Collection[str] = (),
+        nameless: bool = True,
     ) -> Self:
         """Return the catalogue's rules.
 
         `other_releases` allows several versions of a song, and nobody gets the flags in `avoid`.
+        `nameless` allows the songs that lack the names which most songs of their source have.
         """
         playlists, songs = catalog.entries.shape
         song = catalog.songs.numbers_of(catalog.blocks.song_ids)
@@ -67,7 +74,9 @@ class Rules:
         by_all, by_some = _numbered(avoid), _numbered(set(catalog.playlists.avoid))
         is_avoided = np.diff(_flag_matrix(catalog.songs.flags, by_all).indptr) > 0
         return cls(
-            np.isin(np.arange(songs), song[everywhere]) | is_avoided,
+            np.isin(np.arange(songs), song[everywhere])
+            | is_avoided
+            | (catalog.songs.nameless & (not nameless)),
             binary_matrix(playlist[here], song[here], (playlists + 1, songs)),
             np.arange(songs) if other_releases else catalog.songs.recordings,
             np.where(catalog.songs.artist_ids == NONE, NONE, artists),
@@ -92,6 +101,12 @@ class Rules:
     @cached_property
     def flags_of_songs(self) -> Matrix:
         return empty_matrix((len(self.blocked), 0)) if self.flags is None else self.flags
+
+    def cap(self, n: int) -> int:
+        """Return the most songs that any artist may have in a list of n, whatever the cues."""
+        if self.per_artist == "auto":
+            return math.ceil(n * _AUTO_CAP)
+        return self.per_artist or n
 
     def blocked_for(self, queries: Queries) -> Matrix:
         """Return a matrix of queries × songs, with the blocks on each query's own playlist."""

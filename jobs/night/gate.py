@@ -7,10 +7,12 @@ import numpy as np
 from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.models.base import Lists, Queries
 from jobs.models.parts.products import values_at
-from warehouse.catalog import NONE
+from warehouse.catalog import NONE, Catalog
 from warehouse.errors import SegueError
+from warehouse.text import counted
 
 _HANDFUL = 10  # Losing this many or fewer is normal, however small the catalogue is.
+_FEW_PLAYLISTS, _FEW_SHARED = 50, 0.05
 
 
 def check_lists(lists: Lists, queries: Queries) -> None:
@@ -56,4 +58,17 @@ def accuracy_drop(model: str, pairs: Sequence[tuple[float, float]], limit: float
     return (
         f"The NDCG of {model} fell from {before.mean():.4f} to {now.mean():.4f} "
         f"on the same {len(pairs):,} test playlists."
+    )
+
+
+def thinness(catalog: Catalog) -> str | None:
+    """Return a notice if there are too few playlists to learn much from. It rejects nothing."""
+    playlists, used = int(np.count_nonzero(catalog.sizes)), np.count_nonzero(catalog.popularity)
+    shared = np.count_nonzero(catalog.popularity > 1)
+    if not playlists or (playlists >= _FEW_PLAYLISTS and shared >= _FEW_SHARED * used):
+        return None
+    return (
+        f"There is little to learn from: {counted(playlists, 'playlist')}, with {shared:,} of "
+        f"{used:,} songs in more than one. Lists lean on artists, years and popularity. More "
+        "playlists would improve them."
     )

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from time import perf_counter
 
@@ -33,7 +33,7 @@ from warehouse.errors import (
 from warehouse.results.factors import Factors, write_factors
 from warehouse.results.lists import count_lists, write_lists
 from warehouse.results.runs import Run
-from warehouse.schema.results import comparisons, fits, metrics, playlist_scores
+from warehouse.schema.results import comparisons, fits, metrics, playlist_scores, weights
 from warehouse.schema.serving import popular_songs
 from warehouse.snapshot import Snapshot
 
@@ -64,6 +64,8 @@ class Night:
         self.models = [name for name in self.config.run.models if self._audiences_of(name)]
         self.findings: dict[str, dict[int, Findings]] = defaultdict(dict)
         self.tests: dict[str, Testbed] = {}
+        self.playlists_fit: int | None = None  # The first fit that has lists for playlists.
+        self.blend: Scorer | None = None
         for audience in self.audiences if self.config.run.evaluate else ():
             if test := audience.nightly_test():
                 self.tests[audience.name] = test
@@ -88,7 +90,11 @@ class Night:
                 if isinstance(scorer, FactorScorer):
                     fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
                     write_factors(self.run.database, name, params, fitted, fit_id=fit_id)
+                learned = (each._asdict() for each in getattr(scorer, "learned", ()))
+                self.run.add_rows(weights, learned, fit_id=fit_id)
                 self._rank_and_write(fit_id, name, scorer, audience)
+                if name == "blend":
+                    self.blend = scorer
                 if audience is not self.playlists:
                     self._write_newcomers_list(fit_id, audience)
         except (DatabaseFailedError, ClusterFailedError):
@@ -100,6 +106,8 @@ class Night:
             self.run.update(fits, fit_id, error=explain(error))
             return f"{name} failed ({explain(error)})"
         self.run.update(fits, fit_id, has_lists=True)
+        if self.playlists_fit is None and served["for_playlists"]:
+            self.playlists_fit = fit_id
         written = sum(len(audience.catalog.playlists) for audience in audiences)
         log.info("%s: %s lists written", name, f"{written:,}")
         return None
@@ -136,7 +144,9 @@ class Night:
         query = Queries.of_cues(empty_matrix((1, len(audience.catalog.songs))))
         wanted, flags = self.config.run.top + _SPARE_POPULAR_SONGS, audience.catalog.songs.flags
         depth = wanted + _SPARE_FOR_FLAGS * bool((flags != "").any())
-        ranked = rank(Popularity().fit(audience.catalog), query, depth, audience.rules).songs
+        cap = audience.rules.per_artist and audience.rules.cap(self.config.run.top)
+        rules = replace(audience.rules, per_artist=cap)
+        ranked = rank(Popularity().fit(audience.catalog), query, depth, rules).songs
         songs = np.extract(ranked != NONE, ranked)
         # Go on until a newcomer who avoids every flag would get a full list too.
         unflagged_before = np.cumsum(flags[songs] == "") - (flags[songs] == "")
@@ -167,7 +177,7 @@ class Night:
         queries = Queries.of_playlists(catalog)
         blocks = rank_blocks(scorer, queries, top, audience.rules, self.parallel_map)
         start, writing, done = perf_counter(), 0.0, 0
-        for lists in _batches(blocks):
+        for lists in in_batches(blocks):
             began = perf_counter()
             rows = slice(done, done + len(lists.songs))
             check_lists(lists, queries[rows])
@@ -185,7 +195,7 @@ class Night:
         self.run.add_timing("write", name, writing)
 
 
-def _batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
+def in_batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
     """Join blocks of lists into batches that each fit one short transaction."""
     for first in blocks:
         yield Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])

@@ -88,7 +88,16 @@ class Audience(ABC):
 
 class PlaylistAudience(Audience):
     name, models, table = "playlists", MODELS, lists
-    protocols = ("completion", "holdout", "repeated_holdout", "kfold", "time", "paper")
+    protocols = (
+        "completion",
+        "holdout",
+        "repeated_holdout",
+        "kfold",
+        "time",
+        "paper",
+        "tail",
+        "next_song",
+    )
     lacking, too_small = NO_PLAYLISTS, TOO_SMALL
 
     @property

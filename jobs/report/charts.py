@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 
 _COLOURS = {
+    "blend": "#111827",
+    "next_song": "#0f8b8d",
     "noisy_bayes": "#0b63b6",
     "bayes": "#d55e00",
     "prototype": "#c2589b",

@@ -115,7 +115,7 @@ def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
     try:
         run_night(
             database,
-            config.with_run(models=schedule.models),
+            config.with_usual_models(schedule.models),
             started=lambda run_id: slots.record(database, slot, run_id=run_id),
         )
     except (RunRejectedError, ModelsFailedError) as error:

@@ -7,11 +7,28 @@ import numpy as np
 from sqlalchemy import Connection
 
 from jobs.models.base import Kind, Parts
-from warehouse.catalog import Catalog
+from warehouse.catalog import NONE, Catalog
 from warehouse.db.lookup import name_songs
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
 _ASKED = ("cue", "word")
+# What each signal of `blend` means to a listener, and the kind of thing that it may name. The
+# words after "|" are used when it names one.
+SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
+    "similar_playlists": ("in playlists like this one|in playlists like “{}”", "playlist"),
+    "near": ("stands near these songs in other playlists", None),
+    "follows": ("often follows these songs|often follows {}", "cue"),
+    "precedes": ("often plays next to these songs|often plays just before {}", "cue"),
+    "place": ("suits this point of a playlist", None),
+    "style": ("same style", None),
+    "same_artist": ("same artist|by {}, who is in this playlist", "artist"),
+    "related_artist": ("by an artist close to these|by an artist close to {}", "artist"),
+    "era": ("same era", None),
+    "album": ("same album", None),
+    "same_genre": ("same genre", None),
+    "name": ("fits the playlist's name", None),
+    "popular": ("popular", None),
+}
 
 
 class Reason(NamedTuple):
@@ -70,3 +87,8 @@ def _name(
             return None, str(which)
         case "popularity":
             return None, "whatever the cues"
+    phrase, subject = SIGNAL_WORDS[kind]
+    if subject is None or which == NONE:
+        return None, phrase.partition("|")[0]
+    key, name = _name(connection, catalog, subject, which)
+    return key, phrase.partition("|")[2].format(name)

@@ -1,14 +1,15 @@
-"""Reuse the stored factors of a slow model, so that a request need not wait for a new fit."""
+"""Reuse what the night stored of a slow model, so that a request need not wait for a fit."""
 
 import logging
 
 import numpy as np
 
-from jobs.models.base import FactorModel, Model, Scorer
+from jobs.models.base import FactorModel, Model, Scorer, WeighedModel, Weight
 from warehouse.catalog import NONE, Catalog
 from warehouse.db.database import Database
 from warehouse.errors import DatabaseFailedError
 from warehouse.results.factors import Factors, read_factors, write_factors
+from warehouse.results.weights import published_weights
 
 log = logging.getLogger(__name__)
 
@@ -17,8 +18,13 @@ def fit_or_recall(database: Database, name: str, model: Model, catalog: Catalog)
     """Return a scorer for the model, from stored factors where possible.
 
     A factor model uses the published night's factors. If there are none, it is fitted once and its
-    factors are stored. Other models are always fitted.
+    factors are stored. A model that learns weights uses the night's, or else learns them. Other
+    models are always fitted.
     """
+    if isinstance(model, WeighedModel) and (
+        weights := published_weights(database, name, model.model_dump())
+    ):
+        return model.scorer(catalog, [Weight(*each) for each in weights])
     if not isinstance(model, FactorModel):
         return model.fit(catalog)
     params = model.model_dump()

@@ -58,6 +58,13 @@ class Serving(Session):
         """
         return Recommender(self, model).recommend(songs, **request)
 
+    def similar_artists(self, artist: str, *, top: int | None = None) -> Table:
+        """Return the artists who most share playlists with this one. It needs no run."""
+        from jobs.similar import SimilarArtist, artists_like
+
+        length = self._config.with_run(top=top).run.top
+        return Table(SimilarArtist._fields, artists_like(self._storage, artist, length))
+
     def block(
         self,
         songs: Key | Iterable[Key] | None = None,

@@ -8,6 +8,7 @@ import typer
 from segue.cli.invocation import database
 from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
+from warehouse.text import listed
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -39,4 +40,5 @@ def correct_credit(
     if bool(artist) == undo:
         raise BadInputError("Give either --artist, once for each artist, or --undo.")
     database(context).correct_credit(credit, artist)
-    log.info("Blocks follow the change at once, and lists from the next run.")
+    outcome = f"names {listed(artist)}" if artist else "is split by the usual rules again"
+    log.info("%r %s. Blocks follow at once, and lists from the next run.", credit, outcome)

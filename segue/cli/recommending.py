@@ -14,6 +14,7 @@ from warehouse.errors import BadInputError
 app = typer.Typer()
 
 _REASON_COLUMNS = ("account", "kind", "key", "name", "share")
+_NAMED_KINDS = ("cue", "word", "playlist", "artist", "genre", "popularity")  # Others are phrases.
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -36,6 +37,9 @@ def recommend(
         str,
         typer.Option(metavar="TEXT", help="The name of the new playlist, with or without --song."),
     ] = "",
+    artist: Annotated[
+        str | None, typer.Option(metavar="NAME", help="List the artists most like this one.")
+    ] = None,
     source: Source = None,
     model: Annotated[
         str | None,
@@ -52,13 +56,18 @@ def recommend(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Make one list now, for some songs, a playlist or a listener.
+    """Make one list now, for some songs, a playlist, a listener or an artist.
 
     It needs no run.
 
     Example: segue recommend --song 12 "Amber Kite - Slow Ferry" --explain
     """
     show = Printer(as_json, as_csv)
+    if artist is not None:
+        if song or playlist or listener or name or source or model or explain or context.args:
+            raise BadInputError("--artist lists similar artists, and takes only --top.")
+        show(database(context).similar_artists(artist, top=top))
+        return
     if context.args and not song:
         raise BadInputError("Ask for one of: a --playlist; a --listener; or songs, after --song.")
     songs = database(context).recommend(
@@ -97,6 +106,7 @@ def _print_reasons(row: Row) -> None:
     print(printable(f"{row.rank:>2}. {song} ({score})"))
     for account, reasons in groupby(row.reasons, lambda reason: reason.account):
         for place, reason in enumerate(reasons):
-            label = "" if place else {"asked": "because of", "through": "through"}[account]
-            what = reason.name if reason.kind == "other" else f"{reason.kind}: {reason.name}"
+            labels = {"asked": "because of", "through": "through"}
+            label = "" if place else labels[account] if reason.kind in _NAMED_KINDS else "why"
+            what = f"{reason.kind}: {reason.name}" if reason.kind in _NAMED_KINDS else reason.name
             print(printable(f"    {label:<10} {reason.share:>4.0%}  {what}"))

@@ -22,7 +22,9 @@ FROM playlists LEFT JOIN packed_entries ON playlist_id = id;
 
 CREATE TABLE song_columns AS
 WITH numbered AS (
-    SELECT *, (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order FROM songs
+    SELECT *, (row_number() OVER (ORDER BY key, source) - 1)::INTEGER AS key_order,
+           coalesce(trim(title, ' -–—'), '') <> '' OR id IN (SELECT song_id FROM credited) AS named
+    FROM songs
 ),
 versions AS (
     SELECT id, min(key_order) OVER (PARTITION BY r.version_group) AS first
@@ -36,7 +38,8 @@ albums AS (
 SELECT key_order, id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
        coalesce(versions.first, key_order)::BIGINT AS recordings,
        coalesce(albums.first, -1) AS albums, coalesce(year, 'NaN') AS years,
-       coalesce(flags, '') AS flags
+       coalesce(flags, '') AS flags,
+       NOT named AND avg(named::INTEGER) OVER (PARTITION BY source) > 0.5 AS nameless
 FROM numbered LEFT JOIN versions USING (id) LEFT JOIN albums USING (id);
 
 CREATE TABLE genre_rows AS
@@ -44,11 +47,12 @@ SELECT (row_number() OVER (ORDER BY name) - 1)::INTEGER AS number, id, name
 FROM genres
 WHERE id IN (SELECT genre_id FROM song_genres);
 
-CREATE MACRO entry_cells(of_libraries) AS TABLE
-SELECT e.row, s.key_order AS song
-FROM (SELECT number AS row, try_cast(unnest(string_split(song_ids, ',')) AS BIGINT) AS song_id
-      FROM packed_entries JOIN playlist_rows ON ids = playlist_id
-      WHERE is_library = of_libraries) e
+CREATE VIEW entry_cells AS
+SELECT e.row, e.place::INTEGER AS place, s.key_order AS song
+FROM (SELECT number AS row, try_cast(unnest(parts) AS BIGINT) AS song_id,
+             generate_subscripts(parts, 1) AS place
+      FROM (SELECT playlist_id, string_split(song_ids, ',') AS parts FROM packed_entries)
+      JOIN playlist_rows ON ids = playlist_id) e
 JOIN song_columns s ON s.ids = e.song_id;
 
 CREATE VIEW genre_cells AS

@@ -16,20 +16,24 @@ CREATE MACRO seconds_in(cell) AS plausible(if(
         [try_cast(replace(part, ',', '.') AS DOUBLE) FOR part IN string_split(cell, ':')],
         lambda total, part: 60 * total + part
     ),
-    decimal_number(cell)
+    -- "3.20" is more likely 3:20 than three seconds.
+    if(regexp_full_match(cell, '\d\d?[.,]\d\d') AND decimal_number(cell) < 30,
+        NULL, decimal_number(cell))
 ));
 CREATE MACRO seconds_in_ms(cell) AS plausible(try_cast(
     if(regexp_full_match(cell, '\d{1,3}([,.]\d{3})+'), translate(cell, ',.', ''), cell) AS DOUBLE
 ) / 1000);
 
 CREATE MACRO truth_in(cell) AS CASE
-    WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', '1.0', 'explicit', 'wahr', 'vrai') THEN true
+    WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', '1.0', 'explicit', 'e', 'wahr', 'vrai')
+        THEN true
     WHEN lower(cell) IN ('false', 'f', 'no', 'n', '0', '0.0', 'clean', 'falsch', 'faux') THEN false
 END;
 
--- Flags are stored sorted, without repeats, and joined by "|".
+-- People also separate flags by commas or semicolons.
+-- They are stored sorted, without repeats, and joined by "|".
 CREATE MACRO flags_in(cell) AS nullif(array_to_string(
-    list_sort(list_distinct([trimmed(flag) FOR flag IN string_split(cell, '|')])), '|'
+    list_sort(list_distinct([trimmed(flag) FOR flag IN regexp_split_to_array(cell, '[|,;]')])), '|'
 ), '');
 
 -- Programs write these where a number is unknown.

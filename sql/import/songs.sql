@@ -21,7 +21,11 @@ CREATE TABLE wanted_songs AS
 WITH ids AS (SELECT source, key, min(id) AS id FROM known_songs GROUP BY ALL),
 titles AS (
     SELECT source, key, title FROM descriptions
-    WHERE title IS NOT NULL
+    -- A row that has no names was once given a part of its link as a title.
+    WHERE title IS NOT NULL AND (key, title) NOT IN (
+        SELECT (identifiers[1], former_name) FROM mentions m
+        WHERE own_key IS NULL AND m.title IS NULL AND m.artist IS NULL AND former_name IS NOT NULL
+    )
     QUALIFY 1 = row_number() OVER (
         PARTITION BY source, key ORDER BY recency DESC, name_key, spelling_order(title)
     )

@@ -2,18 +2,22 @@
 
 import re
 
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sqlalchemy import Connection
 
 from warehouse.db.database import driver, is_sqlite
 from warehouse.files.resources import SQL
 
-# The views that `lists.sql.jinja` defines, with the template's arguments for each.
-_LIST_VIEWS = {
+# The views that a template defines, with its arguments for each.
+_LIST_VIEWS: dict[str, dict[str, object]] = {
     "current_recommendations": {"unit": "playlist", "served": False},
     "served_recommendations": {"unit": "playlist", "served": True},
     "current_listener_recommendations": {"unit": "listener", "served": False},
     "served_listener_recommendations": {"unit": "listener", "served": True},
+}
+_TEMPLATES: dict[str, dict[str, dict[str, object]]] = {
+    "lists.sql.jinja": _LIST_VIEWS,
+    "similar.sql.jinja": {"similar_songs": {"unit": "song"}, "similar_artists": {"unit": "artist"}},
 }
 
 
@@ -38,9 +42,9 @@ def _queries(connection: Connection) -> dict[str, str]:
     folder = SQL / "views"
     files = sorted([*folder.glob("*.sql"), *(folder / connection.dialect.name).glob("*.sql")])
     queries = {path.stem: path.read_text(encoding="utf-8") for path in files}
-    source = (folder / "lists.sql.jinja").read_text(encoding="utf-8")
-    template = Template(source, undefined=StrictUndefined)
-    for name, arguments in _LIST_VIEWS.items():
-        query = template.render(arguments, sqlite=is_sqlite(connection))
-        queries[name] = re.sub(r"\n\s*\n", "\n", query).strip()
+    templates = Environment(loader=FileSystemLoader(folder), undefined=StrictUndefined)
+    for file, views in _TEMPLATES.items():
+        for name, arguments in views.items():
+            query = templates.get_template(file).render(arguments, sqlite=is_sqlite(connection))
+            queries[name] = re.sub(r"\n\s*\n", "\n", query).strip()
     return queries

@@ -17,6 +17,7 @@ from warehouse.errors import NotFoundError
 from warehouse.schema import inputs
 from warehouse.schema.serving import blocks, in_force
 from warehouse.text import counted, listed
+from warehouse.text.credits import folded_parts
 from warehouse.text.folding import fold_artist
 
 log = logging.getLogger(__name__)
@@ -116,10 +117,10 @@ def _name_similar_artists(connection: Connection, typed: str) -> None:
     spellings = connection.scalars(select(artists.name).where(artists.folded_name == folded)).all()
     if len(spellings) > 1:
         log.info("The block covers the spellings %s.", listed(sorted(spellings)))
-    holds_it = artists.folded_name.startswith(f"{folded} and ", autoescape=True)
-    holds_it |= artists.folded_name.endswith(f" and {folded}", autoescape=True)
-    is_one_artist = artists.folded_name.in_(select(inputs.song_artists.c.folded_name))
-    if bands := connection.scalars(select(artists.name).where(holds_it, is_one_artist)).all():
+    credited = inputs.song_artists.c
+    holding = select(credited.name).where(credited.folded_name.contains(folded, autoescape=True))
+    names = connection.scalars(holding.distinct())
+    if bands := [name for name in names if folded in folded_parts(name)]:
         log.warning(
             "The block does not cover %s, taken for one artist each. Block them too, or correct "
             "the credit with `db.correct_credit()`.",

@@ -67,6 +67,11 @@ def holding_pointers(database: Database) -> Iterator[Connection]:
         yield connection
 
 
+def published_models(database: Database) -> set[str]:
+    with database.read() as connection:
+        return set(connection.scalars(select(published.c.model)))
+
+
 def require_lists(connection: Connection, model: str | None) -> None:
     """Raise unless `model` has published lists. If it is None, any model will do."""
     if not (models := sorted(connection.scalars(select(published.c.model)))):

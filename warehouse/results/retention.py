@@ -17,12 +17,15 @@ from warehouse.schema.results import (
     metrics,
     playlist_scores,
     runs,
+    similar_artist_lists,
+    similar_song_lists,
 )
 from warehouse.schema.serving import popular_songs
 
 log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
+_LISTS = (lists, listener_lists, similar_song_lists, similar_artist_lists)
 
 
 def prune(database: Database, keep: int) -> None:
@@ -37,7 +40,7 @@ def prune(database: Database, keep: int) -> None:
         connection.execute(update(fits).where(unwanted).values(has_lists=False))
         prunable = [
             (table, fit_id)
-            for table in (lists, listener_lists)
+            for table in _LISTS
             for fit_id in connection.scalars(
                 select(fits.c.id).where(
                     ~fits.c.has_lists, exists().where(table.c.fit_id == fits.c.id)
@@ -56,7 +59,7 @@ def _vacuum(database: Database) -> None:
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
     """
-    tables = (lists, listener_lists, playlist_scores, popular_songs, factors)
+    tables = (*_LISTS, playlist_scores, popular_songs, factors)
     names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
     try:
         with database.connect() as connection:

@@ -78,6 +78,31 @@ def _lists(name: str, holder: str) -> Table:
 lists = _lists("lists", "playlist_id")
 listener_lists = _lists("listener_lists", "listener_id")
 
+# A night stores its similar songs and artists under one of its fits, and they go when its lists do.
+similar_song_lists = _lists("similar_song_lists", "song_id")
+similar_artist_lists = Table(
+    "similar_artist_lists",
+    metadata,
+    Column("fit_id", Integer, primary_key=True, autoincrement=False),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("name", Text, nullable=False, index=True),
+    Column("folded_name", Text, nullable=False),
+    Column("others", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
+    Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
+)
+
+# These are what a model such as `blend` has learned. `importance` is NULL for shipped weights.
+weights = Table(
+    "weights",
+    metadata,
+    belongs_to("fit_id", "fits", primary_key=True),
+    Column("term", Text, primary_key=True),
+    Column("context", Text, primary_key=True),
+    Column("signal", Text, nullable=False),
+    Column("weight", Double, nullable=False),
+    Column("importance", Double),
+)
+
 # Song factors are split over several rows. They belong either to a night's fit (`fit_id`) or to the
 # data that they were trained on (`fingerprint`).
 factors = entity(

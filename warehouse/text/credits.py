@@ -42,6 +42,7 @@ class Splitter:
         self._stated = {fold_credit(credit): names for credit, names in stated.items()}
         self._leads: Counter[str] = Counter()  # How many songs each folded name leads.
         self._songs: Counter[str] = Counter()  # The same, counting its songs as a guest too.
+        self._guests: Counter[str] = Counter()  # The texts that name guests, as they are written.
 
     def observe(self, credit: str, songs: int = 1, *, as_guests: bool = False) -> None:
         """Learn that the names which surely stand alone in this credit have so many songs."""
@@ -51,6 +52,15 @@ class Splitter:
                 self._songs[fold_artist(name)] += songs
                 if role == "main" and not as_guests:
                     self._leads[fold_artist(name)] += songs
+                else:
+                    self._guests[name] += songs
+
+    def observe_guest_lists(self) -> None:
+        """Learn the names in the lists of guests too. Call this once, after all of `observe`."""
+        lists = [(self._split_section(text, "guest"), n) for text, n in self._guests.items()]
+        for artists, songs in lists:
+            for name, _ in artists if len(artists) > 1 else ():
+                self._songs[fold_artist(name)] += songs
 
     def knows(self, names: str) -> bool:
         """Check whether the text is a known artist, or starts with one before a separator."""
@@ -128,6 +138,12 @@ class Splitter:
 def has_separator(name: str) -> bool:
     """Check whether the name could be taken for several."""
     return ";" in name or bool(_SEPARATOR.search(name)) or len(split_at_featuring(name)) > 1
+
+
+def folded_parts(name: str) -> list[str]:
+    """Return what the name's separators would split it into, or [] if it has none."""
+    parts = _SEPARATOR.split(name)[::2]
+    return [*map(fold_artist, parts)] if len(parts) > 1 else []
 
 
 def without_repeats(artists: Iterable[Credited]) -> list[Credited]:

@@ -52,6 +52,7 @@ def read_songs(songs: Sequence[SongNames], stated: Mapping[str, Sequence[str]]) 
     titles = [read_title(real_name(song.title) or "", splitter.knows) for song in songs]
     for guests, count in Counter(guests for title in titles for guests in title.guests).items():
         splitter.observe(guests, count, as_guests=True)
+    splitter.observe_guest_lists()
 
     split = cache(splitter.split)
     versions, found = _Versions(len(songs)), []

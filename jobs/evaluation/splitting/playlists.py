@@ -5,16 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from jobs.evaluation import segments
-from jobs.evaluation.completion import Cases, CompletionSplit
+from jobs.evaluation.completion import CompletionSplit
 from jobs.evaluation.splitting.draws import draw
 from jobs.evaluation.splitting.protocols import Protocol
+from jobs.models.parts.holdout import HeldOut
 from warehouse.catalog import (
-    NEAR_DUPLICATE_OVERLAP,
     Catalog,
     Integers,
-    Matrix,
-    binary_matrix,
-    row_of_each_cell,
 )
 
 MIN_SONGS = 10
@@ -28,20 +25,27 @@ TOO_SMALL = (
 )
 
 
-def split_for_completion(catalog: Catalog, sample: int, seed: int | str) -> CompletionSplit | None:
-    """Withhold up to `sample` test playlists, or return None if the catalogue is too small."""
+def split_for_completion(
+    catalog: Catalog, sample: int, seed: int | str, task: str = "completion"
+) -> CompletionSplit | None:
+    """Withhold up to `sample` test playlists, or return None if the catalogue is too small.
+
+    The task "completion" gives random songs as cues, "tail" the first 70%, and "next_song" all
+    but the last. The test playlists are the same for all three.
+    """
     eligible = np.flatnonzero(catalog.sizes >= MIN_SONGS)
     available = len(eligible) // ELIGIBLE_PER_TEST_PLAYLIST
     if available < MIN_TEST_PLAYLISTS:
         return None
     test = _sample(catalog, eligible, min(sample, available), seed)
-    return _split(catalog, test, test, seed)
+    return _split(catalog, test, test, seed, task)
 
 
 def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterator[CompletionSplit]:
     """Yield each fold that has anything to test, testing up to `sample` withheld playlists."""
-    if protocol.name == "completion":
-        yield from filter(None, [split_for_completion(catalog, sample, protocol.seed)])
+    if protocol.name in ("completion", "tail", "next_song"):
+        split = split_for_completion(catalog, sample, protocol.seed, protocol.name)
+        yield from filter(None, [split])
         return
     keys, times = catalog.playlists.keys, catalog.playlists.times
     for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
@@ -58,20 +62,20 @@ def _sample(catalog: Catalog, playlists: Integers, size: int, seed: int | str) -
     return np.sort(playlists[order[:size]])
 
 
-def _split(catalog: Catalog, test: Integers, unseen: Integers, seed: int | str) -> CompletionSplit:
-    training = catalog.without(np.union1d(unseen, _with_near_duplicates(catalog, test)))
-    rows, held = catalog.entries[test].nonzero()
-    draws = draw(seed, catalog.playlists.keys[test[rows]], catalog.songs.keys[held])
-    shuffled = np.lexsort((draws, rows))
-    songs = training.songs.numbers_of(catalog.songs.ids[held[shuffled]])
-    places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-
-    def cases(cue_count: int | Integers) -> Cases:
-        shape, is_cue = (len(test), len(catalog.songs)), places < cue_count
-        return Cases(*(binary_matrix(rows[part], songs[part], shape) for part in (is_cue, ~is_cue)))
-
-    by_cues = {f"cues={count}": cases(count) for count in CUE_COUNTS}
-    by_cues[f"cues={CUE_PERCENT}%"] = cases(catalog.sizes[test[rows]] * CUE_PERCENT // 100)
+def _split(
+    catalog: Catalog, test: Integers, unseen: Integers, seed: int | str, task: str = "completion"
+) -> CompletionSplit:
+    held = HeldOut.of(catalog, test, unseen)
+    sizes, training = held.sizes, held.training
+    if task == "next_song":
+        by_cues = {"cues=all but the last": held.first_cues(sizes - 1)}
+    elif task == "tail":
+        by_cues = {f"cues=first {CUE_PERCENT}%": held.first_cues(sizes * CUE_PERCENT // 100)}
+    else:
+        keys = catalog.playlists.keys[test[held.songs.rows]], training.songs.keys[held.songs.songs]
+        draws = draw(seed, *keys)
+        by_cues = {f"cues={count}": held.random_cues(count, draws) for count in CUE_COUNTS}
+        by_cues[f"cues={CUE_PERCENT}%"] = held.random_cues(sizes * CUE_PERCENT // 100, draws)
     return CompletionSplit(
         training,
         catalog.playlists.take(test),
@@ -89,24 +93,3 @@ def _unseen_songs(catalog: Catalog, training: Catalog) -> Integers:
     """
     unused: Integers = training.songs.ids[training.popularity == 0]
     return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]
-
-
-def _with_near_duplicates(catalog: Catalog, playlists: Integers) -> Integers:
-    """Return these playlists and their near-duplicates, which would leak the answers."""
-    found = []
-    for playlist in playlists:
-        songs = _row(catalog.entries, playlist)
-        # A near-duplicate lacks at most m = (1 − overlap) · len(songs) of the songs, so it has one
-        # of the m + 1 rarest. Those come last, because songs are numbered by popularity.
-        rarest = songs[-1 - int((1 - NEAR_DUPLICATE_OVERLAP) * len(songs) + 1e-9) :]
-        others = np.unique(np.concatenate([_row(catalog.postings, song) for song in rarest]))
-        held = catalog.entries[others]
-        shared = np.bincount(row_of_each_cell(held), np.isin(held.indices, songs, kind="table"))
-        found.append(
-            others[shared / (len(songs) + catalog.sizes[others] - shared) >= NEAR_DUPLICATE_OVERLAP]
-        )
-    return np.unique(np.concatenate(found))
-
-
-def _row(matrix: Matrix, row: int) -> Integers:
-    return matrix.indices[matrix.indptr[row] : matrix.indptr[row + 1]]

@@ -10,7 +10,15 @@ from jobs.evaluation.splitting.draws import places
 from warehouse.catalog import Booleans, Floats, Integers
 
 Name = Literal[
-    "completion", "holdout", "repeated_holdout", "kfold", "time", "one_plus_random", "paper"
+    "completion",
+    "holdout",
+    "repeated_holdout",
+    "kfold",
+    "time",
+    "one_plus_random",
+    "paper",
+    "tail",
+    "next_song",
 ]
 
 

@@ -15,14 +15,14 @@ class Vocabulary:
     """The distinct words of some names, numbered in sorted order."""
 
     def __init__(self, names: Texts) -> None:
-        words = sorted(set(chain.from_iterable(map(_words_of, set(names)))))
+        words = sorted(set(chain.from_iterable(map(words_of, set(names)))))
         self.words = np.array(words, object)
         self.numbers = {word: number for number, word in enumerate(words)}
 
     def find_in(self, names: Texts) -> Matrix:
         """Return a binary matrix of names × words. Unknown words are ignored."""
         known = {
-            name: [self.numbers[word] for word in _words_of(name) if word in self.numbers]
+            name: [self.numbers[word] for word in words_of(name) if word in self.numbers]
             for name in set(names)
         }
         found = [known[name] for name in names]
@@ -31,6 +31,6 @@ class Vocabulary:
         return binary_matrix(rows, words, (len(names), len(self.words)))
 
 
-def _words_of(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     """Return the words, with case and Unicode form normalised. "80's" becomes "80s"."""
     return _WORD.findall(re.sub("['’]", "", unicodedata.normalize("NFKC", name).casefold()))

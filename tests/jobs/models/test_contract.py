@@ -36,9 +36,13 @@ VARIANTS = [
     ("nmf", {"factors": 3, "sweeps": 4}),
 ]
 SINGLE_PRECISION = {"nmf": {"rtol": 1e-5, "atol": 1e-20}, "als": {"rtol": 1e-5, "atol": 1e-6}}
+# These are tested against their formulas signal by signal, in test_blend.py.
+BLENDED = {"blend", "next_song"}
 every_default = pytest.mark.parametrize("name", MODELS)
 every_setting = pytest.mark.parametrize(
-    ("name", "params"), [*((name, {}) for name in MODELS), *VARIANTS], ids=str
+    ("name", "params"),
+    [*((name, {}) for name in MODELS if name not in BLENDED), *VARIANTS],
+    ids=str,
 )
 
 
@@ -132,7 +136,7 @@ def test_without_evidence_the_list_is_the_popular_songs_marked_as_fallback(name,
     assert not lists.from_model.any()
 
 
-@pytest.mark.parametrize("name", ["noisy_bayes", "bayes", "prototype", "item_knn"])
+@pytest.mark.parametrize("name", ["blend", "noisy_bayes", "bayes", "prototype", "item_knn"])
 def test_only_songs_met_with_a_cue_count_as_the_models_own(name):
     catalog = catalog_of({"1": "ab", "2": "cd", "3": "cd"})
     lists = lists_for(name, catalog, "a", n=3)

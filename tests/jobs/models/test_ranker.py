@@ -1,14 +1,16 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
 from jobs.models.item_knn import ItemKnn
+from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from tests.catalogs import catalogs
+from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, with_artists
 from warehouse.catalog import NONE, Blocks
 
 SONGS = 10
@@ -43,3 +45,14 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
 
     [listed] = rank(scorer, query, n, Rules.of(catalog, per_artist=per_artist)).songs
     assert listed[listed != NONE].tolist() == expected[:n]
+
+
+@pytest.mark.parametrize(("cues", "most"), [("a", 20), ("abxy", 10), ("awxyz", 4), ("x", 3)])
+def test_the_automatic_cap_is_3_in_20_or_the_artists_share_of_the_cues(cues, most):
+    own, others = ["a", "b", *(f"a{n}" for n in range(25))], [f"o{n}" for n in range(25)]
+    catalog = with_artists(catalog_of({"1": own, "2": own, "3": others}, unused="wxyz"), {1: own})
+    rules = Rules.of(catalog, per_artist="auto")
+    songs = keys_of(
+        catalog, rank(Popularity().fit(catalog), queries_of(catalog, cues), 20, rules).songs[0]
+    )
+    assert (len(songs), len(set(songs) & set(own))) == (20, most)

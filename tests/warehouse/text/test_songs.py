@@ -48,6 +48,7 @@ def test_a_credit_is_split_only_on_evidence(row):
         ("Amber Kite & Velvet Compass", ["Amber Kite"], ["Amber Kite", "Velvet Compass"]),
         ("Amber Kite;Milo", [], ["Amber Kite", "Milo"]),
         ("Amber Kite (feat. Milo & Odo Venn)", [], ["Amber Kite", "Milo", "Odo Venn"]),
+        ("Ada x Milo", ["Odo feat. Ada & Milo", "Milo"], ["Ada", "Milo"]),
         ("Salt & Rope", ["Salt"], None),
         ("Amber Kite & Sons", ["Amber Kite"], None),
         ("Amber Kite & The Grey Herons", ["Amber Kite"], None),

@@ -1,6 +1,7 @@
 """Store each song's artists and versions, and the splits of credits that a user corrects."""
 
 import json
+import logging
 from collections.abc import Sequence
 
 from sqlalchemy import Connection, delete, insert, select, text
@@ -12,8 +13,11 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.importers.saving.store import Store, open_store
 from warehouse.schema.inputs import artists, credit_splits, names_digest, song_artists, songs
+from warehouse.text import listed
 from warehouse.text.folding import fold_artist, fold_credit, fold_words
 from warehouse.text.names import MAX_KEY_LENGTH, real_name
+
+log = logging.getLogger(__name__)
 
 _SPLIT_CREDITS = """
     SELECT coalesce(s.credit, own.name) AS credit, c.position, c.name AS artist, c.role,
@@ -65,6 +69,10 @@ def correct_credit(database: Database, credit: str, names: Sequence[str] | None)
         raise BadInputError("Give at least one artist, each with a name.")
     if any(len(name) > MAX_KEY_LENGTH or "\0" in name for name in [credit, *(names or [])]):
         raise BadInputError(f"A credit or a name has at most {MAX_KEY_LENGTH} characters, no NUL.")
+    if strangers := [name for name in names or () if fold_artist(name) not in fold_words(credit)]:
+        log.warning(
+            "The credit %r does not hold %s. Check the spelling.", credit, listed(strangers)
+        )
     with open_workspace() as workspace, open_store(database, workspace, dry_run=False) as store:
         connection = store.connection
         stored = connection.execute(select(credit_splits.c.credit, credit_splits.c.origin))

@@ -2,6 +2,7 @@
 
 from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Summary
+from warehouse.schema.inputs import SHARED_SOURCE
 from warehouse.text import counted, listed
 
 _NAMESAKES = """
@@ -56,8 +57,10 @@ def _note_nameless_copies(store: Store, summary: Summary) -> None:
     with store.temporary_table(_NEW_AND_NAMELESS):
         found = ask(_NAMED_ELSEWHERE).all()
     for source, count, key in found:
+        remedy = f"import with `source={source!r}`"
+        if source == SHARED_SOURCE:
+            remedy = "name them by artist and title, not by song_id"
         summary.notes.append(
             f"Added {counted(count, 'song')} without names, such as {key!r}, whose ids the source "
-            f"{source!r} has with names. If they are the same songs, import with "
-            f"`source={source!r}`."
+            f"{source!r} has with names. If they are the same songs, {remedy}."
         )

@@ -170,7 +170,10 @@ def test_a_chosen_header_stands_for_that_column_alone():
 
 @pytest.mark.parametrize(
     ("columns", "message"),
-    [({"band": "artist"}, "'band', which is unknown"), ({"genres": "Stil"}, "`columns=` names 'Stil'")],
+    [
+        ({"band": "artist"}, "'band', which is unknown"),
+        ({"genres": "Stil"}, "`columns=` names 'Stil'"),
+    ],
 )
 def test_a_mistyped_column_is_refused(columns, message):
     with pytest.raises(BadInputError, match=message):

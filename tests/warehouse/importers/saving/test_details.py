@@ -27,7 +27,7 @@ def details(database, column):
         ("year", "year", {"0000": None, "n/a": None, "Mar 1981": 1981}),
         ("duration", "duration", {"225": 225, "3:45": 225, "1:03:45": 3825, '"22,5"': 22.5}),
         ("duration_ms", "duration", {"260346": 260.346, '"200,000"': 200, "-1": None}),
-        ("flags", "flags", {"not-DE | explicit|": "explicit|not-DE"}),
+        ("flags", "flags", {"not-DE | explicit|": "explicit|not-DE", '"b, a;c"': "a|b|c"}),
         ("explicit", "flags", {"TRUE": "explicit", "false": None}),
     ],
 )
@@ -39,7 +39,13 @@ def test_a_detail_is_read_as_people_write_it(load, database, column, stored_in, 
 
 @pytest.mark.parametrize(
     ("column", "cell"),
-    [("year", "'81"), ("year", "1980s"), ("duration", "215000"), ("album", "x" * 4001)],
+    [
+        ("year", "'81"),
+        ("year", "1980s"),
+        ("duration", "215000"),
+        ("duration", "3.20"),
+        ("album", "x" * 4001),
+    ],
     ids=lambda value: value[:8],
 )
 def test_an_unreadable_detail_is_left_out_with_a_notice(load, database, column, cell):

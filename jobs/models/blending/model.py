@@ -1,0 +1,85 @@
+"""What `blend` and `next_song` have in common: their parameters, and how they are fitted."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import ClassVar
+
+import numpy as np
+from pydantic import Field
+from threadpoolctl import threadpool_limits
+
+from jobs.models.base import Scorer, WeighedModel, Weight
+from jobs.models.blending import learner, training
+from jobs.models.blending.scorer import BlendScorer, as_array
+from jobs.models.blending.shortlist import CONTEXTS, Shortlister, groups_of, signals_for
+from jobs.models.parts.holdout import Cases, HeldOut
+from warehouse.catalog import Catalog
+
+_RIDGE = 10
+_SMALL_CATALOGUE = 5000  # Up to so many playlists, a long shortlist costs little and finds more.
+_SHORT, _LONG = 20, 60
+
+
+class Blended(WeighedModel):
+    """A subclass says which tasks to learn from, and which weights to start with."""
+
+    learn: bool = Field(default=True, description="Whether to learn weights, or use shipped ones")
+    shortlist: int = Field(
+        default=0,
+        ge=0,
+        le=500,
+        description="How many songs a signal suggests, or 0 to go by the catalogue's size",
+    )
+    discovery: float = Field(
+        default=0.15, ge=0, le=10, description="How strongly less popular songs are preferred"
+    )
+
+    shipped: ClassVar[Mapping[str, Mapping[str, float]]]  # The weights by context and term.
+
+    @abstractmethod
+    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[Cases]:
+        """Yield ways to split the held-out playlists into cues and withheld songs."""
+
+    def fit(self, catalog: Catalog) -> Scorer:
+        # The sums of BLAS would depend on the number of its threads.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
+            stage = pool.submit(self._shortlister, catalog, catalog)
+            weights = self._weights(catalog)
+            return BlendScorer(stage.result(), weights)
+
+    def scorer(self, catalog: Catalog, weights: Sequence[Weight]) -> Scorer:
+        """A term that the catalogue has gained since the weights were learned has the weight 0."""
+        with threadpool_limits(1, "blas"):
+            return BlendScorer(self._shortlister(catalog, catalog), weights)
+
+    def _shortlister(self, catalog: Catalog, whole: Catalog) -> Shortlister:
+        is_small = len(whole.playlists) <= _SMALL_CATALOGUE
+        each = self.shortlist or (_LONG if is_small else _SHORT)
+        return Shortlister(catalog, 5 * each // 2, each)
+
+    def _weights(self, catalog: Catalog) -> list[Weight]:
+        signals = signals_for(catalog)
+        terms = [term for signal in signals for term in signal.terms]
+        shipped = [
+            Weight("", term, context, weight)
+            for context, weights in self.shipped.items()
+            for term, weight in weights.items()
+        ]
+        weights, examples = as_array(shipped, terms), None
+        importances: list[float | None] = [None] * len(signals)
+        if self.learn and training.can_learn(catalog):
+            examples = training.examples(
+                catalog, lambda part: self._shortlister(part, catalog), self.tasks, terms
+            )
+        if examples:
+            weights = learner.learn(examples, weights, _RIDGE)
+            importances = learner.importances(examples, weights, groups_of(signals)).tolist()
+        # The likeliest songs are the same few for many short queries, which would narrow the lists.
+        weights[terms.index("popular"), CONTEXTS.index("few_cues")] -= self.discovery
+        return [
+            Weight(signal.kind, term, context, round(float(weight), 6), importance)
+            for signal, importance in zip(signals, importances, strict=True)
+            for term in signal.terms
+            for context, weight in zip(CONTEXTS, weights[terms.index(term)], strict=True)
+        ]

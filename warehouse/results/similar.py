@@ -1,0 +1,27 @@
+"""Store the artists most like each artist."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from warehouse.db.database import Database, add_rows
+from warehouse.schema.results import similar_artist_lists
+
+
+class ArtistList(NamedTuple):
+    """An artist, and the numbers of those most like them. The numbers hold within one fit."""
+
+    number: int
+    name: str
+    folded_name: str
+    others: list[int]
+    scores: list[float]
+
+
+def write_similar_artists(database: Database, fit_id: int, lists: Iterable[ArtistList]) -> None:
+    rows = [each._asdict() for each in lists]
+    for row in rows if database.is_sqlite else ():
+        row["others"] = json.dumps(row["others"])
+        row["scores"] = json.dumps([round(score, 6) for score in row["scores"]])
+    with database.write_unseen() as connection:
+        add_rows(connection, similar_artist_lists, rows, fit_id=fit_id)

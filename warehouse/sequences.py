@@ -1,0 +1,57 @@
+"""Songs in the order in which they play."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Integers: TypeAlias = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Sequences:
+    """A sequence of song numbers for each row: row i is `songs[starts[i] : starts[i + 1]]`.
+
+    Unlike a row of a matrix, a sequence has an order, and may repeat a song. Indexing with a slice
+    or an array of rows gives those rows.
+    """
+
+    starts: _Integers
+    songs: _Integers
+
+    @classmethod
+    def of(cls, lengths: _Integers, songs: _Integers) -> Self:
+        """Cut `songs` into sequences of these lengths."""
+        return cls(np.append(0, lengths.cumsum()).astype(np.int32), songs.astype(np.int32))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, rows: slice | _Integers) -> Self:
+        firsts = self.starts[:-1][rows]
+        lengths = self.starts[1:][rows] - firsts
+        shifts = np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
+        return self.of(lengths, self.songs[np.arange(len(shifts)) + shifts])
+
+    @property
+    def lengths(self) -> _Integers:
+        return np.diff(self.starts)
+
+    @property
+    def rows(self) -> _Integers:
+        """The row of each element of `songs`."""
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @property
+    def ages(self) -> _Integers:
+        """How many songs follow each element of `songs` in its row."""
+        return np.repeat(self.starts[1:], self.lengths) - 1 - np.arange(len(self.songs))
+
+    def where(self, kept: NDArray[np.bool_]) -> Self:
+        """Return a copy with only the marked elements of `songs`."""
+        return self.of(np.bincount(self.rows[kept], minlength=len(self)), self.songs[kept])
+
+    def renumbered(self, numbers: _Integers) -> Self:
+        """Return a copy in which song s has become `numbers[s]`."""
+        return type(self)(self.starts, numbers[self.songs].astype(np.int32))
