@@ -21,7 +21,7 @@ _ID, _TEXT = "BIGINT", "VARCHAR"
 _TABLES = {
     "songs": {"id": _ID, "artist_id": _ID, "version_group": _ID}
     | dict.fromkeys(["source", "key", "title", "credit", "whole_credit", "album", "flags"], _TEXT)
-    | {"year": "DOUBLE"},
+    | {"year": "DOUBLE", "duration": "DOUBLE"},
     "artists": {"id": _ID, "name": _TEXT, "folded_name": _TEXT},
     "song_credits": {"song_id": _ID, "credit": _TEXT},
     "credit_splits": dict.fromkeys(["credit", "artists", "origin"], _TEXT),
@@ -57,12 +57,12 @@ def digest(workspace: Workspace) -> str:
 def read_names(workspace: Workspace) -> None:
     """Create `credited`, with each song's artists, and `readings`, with a row per song."""
     rows = workspace.stream(
-        "SELECT id, artist, credit, others, title, album FROM song_names ORDER BY id"
+        "SELECT id, artist, credit, others, title, album, duration FROM song_names ORDER BY id"
     )
     ids, songs = [], []
-    for song_id, artist, credit, others, title, album in rows:
+    for song_id, artist, credit, others, *details in rows:
         ids.append(song_id)
-        songs.append(SongNames(_credits(artist, credit, others or []), title, album))
+        songs.append(SongNames(_credits(artist, credit, others or []), *details))
     readings = read_songs(songs, dict(_stated_splits(workspace)))
     grouped = {each.first for index, each in enumerate(readings) if each.first != index}
     workspace.load(
@@ -89,7 +89,8 @@ def _credits(artist: str | None, credit: str | None, others: list[str]) -> list[
     """A credit that lacks the song's artist is left over from before an UPDATE of the artist."""
     if credit and (not artist or fold_artist(artist) in fold_artist(credit)):
         return [credit, *others]
-    return [name] if (name := real_name(artist)) else []
+    name = real_name(artist)
+    return [name] if name and fold_artist(name) != "various artists" else []
 
 
 def _stated_splits(workspace: Workspace) -> Iterator[tuple[str, list[str]]]:

@@ -10,7 +10,7 @@ For a song or artist f with c entries in playlist h and pop(f) in all, out of N 
     artists(y)   = pop(y) / pop(y's artist) · Σ over that artist's cues s of 1 / (1 + pop(s)) / n
     score(y)     ∝ playlists(y) + artist_songs · artists(y)
 
-A song with several artists counts for each of them.
+A song with k artists counts 1 / k for each of them, both as a cue and as y.
 
 `scale` brings the mean fit of an entry to `typical_fit`, or is 1 if that is 0. If
 `artist_evidence`, `artist_songs` and `name_evidence` are 0, only shared songs count.
@@ -70,9 +70,9 @@ class NoisyBayesScorer(ProductScorer):
     def __init__(self, model: NoisyBayes, catalog: Catalog) -> None:
         self.model = model
         self.playlists = len(catalog.playlists)
-        self.artist_of = catalog.artists.T.tocsr()
+        self.artist_of = _shares(catalog.artists.T.tocsr())
         rarity = 1 / (1 + catalog.popularity[row_of_each_cell(self.artist_of)])
-        self.leanings = with_values(self.artist_of, rarity)
+        self.leanings = with_values(self.artist_of, self.artist_of.data * rarity)
         self.vocabulary = Vocabulary(catalog.playlists.names)
 
         songs = _fit(catalog.postings, catalog, model.noise)
@@ -85,6 +85,7 @@ class NoisyBayesScorer(ProductScorer):
         own_songs = _shares(
             with_values(catalog.artists, catalog.popularity[catalog.artists.indices] * 1.0)
         )
+        own_songs.data /= np.diff(self.artist_of.indptr)[own_songs.indices]
         self.matrix = _stacked(catalog.entries, own_songs)
         self.binary = not own_songs.nnz
 

@@ -93,7 +93,8 @@ class Running(Session):
             kind: "playlists" or "ratings": what is withheld. Left out, it follows from the models.
             models: Names or model objects, or a dict of them by name. The default is a night's.
             protocol: How the data is split: "completion" (the default for playlists), "holdout"
-                (for ratings), "repeated_holdout", "kfold", "time", "one_plus_random" or "paper".
+                (for ratings), "tail", "next_song", "repeated_holdout", "kfold", "time",
+                "one_plus_random" or "paper".
             k: How many songs of each list are judged. The default is 20.
             seed: The seed of the random splits. The default is 0.
             source: Use only this source's playlists or ratings.

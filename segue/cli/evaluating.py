@@ -54,7 +54,7 @@ def evaluate(
         typer.Option(
             metavar="NAME",
             help="How to split the data: completion (the default for playlists), holdout (for "
-            "ratings), repeated_holdout, kfold, time, one_plus_random or paper.",
+            "ratings), tail, next_song, repeated_holdout, kfold, time, one_plus_random or paper.",
         ),
     ] = None,
     test: Test = None,

@@ -3,8 +3,9 @@
 The result depends on the whole catalogue, but not on the order of its songs.
 """
 
+import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from typing import NamedTuple
 from warehouse.text.credits import Credited, Splitter, without_repeats
 from warehouse.text.folding import fold_artist, fold_title
 from warehouse.text.names import real_name
-from warehouse.text.titles import read_title
+from warehouse.text.titles import read_title, without_subtitles
 
+_SAME_LENGTH = 0.1  # Durations that differ by at most this fraction may be those of one song.
 # An artist may have a different song of such a title on every album.
 _GENERIC_TITLES = {"intro", "outro", "interlude", "skit", "untitled", "prelude", "overture"}
 # A classical work, named without a movement. Songs that share exactly such a title are its parts.
@@ -29,6 +31,7 @@ class SongNames(NamedTuple):
     credits: Sequence[str]
     title: str | None
     album: str | None = None
+    duration: float | None = None
 
 
 class Reading(NamedTuple):
@@ -69,6 +72,7 @@ def read_songs(songs: Sequence[SongNames], stated: Mapping[str, Sequence[str]]) 
         if artists and title.song:
             versions.add(index, artists, title.song, song)
         found.append((artists, credit))
+    versions.join_subtitled()
     return [Reading(*each, versions.first(index)) for index, each in enumerate(found)]
 
 
@@ -78,6 +82,8 @@ class _Versions:
     def __init__(self, songs: int) -> None:
         self._earlier = list(range(songs))
         self._first_of: dict[tuple[object, str], int] = {}
+        self._durations: dict[tuple[object, str], list[float]] = defaultdict(list)
+        self._subtitled: list[tuple[int, tuple[object, str], float]] = []
 
     def add(self, index: int, artists: list[Credited], name: str, song: SongNames) -> None:
         if (title := fold_title(name)) in _GENERIC_TITLES:
@@ -86,8 +92,19 @@ class _Versions:
         if lead in self._first_of and name == song.title and _WORK.match(name):
             return
         self._join(index, lead)
+        if song.duration:
+            self._durations[lead].append(song.duration)
+            if (bare := without_subtitles(name)) and not _WORK.match(bare):
+                self._subtitled.append((index, (lead[0], fold_title(bare)), song.duration))
         if len(artists) > 1:
             self._join(index, (frozenset(fold_artist(artist.name) for artist in artists), title))
+
+    def join_subtitled(self) -> None:
+        """Take "Title (Anything)" for a version of "Title" if they are about equally long."""
+        for index, bare, duration in self._subtitled:
+            others = self._durations.get(bare, ())
+            if any(math.isclose(duration, each, rel_tol=_SAME_LENGTH) for each in others):
+                self._join(index, bare)
 
     def first(self, index: int) -> int:
         while self._earlier[index] != index:

@@ -17,6 +17,7 @@ _MAY_HAVE_NOTES = re.compile(r"[(\[{（［【]| (?:[-–—]|[fF](?:[tT]|[eE][aA
 # A title that was cut short may lack its last bracket.
 _BRACKETS = re.compile(r"(?<=.)[(\[{【]([^()\[\]{}【】]*)(?:[)\]}】]|$)")
 _DASH = re.compile(r" [-–—]+ ")
+_FIRST_NOTE = re.compile(r" ?\(| - ")
 _BETWEEN_NOTES = re.compile(r";|(?<![wf])/(?=\D)|(?<=\D)/ | [-–—] ", re.IGNORECASE)
 _GUESTS = re.compile(r"(?:(?:feat|ft)\b\.?|featuring |[wf]/|duet with )\s*(.+)", re.IGNORECASE)
 _WITH = re.compile(r"(with|con|avec|mit) (.+)", re.IGNORECASE)
@@ -80,6 +81,16 @@ def read_title(title: str, is_known: IsKnown = lambda name: False) -> Title:
     name, *notes = _DASH.split(text)
     kept = [reader.without_trailing_guests(name.strip()), *filter(None, map(reader.rest, notes))]
     return Title(" ".join(" - ".join(kept).split()) or title, tuple(reader.guests))
+
+
+def without_subtitles(song: str) -> str | None:
+    """Return a `Title.song` without its remaining notes, unless it has none or they name a part.
+
+    >>> without_subtitles("Slow Ferry (To The Far Shore)"), without_subtitles("Pier - Part 2")
+    ('Slow Ferry', None)
+    """
+    start = _FIRST_NOTE.search(song, 1)
+    return song[: start.start()] if start and not _PART.search(song, start.start()) else None
 
 
 class _Reader:

@@ -1,5 +1,7 @@
 """What is particular to each model."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.decomposition import NMF
@@ -12,6 +14,7 @@ from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.reach import within_reach
 from jobs.models.ranker import rank
 from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog, with_artists, with_names
+from warehouse.catalog import Credits
 
 
 def scores_of(model, catalog, cues):
@@ -97,3 +100,13 @@ def test_nmf_skips_no_song_that_belongs_in_a_list():
     expected = np.sort(x @ songs @ songs.T * (1 - x))[:, :-21:-1]
     lists = rank(model.fit(catalog), Queries.of_playlists(catalog), 20)
     np.testing.assert_allclose(lists.scores, expected, rtol=1e-5)
+
+
+def test_a_duet_counts_half_for_each_of_its_artists():
+    catalog = catalog_of({"1": "a", "2": "b", "3": "c"}, unused="d")
+    ids = dict(zip(catalog.songs.keys, catalog.songs.ids, strict=True))
+    names = np.array(["ada", "bea"], object)
+    credits = Credits(np.array([ids[key] for key in "abdd"]), np.array([0, 1, 0, 1]), names, names)
+    scorer = NoisyBayes(artist_evidence=0).fit(replace(catalog, credits=credits))
+    scores = scorer.score(queries_of(catalog, "d"), np.array([[0, 1, 2]]))
+    np.testing.assert_allclose(scores, [[6 / 13, 6 / 13, 0]])

@@ -95,6 +95,21 @@ def test_songs_that_share_only_a_generic_title_or_a_works_name_are_different():
     assert are_versions(work, work._replace(title=f"{work.title} (Live)"))
 
 
+@pytest.mark.parametrize(
+    ("title", "duration", "same"),
+    [
+        ("Pier (To The Far Shore)", 205, True),
+        ("Pier - 2015 - Remaster", 200, True),
+        ("Pier (To The Far Shore)", 90, False),
+        ("Pier (To The Far Shore)", None, False),
+        ("Pier (Part 2)", 200, False),
+    ],
+)
+def test_an_unknown_note_marks_a_version_only_if_the_lengths_agree(title, duration, same):
+    songs = SongNames(["Milo"], "Pier", None, 200), SongNames(["Milo"], title, None, duration)
+    assert are_versions(*songs) == are_versions(*songs[::-1]) == same
+
+
 def test_the_order_of_a_duets_artists_does_not_count():
     assert are_versions(*(SongNames([credit], "Duet") for credit in ("Ada;Milo", "Milo;Ada")))
 
