@@ -11,6 +11,7 @@ from jobs.models.ranker import rank_blocks
 from jobs.models.rules import Rules
 from warehouse.catalog import NONE, Catalog, Integers, one_per_row
 from warehouse.results.similar import ArtistList
+from warehouse.sequences import Sequences
 
 NEAREST = 20
 
@@ -19,11 +20,12 @@ def similar_songs(
     scorer: Scorer, catalog: Catalog, songs: Integers, rules: Rules, parallel_map: ParallelMap
 ) -> Iterator[Lists]:
     """Yield blocks of the lists that each of these songs gets as the only cue, less fallbacks."""
-    queries = Queries.of_cues(one_per_row(songs, len(catalog.songs)))
+    order = Sequences.of(np.ones(len(songs), np.int32), songs)
+    queries = Queries.of_cues(one_per_row(songs, len(catalog.songs)), order=order)
     for lists in rank_blocks(scorer, queries, NEAREST, rules, parallel_map):
-        order = np.argsort(~lists.from_model, axis=1, kind="stable")
+        places = np.argsort(~lists.from_model, axis=1, kind="stable")
         kept = lists._replace(songs=np.where(lists.from_model, lists.songs, NONE))
-        yield Lists._make(np.take_along_axis(each, order, axis=1) for each in kept)
+        yield Lists._make(np.take_along_axis(each, places, axis=1) for each in kept)
 
 
 def similar_artists(

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from tests.released.test_promises import release, stored  # noqa: F401
 from tests.sql import execute, rows
+from warehouse.db.database import Database
+from warehouse.db.migrations import upgrade
 
 
 def test_an_upgrade_fills_in_credits_and_versions(stored, url, segue):  # noqa: F811
@@ -40,3 +42,13 @@ def test_importing_again_repairs_a_misread_name_and_the_old_key_still_finds_it(
     assert rows(stored, query) == [(9001, "the 90 ft. ladders - port", "The 90 Ft. Ladders")]
     blocks = segue("--db", url, "block", "--song", "the 90 - port", "--json").rows
     assert blocks[-1]["song_key"] == "the 90 ft. ladders - port"
+
+
+def test_a_role_gets_the_rights_on_the_new_tables_that_it_has_on_songs(postgres_url):
+    database = Database(postgres_url)
+    upgrade(database, "0006")
+    execute(database, "GRANT SELECT, DELETE ON songs TO PUBLIC")
+    upgrade(database)
+    may = "SELECT has_table_privilege('public', 'song_artists', '{}')"
+    rights = [rows(database, may.format(right)) for right in ("SELECT", "DELETE", "UPDATE")]
+    assert rights == [[(True,)], [(True,)], [(False,)]]

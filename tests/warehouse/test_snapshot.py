@@ -14,6 +14,14 @@ def test_songs_are_numbered_by_popularity_and_then_by_the_bytes_of_their_keys(da
     assert catalog.entries.toarray().tolist() == [[1, 1, 1, 0, 0, 0], [0] * 6, [1, 0, 0, 1, 1, 1]]
 
 
+def test_a_playlists_order_follows_its_positions_and_not_the_order_of_its_rows(database):
+    insert_playlists(database, {"p": "cabab", "q": "", "r": "ba"})
+    execute(database, "UPDATE playlist_songs SET position = 10 WHERE position = 1")
+    catalog = take_snapshot(database)
+    orders = [keys_of(catalog, catalog.order[row : row + 1].songs) for row in range(3)]
+    assert orders == [[*"ababc"], [], [*"ab"]]
+
+
 def test_genres_come_with_their_songs(database):
     insert_playlists(database, {"p": "ab", "q": "b"})
     execute(

@@ -21,8 +21,9 @@ class BlendScorer(Scorer):
     def __init__(self, stage: Shortlister, learned: Sequence[Weight]) -> None:
         self.stage, self.learned = stage, learned
         self.weights = as_array(learned, stage.terms)
-        links = {term for signal in stage.signals for term in signal.links}
+        links = {term: least for signal in stage.signals for term, least in signal.links.items()}
         self.is_link = np.array([term in links for term in stage.terms])
+        self.least = np.array([links[term] for term in stage.terms if term in links], np.float32)
         self.is_era = np.array([term == "their_era" for term in stage.terms])
 
     def top(self, queries: Queries, n: int) -> Lists:
@@ -83,7 +84,8 @@ class BlendScorer(Scorer):
         return scores
 
     def _is_linked(self, lists: Shortlists) -> Booleans:
-        is_linked: Booleans = np.asarray(lists.values[self.is_link].any(axis=0))
+        is_enough = lists.values[self.is_link] > self.least[:, np.newaxis, np.newaxis]
+        is_linked: Booleans = np.asarray(is_enough.any(axis=0))
         return is_linked
 
     def _after_the_shortlist(

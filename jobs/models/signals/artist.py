@@ -6,6 +6,7 @@ recent_artist  = Σ over the last cues s by a of 0.7^age(s)
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from warehouse.catalog import Catalog, Floats, Integers, Matrix
 
 class Artist(Signal):
     terms = ("same_artist", "artists_hit", "recent_artist")
-    kind, links = "same_artist", ("same_artist",)
+    kind = "same_artist"
+    links: ClassVar = {"same_artist": 0}
 
     def __init__(self, catalog: Catalog) -> None:
         self.artists = catalog.artists.T.tocsr()

@@ -1,7 +1,7 @@
 """What every signal has in common. A signal is one kind of evidence that a song fits a query."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -75,8 +75,8 @@ class Signal(ABC):
 
     terms: ClassVar[tuple[str, ...]]
     kind: ClassVar[Kind]  # What an explanation calls it.
-    # The terms that show a link to the query. A song for which all are 0 is a fallback.
-    links: ClassVar[tuple[str, ...]] = ()
+    # A song is linked to the query if one of these terms is above its value. Else it is a fallback.
+    links: ClassVar[Mapping[str, float]] = {}
 
     @abstractmethod
     def __init__(self, catalog: Catalog) -> None: ...

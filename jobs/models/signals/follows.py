@@ -9,6 +9,7 @@ the times that s plays. beside(s, y) counts both directions. Each s keeps its 50
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,7 +27,8 @@ _WINDOW, _DECAY, _SHRINKAGE, _KEPT = 5, 0.6, 3, 50
 
 class Follows(Signal):
     terms = ("beside_cues", "follows_cues", "follows_last")
-    kind, links = "follows", ("beside_cues", "follows_cues")
+    kind = "follows"
+    links: ClassVar = {"beside_cues": 0, "follows_cues": 0}
 
     def __init__(self, catalog: Catalog) -> None:
         assert catalog.order is not None

@@ -11,6 +11,7 @@ the highest cosine c(h) to the query's count, if c(h) is at least 0.15. Words su
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -33,7 +34,9 @@ _MOST_WORDS, _MOST_WORDS_OF_AN_ARTIST = 20, 5
 
 class Name(Signal):
     terms = ("similar_name", "shared_words", "names_artists", "named_artist")
-    kind, links = "name", ("similar_name", "named_artist")
+    kind = "name"
+    # That takes a cosine of 0.3, or several lower ones, or an artist who is much of the name.
+    links: ClassVar = {"similar_name": 1.0, "named_artist": 0.4}
 
     def __init__(self, catalog: Catalog) -> None:
         self.entries, self.artists = catalog.entries, catalog.artists.T.tocsr()

@@ -10,6 +10,7 @@ With w(h) the share of `noisy_bayes`' weight that playlist h has, and share(y, p
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,7 +22,8 @@ from warehouse.catalog import Catalog, Floats, Integers
 
 class Playlists(Signal):
     terms = ("playlists", "many_playlists", "best_playlists", "only_there")
-    kind, links = "similar_playlists", ("many_playlists",)
+    kind = "similar_playlists"
+    links: ClassVar = {"many_playlists": 0}
 
     def __init__(self, catalog: Catalog) -> None:
         self.entries, self.rarity = catalog.entries, (1 / (catalog.popularity + 3)).astype("f4")

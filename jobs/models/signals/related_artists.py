@@ -9,6 +9,7 @@ playlists with the highest cosine to the query each get a share w(h) of the squa
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,7 +25,8 @@ _PLAYLISTS, _REACH = 50, 300
 
 class RelatedArtists(Signal):
     terms = ("related_artists", "only_related", "related_songs")
-    kind, links = "related_artist", ("related_artists",)
+    kind = "related_artist"
+    links: ClassVar = {"related_artists": 0}
 
     def __init__(self, catalog: Catalog) -> None:
         self.entries, self.artists = catalog.entries, catalog.artists.T.tocsr()

@@ -5,6 +5,7 @@ same_genre = the mean over the cues of the cosine of their genres and y's
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,7 +16,8 @@ from warehouse.catalog import NONE, Catalog, Floats, Integers, one_per_row
 
 class Album(Signal):
     terms = ("same_album",)
-    kind, links = "album", terms
+    kind = "album"
+    links: ClassVar = {"same_album": 0}
 
     def __init__(self, catalog: Catalog) -> None:
         self.albums = one_per_row(catalog.songs.albums, int(catalog.songs.albums.max()) + 1)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jobs.models.base import Lists, Queries, Scorer
+from jobs.models.base import Kind, Lists, Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.studies.design import Explanations, Variant
@@ -14,6 +14,14 @@ from warehouse.db.lookup import SongName
 from warehouse.errors import BadInputError
 
 _CANDIDATES_PER_PLACE = 5
+
+# The signals of `blend` for which a study has words.
+_TOLD_AS: dict[Kind, Kind] = {
+    "follows": "cue",
+    "precedes": "cue",
+    "similar_playlists": "playlist",
+    "related_artist": "playlist",
+}
 
 
 def variant_lists(
@@ -70,6 +78,7 @@ def explanation(
             "A variant with explanations needs a model that gives reasons, such as noisy_bayes, "
             "bayes or item_knn."
         )
+    parts = [part._replace(kind=_TOLD_AS.get(part.kind, part.kind)) for part in parts]
     told = [p for p in parts if p.kind in ("cue", "genre", "playlist") and p.amounts.sum() > 0]
     if not told:
         return wording.popularity

@@ -209,11 +209,14 @@ def test_ties_in_a_thin_library_go_to_the_songs_that_stand_near_the_cue():
     assert listed(Blend(), with_order(catalog_of(drawn), drawn), "h", n=3) == ["g", "f", "e"]
 
 
-def test_a_small_word_in_a_name_is_no_evidence():
+def test_one_weak_word_in_a_name_is_no_evidence():
     catalog = catalog_of({"1": "ab", "2": "cd", "3": "ef"})
-    catalog = with_names(catalog, {"1": "La Reina", "2": "Rainy days", "3": "Gym"})
+    catalog = with_names(
+        catalog, {"1": "La Reina", "2": "Rainy days", "3": "Gym mix for long runs"}
+    )
     assert listed(NoisyBayes(), catalog, "", "Faro La Historia") == ["a", "b"]
     assert listed(Blend(), catalog, "", "Faro La Historia") == []
+    assert listed(Blend(), catalog, "", "Sunday wedding mix") == []
     assert listed(Blend(), catalog, "", "rainy day") == ["c", "d"]
 
 

@@ -72,6 +72,13 @@ def test_a_less_accurate_night_is_rejected_unless_forced(published):
     assert [night(published, settings=WORSE, force=True)] == shown_runs(published)
 
 
+def test_on_the_night_that_the_default_changes_the_former_one_is_checked(published):
+    with pytest.raises(RunRejectedError, match="NDCG of noisy_bayes fell"):
+        night(published, "blend,noisy_bayes", settings=WORSE)
+    assert [night(published, "blend,noisy_bayes")] == shown_runs(published)
+    assert column(published, "SELECT model FROM published WHERE served") == ["blend"]
+
+
 def test_an_ordinary_change_passes(published):
     execute(published, "DELETE FROM playlists WHERE id > 380")
     assert [night(published)] == shown_runs(published)
