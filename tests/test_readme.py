@@ -22,7 +22,9 @@ def test_the_readmes_commands_recommend_the_song_from_the_other_playlist(url):
     )
     assert re.search(r"^ +1 +Velvet Compass +Northern Line$", output, re.M)
     assert re.search(
-        r"^ 1\. The Paper Lanterns - Harbour Lights .*\n.*\n.*100% +playlist: Morning", output, re.M
+        r"^ 1\. The Paper Lanterns - Harbour Lights .*\n.*% +in playlists like “Morning”",
+        output,
+        re.M,
     )
     assert "Northern Line" in Path("report.html").read_text()
 

@@ -28,6 +28,10 @@ class Sequences:
     def __len__(self) -> int:
         return len(self.starts) - 1
 
+    def __bool__(self) -> bool:
+        """It is true even without rows, so that `order and ...` tests only for None."""
+        return True
+
     def __getitem__(self, rows: slice | _Integers) -> Self:
         firsts = self.starts[:-1][rows]
         lengths = self.starts[1:][rows] - firsts

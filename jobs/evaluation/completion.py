@@ -1,7 +1,7 @@
 """Evaluate playlist models: given some songs of a withheld playlist, find the rest."""
 
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -10,14 +10,19 @@ from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segment
 from jobs.evaluation.splitting.draws import draw, places
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Model, Parameters, Queries, Scorer
-from jobs.models.parts.holdout import Cases
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
-
-__all__ = ["Cases", "CompletionSplit"]
+from warehouse.sequences import Sequences
 
 _TYPICAL = "cues=3"  # Attacks and cost measurements use this segment's queries.
+
+
+class Cases(NamedTuple):
+    """The cues and withheld songs, as test playlists × songs in the training catalogue's order."""
+
+    cues: Matrix
+    withheld: Matrix
 
 
 @dataclass(frozen=True)
@@ -32,14 +37,16 @@ class CompletionSplit(Testbed):
     kinds: dict[str, Booleans]  # A mask of the test playlists for each other segment.
     # The ids of songs excluded from every list, because their absence from training leaks answers.
     unseen_songs: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
+    # The order of the cues in each segment that has one.
+    orders: dict[str, Sequences] = field(default_factory=dict, kw_only=True)
 
     @property
     def catalog(self) -> Catalog:
         return self.training
 
     def queries(self, segment: str) -> Queries:
-        cases = self.segments[segment]
-        return Queries.of_cues(cases.cues, self.playlists.names, cases.order)
+        cues, order = self.segments[segment].cues, self.orders.get(segment)
+        return Queries.of_cues(cues, self.playlists.names, order)
 
     def _typical_queries(self) -> Queries:
         return self.queries(_TYPICAL if _TYPICAL in self.segments else next(iter(self.segments)))
@@ -79,11 +86,8 @@ class CompletionSplit(Testbed):
     def _trained_on(self, training: Catalog) -> Self:
         order = self.training.songs.numbers_of(training.songs.ids)
         segments = {
-            segment: Cases(
-                cases.cues[:, order].sorted_indices(),
-                cases.withheld[:, order].sorted_indices(),
-                cases.order and cases.order.renumbered(np.argsort(order)),
-            )
+            segment: Cases._make(matrix[:, order].sorted_indices() for matrix in cases)
             for segment, cases in self.segments.items()
         }
-        return replace(self, training=training, segments=segments)
+        orders = {name: each.renumbered(np.argsort(order)) for name, each in self.orders.items()}
+        return replace(self, training=training, segments=segments, orders=orders)

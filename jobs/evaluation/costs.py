@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Sequence
+from contextlib import suppress
 from time import perf_counter
 
 from jobs.evaluation.metrics.estimates import OVERALL, PER_PREDICTION, Estimate, Findings, Key
@@ -15,7 +16,8 @@ def measure_with_costs(testbed: Testbed, model: Parameters, k: int) -> Findings:
     """Return the model's metrics, with its fitting time and its time and memory per prediction."""
     # Warm up on a tiny sample, so that loading and compiling kernels is not timed.
     warm_up = testbed.thinned(_WARM_UP_SHARE, 0)
-    warm_up.predict(warm_up.fit(model), k)
+    with suppress(Exception):  # A model may need more data. A real fault shows in the next fit.
+        warm_up.predict(warm_up.fit(model), k)
     start = perf_counter()
     scorer = testbed.fit(model)
     fitted = perf_counter()

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jobs.models.blending.model import Blended
-from jobs.models.parts.holdout import Cases, HeldOut
+from jobs.models.parts.holdout import HeldOut, OrderedCases
 
 _MOST_PERCENT, _FEW = 70, 5
 
@@ -51,7 +51,7 @@ class Blend(Blended):
         },
     }
 
-    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[Cases]:
+    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[OrderedCases]:
         sizes, entries = held.sizes, len(held.songs.songs)
         most = sizes * _MOST_PERCENT // 100
         few = np.minimum(random.integers(1, _FEW + 1, len(sizes)), sizes - 1)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jobs.models.blending.model import Blended
-from jobs.models.parts.holdout import Cases, HeldOut
+from jobs.models.parts.holdout import HeldOut, OrderedCases
 
 _CUTS = 4
 
@@ -36,6 +36,6 @@ class NextSong(Blended):
         "no_cues": {"similar_name": 0.5, "shared_words": 0.5, "named_artist": 3, "late_song": -1},
     }
 
-    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[Cases]:
+    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[OrderedCases]:
         for _ in range(_CUTS):
             yield held.first_cues(random.integers(1, held.sizes), withheld=1)

@@ -10,7 +10,7 @@ from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
-from jobs.models.rules import Rules
+from jobs.models.rules import AUTO_LENGTH, Rules
 from warehouse.catalog import NONE, Booleans, Integers
 
 QUERIES_PER_BLOCK = 256
@@ -77,7 +77,7 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
         rows_of(rules.avoided_for(queries)),
         _SongRules.of(rules),
         rules.cap(n),
-        rules.per_artist == "auto",
+        max(n, AUTO_LENGTH) if rules.per_artist == "auto" else 0,
         songs,
         places,
     )
@@ -107,13 +107,13 @@ def _cut(
     avoided: Rows,
     rules: _SongRules,
     cap: int,
-    follows_cues: bool,
+    shared_places: int,
     songs: Integers,
     places: Integers,
 ) -> None:
     """Fill `songs` with the allowed songs of `best`, followed by the most popular allowed songs.
 
-    With `follows_cues`, an artist may pass the cap, up to their share of the cues.
+    An artist may pass the cap, up to the share of `shared_places` that they have of the cues.
     `places` gets each song's position in `best`, or NONE for a song that only fills the list.
     """
     blocked, recordings, artists, flags = (
@@ -134,7 +134,7 @@ def _cut(
         for cue in own:
             recording_held_by[recordings[cue]] = row
             for i in range(artists.starts[cue], artists.starts[cue + 1]):
-                cues_by_artist[artists.columns[i]] += follows_cues
+                cues_by_artist[artists.columns[i]] += 1
         for i in range(blocked_here.starts[row], blocked_here.starts[row + 1]):
             barred_in[blocked_here.columns[i]] = row
         for i in range(avoided.starts[row], avoided.starts[row + 1]):
@@ -149,7 +149,7 @@ def _cut(
                 is_allowed &= avoided_in[flags.columns[i]] != row
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 artist = artists.columns[i]
-                share = int(cues_by_artist[artist]) * n // max(len(own), 1)
+                share = int(cues_by_artist[artist]) * shared_places // max(len(own), 1)
                 is_allowed &= by_artist[artist] < max(cap, share)
             if not is_allowed:
                 continue

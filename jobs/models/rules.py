@@ -1,9 +1,7 @@
 """The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
 
-import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 from typing import Literal, Self
 
@@ -22,7 +20,8 @@ from warehouse.catalog import (
     one_per_row,
 )
 
-_AUTO_CAP = Fraction(3, 20)
+# A shorter list has the cap of this length, so that it is the start of the longer one.
+_AUTO_CAP, AUTO_LENGTH = 3, 20
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class Rules:
     def cap(self, n: int) -> int:
         """Return the most songs that any artist may have in a list of n, whatever the cues."""
         if self.per_artist == "auto":
-            return math.ceil(n * _AUTO_CAP)
+            return _AUTO_CAP * max(n, AUTO_LENGTH) // AUTO_LENGTH
         return self.per_artist or n
 
     def blocked_for(self, queries: Queries) -> Matrix:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jobs.evaluation import segments
-from jobs.evaluation.completion import CompletionSplit
+from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.splitting.draws import draw
 from jobs.evaluation.splitting.protocols import Protocol
 from jobs.models.parts.holdout import HeldOut
@@ -79,9 +79,10 @@ def _split(
     return CompletionSplit(
         training,
         catalog.playlists.take(test),
-        by_cues,
+        {name: Cases(each.cues, each.withheld) for name, each in by_cues.items()},
         segments.of_playlists(catalog, test),
         unseen_songs=_unseen_songs(catalog, training),
+        orders={name: each.order for name, each in by_cues.items() if each.order},
     )
 
 

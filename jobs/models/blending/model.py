@@ -13,11 +13,11 @@ from jobs.models.base import Scorer, WeighedModel, Weight
 from jobs.models.blending import learner, training
 from jobs.models.blending.scorer import BlendScorer, as_array
 from jobs.models.blending.shortlist import CONTEXTS, Shortlister, groups_of, signals_for
-from jobs.models.parts.holdout import Cases, HeldOut
+from jobs.models.parts.holdout import HeldOut, OrderedCases
 from warehouse.catalog import Catalog
 
 _RIDGE = 10
-_SMALL_CATALOGUE = 5000  # Up to so many playlists, a long shortlist costs little and finds more.
+_SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
 _SHORT, _LONG = 20, 60
 
 
@@ -38,7 +38,7 @@ class Blended(WeighedModel):
     shipped: ClassVar[Mapping[str, Mapping[str, float]]]  # The weights by context and term.
 
     @abstractmethod
-    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[Cases]:
+    def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[OrderedCases]:
         """Yield ways to split the held-out playlists into cues and withheld songs."""
 
     def fit(self, catalog: Catalog) -> Scorer:

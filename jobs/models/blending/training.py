@@ -13,11 +13,11 @@ from jobs.compute.threads import map_blocks
 from jobs.models.base import Queries
 from jobs.models.blending.learner import Examples
 from jobs.models.blending.shortlist import Shortlister
-from jobs.models.parts.holdout import Cases, HeldOut
+from jobs.models.parts.holdout import HeldOut, OrderedCases
 from jobs.models.parts.products import values_at
 from warehouse.catalog import NONE, Catalog, Floats, Integers
 
-Tasks = Callable[[HeldOut, np.random.Generator], Iterator[Cases]]
+Tasks = Callable[[HeldOut, np.random.Generator], Iterator[OrderedCases]]
 
 MIN_SONGS, MIN_PLAYLISTS = 5, 50  # Learning takes so many playlists of so many songs.
 _FOLDS = 5  # At most one fold is held out at a time. A small catalogue uses several in turn.
@@ -64,7 +64,7 @@ def _folds(catalog: Catalog) -> Iterator[Integers]:
 
 
 def _examples_of(
-    stage: Shortlister, queries: Queries, cases: Cases, terms: Sequence[str]
+    stage: Shortlister, queries: Queries, cases: OrderedCases, terms: Sequence[str]
 ) -> Iterator[Examples]:
     def block(rows: slice) -> Examples:
         lists, withheld = stage.shortlists(queries[rows]), cases.withheld[rows]

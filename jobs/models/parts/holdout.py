@@ -20,12 +20,12 @@ from warehouse.catalog import (
 from warehouse.sequences import Sequences
 
 
-class Cases(NamedTuple):
-    """The cues and the withheld songs, as playlists × songs, and the order of the cues."""
+class OrderedCases(NamedTuple):
+    """The cues and the withheld songs, as playlists × songs, and the cues' order if it is known."""
 
     cues: Matrix
     withheld: Matrix
-    order: Sequences | None = None
+    order: Sequences | None
 
 
 class HeldOut(NamedTuple):
@@ -56,7 +56,7 @@ class HeldOut(NamedTuple):
         """The number of distinct songs in each playlist."""
         return np.bincount(self.songs.rows[self._is_first], minlength=len(self.songs))
 
-    def random_cues(self, counts: int | Integers, draws: Integers) -> Cases:
+    def random_cues(self, counts: int | Integers, draws: Integers) -> OrderedCases:
         """Give the `counts` songs with the lowest draws. `draws` is parallel to `songs.songs`."""
         rows = self.songs.rows
         shuffled = np.lexsort((draws, ~self._is_first, rows))
@@ -64,7 +64,7 @@ class HeldOut(NamedTuple):
         is_cue = places[self.firsts] < np.broadcast_to(counts, len(self.songs))[rows]
         return self._cases(is_cue, ~is_cue)
 
-    def first_cues(self, counts: Integers, withheld: int | None = None) -> Cases:
+    def first_cues(self, counts: Integers, withheld: int | None = None) -> OrderedCases:
         """Give all that plays before the song that would make more than `counts` distinct ones.
 
         Withhold so many of the new songs that follow, or else all of them.
@@ -80,13 +80,13 @@ class HeldOut(NamedTuple):
         is_first: Booleans = self.firsts == np.arange(len(self.firsts))
         return is_first
 
-    def _cases(self, is_cue: Booleans, is_withheld: Booleans) -> Cases:
+    def _cases(self, is_cue: Booleans, is_withheld: Booleans) -> OrderedCases:
         rows, shape = self.songs.rows, (len(self.songs), len(self.training.songs))
         cues, withheld = (
             binary_matrix(rows[part], self.songs.songs[part], shape)
             for part in (is_cue, is_withheld)
         )
-        return Cases(cues, withheld, self.training.order and self.songs.where(is_cue))
+        return OrderedCases(cues, withheld, self.training.order and self.songs.where(is_cue))
 
 
 def with_near_duplicates(catalog: Catalog, playlists: Integers) -> Integers:

@@ -46,7 +46,7 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
     config = Config().with_run(dask=client.scheduler.address, evaluate=False)
     parallel_map = run_night(sqlite, config, kill_one)
     assert not victims
-    assert len(rows(sqlite, LISTS, run=local)) == 7 * 600
+    assert len(rows(sqlite, LISTS, run=local)) == 8 * 600
     assert rows(sqlite, LISTS, run=parallel_map) == rows(sqlite, LISTS, run=local)
 
 

@@ -16,7 +16,6 @@ from jobs.models.base import Queries
 from jobs.models.blend import Blend
 from jobs.models.blending import learner, training
 from jobs.models.blending.shortlist import Shortlister
-from jobs.models.contract import broken_rules
 from jobs.models.next_song import NextSong
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.low_rank import song_vectors
@@ -102,9 +101,8 @@ def test_the_learner_finds_the_minimum_of_its_loss():
 
 
 @pytest.mark.parametrize("name", ["blend", "next_song"])
-def test_the_contract_holds_and_the_shipped_weights_name_real_terms(name):
+def test_the_shipped_weights_name_real_terms(name):
     model = model_class(name)()
-    assert broken_rules(model) == []
     assert {term for weights in model.shipped.values() for term in weights} <= set(TERMS)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.models import BASELINES, MODELS
+from jobs.models import MODELS, ON_REQUEST
 
 PLAYLISTS = """playlist_id,playlist_name,song_id,artist,title
 1,Early,a,The Kites,Slow Ferry
@@ -101,7 +101,7 @@ def test_the_demo_keeps_to_its_own_database_and_says_that_it_is_synthetic(segue,
     result = segue("demo")
     assert result.code == 0
     assert all(
-        word in result.out for word in ["synthetic", "simulated", *MODELS.keys() - BASELINES]
+        word in result.out for word in ["synthetic", "simulated", *MODELS.keys() - ON_REQUEST]
     )
     page = Path(re.search("The report: (.*)", result.out)[1]).read_text()
     assert all(label in page for label in ["is synthetic", "SIMULATED"])
