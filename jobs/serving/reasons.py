@@ -16,18 +16,18 @@ _ASKED = ("cue", "word")
 # words after "|" are used when it names one.
 SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
     "similar_playlists": ("in playlists like this one|in playlists like “{}”", "playlist"),
-    "near": ("stands near these songs in other playlists", None),
+    "near": ("stands near your songs in other playlists", None),
     "follows": ("often follows these songs|often follows {}", "cue"),
     "precedes": ("often plays next to these songs|often plays just before {}", "cue"),
     "place": ("suits this point of a playlist", None),
     "style": ("same style", None),
     "same_artist": ("same artist|by {}, who is in this playlist", "artist"),
-    "related_artist": ("by an artist close to these|by an artist close to {}", "artist"),
+    "related_artist": ("in playlists with the same artists|by an artist close to {}", "artist"),
     "era": ("same era", None),
     "album": ("same album", None),
     "same_genre": ("same genre", None),
     "name": ("fits the playlist's name", None),
-    "popular": ("popular", None),
+    "popular": ("a popular song or artist", None),
 }
 
 

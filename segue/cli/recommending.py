@@ -24,7 +24,7 @@ def recommend(
         list[str] | None,
         typer.Option(
             metavar="KEY...",
-            help='The songs of a new playlist, each as its key or as "Artist - Title".',
+            help='A new playlist\'s songs in order, each as its key or as "Artist - Title".',
         ),
     ] = None,
     playlist: Annotated[
@@ -56,7 +56,7 @@ def recommend(
     as_json: AsJson = False,
     as_csv: AsCsv = False,
 ) -> None:
-    """Make one list now, for some songs, a playlist, a listener or an artist.
+    """Make one list now, for some songs, a playlist or a listener; or list similar artists.
 
     It needs no run.
 
@@ -103,6 +103,8 @@ def _with_a_row_per_reason(songs: Table) -> Table:
 def _print_reasons(row: Row) -> None:
     song = " - ".join(filter(None, [row.artist, row.title])) or row.song_key
     score = "popular, to fill the list" if row.score is None else f"score {row.score:.4g}"
+    if row.score is not None and row.origin == "fallback":
+        score += ", a fallback"
     print(printable(f"{row.rank:>2}. {song} ({score})"))
     for account, reasons in groupby(row.reasons, lambda reason: reason.account):
         for place, reason in enumerate(reasons):

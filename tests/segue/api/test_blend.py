@@ -74,6 +74,8 @@ def test_similar_songs_and_artists_are_published_blocked_and_rolled_back(connect
     assert {row.run_id for row in db.sql(both)} == {later[0]} != {first.id}
     stored = "SELECT fit_id FROM similar_song_lists UNION SELECT fit_id FROM similar_artist_lists"
     assert len(db.sql(stored)) == 2
+    connect(run={"similar": False}).run(["noisy_bayes"], **QUICK)
+    assert {row.run_id for row in db.sql(both)} == {later[0]}
 
 
 @pytest.mark.parametrize("protocol", ["tail", "next_song"])
