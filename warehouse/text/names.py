@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
 
 # Even at four bytes per character, a key and its source fit in a PostgreSQL index entry.
 MAX_KEY_LENGTH = 500
@@ -41,6 +42,7 @@ def split_at_featuring(credit: str) -> list[str]:
     return [credit[:start] + first, *others]
 
 
+@lru_cache(maxsize=2**16)
 def first_artist(credit: str | None) -> str | None:
     """Return the artist named before "feat.", "ft." or "featuring".
 

@@ -1,6 +1,6 @@
 """In playlists like the query, the song stands near the cues, or soon after the last ones.
 
-The sums are over the 40 playlists h with the highest shares w(h) of `noisy_bayes`' weight, and each
+The sums are over the 24 playlists h with the highest shares w(h) of `noisy_bayes`' weight, and each
 cue s that stands d places from y in them.
 
     near_cues   = L(Σ w(h) · 0.85^(d − 1) / Σ over h's places of the same, 0.001)
@@ -17,7 +17,7 @@ from jobs.models.signals.base import Batch, Signal, lift
 from warehouse.catalog import NONE, Catalog, Floats, Integers
 
 _SLOW, _FAST, _SLOW_AGE, _FAST_AGE = 0.85, 0.5, 0.8, 0.5
-_PLAYLISTS = 40
+_PLAYLISTS = 24
 _FADED = 1e-30  # Adding this keeps a fading sum from reaching the slow, subnormal numbers.
 
 

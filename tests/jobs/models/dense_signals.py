@@ -41,7 +41,7 @@ def playlists(catalog, cues, name, w):
 
 def nearby(catalog, cues, name, w):
     near, after, right_after = np.zeros((3, len(catalog.songs)))
-    for h in np.argsort(-w, kind="stable")[:40]:
+    for h in np.argsort(-w, kind="stable")[:24]:
         held = orders(catalog)[h]
         d = np.arange(len(held))[:, np.newaxis] - np.arange(len(held))
         spread = np.where(d != 0, 0.85 ** (abs(d) - 1.0), 0) @ np.isin(held, cues)
