@@ -38,11 +38,7 @@ class BlendScorer(Scorer):
         return Lists(best, best_scores, values_of(best, songs, is_linked * 1.0, width) > 0)
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
-        lists, candidates = self.stage.shortlists(queries), candidates.astype(np.int32)
-        scores = self._scores(lists)
-        listed = values_of(candidates, lists.songs, scores, queries.cues.shape[1])
-        first = self.stage.first.score(queries, candidates)
-        return np.where(listed > 0, listed, first * _below(scores))
+        return self._scores_of(self.stage.shortlists(queries), candidates)
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
         """Split the score among the signals that speak for the song, by what each adds to its sum.
@@ -50,7 +46,7 @@ class BlendScorer(Scorer):
         A signal that counts against the song has no share.
         """
         lists = self.stage.shortlists(query)
-        score = self.score(query, np.array([[song]]))[0]
+        score = self._scores_of(lists, np.array([[song]]))[0]
         if song not in lists.songs[0]:
             kind, which = self.stage.signals[0].explain(lists.batch, song)
             return [Parts(kind, np.array([which]), score)]
@@ -82,6 +78,14 @@ class BlendScorer(Scorer):
         odds = np.where(counts, np.exp((sums - highest).clip(_LOWEST, 0), dtype=np.float64), 0)
         scores: Floats = odds / odds.sum(axis=1, keepdims=True).clip(1)
         return scores
+
+    def _scores_of(self, lists: Shortlists, candidates: Integers) -> Floats:
+        """Return the scores of any songs, whether or not they are in the shortlists."""
+        queries, candidates = lists.batch.queries, candidates.astype(np.int32)
+        scores = self._scores(lists)
+        listed = values_of(candidates, lists.songs, scores, queries.cues.shape[1])
+        first = self.stage.first.score(queries, candidates)
+        return np.where(listed > 0, listed, first * _below(scores))
 
     def _is_linked(self, lists: Shortlists) -> Booleans:
         is_enough = lists.values[self.is_link] > self.least[:, np.newaxis, np.newaxis]

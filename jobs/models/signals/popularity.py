@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jobs.models.parts.products import leading_songs, top_cells
+from jobs.models.popularity import PopularityScorer
 from jobs.models.signals.base import Batch, Signal, lift, shares
 from warehouse.catalog import Catalog, Floats, Integers
 
@@ -19,16 +19,14 @@ class Popularity(Signal):
     kind = "popular"
 
     def __init__(self, catalog: Catalog) -> None:
-        self.popularity = catalog.popularity * 1.0
-        of_artists = shares(catalog.artists.T.tocsr()) @ (catalog.artists @ self.popularity)
-        by_song = [np.log(self.popularity.clip(1)), lift(self.popularity, 40), np.log1p(of_artists)]
+        self.scorer = PopularityScorer(catalog)
+        popularity = self.scorer.popularity
+        of_artists = shares(catalog.artists.T.tocsr()) @ (catalog.artists @ popularity)
+        by_song = [np.log(popularity.clip(1)), lift(popularity, 40), np.log1p(of_artists)]
         self.by_song = np.array(by_song, np.float32)
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
         return [term[songs] for term in self.by_song]
 
     def suggest(self, batch: Batch, n: int) -> Integers:
-        leaders = leading_songs(batch.queries, n)
-        leaders.data = self.popularity[leaders.indices]
-        leaders.eliminate_zeros()
-        return top_cells(leaders, n, batch.queries.cues)[0]
+        return self.scorer.top(batch.queries, n).songs
