@@ -1,4 +1,4 @@
-"""Tables for the input data: songs, playlists and ratings.
+"""Tables for the input data: songs, playlists, ratings and plays.
 
 Other systems write here with plain INSERTs, so validity is enforced by constraints and not only by
 the importer. A BETWEEN check also rejects text on SQLite and NaN on PostgreSQL, because both sort
@@ -6,11 +6,14 @@ above every number.
 """
 
 from sqlalchemy import (
+    BigInteger,
     Boolean,
     CheckConstraint,
     Column,
     Double,
     ForeignKey,
+    Identity,
+    Index,
     Integer,
     Table,
     Text,
@@ -26,7 +29,9 @@ DEFAULT_SOURCE = "default"
 # that is local to one collection.
 SHARED_SOURCE = "shared"
 MAX_RATING = 1_000_000
+MAX_PLAYS = 1_000_000_000
 YEARS = (1000, 2999)
+SHORTEST_LISTEN_MS = 30_000
 
 
 def _keyed(name: str, *items: SchemaItem) -> Table:
@@ -186,4 +191,23 @@ ratings = Table(
     Column("rated_at", Moment),
     CheckConstraint(f"rating BETWEEN -{MAX_RATING} AND {MAX_RATING}", name="rating"),
     sqlite_with_rowid=False,
+)
+
+# A row is one play, or a count of plays. If `skipped` is NULL, a play shorter than
+# `SHORTEST_LISTEN_MS` is a skip. If it is false, such a play was interrupted: it is neither a skip
+# nor a listen. A like without a play has a count of 0.
+plays = Table(
+    "plays",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), Identity(), primary_key=True),
+    belongs_to("listener_id", "listeners"),
+    belongs_to("song_id", "songs", index=True),
+    Column("played_at", Moment),
+    Column("plays", Integer, nullable=False, server_default="1"),
+    Column("ms_played", BigInteger),
+    Column("skipped", Boolean),
+    Column("liked", Boolean),
+    Index(None, "listener_id", "song_id"),
+    CheckConstraint(f"plays BETWEEN 0 AND {MAX_PLAYS}", name="plays"),
+    CheckConstraint("ms_played BETWEEN 0 AND 1e15", name="ms_played"),
 )
