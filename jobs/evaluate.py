@@ -36,7 +36,8 @@ def evaluate(
     """Evaluate the plan's candidates, store metrics and comparisons, and return the run's id."""
     if plan.protocol == "paper":
         config = config.with_defaults(paper.PARAMETERS)
-    config, snapshot = with_winners(database, config), take_full_snapshot(database)
+    config = with_winners(database, config)
+    snapshot = take_full_snapshot(database, plan.latest_share)
     audience = plan.audience(config, snapshot)
     candidates, splits = plan.candidates(audience), plan.splits(audience)
     protocol, testing = plan.protocol_for(audience), config.evaluation
@@ -96,15 +97,15 @@ def _compare(
     unit: str,
 ) -> Iterator[dict[str, object]]:
     """Yield the tests of the stated hypotheses, then the exploratory comparisons."""
-    first = next(iter(findings.values()))
+    measured = {key: found for each in findings.values() for key, found in each.items()}
     stated = [
-        comparison.compare(findings, fit_of[c.model], fit_of[c.other], c.key(first, unit))
+        comparison.compare(findings, fit_of[c.model], fit_of[c.other], c.key(measured, unit))
         for c in claims
     ]
     yield from comparison.judge(stated, "hypothesis")
     keys = [
         key
-        for key, found in first.items()
+        for key, found in measured.items()
         if isinstance(found, Tally) and key.average == unit
         if key.segment == OVERALL or key.metric in _COMPARED_IN_SEGMENTS
     ]

@@ -21,7 +21,7 @@ from warehouse.errors import (
     SegueError,
 )
 from warehouse.importers.saving.credits import refresh_credits
-from warehouse.results.baseline import paired_scores, published_counts
+from warehouse.results.baseline import models_ahead, paired_scores, published_counts
 from warehouse.results.experiments import assign_new_units
 from warehouse.results.libraries import describe_marks, mark_libraries
 from warehouse.results.publishing import publish
@@ -31,6 +31,8 @@ from warehouse.results.served import served_model
 from warehouse.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
 
 log = logging.getLogger(__name__)
+
+_SERVED_BY = {"playlist": "default_model", "listener": "listener_model"}
 
 
 def run_night(
@@ -66,6 +68,7 @@ def run_night(
                 _compare_with_last_night(night)
             publish(database, run.id, "; ".join(failures) or None)
         log.info("Run %d is published.", run.id)
+        _warn_of_better_models(run)
         try:
             prune(database, config.run.keep)
         except DatabaseFailedError as error:
@@ -83,7 +86,7 @@ def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
         refresh_credits(run.database)
         snapshot = take_full_snapshot(run.database)
         run.describe(snapshot)
-    if not (snapshot.catalog.holdings.nnz or snapshot.ratings):
+    if not (snapshot.catalog.holdings.nnz or snapshot.listening):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
         raise refusal(NO_PLAYLISTS)
     log.info("Run %d: %s", run.id, snapshot)
@@ -106,15 +109,17 @@ def _keep_experiments_going(night: Night) -> None:
 
 
 def _compare_with_last_night(night: Night) -> None:
-    run, limits, model = night.run, night.config.gate, night.config.run.default_model
-    pairs = paired_scores(run.database, run.id, model)
-    if not pairs and (former := served_model(run.database)):
-        # A new default has no last night. The model that was served shows if the data is sound.
-        model, pairs = former, paired_scores(run.database, run.id, former)
+    run, limits = night.run, night.config.gate
     reasons = [
-        gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink),
-        gate.accuracy_drop(model, pairs, limits.max_drop),
+        gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink)
     ]
+    for unit, setting in _SERVED_BY.items():
+        model = getattr(night.config.run, setting)
+        pairs = paired_scores(run.database, run.id, model, unit)
+        if not pairs and (former := served_model(run.database, unit)):
+            # A new default has no last night. The model that was served shows if the data is sound.
+            model, pairs = former, paired_scores(run.database, run.id, former, unit)
+        reasons.append(gate.accuracy_drop(model, pairs, limits.max_drop, unit))
     if any(reasons):
         raise RunRejectedError(
             f"Run {run.id} is rejected, and the last lists stay. {' '.join(filter(None, reasons))} "
@@ -122,3 +127,14 @@ def _compare_with_last_night(night: Night) -> None:
             "use `db.run(force=True)`.",
             run_id=run.id,
         )
+
+
+def _warn_of_better_models(run: Run) -> None:
+    for unit, setting in _SERVED_BY.items():
+        served = served_model(run.database, unit)
+        if served and (ahead := models_ahead(run.database, run.id, served, unit)):
+            log.warning(
+                "The %ss are served %s, whose NDCG in this run is significantly behind that of %s. "
+                "To serve another model, set run.%s.",
+                *(unit, served, ", ".join(ahead), setting),
+            )

@@ -10,18 +10,19 @@ from sqlalchemy import exists, select
 from jobs.config import Config
 from jobs.config.served import with_served_model
 from jobs.config.winners import with_winners
-from jobs.models.base import Queries, Scorer
-from jobs.serving.kept_fits import Fit, KeptFit
+from jobs.models.base import Queries
+from jobs.planning.audiences import ListenerAudience
+from jobs.serving.kept_fits import Fit, Fitted, KeptFit
 from jobs.serving.request import Recommendation, Request
 from jobs.serving.stored_fits import fit_or_recall
-from warehouse.catalog import NONE, Catalog, matrix_of_sets
+from warehouse.catalog import NONE, matrix_of_sets
 from warehouse.db.database import Database
 from warehouse.db.lookup import ArtistIndex, find_listener, find_playlist, find_songs
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.results.changes import read_version
-from warehouse.schema.inputs import playlist_songs, ratings
+from warehouse.schema.inputs import playlist_songs, plays, ratings
 from warehouse.sequences import Sequences
-from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS, take_full_snapshot, take_snapshot
+from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot, take_snapshot
 from warehouse.text import listed
 
 __all__ = ["Recommendation", "Recommender", "Request", "for_listener", "for_playlist", "for_songs"]
@@ -43,7 +44,7 @@ class Recommender:
         self.config = with_served_model(database, with_winners(database, config))
         self.playlists, self.listeners = (
             KeptFit(database, partial(fit, database, self.config), config.rules, for_playlists=flag)
-            for fit, flag in ((_fit_playlists, True), (_fit_ratings, False))
+            for fit, flag in ((_fit_playlists, True), (_fit_listeners, False))
         )
         self._artists = ArtistIndex()
 
@@ -54,14 +55,14 @@ class Recommender:
         """
         config, run = self.config, self.config.run
         with self.database.read() as connection:
-            has_playlists, has_ratings = (
+            has_playlists, *has_listening = (
                 connection.scalar(select(exists().select_from(table)))
-                for table in (playlist_songs, ratings)
+                for table in (playlist_songs, ratings, plays)
             )
-        only_ratings = (
-            has_ratings and not has_playlists and config.suits_listeners(run.listener_model)
+        only_listeners = (
+            any(has_listening) and not has_playlists and config.suits_listeners(run.listener_model)
         )
-        for_playlists = config.suits_playlists(run.default_model) and not only_ratings
+        for_playlists = config.suits_playlists(run.default_model) and not only_listeners
         (self.playlists if for_playlists else self.listeners).update()
 
     def refit(self) -> None:
@@ -80,7 +81,7 @@ class Recommender:
 
     def for_listener(self, listener: str, source: str | None = None) -> Request:
         """Ask what a night would ask for the listener with this key."""
-        self.config.rating_model(self.config.run.listener_model)  # An unsuited model is refused.
+        self.config.listener_model(self.config.run.listener_model)  # An unsuited model is refused.
         with self.database.read() as connection:
             found, version = find_listener(connection, listener, source), read_version(connection)
         fit = self.listeners.at(version)
@@ -144,21 +145,25 @@ def for_listener(
     return Recommender(database, config).for_listener(listener, source)
 
 
-def _fit_playlists(database: Database, config: Config) -> tuple[Scorer, Catalog]:
+def _fit_playlists(database: Database, config: Config) -> Fitted:
     name = config.run.default_model
     model, catalog = config.model(name), take_snapshot(database)
     if not catalog.holdings.nnz:
         raise BadInputError(NO_PLAYLISTS)
     if name in config.object_names:  # Its code may have changed since any factors were stored.
-        return model.fit(catalog), catalog
-    return fit_or_recall(database, name, model, catalog), catalog
+        return model.fit(catalog), catalog, Queries.of_playlists(catalog)
+    return fit_or_recall(database, name, model, catalog), catalog, Queries.of_playlists(catalog)
 
 
-def _fit_ratings(database: Database, config: Config) -> tuple[Scorer, Catalog]:
-    model = config.rating_model(config.run.listener_model)
-    if not (rated := take_full_snapshot(database).ratings):
-        raise BadInputError(NO_RATINGS)
-    return model.fit_ratings(rated), rated.catalog
+def _fit_listeners(database: Database, config: Config) -> Fitted:
+    audience = ListenerAudience(config, take_full_snapshot(database).listening)
+    if not audience:
+        raise BadInputError(audience.lacking)
+    return (
+        audience.fit(audience.model(config.run.listener_model)),
+        audience.catalog,
+        audience.queries,
+    )
 
 
 def _stored(fit: Fit, holder_id: int, typed: str) -> Queries:

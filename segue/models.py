@@ -21,18 +21,20 @@ class: each field needs a type, and is passed by name. Its `fit` takes a `Catalo
 
     db.evaluate("playlists", models=[CoOccurrence(), "item_knn"])
 
-A model of ratings is a `RatingModel`, whose `fit_ratings` returns a `Predictor`.
+A model for listeners is a `ListenerModel`, whose `fit_listening` takes a `Listening`. One that
+predicts ratings is a `RatingModel`, whose `fit_ratings` returns a `Predictor`.
 """
 
 from pkgutil import resolve_name
 from typing import Any
 
 from jobs.models import ALL_MODELS
-from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
+from jobs.models.base import Grid, ListenerModel, Lists, Model, Parts, Queries, Scorer
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.parts.products import CellScorer, ProductScorer
 from jobs.models.predicting import Predictions, Predictor, RatingModel
 from warehouse.catalog import NONE, Catalog
+from warehouse.listening import Listening
 from warehouse.ratings import Ratings
 
 __all__ = [
@@ -41,6 +43,8 @@ __all__ = [
     "CellScorer",
     "FactorScorer",
     "Grid",
+    "ListenerModel",
+    "Listening",
     "Lists",
     "Model",
     "Parts",

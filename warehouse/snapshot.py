@@ -1,6 +1,7 @@
 """Read the catalogue, as it is at one moment, into sparse matrices."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from warehouse.blocking import BlocksInForce, read_blocks
 from warehouse.catalog import (
     Catalog,
     Credits,
+    Floats,
     Playlists,
     Songs,
     binary_matrix,
@@ -17,17 +19,23 @@ from warehouse.catalog import (
 from warehouse.credits import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.db.database import Database, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
+from warehouse.history import pull_plays
+from warehouse.listening import Heard, Listening
 from warehouse.ratings import Rated, Ratings
 from warehouse.sequences import Sequences
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
 NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
+NO_LISTENING = (
+    "There are no plays or ratings. "
+    "Add some with `db.import_plays(...)` or `db.import_ratings(...)`."
+)
 
 _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
 _CATALOGUE = {
     "playlists": {**_KEYED, "name": _TEXT, "genre": _TEXT, "modified_at": _TEXT}
-    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN", "avoid": _TEXT},
+    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN", "avoid": _TEXT, "owner": _TEXT},
     "genres": {"id": _ID, "name": _TEXT},
     "song_genres": {"genre_id": _ID, "song_id": _ID},
 }
@@ -38,21 +46,36 @@ _RATINGS = {
 }
 
 
-class Snapshot(NamedTuple):
-    """The catalogue and the ratings, as they were at the same moment."""
+@dataclass(frozen=True)
+class Snapshot:
+    """The catalogue and what listeners did, as they were at the same moment.
+
+    `history` is None if ratings are all that is known of listeners. It unpacks as a pair of
+    `catalog` and `ratings`.
+    """
 
     catalog: Catalog
     ratings: Ratings
+    history: Listening | None = None
+    plays: int = 0
+
+    def __iter__(self) -> Iterator[Catalog | Ratings]:
+        return iter((self.catalog, self.ratings))
+
+    @property
+    def listening(self) -> Listening:
+        return self.history or Listening.of_ratings(self.ratings, self.catalog)
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.counts.items() if count)
 
     @property
     def counts(self) -> dict[str, int]:
-        return self.catalog.counts | self.ratings.counts
+        return self.catalog.counts | self.ratings.counts | {"plays": self.plays}
 
     def fingerprint(self) -> str:
-        return self.catalog.fingerprint() + (self.ratings.fingerprint() if self.ratings else "")
+        parts = filter(None, [self.catalog, self.ratings, self.history])
+        return "".join(part.fingerprint() for part in parts)
 
 
 class _Pulled(NamedTuple):
@@ -68,13 +91,21 @@ def take_snapshot(database: Database) -> Catalog:
         return _catalog(workspace, pulled).renumbered()
 
 
-def take_full_snapshot(database: Database) -> Snapshot:
-    """Read the playlists, songs and ratings from the database, in one transaction."""
+def take_full_snapshot(database: Database, latest_share: float | None = None) -> Snapshot:
+    """Read the playlists, songs, ratings and plays from the database, in one transaction.
+
+    For a test by time, `latest_share` is the share of the plays that are to be withheld.
+    """
     with open_workspace() as workspace:
         with database.read() as connection:
             pulled = _pull(workspace, connection, _CATALOGUE | _RATINGS)
-        catalog = _catalog(workspace, pulled)
-        return Snapshot(catalog.renumbered(), _ratings(workspace, catalog))
+            cut = pull_plays(workspace, connection, latest_share)
+        by_key = _catalog(workspace, pulled)
+        catalog, (listeners, scales) = by_key.renumbered(), _listeners(workspace, by_key)
+        ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
+        history = _history(workspace, listeners, scales, catalog, cut)
+        [(plays,)] = workspace.duck.execute("SELECT sum(plays) FROM played").fetchall()
+        return Snapshot(catalog, ratings, history, int(plays or 0))
 
 
 def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
@@ -106,14 +137,30 @@ def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
     return pulled.blocks.applied_to(catalog)
 
 
-def _ratings(workspace: Workspace, catalog: Catalog) -> Ratings:
+def _listeners(workspace: Workspace, catalog: Catalog) -> tuple[Catalog, Floats]:
+    """Return the catalogue with the listeners in place of its playlists, and their scales."""
     workspace.run("extract/ratings")
     columns = workspace.arrays("SELECT * EXCLUDE number FROM listener_rows ORDER BY number")
     scales = np.column_stack([columns.pop("low"), columns.pop("high")])
     avoid = columns.pop("avoid")
     holders = replace(Playlists.bare(**columns), avoid=avoid)
-    listeners = replace(catalog, playlists=holders, blocks=catalog.blocks.everywhere())
-    return Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
+    return replace(catalog, playlists=holders, blocks=catalog.blocks.everywhere()), scales
+
+
+def _history(
+    workspace: Workspace, listeners: Catalog, scales: Floats, catalog: Catalog, cut: float | None
+) -> Listening | None:
+    if not len(listeners.playlists):
+        return None
+    workspace.duck.execute("SET VARIABLE cut = $1::DOUBLE", [cut])
+    workspace.run("extract/heard")
+    owned = workspace.arrays("SELECT id FROM owned_playlists")["id"]
+    if not (len(owned) or workspace.count("FROM played")):
+        return None
+    evidence = "evidence" if cut is None else "evidence_to_cut"
+    heard = Heard(**workspace.arrays(f"FROM heard_cells('{evidence}')"))
+    others = catalog.without(catalog.playlists.numbers_of(owned)) if len(owned) else catalog
+    return replace(Listening.of(listeners, heard, scales, others), cut=cut)
 
 
 def _credits(workspace: Workspace) -> Credits:

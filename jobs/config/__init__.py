@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 from pydantic import BaseModel, PrivateAttr, ValidationError
 
 from jobs.config.settings import Settings, check_model_name
-from jobs.models import ALL_MODELS, MODELS, RATING_MODELS, model_class
+from jobs.models import ALL_MODELS, LISTENER_MODELS, MODELS, RATING_MODELS, model_class
 from warehouse.db.database import Database
 from warehouse.db.location import DEFAULT_CONFIG, read_config
 from warehouse.errors import BadInputError, explain
 
 if TYPE_CHECKING:
-    from jobs.models.base import Model, Parameters
+    from jobs.models.base import ListenerModel, Model, Parameters
     from jobs.models.predicting import RatingModel
 
 Validated = TypeVar("Validated", bound=BaseModel)
 
-FORMER_DEFAULT = "noisy_bayes"
+# For each setting that names a served model, the default that earlier versions had.
+FORMER_DEFAULTS = {"default_model": "noisy_bayes", "listener_model": "biased_mf"}
 
 
 class Config(Settings):
@@ -52,16 +53,24 @@ class Config(Settings):
     def model(self, name: str, **changes: object) -> "Model":
         """Like `parameters`, but refuse a model that cannot recommend for playlists."""
         if not self.suits_playlists(name):
-            raise BadInputError(
-                f"{name} is a model of ratings. For playlists: {', '.join(MODELS)}."
-            )
+            kind = "ratings" if self.predicts_ratings(name) else "listeners"
+            raise BadInputError(f"{name} is a model of {kind}. For playlists: {', '.join(MODELS)}.")
         return cast("Model", self.parameters(name, **changes))
 
-    def rating_model(self, name: str, **changes: object) -> "RatingModel":
+    def listener_model(self, name: str, **changes: object) -> "ListenerModel":
         """Like `parameters`, but refuse a model that cannot recommend for listeners."""
         if not self.suits_listeners(name):
             raise BadInputError(
-                f"{name} is a model of playlists. For ratings: {', '.join(RATING_MODELS)}."
+                f"{name} is a model of playlists. For listeners: {', '.join(LISTENER_MODELS)}."
+            )
+        return cast("ListenerModel", self.parameters(name, **changes))
+
+    def rating_model(self, name: str, **changes: object) -> "RatingModel":
+        """Like `parameters`, but refuse a model that cannot predict ratings."""
+        if not self.predicts_ratings(name):
+            kind = "listeners' lists" if self.suits_listeners(name) else "playlists"
+            raise BadInputError(
+                f"{name} is a model of {kind}. For ratings: {', '.join(RATING_MODELS)}."
             )
         return cast("RatingModel", self.parameters(name, **changes))
 
@@ -78,7 +87,12 @@ class Config(Settings):
 
     def suits_listeners(self, name: str) -> bool:
         given = self._objects.get(name)
-        return suits_listeners(name) if given is None else hasattr(given, "fit_ratings")
+        return suits_listeners(name) if given is None else hasattr(given, "fit_listening")
+
+    def predicts_ratings(self, name: str) -> bool:
+        if name in ALL_MODELS:
+            return name in RATING_MODELS
+        return hasattr(self._objects.get(name) or _load(name), "fit_ratings")
 
     @property
     def object_names(self) -> list[str]:
@@ -105,13 +119,21 @@ class Config(Settings):
     def with_usual_models(self, models: Sequence[str] | None) -> "Config":
         """Return a copy in which every night runs these models, and not only the next one.
 
-        If they omit the default model and the user has set none, the former default is served.
+        If they omit a default model and the user has set none, the former default is served.
         """
         config = self.with_run(models=models)
-        run = config.run
-        if "default_model" in run.model_fields_set or run.default_model in run.models:
-            return config
-        return config.with_run(default_model=FORMER_DEFAULT)
+        return config.with_former_defaults(config.run.models)
+
+    def with_former_defaults(self, available: Collection[str]) -> "Config":
+        """Return a copy with the former default for each default model that is not `available`."""
+        unset = FORMER_DEFAULTS.keys() - self.run.model_fields_set
+        return self.with_run(
+            **{
+                key: FORMER_DEFAULTS[key]
+                for key in unset
+                if getattr(self.run, key) not in available
+            }
+        )
 
     def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
         """Return a copy with these models' parameters wherever the user has set none."""
@@ -124,7 +146,7 @@ def suits_playlists(name: str) -> bool:
 
 
 def suits_listeners(name: str) -> bool:
-    return name in RATING_MODELS if name in ALL_MODELS else hasattr(_load(name), "fit_ratings")
+    return name in LISTENER_MODELS if name in ALL_MODELS else hasattr(_load(name), "fit_listening")
 
 
 def _load(name: str) -> "type[Parameters]":

@@ -64,12 +64,12 @@ def _instance(model: object) -> Parameters:
     if isinstance(model, type) and issubclass(model, Parameters) and not isabstract(model):
         model = validated(model, {}, within=model.__name__)
     if not (
-        isinstance(model, Parameters) and (hasattr(model, "fit") or hasattr(model, "fit_ratings"))
+        isinstance(model, Parameters) and (hasattr(model, "fit") or hasattr(model, "fit_listening"))
     ):
         kind = model if isinstance(model, type) else type(model)
         raise BadInputError(
             f"{kind.__name__} is no model. A model is a subclass of segue.models.Model with a fit "
-            "method, or of segue.models.RatingModel with a fit_ratings method."
+            "method, of ListenerModel with fit_listening, or of RatingModel with fit_ratings."
         )
     try:
         json.dumps(model.model_dump())

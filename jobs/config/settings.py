@@ -89,9 +89,7 @@ class RunSettings(Section):
         description="The models that a night runs",
     )
     default_model: ModelName = Field(default="blend", description="The model served to playlists")
-    listener_model: ModelName = Field(
-        default="biased_mf", description="The model served to listeners"
-    )
+    listener_model: ModelName = Field(default="taste", description="The model served to listeners")
     tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
     top: int = Field(default=20, ge=1, le=MAX_TOP, description="The number of songs in a list")
     evaluate: bool = Field(default=True, description="Whether a night measures its models")
@@ -116,6 +114,9 @@ class TuningSettings(Section):
         default="ndcg", description="The metric whose winners are adopted"
     )
     rating_measure: str = Field(default="rmse", description="The same metric for rating models")
+    listener_measure: str = Field(
+        default="ndcg", description="The same metric for the other models for listeners"
+    )
 
 
 class RuleSettings(Section):

@@ -3,6 +3,7 @@
 import logging
 
 from jobs.config import Config
+from jobs.models import RATING_MODELS
 from warehouse.db.database import Database
 from warehouse.results.winners import newest_winners
 
@@ -13,7 +14,9 @@ def with_winners(database: Database, config: Config) -> Config:
     """If `run.tuned`, each model's newest winner stands in for its defaults."""
     if not config.run.tuned:
         return config
-    winners = newest_winners(database, config.tuning.rating_measure, ["prediction", "listener"])
+    for_lists = newest_winners(database, config.tuning.listener_measure, ["listener"])
+    winners = {name: for_lists[name] for name in for_lists.keys() - RATING_MODELS.keys()}
+    winners |= newest_winners(database, config.tuning.rating_measure, ["prediction", "listener"])
     winners |= newest_winners(database, config.tuning.playlist_measure, ["playlist"])
     if not winners:
         log.warning("No model has a winner by the measures of [tuning] yet. Run `db.tune()`.")

@@ -74,9 +74,10 @@ def compare(findings: Mapping[int, Findings], fit_id: int, other_id: int, key: K
 
 
 def explore(findings: Mapping[int, Findings], keys: Sequence[Key]) -> Iterator[dict[str, object]]:
-    """Compare every pair of fits, correcting the p-values under each key as one family."""
+    """Compare every pair of fits that have a key, correcting its p-values as one family."""
     for key in keys:
-        family = [compare(findings, *pair, key) for pair in combinations(findings, 2)]
+        pairs = combinations([fit_id for fit_id in findings if key in findings[fit_id]], 2)
+        family = [compare(findings, *pair, key) for pair in pairs]
         yield from judge(family, "exploratory")
 
 

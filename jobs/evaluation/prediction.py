@@ -7,17 +7,16 @@ from typing import Self
 import numpy as np
 
 from jobs.evaluation import segments
+from jobs.evaluation.listener_lists import draw_pairs, measure_listeners, sampled
 from jobs.evaluation.metrics.estimates import (
-    OVERALL,
     PER_PREDICTION,
     Estimate,
     Findings,
     Key,
     Tally,
 )
-from jobs.evaluation.metrics.rating_errors import LIKE_FROM, Confusion, ratios
-from jobs.evaluation.ranking import measure_lists, tally, tally_segments
-from jobs.evaluation.splitting.draws import combine, draw, places
+from jobs.evaluation.metrics.rating_errors import Confusion, ratios
+from jobs.evaluation.splitting.draws import places
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.predicting import Predictions, Predictor, RatingModel
@@ -30,6 +29,7 @@ from warehouse.catalog import (
     binary_matrix,
     row_of_each_cell,
 )
+from warehouse.listening import LIKE_FROM
 from warehouse.ratings import Rated, Ratings
 
 _IN_EVERY_SEGMENT = ("rmse", "mae", "precision", "recall", "prediction_coverage")
@@ -56,18 +56,18 @@ class RatingSplit(Testbed):
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
         assert isinstance(scorer, Predictor)
-        return self._measure_estimates(scorer) | self._measure_lists(scorer, k)
+        return self.measure_estimates(scorer) | self._measure_lists(scorer, k)
 
     def predict(self, scorer: Scorer, k: int) -> int:
         assert isinstance(scorer, Predictor)
         return len(scorer.predict(self.test.listeners, self.test.songs).estimates)
 
     def tested_queries(self) -> tuple[Integers, Queries]:
-        rows = self._sampled(self.test.listeners)
+        rows = sampled(self.catalog, self.test.listeners, self.sample)
         return self.training.listeners.ids[rows], Queries.of_playlists(self.catalog)[rows]
 
     def thinned(self, share: float, seed: int) -> Self:
-        kept = places(draw_ratings(self.training, f"{seed}/thin")) < share
+        kept = places(draw_pairs(self.catalog, f"{seed}/thin")) < share
         return self._trained_on(self.training.take(kept))
 
     def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
@@ -101,14 +101,9 @@ class RatingSplit(Testbed):
 
     @cached_property
     def _kinds_of_listener(self) -> dict[str, Booleans]:
-        return segments.of_listeners(self.training)
+        return segments.of_listeners(self.catalog, self.training.rated.ratings)
 
-    def _sampled(self, listeners: Integers) -> Integers:
-        distinct = np.unique(listeners)
-        order = np.argsort(draw("lists", self.training.listeners.keys[distinct]), kind="stable")
-        return np.sort(distinct[order[: self.sample]])
-
-    def _measure_estimates(self, predictor: Predictor) -> Findings:
+    def measure_estimates(self, predictor: Predictor) -> Findings:
         listeners, songs, actual, _ = self.test
         predictions = predictor.predict(listeners, songs)
         estimates = predictor.on_scale(predictions.estimates, listeners)
@@ -135,20 +130,9 @@ class RatingSplit(Testbed):
 
     def _measure_lists(self, predictor: Predictor, k: int) -> Findings:
         liked = self.test.take(self._is_like(self.test.ratings))
-        if not len(rows := self._sampled(liked.listeners)):
-            return {Key("ndcg", k, self.unit): Estimate(None, n=0, reason="no like is withheld")}
-        withheld = binary_matrix(liked.listeners, liked.songs, self.catalog.entries.shape)[rows]
-        queries, ids = Queries.of_playlists(self.catalog)[rows], self.training.listeners.ids[rows]
-        outcome = measure_lists(predictor, queries, withheld, self.catalog, k)
-        members = {name: chosen[rows] for name, chosen in self._kinds_of_listener.items()}
-        findings = tally(outcome, ids, self.unit, len(self.catalog.songs), k, OVERALL)
-        return findings | tally_segments(outcome, ids, self.unit, k, members)
-
-
-def draw_ratings(ratings: Ratings, seed: int | str) -> Integers:
-    """Return a repeatable random number for each rating, from its listener's and song's keys."""
-    by_listener = draw(f"{seed}/listener", ratings.listeners.keys)[ratings.rated.listeners]
-    return combine(by_listener, draw(seed, ratings.catalog.songs.keys)[ratings.rated.songs])
+        withheld = binary_matrix(liked.listeners, liked.songs, self.catalog.entries.shape)
+        queries, kinds = Queries.of_playlists(self.catalog), self._kinds_of_listener
+        return measure_listeners(predictor, queries, withheld, self.catalog, k, kinds, self.sample)
 
 
 def _computations(predictions: Predictions) -> Findings:

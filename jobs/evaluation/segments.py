@@ -7,12 +7,11 @@ from collections import Counter
 
 import numpy as np
 
-from warehouse.catalog import Booleans, Catalog, Integers
-from warehouse.ratings import Ratings
+from warehouse.catalog import Booleans, Catalog, Floats, Integers, row_of_each_cell
 
 NEW_SONG_USES = 2  # A song is new if it has at most this many playlist entries or ratings.
 HEAD_SHARE = 0.2  # The most popular fraction of the songs in use. The rest are the long tail.
-COLD_START_RATINGS = 19  # A cold-start listener has at most this many ratings.
+COLD_START_RATINGS = 19  # A cold-start listener knows at most this many songs.
 SHORT_PLAYLIST_SONGS = 14  # A short playlist has at most this many songs.
 GREY_AGREEMENT = 0.2  # A listener below this is a grey sheep, or a black sheep if below 0.
 _RATINGS_TO_JUDGE_BY = 5
@@ -44,25 +43,25 @@ def of_playlists(catalog: Catalog, playlists: Integers) -> dict[str, Booleans]:
     return short | {f"genre={genre}": genres == genre for genre, _ in commonest}
 
 
-def of_listeners(ratings: Ratings) -> dict[str, Booleans]:
+def of_listeners(catalog: Catalog, ratings: Floats) -> dict[str, Booleans]:
     """Return masks of the cold-start, grey-sheep and black-sheep listeners.
 
     Sheep are defined by agreement, which is Pearson's r between a listener's ratings and the other
-    listeners' mean ratings of the same songs.
+    listeners' mean ratings of the same songs. `ratings` has a rating, or a liking, for each entry.
     """
-    listeners, songs, values, _ = ratings.rated.take(
-        ratings.catalog.popularity[ratings.rated.songs] > 1
-    )
-    others = (np.bincount(songs, values)[songs] - values) / (ratings.catalog.popularity[songs] - 1)
+    is_shared = catalog.popularity[catalog.entries.indices] > 1
+    listeners = row_of_each_cell(catalog.entries)[is_shared]
+    songs, values = catalog.entries.indices[is_shared], ratings[is_shared]
+    others = (np.bincount(songs, values)[songs] - values) / (catalog.popularity[songs] - 1)
     n, x, y, xx, yy, xy = (
-        np.bincount(listeners, terms, len(ratings.listeners))
+        np.bincount(listeners, terms, len(catalog.playlists))
         for terms in (None, values, others, values**2, others**2, values * others)
     )
     spread = np.sqrt(((n * xx - x * x) * (n * yy - y * y)).clip(0))
     agreement = (n * xy - x * y) / np.where(spread > 1e-6, spread, np.inf)
     judged = n >= _RATINGS_TO_JUDGE_BY
     return {
-        "listeners=cold_start": ratings.catalog.sizes <= COLD_START_RATINGS,
+        "listeners=cold_start": catalog.sizes <= COLD_START_RATINGS,
         "listeners=grey_sheep": judged & (agreement >= 0) & (agreement < GREY_AGREEMENT),
         "listeners=black_sheep": judged & (agreement < 0),
     }

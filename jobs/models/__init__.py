@@ -31,7 +31,12 @@ RATING_MODELS = {
     "biases": "jobs.models.biases:Biases",
     "content": MODELS["content"],
 }
-ALL_MODELS = MODELS | RATING_MODELS
+LISTENER_MODELS = {
+    "taste": "jobs.models.taste:Taste",
+    "listener_popularity": "jobs.models.listener_popularity:ListenerPopularity",
+    **RATING_MODELS,
+}
+ALL_MODELS = MODELS | LISTENER_MODELS
 # These are for comparisons. The nightly run includes one, or `next_song`, only if it is named.
 BASELINES = ("playlist_knn", "rp3beta", "als")
 ON_REQUEST = (*BASELINES, "next_song")

@@ -5,13 +5,14 @@ Songs and playlists are referred to by their numbers in the `Catalog`, not by da
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
 from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, Texts, one_per_row
+from warehouse.listening import Listening
 from warehouse.sequences import Sequences
 
 
@@ -25,6 +26,9 @@ class Queries:
         names  For each query, the name of the playlist, or "".
         order  The cues in the order in which they play, or None if that is unknown.
 
+    A listener's cues are all the songs that they know, and `own` is the listener's number. Such
+    queries also have `liking` and `skipping`, their rows of these matrices of `Listening`.
+
     Indexing with a slice or an array of rows gives a smaller batch.
     """
 
@@ -32,6 +36,8 @@ class Queries:
     own: Integers
     names: Texts
     order: Sequences | None = None
+    liking: Matrix | None = None
+    skipping: Matrix | None = None
 
     @classmethod
     def of_cues(
@@ -48,12 +54,17 @@ class Queries:
         playlists = catalog.playlists
         return cls(catalog.holdings, np.arange(len(playlists)), playlists.names, catalog.order)
 
+    @classmethod
+    def of_listeners(cls, listening: Listening) -> Self:
+        """Return a query for each listener."""
+        queries = cls.of_playlists(listening.catalog)
+        return replace(queries, liking=listening.liking, skipping=listening.skipping)
+
     def __len__(self) -> int:
         return len(self.own)
 
     def __getitem__(self, rows: slice | Integers) -> Self:
-        order = None if self.order is None else self.order[rows]
-        return type(self)(self.cues[rows], self.own[rows], self.names[rows], order)
+        return replace(self, **{name: a[rows] for name, a in vars(self).items() if a is not None})
 
     @property
     def counts(self) -> Integers:
@@ -89,6 +100,8 @@ Kind = Literal[
     # These are the signals of `blend`. `jobs/serving/reasons.py` has the words for each.
     "similar_playlists", "near", "follows", "precedes", "place", "style", "same_artist",
     "related_artist", "era", "album", "same_genre", "name", "popular",
+    # These are further signals of `taste`.
+    "similar_listeners", "similar_song", "known_artist", "skips",
 ]  # fmt: skip
 
 
@@ -203,6 +216,17 @@ class Model(Parameters, ABC):
 
         Two fits on the same data must give the same scores, so fix the seed of any random draws.
         """
+
+
+class ListenerModel(Parameters, ABC):
+    """A model that recommends songs for listeners, from all that is known of them.
+
+    A subclass declares its parameters as fields, and must write `fit_listening`.
+    """
+
+    @abstractmethod
+    def fit_listening(self, listening: Listening) -> Scorer:
+        """Learn without modifying the data. The scorer numbers songs as its catalogue does."""
 
 
 class FactorModel(Model):

@@ -1,15 +1,17 @@
 """The base classes of rating models: parameters that `fit_ratings` turns into a predictor."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import NamedTuple
 
 import numpy as np
 
-from jobs.models.base import Lists, Parameters, Queries, Scorer
+from jobs.models.base import ListenerModel, Lists, Queries, Scorer
 from jobs.models.checks import check_array
 from jobs.models.kernels import kernel
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
+from jobs.models.parts.renumbering import numbered_as
 from warehouse.catalog import NONE, Booleans, Floats, Integers
+from warehouse.listening import Listening
 from warehouse.ratings import Ratings
 
 _PREDICTIONS_AT_ONCE = 2_000_000
@@ -81,7 +83,7 @@ class Predictor(Scorer):
         return Lists(songs, self.on_scale(scores, queries.own[:, np.newaxis]), songs != NONE)
 
 
-class RatingModel(Parameters, ABC):
+class RatingModel(ListenerModel):
     """A model that predicts listeners' ratings of songs.
 
     A subclass declares its parameters as fields, and must write `fit_ratings`.
@@ -90,6 +92,12 @@ class RatingModel(Parameters, ABC):
     @abstractmethod
     def fit_ratings(self, ratings: Ratings) -> Predictor:
         """Learn from the ratings, without modifying them, and return a predictor."""
+
+    def fit_listening(self, listening: Listening) -> Scorer:
+        ratings = listening.ratings
+        return numbered_as(
+            listening.catalog.songs, self.fit_ratings(ratings), ratings.catalog.songs
+        )
 
 
 @kernel

@@ -44,10 +44,12 @@ def shrinkage(before: Mapping[str, int], now: Mapping[str, int], limit: float) -
     return f"The catalogue shrank {', '.join(losses)}." if losses else None
 
 
-def accuracy_drop(model: str, pairs: Sequence[tuple[float, float]], limit: float) -> str | None:
+def accuracy_drop(
+    model: str, pairs: Sequence[tuple[float, float]], limit: float, unit: str = "playlist"
+) -> str | None:
     """Return a reason to reject the night if NDCG fell significantly, and by at least `limit`.
 
-    `limit` is a fraction of the earlier mean. Each pair is one playlist's NDCG before and now.
+    `limit` is a fraction of the earlier mean. Each pair is one unit's NDCG before and now.
     """
     if len(pairs) < 2:
         return None
@@ -57,7 +59,7 @@ def accuracy_drop(model: str, pairs: Sequence[tuple[float, float]], limit: float
         return None
     return (
         f"The NDCG of {model} fell from {before.mean():.4f} to {now.mean():.4f} "
-        f"on the same {len(pairs):,} test playlists."
+        f"on the same {len(pairs):,} test {unit}s."
     )
 
 

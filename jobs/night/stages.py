@@ -12,7 +12,7 @@ import numpy as np
 from jobs.compute.progress import Progress
 from jobs.compute.threads import ParallelMap
 from jobs.config import Config
-from jobs.evaluation.metrics.estimates import Findings, Tally, as_rows
+from jobs.evaluation.metrics.estimates import RMSE, Findings, Tally, as_rows
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.parts.factors import FactorScorer
@@ -33,7 +33,7 @@ from warehouse.errors import (
 from warehouse.results.factors import Factors, write_factors
 from warehouse.results.lists import count_lists, write_lists
 from warehouse.results.runs import Run
-from warehouse.schema.results import comparisons, fits, metrics, playlist_scores, weights
+from warehouse.schema.results import comparisons, fits, metrics, unit_scores, weights
 from warehouse.schema.serving import popular_songs
 from warehouse.snapshot import Snapshot
 
@@ -57,7 +57,7 @@ class Night:
 
     def __post_init__(self) -> None:
         self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
-        everyone = [self.playlists, ListenerAudience(self.config, self.snapshot.ratings)]
+        everyone = [self.playlists, ListenerAudience(self.config, self.snapshot.listening)]
         self.audiences = [each for each in everyone if each and each.usual_models]
         if not self.audiences:
             raise BadInputError(next(each.lacking for each in everyone if not each))
@@ -113,12 +113,12 @@ class Night:
         return None
 
     def store_comparisons(self) -> None:
-        """Store pairwise tests between the models on each audience's main metric."""
+        """Store pairwise tests between the models on NDCG, and on RMSE where they have one."""
         for audience in self.audiences:
             if len(findings := self.findings[audience.name]) > 1:
                 from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
 
-                rows = explore(findings, [audience.main_key])
+                rows = explore(findings, [RMSE, audience.main_key])
                 self.run.add_rows(comparisons, rows, protocol=audience.protocols[0])
 
     def store_popular_songs(self) -> None:
@@ -159,22 +159,23 @@ class Night:
         test, k = self.tests[audience.name], self.config.evaluation.k
         findings = self.findings[audience.name][fit_id] = test.measure(test.fit(model), k)
         self.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=audience.protocols[0])
-        if audience is self.playlists and isinstance(ndcg := findings[audience.main_key], Tally):
+        if isinstance(ndcg := findings[audience.main_key], Tally):
             everyone = audience.catalog.playlists
             tested = everyone.take(everyone.numbers_of(ndcg.units))
+            unit = test.unit
             rows = (
-                {"playlist_source": source, "playlist_key": key, "ndcg": value}
+                {f"{unit}_source": source, f"{unit}_key": key, "ndcg": value}
                 for source, key, value in zip(
                     tested.sources, tested.keys, ndcg.numerators, strict=True
                 )
             )
-            self.run.add_rows(playlist_scores, rows, fit_id=fit_id, k=k)
+            self.run.add_rows(unit_scores[unit], rows, fit_id=fit_id, k=k)
 
     def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer, audience: Audience) -> None:
         """Rank and store every list. Later batches are ranked while one is checked and written."""
         catalog, top = audience.catalog, self.config.run.top
         target = self.run.database, audience.table, fit_id
-        queries = Queries.of_playlists(catalog)
+        queries = audience.queries
         blocks = rank_blocks(scorer, queries, top, audience.rules, self.parallel_map)
         start, writing, done = perf_counter(), 0.0, 0
         for lists in in_batches(blocks):

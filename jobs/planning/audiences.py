@@ -9,20 +9,24 @@ from typing import ClassVar
 from sqlalchemy import Table
 
 from jobs.config import Config
-from jobs.evaluation.metrics.estimates import Key
+from jobs.evaluation.listening import ListeningSplit
+from jobs.evaluation.metrics.estimates import RMSE, Key
 from jobs.evaluation.prediction import RatingSplit
+from jobs.evaluation.splitting.listening import MIN_NIGHTLY_PAIRS, split_listening
 from jobs.evaluation.splitting.playlists import TOO_SMALL, split_playlists
 from jobs.evaluation.splitting.protocols import Name, Protocol
-from jobs.evaluation.splitting.ratings import MIN_NIGHTLY_RATINGS, split_ratings
+from jobs.evaluation.splitting.ratings import split_ratings
 from jobs.evaluation.testbed import Testbed
-from jobs.models import MODELS, RATING_MODELS
-from jobs.models.base import Model, Parameters, Scorer
+from jobs.models import LISTENER_MODELS, MODELS, RATING_MODELS
+from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer
 from jobs.models.predicting import RatingModel
 from jobs.models.rules import Rules
 from warehouse.catalog import Catalog
+from warehouse.errors import BadInputError
+from warehouse.listening import Listening
 from warehouse.ratings import Ratings
 from warehouse.schema.results import listener_lists, lists
-from warehouse.snapshot import NO_PLAYLISTS, NO_RATINGS
+from warehouse.snapshot import NO_LISTENING, NO_PLAYLISTS, NO_RATINGS
 
 
 @dataclass
@@ -47,6 +51,11 @@ class Audience(ABC):
         return Rules.of(self.catalog, **self.config.rules.model_dump())
 
     @cached_property
+    def queries(self) -> Queries:
+        """A query for each playlist or listener."""
+        return Queries.of_playlists(self.catalog)
+
+    @cached_property
     def usual_models(self) -> list[str]:
         """The models in `run.models` that suit this audience.
 
@@ -56,7 +65,8 @@ class Audience(ABC):
         return [
             name
             for name in self.config.run.models
-            if self.suits(name) and (named or self.model(name).has_material(self.catalog))
+            if self.suits(name)
+            and (named or self.config.parameters(name).has_material(self.catalog))
         ]
 
     @property
@@ -120,6 +130,56 @@ class PlaylistAudience(Audience):
 
 
 class ListenerAudience(Audience):
+    name, models, table = "listeners", LISTENER_MODELS, listener_lists
+    protocols = ("holdout", "repeated_holdout", "kfold", "time")
+    lacking, too_small = NO_LISTENING, "There are too few plays and ratings to evaluate."
+
+    def __init__(self, config: Config, listening: Listening) -> None:
+        super().__init__(config, listening.catalog)
+        self.listening = listening
+
+    @cached_property
+    def usual_models(self) -> list[str]:
+        """Models of ratings are left out if there are no ratings."""
+        has_ratings = len(self.listening.heard.rated.songs) > 0
+        return [
+            name
+            for name in super().usual_models
+            if has_ratings or not self.config.predicts_ratings(name)
+        ]
+
+    @cached_property
+    def queries(self) -> Queries:
+        return Queries.of_listeners(self.listening)
+
+    def nightly_test(self) -> Testbed | None:
+        return super().nightly_test() if len(self.listening) >= MIN_NIGHTLY_PAIRS else None
+
+    @property
+    def main_key(self) -> Key:
+        return Key("ndcg", self.config.evaluation.k, "listener")
+
+    def suits(self, model: str) -> bool:
+        return self.config.suits_listeners(model)
+
+    def model(self, name: str, **changes: object) -> Parameters:
+        if self.config.predicts_ratings(name) and not len(self.listening.heard.rated.songs):
+            raise BadInputError(f"{name} predicts ratings. {NO_RATINGS}")
+        return self.config.listener_model(name, **changes)
+
+    def fit(self, model: Parameters) -> Scorer:
+        assert isinstance(model, ListenerModel)
+        return model.fit_listening(self.listening)
+
+    def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
+        listening = within.training if isinstance(within, ListeningSplit) else self.listening
+        testing = self.config.evaluation
+        return split_listening(listening, protocol, testing.like, testing.playlists)
+
+
+class RatingAudience(Audience):
+    """The listeners as the models of ratings see them, for the protocols that test estimates."""
+
     name, models, table = "listeners", RATING_MODELS, listener_lists
     protocols = ("holdout", "repeated_holdout", "kfold", "time", "one_plus_random")
     lacking, too_small = NO_RATINGS, "There are too few ratings to evaluate."
@@ -128,15 +188,12 @@ class ListenerAudience(Audience):
         super().__init__(config, ratings.catalog)
         self.ratings = ratings
 
-    def nightly_test(self) -> Testbed | None:
-        return super().nightly_test() if len(self.ratings) >= MIN_NIGHTLY_RATINGS else None
-
     @property
     def main_key(self) -> Key:
-        return Key("rmse", None, "listener")
+        return RMSE
 
     def suits(self, model: str) -> bool:
-        return self.config.suits_listeners(model)
+        return self.config.predicts_ratings(model)
 
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.rating_model(name, **changes)

@@ -19,15 +19,17 @@ from jobs.evaluation.splitting.protocols import Name, Protocol
 from jobs.evaluation.splitting.ratings import withhold
 from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Parameters
-from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
+from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience, RatingAudience
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, read_rating_keys
 from warehouse.snapshot import Snapshot
 
+Kind = Literal["playlists", "listeners", "ratings"]
+
 MAX_CANDIDATES = 1000  # The limit applies to each model separately.
 DEFAULT_ATTACK = 0.05  # Fake profiles per real one, used when only `targets` is given.
 _UNTESTABLE = {
-    "time": "A time split needs times on both sides of its cut: added_at, or rated_at.",
+    "time": "A time split needs times on both sides of its cut: added_at, played_at or rated_at.",
     "one_plus_random": "No rating at the top of the scale could be withheld.",
 }
 
@@ -49,7 +51,7 @@ def _checked_claim(text: str) -> str:
 class Plan(Section):
     """The options of an evaluation or tuning run, stored before anything is measured."""
 
-    kind: Literal["playlists", "ratings"] | None = None  # None infers it from models and data.
+    kind: Kind | None = None  # None infers it from the models and the data.
     models: ModelNames | None = None
     source: str | None = None
     protocol: Name | None = None
@@ -72,30 +74,44 @@ class Plan(Section):
 
     def audience(self, config: Config, snapshot: Snapshot) -> Audience:
         """Return the playlists or listeners to evaluate on, limited to `source` if it is set."""
-        catalog, ratings = snapshot
+        source, catalog = self.source, snapshot.catalog
         audience: Audience
-        named = self.models or _parse_varied(self.vary)
-        for_ratings = (
-            self.test
-            or not all(map(config.suits_playlists, named))
-            or (ratings and not catalog.entries.nnz)
-        )
-        if self.kind == "playlists" or not (self.kind or for_ratings):
-            if self.source is not None:
-                catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != self.source))
-            audience = PlaylistAudience(config, catalog)
-        else:
-            if self.source is not None:
-                ratings = ratings.of_source(self.source)
-            audience = ListenerAudience(config, ratings)
+        match self.kind or self._inferred_kind(config, snapshot):
+            case "playlists":
+                if source is not None:
+                    catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != source))
+                audience = PlaylistAudience(config, catalog)
+            case "listeners":
+                listening = snapshot.listening
+                listening = listening if source is None else listening.of_source(source)
+                audience = ListenerAudience(config, listening)
+            case "ratings":
+                ratings = snapshot.ratings if source is None else snapshot.ratings.of_source(source)
+                audience = RatingAudience(config, ratings)
         if not audience:
             absent = f"The source {self.source!r} has no {audience.name}."
             raise BadInputError(absent if self.source else audience.lacking)
         return audience
 
+    @property
+    def latest_share(self) -> float | None:
+        """The share of the plays that a snapshot must sum apart, for a test by time."""
+        return self.test_share if self.protocol == "time" else None
+
+    def _inferred_kind(self, config: Config, snapshot: Snapshot) -> Kind:
+        named = self.models or _parse_varied(self.vary)
+        for_listeners = [name for name in named if not config.suits_playlists(name)]
+        if self.test:
+            return "ratings"
+        if for_listeners:
+            return "ratings" if all(map(config.predicts_ratings, for_listeners)) else "listeners"
+        if snapshot.catalog.entries.nnz or not snapshot.listening:
+            return "playlists"
+        return "ratings" if snapshot.ratings else "listeners"
+
     def protocol_for(self, audience: Audience) -> str:
         """Return the name of the protocol to use, and reject options that conflict with it."""
-        if self.test and (self.protocol or isinstance(audience, PlaylistAudience)):
+        if self.test and (self.protocol or not isinstance(audience, RatingAudience)):
             raise BadInputError("`test=` names ratings to withhold, in place of a `protocol=`.")
         if self.protocol and self.protocol not in audience.protocols:
             raise BadInputError(
@@ -110,7 +126,7 @@ class Plan(Section):
     def splits(self, audience: Audience) -> Iterator[Testbed]:
         """Return at least one train/test split. Splits are built lazily to save memory."""
         name, seed = self.protocol_for(audience), audience.config.evaluation.seed
-        if self.test and isinstance(audience, ListenerAudience):
+        if self.test and isinstance(audience, RatingAudience):
             return iter([_withhold_file(audience, self.test)])
         if name == "paper":
             return iter([self._paper_split(audience)])
@@ -181,7 +197,7 @@ def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[s
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def _withhold_file(audience: ListenerAudience, path: Path) -> Testbed:
+def _withhold_file(audience: RatingAudience, path: Path) -> Testbed:
     """Return a split whose test set is the ratings listed in the file."""
     ratings, testing = audience.ratings, audience.config.evaluation
     given = read_rating_keys(path, ImportOptions())

@@ -15,6 +15,8 @@ from warehouse.catalog import Catalog, Integers
 from warehouse.db.database import Database
 from warehouse.results.changes import Version, read_version
 
+Fitted = tuple[Scorer, Catalog, Queries]  # The queries are those of its playlists or listeners.
+
 
 class Fit(NamedTuple):
     """A fitted model, with all that a request needs besides. It never changes."""
@@ -34,7 +36,7 @@ class KeptFit:
     def __init__(
         self,
         database: Database,
-        fit: Callable[[], tuple[Scorer, Catalog]],
+        fit: Callable[[], Fitted],
         rules: RuleSettings,
         *,
         for_playlists: bool,
@@ -62,8 +64,8 @@ class KeptFit:
                 version, blocks = read_version(connection), read_blocks(connection)
             kept = self._kept
             if refit or kept is None or kept.version.last_erasure != version.last_erasure:
-                scorer, catalog = self._fit()
-                rules, stored = self._rules_of(catalog, blocks), Queries.of_playlists(catalog)
+                scorer, catalog, stored = self._fit()
+                rules = self._rules_of(catalog, blocks)
                 orders = np.argsort(catalog.playlists.ids), np.argsort(catalog.songs.ids)
                 kept = Fit(scorer, catalog, rules, version, stored, *orders)
             elif kept.version != version:

@@ -28,6 +28,10 @@ SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
     "same_genre": ("same genre", None),
     "name": ("fits the playlist's name", None),
     "popular": ("a popular song or artist", None),
+    "similar_listeners": ("liked by listeners with your taste", None),
+    "similar_song": ("goes with songs that you like|goes with {}", "cue"),
+    "known_artist": ("by an artist you listen to|by {}, whom you listen to", "artist"),
+    "skips": ("unlike the songs that you skip", None),
 }
 
 

@@ -46,7 +46,7 @@ class Recommender:
         Args:
             songs: The songs of a new playlist, each as its key or as "Artist - Title".
             playlist: The key or the name of a stored playlist.
-            listener: The key of a listener who has rated songs.
+            listener: The key of a listener.
             name: The name of the new playlist, with or without `songs`.
             source: The source to look in, if a key is in several.
             top: The number of songs. The default is that of a run, 20.

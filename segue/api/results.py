@@ -32,10 +32,12 @@ class Run(_Shown):
         id: Its id in the table `runs`.
         status: "published". A run that is rejected, or fails, raises an error instead.
         leaderboard: The published models for playlists, best first.
-        rating_leaderboard: The same for the models of ratings.
+        listener_leaderboard: The same for listeners.
+        rating_leaderboard: The models of ratings, by how well they predict them.
         evaluated: Whether this run measured its models. If not, the boards are of earlier runs.
         served: The model that playlists are served now. That is `run.default_model` once it has
             lists. Until then it is the one served before, or else one of this run's.
+        served_to_listeners: The same for listeners, by `run.listener_model`.
     """
 
     id: int
@@ -44,11 +46,19 @@ class Run(_Shown):
     rating_leaderboard: Table
     evaluated: bool
     served: str | None
+    listener_leaderboard: Table
+    served_to_listeners: str | None
+
+    @property
+    def serving(self) -> str:
+        """A sentence each on what playlists and listeners are served."""
+        models = {"Playlists": self.served, "Listeners": self.served_to_listeners}
+        return " ".join(f"{who} are served the lists of {m}." for who, m in models.items() if m)
 
     def _parts(self) -> tuple[str, list[Table]]:
-        boards = [self.leaderboard, self.rating_leaderboard] if self.evaluated else []
-        served = f" Playlists are served the lists of {self.served}." if self.served else ""
-        return f"Run {self.id} is {self.status}.{served}", [board for board in boards if board]
+        boards = [self.leaderboard, self.listener_leaderboard, self.rating_leaderboard]
+        shown = [board for board in boards if board and self.evaluated]
+        return f"Run {self.id} is {self.status}. {self.serving}", shown
 
 
 @dataclass(frozen=True, repr=False)

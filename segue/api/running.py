@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from jobs.config import Config
     from jobs.planning.plan import Plan
 
-Kind: TypeAlias = Literal["playlists", "ratings"]
+Kind: TypeAlias = Literal["playlists", "listeners", "ratings"]
 Varied: TypeAlias = Mapping[str, Iterable[object]] | Sequence[str]
 
 
@@ -63,6 +63,8 @@ class Running(Session):
             Table(*run_report(storage, "rating_leaderboard")),
             config.run.evaluate,
             served_model(storage),
+            Table(*run_report(storage, "listener_leaderboard")),
+            served_model(storage, "listener"),
         )
 
     def evaluate(
@@ -90,14 +92,15 @@ class Running(Session):
         """Measure and compare models on withheld data. What is published stays as it is.
 
         Args:
-            kind: "playlists" or "ratings": what is withheld. Left out, it follows from the models.
+            kind: What is withheld: songs of "playlists", songs that "listeners" have played or
+                rated, or "ratings" alone. Left out, it follows from the models.
             models: Names or model objects, or a dict of them by name. The default is a night's.
             protocol: How the data is split: "completion" (the default for playlists), "holdout"
-                (for ratings), "tail", "next_song", "repeated_holdout", "kfold", "time",
+                (for the others), "tail", "next_song", "repeated_holdout", "kfold", "time",
                 "one_plus_random" or "paper".
             k: How many songs of each list are judged. The default is 20.
             seed: The seed of the random splits. The default is 0.
-            source: Use only this source's playlists or ratings.
+            source: Use only this source's playlists or listeners.
             hypotheses: Claims to test, such as "bayes beats nmf on ndcg".
             vary: Values to try, as in `{"item_knn.keep": [50, 200]}`.
             test: A file of the ratings to withhold, in place of a protocol.
@@ -185,7 +188,7 @@ def _plan(config: "Config", **options: object) -> "Plan":
 
     if not isinstance(options["kind"], str | None):
         raise BadInputError(
-            'The first argument is "playlists" or "ratings". Use `models=` for models.'
+            'The first argument is "playlists", "listeners" or "ratings". Use `models=` for models.'
         )
     return validated(Plan, given(**options), models=config.object_names)
 

@@ -13,7 +13,7 @@ from segue.cli.output import AsCsv, AsJson, Printer
 app = typer.Typer()
 log = logging.getLogger(__name__)
 
-Kind = Literal["playlists", "ratings"]
+Kind = Literal["playlists", "listeners", "ratings"]
 Models = Annotated[
     str | None,
     typer.Option(
@@ -47,14 +47,20 @@ Vary = Annotated[
 @app.command()
 def evaluate(
     context: typer.Context,
-    kind: Annotated[Kind, typer.Argument(help="Whether to withhold playlists' songs or ratings.")],
+    kind: Annotated[
+        Kind,
+        typer.Argument(
+            help="What to withhold: songs of playlists, songs of listeners, or ratings."
+        ),
+    ],
     models: Models = None,
     protocol: Annotated[
         str | None,
         typer.Option(
             metavar="NAME",
             help="How to split the data: completion (the default for playlists), holdout (for "
-            "ratings), tail, next_song, repeated_holdout, kfold, time, one_plus_random or paper.",
+            "the others), tail, next_song, repeated_holdout, kfold, time, one_plus_random "
+            "or paper.",
         ),
     ] = None,
     test: Test = None,

@@ -18,7 +18,7 @@ app = typer.Typer()
 log = logging.getLogger(__name__)
 
 # With these columns, a leaderboard would be too wide for a terminal.
-_DETAILS = {"k", "playlists", "predictions", "run_id", "p_holm"}
+_DETAILS = {"k", "playlists", "listeners", "predictions", "run_id", "p_holm"}
 
 
 @app.command()
@@ -105,8 +105,10 @@ def _as_typed() -> str:
 
 
 def _show_leaderboards(night: Run, show: Printer) -> None:
-    filled = [board for board in (night.leaderboard, night.rating_leaderboard) if board]
+    log.info("%s", night.serving)
+    playlists, listeners = night.leaderboard, night.listener_leaderboard
     if show.for_programs:
-        show(filled[0] if filled else night.leaderboard)
+        show(playlists or night.rating_leaderboard or listeners or playlists)
     elif night.evaluated:  # Otherwise the boards would show only the models of earlier nights.
+        filled = filter(None, [playlists, listeners, night.rating_leaderboard])
         show(*(board.select(*(c for c in board.columns if c not in _DETAILS)) for board in filled))

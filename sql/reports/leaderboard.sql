@@ -32,6 +32,6 @@ SELECT b.*,
 FROM board b
 CROSS JOIN leader l
 LEFT JOIN model_comparisons c
-       ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'ndcg' AND c.segment = 'all'
-      AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
+       ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'ndcg' AND c.unit = 'playlist'
+      AND c.segment = 'all' AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
 ORDER BY b.run_id <> l.run_id, b.ndcg DESC, b.model;

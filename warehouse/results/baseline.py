@@ -1,10 +1,10 @@
-"""Read the earlier results that a night is compared with before it is published."""
+"""Read the results that a night's served models are compared with."""
 
 from sqlalchemy import func, select
 
 from warehouse.db.database import Database
 from warehouse.results.publishing import STANDING_FITS
-from warehouse.schema.results import fits, playlist_scores, runs
+from warehouse.schema.results import comparisons, fits, runs, unit_scores
 
 
 def published_counts(database: Database) -> dict[str, int]:
@@ -12,17 +12,19 @@ def published_counts(database: Database) -> dict[str, int]:
     with database.read() as connection:
         if not (newest := connection.execute(STANDING_FITS).first()):
             return {}
-        counts = select(runs.c.playlists, runs.c.songs, runs.c.entries, runs.c.ratings)
+        counts = select(*runs.c["playlists", "songs", "entries", "ratings", "plays"])
         row = connection.execute(counts.where(runs.c.id == newest.run_id)).one()
         return {what: count or 0 for what, count in row._asdict().items()}
 
 
-def paired_scores(database: Database, run_id: int, model: str) -> list[tuple[float, float]]:
-    """Return (NDCG before, NDCG now) for each test playlist that the two nights share.
+def paired_scores(
+    database: Database, run_id: int, model: str, unit: str = "playlist"
+) -> list[tuple[float, float]]:
+    """Return (NDCG before, NDCG now) for each playlist or listener that both nights tested.
 
     "Before" is the model's last published night that was evaluated.
     """
-    old, new = playlist_scores.alias(), playlist_scores.alias()
+    old, new = unit_scores[unit].alias(), unit_scores[unit].alias()
     standing = STANDING_FITS.where(fits.c.model == model).with_only_columns(fits.c.id)
     ours = select(fits.c.id).where(fits.c.run_id == run_id, fits.c.model == model, fits.c.has_lists)
     with database.read() as connection:
@@ -30,6 +32,22 @@ def paired_scores(database: Database, run_id: int, model: str) -> list[tuple[flo
         pairs = select(old.c.ndcg, new.c.ndcg).where(
             old.c.fit_id == before,
             new.c.fit_id == connection.scalar(ours),
-            *(old.c[name] == new.c[name] for name in ("playlist_source", "playlist_key", "k")),
+            *(old.c[name] == new.c[name] for name in (f"{unit}_source", f"{unit}_key", "k")),
         )
         return [(row[0], row[1]) for row in connection.execute(pairs)]
+
+
+def models_ahead(database: Database, run_id: int, model: str, unit: str) -> list[str]:
+    """Return the run's models whose NDCG is significantly above this one's, the best first."""
+    ones, others = fits.alias(), fits.alias()
+    tests = (
+        select(ones.c.model, others.c.model, comparisons.c.verdict)
+        .join(ones, ones.c.id == comparisons.c.fit_id)
+        .join(others, others.c.id == comparisons.c.other_fit_id)
+        .where(ones.c.run_id == run_id, comparisons.c.metric == "ndcg", comparisons.c.unit == unit)
+        .order_by(func.abs(comparisons.c.difference).desc())
+    )
+    with database.read() as connection:
+        found = connection.execute(tests.where(comparisons.c.verdict.in_(["better", "worse"])))
+        pairs = [(a, b) if verdict == "better" else (b, a) for a, b, verdict in found]
+    return [winner for winner, loser in pairs if loser == model]

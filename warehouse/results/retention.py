@@ -15,10 +15,10 @@ from warehouse.schema.results import (
     listener_lists,
     lists,
     metrics,
-    playlist_scores,
     runs,
     similar_artist_lists,
     similar_song_lists,
+    unit_scores,
 )
 from warehouse.schema.serving import popular_songs
 
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
 _LISTS = (lists, listener_lists, similar_song_lists, similar_artist_lists)
+_OF_A_FIT = (*unit_scores.values(), factors)  # These small tables go when the fit's lists do.
 
 
 def prune(database: Database, keep: int) -> None:
@@ -59,7 +60,7 @@ def _vacuum(database: Database) -> None:
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
     """
-    tables = (*_LISTS, playlist_scores, popular_songs, factors)
+    tables = (*_LISTS, *_OF_A_FIT, popular_songs)
     names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
     try:
         with database.connect() as connection:
@@ -101,12 +102,10 @@ def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
 def _delete_related_rows(database: Database) -> None:
     """Delete the rows that belong with pruned lists, and the metrics of failed nights."""
     nightly = select(fits.c.id).join(runs).where(runs.c.kind == "nightly")
+    pruned = nightly.where(~fits.c.has_lists)
     with database.write() as connection:
         for statement in (
-            delete(playlist_scores).where(
-                playlist_scores.c.fit_id.in_(nightly.where(~fits.c.has_lists))
-            ),
-            delete(factors).where(factors.c.fit_id.in_(nightly.where(~fits.c.has_lists))),
+            *(delete(table).where(table.c.fit_id.in_(pruned)) for table in _OF_A_FIT),
             delete(metrics).where(metrics.c.fit_id.in_(nightly.where(runs.c.status == "failed"))),
             delete(popular_songs).where(
                 popular_songs.c.run_id.not_in(select(fits.c.run_id).where(fits.c.has_lists))

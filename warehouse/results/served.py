@@ -39,8 +39,9 @@ def read_lists(
     return Rows(columns, sorted(values, key=lambda row: [row[place] for place in order]))
 
 
-def served_model(database: Database) -> str | None:
-    """Return the name of the model that playlists are served, outside any experiment."""
+def served_model(database: Database, unit: str = "playlist") -> str | None:
+    """Return the name of the model that playlists or listeners get, outside any experiment."""
+    is_served = published.c.served if unit == "playlist" else published.c.serves_listeners
     with database.read() as connection:
-        name: str | None = connection.scalar(select(published.c.model).where(published.c.served))
+        name: str | None = connection.scalar(select(published.c.model).where(is_served))
     return name

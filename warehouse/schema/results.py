@@ -39,6 +39,7 @@ runs = entity(
     Column("listeners", Integer),
     Column("ratings", BigInteger),
     Column("listener_model", Text),
+    Column("plays", BigInteger),
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
@@ -171,16 +172,20 @@ comparisons = entity(
 # Each row points to a metric on which a candidate was its model's best in a tuning run.
 winners = Table("winners", metadata, belongs_to("metric_id", "metrics", primary_key=True))
 
-# Each test playlist's NDCG is stored, so that two nights can be compared playlist by playlist.
-playlist_scores = Table(
-    "playlist_scores",
-    metadata,
-    belongs_to("fit_id", "fits", primary_key=True),
-    Column("playlist_source", Text, primary_key=True),
-    Column("playlist_key", Text, primary_key=True),
-    Column("k", Integer, nullable=False),
-    Column("ndcg", Double, nullable=False),
-)
+# The NDCG of each tested playlist and listener is stored, so that two nights can be paired.
+unit_scores = {
+    unit: Table(
+        f"{unit}_scores",
+        metadata,
+        belongs_to("fit_id", "fits", primary_key=True),
+        Column(f"{unit}_source", Text, primary_key=True),
+        Column(f"{unit}_key", Text, primary_key=True),
+        Column("k", Integer, nullable=False),
+        Column("ndcg", Double, nullable=False),
+    )
+    for unit in ("playlist", "listener")
+}
+playlist_scores, listener_scores = unit_scores.values()
 
 timings = entity(
     "timings",

@@ -36,6 +36,9 @@ class Key(NamedTuple):
     segment: str = OVERALL
 
 
+RMSE = Key("rmse", None, "listener")  # The models of ratings are compared by this.
+
+
 @dataclass(frozen=True)
 class Tally:
     """A metric's numerator and denominator for each unit.

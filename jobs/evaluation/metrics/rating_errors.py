@@ -6,10 +6,6 @@ import numpy as np
 
 from warehouse.catalog import Booleans, Floats
 
-# A rating is a like from this fraction of its scale upwards. On a scale from 1 to 5 that is 3.5,
-# so a prediction is a like if it rounds to 4 or 5.
-LIKE_FROM = 0.625
-
 
 class Confusion(NamedTuple):
     """The confusion matrix for likes. Each field has a 1 or a 0 for every prediction."""

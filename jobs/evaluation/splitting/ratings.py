@@ -5,14 +5,13 @@ from functools import partial
 
 import numpy as np
 
+from jobs.evaluation.listener_lists import draw_pairs
 from jobs.evaluation.one_plus_random import OnePlusRandom
-from jobs.evaluation.prediction import RatingSplit, draw_ratings
+from jobs.evaluation.prediction import RatingSplit
 from jobs.evaluation.splitting.draws import draw
 from jobs.evaluation.splitting.protocols import Protocol
 from warehouse.catalog import Integers, Keyed
 from warehouse.ratings import Rated, Ratings
-
-MIN_NIGHTLY_RATINGS = 25
 
 
 def split_ratings(
@@ -20,7 +19,7 @@ def split_ratings(
 ) -> Iterator[RatingSplit]:
     """Yield each fold that has both training ratings and test ratings."""
     rated = ratings.rated
-    for withheld in protocol.tests(partial(draw_ratings, ratings), rated.times):
+    for withheld in protocol.tests(partial(draw_pairs, ratings.catalog), rated.times):
         if protocol.name == "one_plus_random":
             withheld &= rated.ratings == ratings.scales[rated.listeners, 1]
         # A rating without a time may be newer than the cut, so keep it out of training.

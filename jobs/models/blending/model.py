@@ -1,7 +1,7 @@
 """What `blend` and `next_song` have in common: their parameters, and how they are fitted."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
@@ -10,13 +10,13 @@ from pydantic import Field
 from threadpoolctl import threadpool_limits
 
 from jobs.models.base import Scorer, WeighedModel, Weight
-from jobs.models.blending import learner, training
-from jobs.models.blending.scorer import BlendScorer, as_array
-from jobs.models.blending.shortlist import CONTEXTS, Shortlister, groups_of, signals_for
+from jobs.models.blending import training
+from jobs.models.blending.scorer import BlendScorer
+from jobs.models.blending.shortlist import Shortlister, signals_for
+from jobs.models.blending.weighing import Shipped, weigh
 from jobs.models.parts.holdout import HeldOut, OrderedCases
 from warehouse.catalog import Catalog
 
-_RIDGE = 10
 _SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
 _SHORT, _LONG = 20, 60
 
@@ -35,7 +35,7 @@ class Blended(WeighedModel):
         default=0.15, ge=0, le=10, description="How strongly less popular songs are preferred"
     )
 
-    shipped: ClassVar[Mapping[str, Mapping[str, float]]]  # The weights by context and term.
+    shipped: ClassVar[Shipped]
 
     @abstractmethod
     def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[OrderedCases]:
@@ -61,25 +61,10 @@ class Blended(WeighedModel):
     def _weights(self, catalog: Catalog) -> list[Weight]:
         signals = signals_for(catalog)
         terms = [term for signal in signals for term in signal.terms]
-        shipped = [
-            Weight("", term, context, weight)
-            for context, weights in self.shipped.items()
-            for term, weight in weights.items()
-        ]
-        weights, examples = as_array(shipped, terms), None
-        importances: list[float | None] = [None] * len(signals)
+        examples = None
         if self.learn and training.can_learn(catalog):
             examples = training.examples(
                 catalog, lambda part: self._shortlister(part, catalog), self.tasks, terms
             )
-        if examples:
-            weights = learner.learn(examples, weights, _RIDGE)
-            importances = learner.importances(examples, weights, groups_of(signals)).tolist()
         # The likeliest songs are the same few for many short queries, which would narrow the lists.
-        weights[terms.index("popular"), CONTEXTS.index("few_cues")] -= self.discovery
-        return [
-            Weight(signal.kind, term, context, round(float(weight), 6), importance)
-            for signal, importance in zip(signals, importances, strict=True)
-            for term in signal.terms
-            for context, weight in zip(CONTEXTS, weights[terms.index(term)], strict=True)
-        ]
+        return weigh(signals, self.shipped, examples, {("popular", "few_cues"): -self.discovery})

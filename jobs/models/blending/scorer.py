@@ -95,7 +95,7 @@ class BlendScorer(Scorer):
     def _after_the_shortlist(
         self, lists: Shortlists, scores: Floats, n: int
     ) -> tuple[Integers, Floats]:
-        cues, first = lists.batch.queries.cues, self.stage.first
+        cues, first = lists.batch.excluded, self.stage.first
         rows, places = np.nonzero(lists.songs != NONE)
         taken = cues + binary_matrix(rows, lists.songs[rows, places], cues.shape)
         more, values = top_products(lists.first_weights, first.matrix, n, taken)

@@ -37,22 +37,27 @@ class Shortlists(NamedTuple):
 class Shortlister:
     """Takes `length` songs from `noisy_bayes`, and `others` from each signal that suggests some."""
 
-    def __init__(self, catalog: Catalog, length: int, others: int) -> None:
+    def __init__(
+        self, catalog: Catalog, length: int, others: int, further: Sequence[Signal] = ()
+    ) -> None:
         self.length, self.others = length, others
         # Names have a signal of their own, which asks for more than one shared word.
         self.first = NoisyBayesScorer(NoisyBayes(name_evidence=0), catalog)
-        self.signals = [kind(catalog) for kind in signals_for(catalog)]
+        self.signals = [*(kind(catalog) for kind in signals_for(catalog)), *further]
         self.terms = [term for signal in self.signals for term in signal.terms]
         self.groups = groups_of(self.signals)
 
     def shortlists(self, queries: Queries) -> Shortlists:
-        first, cues = self.first, queries.cues
+        return self._shortlists(queries, queries.cues)
+
+    def _shortlists(self, queries: Queries, known: Matrix) -> Shortlists:
+        first = self.first
         weights = first.weights(queries)
-        batch = Batch(queries, shares(_leading_columns(weights, first.playlists)))
-        sources = [top_products(weights, first.matrix, self.length, cues, binary=first.binary)[0]]
+        batch = Batch(queries, shares(_leading_columns(weights, first.playlists)), known)
+        sources = [top_products(weights, first.matrix, self.length, known, binary=first.binary)[0]]
         suggested = (signal.suggest(batch, self.others) for signal in self.signals)
         sources += [songs for songs in suggested if songs is not None]
-        songs = merged(np.hstack(sources), cues.shape[1])
+        songs = merged(np.hstack(sources), known.shape[1])
         terms = [term for signal in self.signals for term in signal.values(batch, songs)]
         return Shortlists(songs, np.array(terms, np.float32), _contexts(batch), batch, weights)
 

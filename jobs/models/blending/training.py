@@ -4,7 +4,7 @@ The signals are fitted without the playlists that the weights are learned on. Ot
 would seem to predict what it only remembers.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from zlib import crc32
 
 import numpy as np
@@ -15,7 +15,7 @@ from jobs.models.blending.learner import Examples
 from jobs.models.blending.shortlist import Shortlister
 from jobs.models.parts.holdout import HeldOut, OrderedCases
 from jobs.models.parts.products import values_at
-from warehouse.catalog import NONE, Catalog, Floats, Integers
+from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix
 
 Tasks = Callable[[HeldOut, np.random.Generator], Iterator[OrderedCases]]
 
@@ -41,7 +41,14 @@ def examples(
         stage, names = shortlister(held.training), catalog.playlists.names[playlists]
         for cases in tasks(held, random):
             queries = Queries.of_cues(cases.cues, names, cases.order)
-            found += _examples_of(stage, queries, cases, terms)
+            found += examples_of(
+                stage, queries, cases.withheld, held.training.popularity > 0, terms
+            )
+    return joined(found)
+
+
+def joined(found: Iterable[Examples]) -> Examples | None:
+    """Return these blocks of examples as one, or None if they are all empty."""
     if not (found := [each for each in found if len(each.gains)]):
         return None
     width = max(each.gains.shape[1] for each in found)
@@ -63,17 +70,20 @@ def _folds(catalog: Catalog) -> Iterator[Integers]:
             return
 
 
-def _examples_of(
-    stage: Shortlister, queries: Queries, cases: OrderedCases, terms: Sequence[str]
+def examples_of(
+    stage: Shortlister, queries: Queries, withheld: Matrix, is_used: Booleans, terms: Sequence[str]
 ) -> Iterator[Examples]:
+    """Yield blocks of examples. Unused songs are left out, since the withheld ones are such."""
+
     def block(rows: slice) -> Examples:
-        lists, withheld = stage.shortlists(queries[rows]), cases.withheld[rows]
-        gains = values_at(withheld, lists.songs) / _ideal_gains(np.diff(withheld.indptr))
+        lists, sought = stage.shortlists(queries[rows]), withheld[rows]
+        listed = (lists.songs != NONE) & is_used[lists.songs]
+        gains = listed * values_at(sought, lists.songs) / _ideal_gains(np.diff(sought.indptr))
         useful = gains.any(axis=1)
         values = np.zeros((useful.sum(), len(terms), gains.shape[1]), np.float32)
         values[:, [*map(terms.index, stage.terms)]] = lists.values[:, useful].transpose(1, 0, 2)
-        listed = lists.songs[useful] != NONE
-        return Examples(values, lists.contexts[useful], listed, gains[useful].astype(np.float32))
+        gains = gains[useful].astype(np.float32)
+        return Examples(values, lists.contexts[useful], listed[useful], gains)
 
     return map_blocks(block, len(queries), _QUERIES_PER_BLOCK)
 

@@ -19,6 +19,16 @@ def kernel(function: Function) -> Function:
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def vector_kernel(function: Function) -> Function:
+    """Like `kernel`, but a sum may be split over the processor's lanes.
+
+    Its order then depends on the kind of processor, as in BLAS, but not on the batch or the thread.
+    """
+    from numba import njit
+
+    return cast(Function, njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
+
+
 class Rows(NamedTuple):
     """The index arrays of a CSR matrix: row i holds `columns[starts[i] : starts[i + 1]]`.
 

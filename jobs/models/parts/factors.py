@@ -8,7 +8,7 @@ from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_array
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
-from warehouse.catalog import NONE, Floats, Integers
+from warehouse.catalog import NONE, Floats, Integers, Matrix
 
 _SONGS_PER_CHUNK = 128
 _ROUNDING = 1 + 1e-4  # Widens an upper bound, to allow for rounding in float32 sums.
@@ -18,15 +18,17 @@ class FactorScorer(Scorer):
     """A scorer for latent factors, given as an array of songs × factors.
 
     A subclass must write `tastes`. `top` reads the songs in chunks, by falling norm, and stops once
-    no remaining song can score high enough to enter the list.
+    no remaining song can score high enough to enter the list. With `reach`, it reads no more than
+    that many songs.
     """
 
-    def __init__(self, song_factors: Floats) -> None:
+    def __init__(self, song_factors: Floats, reach: int | None = None) -> None:
         check_array("The songs' factors", song_factors, (None, None))
         self.song_factors = song_factors
         norms = np.linalg.norm(song_factors, axis=1)
         self.order = np.argsort(-norms, kind="stable")
-        padded = np.pad(song_factors[self.order], ((0, -len(norms) % _SONGS_PER_CHUNK), (0, 0)))
+        read = song_factors[self.order[:reach]]
+        padded = np.pad(read, ((0, -len(read) % _SONGS_PER_CHUNK), (0, 0)))
         chunks = padded.reshape(-1, _SONGS_PER_CHUNK, song_factors.shape[1])
         self.chunks = chunks.transpose(0, 2, 1).copy()
         self.highest_norm = norms[self.order][::_SONGS_PER_CHUNK].copy()
@@ -37,14 +39,18 @@ class FactorScorer(Scorer):
         """Return each query's factors, as an array of queries × factors."""
 
     def top(self, queries: Queries, n: int) -> Lists:
-        songs, scores = empty_heaps(len(queries), n)
+        return self.top_of(self._checked_tastes(queries), queries.cues, n)
+
+    def top_of(self, tastes: Floats, excluded: Matrix, n: int) -> Lists:
+        """Return the n best songs for each row of factors."""
+        songs, scores = empty_heaps(len(tastes), n)
         _top_dots(
-            self._checked_tastes(queries),
+            tastes,
             self.chunks,
             self.highest_norm,
             self.highest_factors,
             self.order,
-            rows_of(queries.cues),
+            rows_of(excluded),
             songs,
             scores,
         )

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -22,6 +22,8 @@ from warehouse.catalog import (
     empty_matrix,
 )
 
+Result = TypeVar("Result")
+
 RECENT_CUES = 12  # Cues before these have no weight in a signal that follows the order.
 
 
@@ -30,17 +32,23 @@ class Batch:
     """Some queries, with what several signals need to know about them.
 
     similar  A matrix of queries × playlists: each playlist's share of `noisy_bayes`' weight.
+    known    The songs not to suggest, if there are more of them than the cues.
     """
 
     queries: Queries
     similar: Matrix
+    known: Matrix | None = None
     _results: dict[object, Any] = field(default_factory=dict)
 
-    def once(self, work: Callable[["Batch"], Matrix]) -> Matrix:
+    @property
+    def excluded(self) -> Matrix:
+        return self.queries.cues if self.known is None else self.known
+
+    def once(self, work: Callable[["Batch"], Result]) -> Result:
         """Return `work(self)`, which is called only the first time."""
         if work not in self._results:
             self._results[work] = work(self)
-        result: Matrix = self._results[work]
+        result: Result = self._results[work]
         return result
 
     def held_by_similar(self, entries: Matrix, songs: Integers, weights: Floats) -> Floats:
@@ -77,6 +85,7 @@ class Signal(ABC):
     kind: ClassVar[Kind]  # What an explanation calls it.
     # A song is linked to the query if one of these terms is above its value. Else it is a fallback.
     links: ClassVar[Mapping[str, float]] = {}
+    is_learned: ClassVar[bool] = True  # If not, its terms keep their shipped weights.
 
     @abstractmethod
     def __init__(self, catalog: Catalog) -> None: ...

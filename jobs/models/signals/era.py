@@ -61,5 +61,4 @@ class Era(Signal):
 
     def suggest(self, batch: Batch, n: int) -> Integers:
         """Suggest the most popular songs of the cues' years."""
-        cues = batch.queries.cues
-        return top_products(cues @ self.years, self.hits, n, cues)[0]
+        return top_products(batch.queries.cues @ self.years, self.hits, n, batch.excluded)[0]

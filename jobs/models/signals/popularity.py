@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from jobs.models.base import Queries
 from jobs.models.popularity import PopularityScorer
 from jobs.models.signals.base import Batch, Signal, lift, shares
 from warehouse.catalog import Catalog, Floats, Integers
@@ -29,4 +30,4 @@ class Popularity(Signal):
         return [term[songs] for term in self.by_song]
 
     def suggest(self, batch: Batch, n: int) -> Integers:
-        return self.scorer.top(batch.queries, n).songs
+        return self.scorer.top(Queries.of_cues(batch.excluded), n).songs

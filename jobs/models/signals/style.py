@@ -51,8 +51,8 @@ class Style(Signal):
         return [*dots, lift(held, 0.01)]
 
     def suggest(self, batch: Batch, n: int) -> Integers:
-        weights, cues = batch.once(self._weights), batch.queries.cues
-        return top_products(weights, self.entries, 4 * n, cues, binary=True)[0]
+        weights = batch.once(self._weights)
+        return top_products(weights, self.entries, 4 * n, batch.excluded, binary=True)[0]
 
     def _weights(self, batch: Batch) -> Matrix:
         similar, cosines = batch.similar, np.empty(batch.similar.nnz, np.float32)

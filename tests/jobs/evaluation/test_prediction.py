@@ -80,7 +80,10 @@ def test_sheep_are_told_by_their_agreement_with_everyone_else():
     usual = dict(zip("abcdef", [1, 2, 3, 3, 4, 5], strict=True))
     odd = {"black": {s: 6 - r for s, r in usual.items()}, "grey": dict.fromkeys(usual, 3)}
     ratings = ratings_of({f"u{n}": usual for n in range(9)} | odd)
-    kinds = {s: [*ratings.listeners.keys[m]] for s, m in segments.of_listeners(ratings).items()}
+    kinds = {
+        s: [*ratings.listeners.keys[m]]
+        for s, m in segments.of_listeners(ratings.catalog, ratings.rated.ratings).items()
+    }
     assert (kinds["listeners=black_sheep"], kinds["listeners=grey_sheep"]) == (["black"], ["grey"])
 
 

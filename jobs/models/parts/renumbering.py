@@ -1,0 +1,60 @@
+"""Use a scorer that numbers the songs in another order than its caller does."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from jobs.models.base import Lists, Parts, Queries, Scorer
+from warehouse.catalog import NONE, Floats, Integers, Matrix, Songs
+
+_NAME_A_SONG = ("cue", "follows", "precedes", "similar_song")
+
+
+class Renumbered(Scorer):
+    def __init__(self, inner: Scorer, inward: Integers) -> None:
+        """`inward` has the inner scorer's number for each of the caller's songs."""
+        self.inner, self.learned = inner, inner.learned
+        # NONE reads the last place, and so stays NONE.
+        self.inward, self.outward = (
+            np.append(numbers, NONE).astype(np.int32) for numbers in (inward, np.argsort(inward))
+        )
+
+    def top(self, queries: Queries, n: int) -> Lists:
+        lists = self.inner.top(renumbered_queries(queries, self.inward), n)
+        return lists._replace(songs=self.outward[lists.songs])
+
+    def score(self, queries: Queries, candidates: Integers) -> Floats:
+        return self.inner.score(renumbered_queries(queries, self.inward), self.inward[candidates])
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        parts = self.inner.explain(renumbered_queries(query, self.inward), int(self.inward[song]))
+        return [
+            each._replace(which=self.outward[each.which.astype(int)])
+            if each.kind in _NAME_A_SONG
+            else each
+            for each in parts
+        ]
+
+
+def numbered_as(songs: Songs, scorer: Scorer, own: Songs) -> Scorer:
+    """Return a scorer that takes the numbers of `songs`, for one that takes those of `own`."""
+    is_same = np.array_equal(songs.ids, own.ids)
+    return scorer if is_same else Renumbered(scorer, own.numbers_of(songs.ids))
+
+
+def renumbered_queries(queries: Queries, numbers: Integers) -> Queries:
+    """Return the same queries, in which song s has become `numbers[s]`."""
+    cues, liking, skipping = queries.cues, queries.liking, queries.skipping
+    return replace(
+        queries,
+        cues=renumbered_columns(cues, numbers),
+        order=queries.order and queries.order.renumbered(numbers),
+        liking=None if liking is None else renumbered_columns(liking, numbers),
+        skipping=None if skipping is None else renumbered_columns(skipping, numbers),
+    )
+
+
+def renumbered_columns(matrix: Matrix, numbers: Integers) -> Matrix:
+    columns = numbers[matrix.indices].astype(matrix.indptr.dtype)
+    return csr_array((matrix.data, columns, matrix.indptr), shape=matrix.shape).sorted_indices()

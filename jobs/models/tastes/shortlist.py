@@ -1,0 +1,57 @@
+"""The two stages of `blend`, for listeners."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from jobs.models.base import Kind, Parts, Queries
+from jobs.models.blending.scorer import BlendScorer
+from jobs.models.blending.shortlist import Shortlister, Shortlists
+from jobs.models.signals.base import Signal
+from jobs.models.tastes import ease
+from jobs.models.tastes.base import liking_of
+from jobs.models.tastes.crowd import MOST_SONGS, Crowd, favourites
+from jobs.models.tastes.factors import Factors
+from jobs.models.tastes.reception import Reception, Unheard
+from jobs.models.tastes.similar_songs import SimilarSongs, Skips
+from warehouse.catalog import NONE
+
+_CUES = 50  # `blend`'s signals take so many of a listener's favourites as their cues.
+_FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.
+
+
+class TasteShortlister(Shortlister):
+    def __init__(self, crowd: Crowd, each: int) -> None:
+        songs = SimilarSongs(crowd)
+        further: list[Signal] = [songs, Skips(crowd, songs), Reception(crowd), Unheard(crowd)]
+        if np.count_nonzero(crowd.catalog.sizes[: crowd.listeners]) >= _FEW_LISTENERS:
+            further.append(Factors(crowd))
+            if crowd.listeners <= ease.MOST_LISTENERS:
+                further.append(ease.Ease(crowd))
+        super().__init__(crowd.catalog, 2 * each, each, further)
+        self.listeners = crowd.listeners
+
+    def shortlists(self, queries: Queries) -> Shortlists:
+        liking = favourites(liking_of(queries), MOST_SONGS)
+        cues = favourites(liking, _CUES).astype(np.float64)
+        return self._shortlists(replace(queries, cues=cues, liking=liking), queries.cues)
+
+
+class TasteScorer(BlendScorer):
+    stage: TasteShortlister
+
+    def explain(self, query: Queries, song: int) -> list[Parts]:
+        """Give `blend`'s reasons as they apply to a listener. None names another listener."""
+        amounts: dict[tuple[Kind, int], float] = defaultdict(float)
+        for kind, which, amount in super().explain(query, song):
+            amounts[self._for_a_listener(kind, int(which[0]))] += amount[0]
+        return [
+            Parts(kind, np.array([which]), np.array([amount]))
+            for (kind, which), amount in amounts.items()
+        ]
+
+    def _for_a_listener(self, kind: Kind, which: int) -> tuple[Kind, int]:
+        if kind == "similar_playlists":
+            return kind if which >= self.stage.listeners else "similar_listeners", NONE
+        return "known_artist" if kind == "same_artist" else kind, which
