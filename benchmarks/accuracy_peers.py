@@ -29,7 +29,7 @@ def _implicit(kind: type, catalog: Catalog, **setting: Any) -> Recommender:
     def recommend(queries: Queries) -> Integers:
         cues = csr_matrix(queries.cues)
         songs, scores = model.recommend(np.arange(len(queries)), cues, K, recalculate_user=True)
-        return _filled(queries, (row[s > 0] for row, s in zip(songs, scores, strict=True)))
+        return filled(queries, (row[s > 0] for row, s in zip(songs, scores, strict=True)))
 
     return recommend
 
@@ -50,7 +50,7 @@ def _lenskit(kind: type, catalog: Catalog, **setting: Any) -> Recommender:
         scored = np.flatnonzero(scores > 0)
         return scored[np.argsort(-scores[scored], kind="stable")[: K + len(cues)]]
 
-    return lambda queries: _filled(queries, map(best, _cue_sets(queries)))
+    return lambda queries: filled(queries, map(best, _cue_sets(queries)))
 
 
 def _ease(catalog: Catalog, regularisation: float) -> Recommender:
@@ -73,18 +73,18 @@ def _ease(catalog: Catalog, regularisation: float) -> Recommender:
         scores = (postings @ weights.T).T / (1 - own)
         scores[queries.cues.nonzero()] = 0
         best = (np.argsort(-row, kind="stable")[: min(K, (row > 0).sum())] for row in scores)
-        return _filled(queries, best)
+        return filled(queries, best)
 
     return recommend
 
 
-def _filled(queries: Queries, lists: Iterable[Integers]) -> Integers:
+def filled(queries: Queries, lists: Iterable[Integers]) -> Integers:
     """Peers get what our ranker gives our models: no cues, and popular songs to fill a list."""
-    filled = []
+    full = []
     for cues, songs in zip(_cue_sets(queries), lists, strict=True):
         offered = np.array(list(dict.fromkeys([*songs.tolist(), *range(K + len(cues))])))
-        filled.append(offered[~np.isin(offered, cues)][:K])
-    return np.array(filled)
+        full.append(offered[~np.isin(offered, cues)][:K])
+    return np.array(full)
 
 
 def _cue_sets(queries: Queries) -> list[Integers]:

@@ -19,7 +19,7 @@ def check_model(model: "OneModel") -> None:
     """Fit the model on a synthetic catalogue of 200 playlists and 150 songs, and check it.
 
     Args:
-        model: A model of playlists or of ratings: an instance, a class or a name.
+        model: A model of playlists, listeners or ratings: an instance, a class or a name.
 
     Raises:
         BrokenModelError: It breaks the contract. The message has a line for each broken rule.

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from jobs.models.base import Queries
 from warehouse.catalog import NONE, Catalog, Credits, Playlists, Songs, binary_matrix
+from warehouse.listening import Heard, Listening
 from warehouse.ratings import Rated, Ratings
 from warehouse.sequences import Sequences
 
@@ -77,6 +78,41 @@ def ratings_of(listeners, genres=None, unused=(), scale=(1, 5)):
     cells = [(row(who), column(s), r) for who, rated in listeners.items() for s, r in rated.items()]
     rated = Rated(*map(np.array, zip(*cells, strict=True)), np.arange(len(cells)) * 1.0)
     return Ratings.of(catalog, rated, np.tile(scale, (len(listeners), 1)) * 1.0)
+
+
+def listening_of(listeners, playlists=None, artists=None, unused=(), scale=(1, 5)):
+    """From {listener key: {song key: listens, or a dict of the fields of `Heard`}}."""
+    keys = {*unused}.union(*listeners.values(), *(playlists or {}).values())
+    catalog, others = (
+        with_artists(catalog_of(rows, unused=keys), artists or {})
+        for rows in (listeners, playlists or {})
+    )
+    row, column = (list(keyed.keys).index for keyed in (catalog.playlists, catalog.songs))
+    blank = {"listens": 0.0, "skips": 0.0, "liked": False, "saved": False}
+    blank |= {"ratings": np.nan, "times": np.nan}
+    cells = [
+        (
+            row(who),
+            column(song),
+            *(blank | (done if type(done) is dict else {"listens": done})).values(),
+        )
+        for who, songs in listeners.items()
+        for song, done in songs.items()
+    ]
+    heard = Heard(*map(np.array, zip(*cells, strict=True)))
+    return Listening.of(catalog, heard, np.tile(scale, (len(listeners), 1)) * 1.0, others)
+
+
+def camp_plays(seed, listeners=90, songs=90, each=12):
+    """Synthetic counts of plays. Listener n plays only songs whose number is n's modulo 3."""
+    random = np.random.default_rng(seed)
+    return {
+        f"l{who}": {
+            f"s{song}": int(random.integers(1, 30))
+            for song in random.choice(np.arange(who % 3, songs, 3), each, replace=False)
+        }
+        for who in range(listeners)
+    }
 
 
 def random_ratings(seed, listeners=60, songs=50, each=25):

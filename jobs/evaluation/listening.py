@@ -51,10 +51,9 @@ class ListeningSplit(Testbed):
     def measure(self, scorer: Scorer, k: int) -> Findings:
         """A model of ratings has its estimates measured too."""
         inner = scorer.inner if isinstance(scorer, Renumbered) else scorer
-        if not isinstance(inner, Predictor):
-            return self._measure_lists(scorer, k, self._only_used_songs)
-        estimates = self._ratings.measure_estimates(inner) if len(self._ratings.test.songs) else {}
-        return estimates | self._measure_lists(scorer, k, None)
+        if isinstance(inner, Predictor) and len(self._ratings.test.songs):
+            return self._ratings.measure_estimates(inner) | self._measure_lists(scorer, k)
+        return self._measure_lists(scorer, k)
 
     def predict(self, scorer: Scorer, k: int) -> int:
         return len(rank(scorer, self.tested_queries()[1], k).songs)
@@ -77,12 +76,12 @@ class ListeningSplit(Testbed):
         test = self.test.moved(self.catalog, training.catalog)
         return replace(self, training=training, test=test)
 
-    def _measure_lists(self, scorer: Scorer, k: int, rules: Rules | None) -> Findings:
+    def _measure_lists(self, scorer: Scorer, k: int) -> Findings:
         sought = self.test.take(self.test.enjoyed(self.training.scales, self.like))
         withheld = binary_matrix(sought.listeners, sought.songs, self.catalog.entries.shape)
         queries, kinds = Queries.of_listeners(self.training), self._kinds_of_listener
         return measure_listeners(
-            scorer, queries, withheld, self.catalog, k, kinds, self.sample, rules
+            scorer, queries, withheld, self.catalog, k, kinds, self.sample, self._only_used_songs
         )
 
     @cached_property

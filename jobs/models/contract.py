@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jobs.models.base import Lists, Model, Parameters, Queries, Scorer
+from jobs.models.base import ListenerModel, Lists, Model, Parameters, Queries, Scorer
 from jobs.models.checks import check_array, check_scorer, check_top
 from jobs.models.predicting import Predictor, RatingModel
 from jobs.models.ranker import rank
@@ -26,6 +26,7 @@ from warehouse.catalog import (
     empty_matrix,
 )
 from warehouse.errors import explain
+from warehouse.listening import Listening
 from warehouse.ratings import Rated, Ratings
 
 _LENGTH = 8
@@ -166,6 +167,10 @@ def _cases(model: Parameters) -> Iterator[_Case]:
         ratings = _synthetic_ratings(catalog)
         queries = Queries.of_playlists(ratings.catalog)[-_QUERIES:]
         yield _Case("for listeners", ratings.catalog, queries, partial(model.fit_ratings, ratings))
+    elif isinstance(model, ListenerModel):
+        listening = Listening.of_ratings(_synthetic_ratings(catalog), catalog)
+        queries, fit = Queries.of_listeners(listening), partial(model.fit_listening, listening)
+        yield _Case("for listeners", listening.catalog, queries[-_QUERIES:], fit)
 
 
 def _synthetic_catalog(playlists: int, songs: int) -> Catalog:
