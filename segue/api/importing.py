@@ -23,7 +23,8 @@ _HOW_TO_IMPORT = """
         result counts what was added, replaced, unchanged and removed; read its `notes` too.
 
         Args:
-            data: A pandas, Polars or Arrow table, a list of dicts, or paths of files or folders.
+            data: A pandas, Polars or Arrow table, a list of dicts, or paths of files, folders or
+                zip archives.
             url: In place of `data`, another database to query. The default is `SEGUE_FROM`.
             query: The file that holds the SELECT statement for that database.
 """ + "".join(

@@ -51,7 +51,7 @@ def import_(
     context: typer.Context,
     kind: Annotated[Kind, typer.Argument(help="What the rows are.")],
     paths: Annotated[
-        list[Path] | None, typer.Argument(help="The files or folders to read, gzipped or not.")
+        list[Path] | None, typer.Argument(help="The files, folders or zip archives to read.")
     ] = None,
     url: Annotated[
         str | None,

@@ -8,6 +8,7 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles, whole_file
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.archives import file_on_disk
 from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
 from warehouse.text import counted, spreadsheet_text
@@ -27,7 +28,7 @@ def reject_bad_rows(
 ) -> int:
     """Refuse the import if it has bad rows, or move them to a file and return their number."""
     inputs = (path for stream in streams for path in (stream.path, *stream.other_files))
-    protected = protected.including("being imported", inputs)
+    protected = protected.including("being imported", map(file_on_disk, inputs))
     if options.rejects:  # Check the path now, so it does not fail only once a row is bad.
         protected.check(options.rejects)
     workspace.run("import/faults")

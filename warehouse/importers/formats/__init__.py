@@ -28,6 +28,7 @@ from warehouse.importers.formats import (
 )
 from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.archives import release_archive
 from warehouse.importers.parsing.encodings import with_encoding_note
 from warehouse.importers.parsing.files import find_files, opening, suffix_of
 from warehouse.importers.stream import Kind, Stream
@@ -84,6 +85,13 @@ FORMATS = {
 
 def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
     """Yield the files' streams. Read each one's rows before advancing, which closes its file."""
+    try:
+        yield from _read_files(kind, paths, options)
+    finally:
+        release_archive()
+
+
+def _read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
     files = find_files(paths)

@@ -65,7 +65,12 @@ _FOREIGN = [
         rf"{_ZIP}.*(?:opendocument\.spreadsheet|Index/Document\.iwa)",
         _AS_CSV,
     ),
-    _Foreign("a zip archive", (".zip",), rf"{_ZIP}.{{4}}", "Unzip it, and name its folder."),
+    _Foreign(
+        "a zip archive among other files, or under another suffix",
+        (".zip",),
+        rf"{_ZIP}.{{4}}",
+        "Name it by itself, as a file that ends in .zip. Unzip it if it is inside another.",
+    ),
     _Foreign(
         "a SQLite database",
         (),

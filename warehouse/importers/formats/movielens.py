@@ -8,7 +8,7 @@ from pathlib import Path
 from warehouse.errors import BadInputError
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.files import opening, unpacked
+from warehouse.importers.parsing.files import is_file, opening, unpacked
 from warehouse.importers.stream import Kind, Listener, Row, Stream
 from warehouse.text import counted
 
@@ -98,7 +98,7 @@ def _read_csv(path: Path, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _beside(path: Path, name: str) -> Path | None:
-    return next(filter(Path.is_file, map(path.with_name, [name, f"{name}.gz"])), None)
+    return next(filter(is_file, map(path.with_name, [name, f"{name}.gz"])), None)
 
 
 def _rows(path: Path, separator: str, width: int, encoding: str | None) -> Iterator[Row]:

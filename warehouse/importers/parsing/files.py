@@ -1,4 +1,4 @@
-"""Find the files that the user names, and open them whether or not they are gzipped."""
+"""Find the files that the user names, and open them whether or not they are packed."""
 
 import codecs
 import gzip
@@ -11,10 +11,12 @@ from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, TextIO, cast
+from zipfile import BadZipFile
 
 import charset_normalizer
 
 from warehouse.errors import BadInputError
+from warehouse.importers.parsing import archives
 
 MAX_UNPACKED_BYTES = 4 * 10**9
 _START_BYTES = 2**24  # This exceeds the longest line, JSON value or XML text that is allowed.
@@ -25,19 +27,28 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
-def find_files(paths: Sequence[Path]) -> list[Path]:
-    """Return the named files, and those in the named folders that are not hidden.
+def find_files(paths: Sequence[Path], *, every_archive: bool = False) -> list[Path]:
+    """Return the named files, and those in the named folders and zip archives that are not hidden.
 
-    The result is sorted and has no duplicates.
+    An archive that lies among a folder's other files is often a copy of them, so it is opened only
+    with `every_archive`. The result is sorted and has no duplicates.
     """
     found: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
             hint = " To import from a database, use `url=`." if _URL.match(str(path)) else ""
             raise BadInputError(f"{path} is not a file or a folder.{hint}")
-        for file in _files_in(path) if path.is_dir() else [path]:
+        files = _files_in(path) if path.is_dir() else [path]
+        if every_archive or all(map(archives.is_archive, files)):
+            files = [member for file in files for member in _itself_or_members(file)]
+        for file in files:
             found.setdefault(file.resolve(), file)
     return [found[real_path] for real_path in sorted(found)]
+
+
+def is_file(path: Path) -> bool:
+    """Check whether there is such a file, on disk or in an archive."""
+    return path.is_file() or archives.is_member(path)
 
 
 def unpacked(path: Path) -> Path:
@@ -66,16 +77,18 @@ def opening(path: Path) -> str:
 def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
     """Open the file as bytes, unpacking it if gzipped. A read error raises `BadInputError`."""
     try:
-        with path.open("rb") as raw:
-            if raw.peek().startswith(_GZIP_MAGIC):
+        with archives.open_file(path) as raw:
+            is_gzipped = raw.read(len(_GZIP_MAGIC)) == _GZIP_MAGIC
+            raw.seek(0)
+            if is_gzipped:
                 yield cast(IO[bytes], _LimitedGzipFile(path, raw, limit))
                 return
-            if limit is not None:
+            if limit is not None and path.is_file():  # An archive was measured as a whole.
                 _check_size(path, raw, limit)
                 raw.seek(0)
             yield raw
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
+    except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
+        cause = getattr(error, "strerror", None) or str(error) or "it ends too early"
         raise BadInputError(f"Cannot read {path}: {cause}.") from None
 
 
@@ -115,16 +128,21 @@ class _LimitedGzipFile(gzip.GzipFile):
 
     def _counted(self, chunk: bytes) -> bytes:
         if self._limit is not None and self.tell() > min(self._limit, _START_BYTES):
-            with gzip.open(self._path) as again:
+            with archives.open_file(self._path) as packed, gzip.open(packed) as again:
                 _check_size(self._path, again, self._limit)
             self._limit = None
         return chunk
 
 
-def _check_size(path: Path, content: io.BufferedIOBase, limit: int) -> None:
+def _check_size(path: Path, content: IO[bytes] | gzip.GzipFile, limit: int) -> None:
     content.seek(limit)
     if content.read(1):
         raise BadInputError(f"{path} holds more than {limit / 1e9:g} GB unpacked. Split it.")
+
+
+def _itself_or_members(file: Path) -> list[Path]:
+    is_archive = archives.is_archive(file)
+    return archives.files_in_archive(file, MAX_UNPACKED_BYTES) if is_archive else [file]
 
 
 def _files_in(folder: Path) -> list[Path]:
