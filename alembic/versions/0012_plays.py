@@ -20,6 +20,10 @@ def upgrade() -> None:
         sa.Column("ms_played", sa.BigInteger),
         sa.Column("skipped", sa.Boolean),
         sa.Column("liked", sa.Boolean),
+        sa.Column("stamp", sa.Text),
+        sa.CheckConstraint(
+            "stamp IN ('start', 'start_minute', 'end', 'end_minute')", name=op.f("ck_plays_stamp")
+        ),
         sa.CheckConstraint("plays BETWEEN 0 AND 1000000000", name=op.f("ck_plays_plays")),
         sa.CheckConstraint("ms_played BETWEEN 0 AND 1e15", name=op.f("ck_plays_ms_played")),
         sa.ForeignKeyConstraint(
@@ -32,8 +36,23 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_plays_listener_id_song_id"), "plays", ["listener_id", "song_id"])
     op.create_index(op.f("ix_plays_song_id"), "plays", ["song_id"])
+    op.create_index(op.f("ix_plays_listener_id_played_at"), "plays", ["listener_id", "played_at"])
+    if op.get_bind().dialect.name == "postgresql":
+        _grant_as_on_ratings()
 
 
 def downgrade() -> None:
     drop_views(op.get_bind())
     op.drop_table("plays")
+
+
+def _grant_as_on_ratings() -> None:
+    """A role that could read or write ratings needs the same rights on plays."""
+    rights = sa.text("""
+        SELECT privilege_type,
+               CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) WHERE oid = 'ratings'::regclass AND grantee <> relowner
+    """)
+    connection = op.get_bind()
+    for right, role in connection.execute(rights).all():
+        connection.execute(sa.text(f"GRANT {right} ON plays TO {role}".replace(":", r"\:")))

@@ -57,6 +57,15 @@ class Importing(Session):
         return self._import("ratings", data, **options)
 
     @_with_options_in_help
+    def import_plays(self, data: object = None, **options: Any) -> Table:
+        """Import listening history: a table, or an export of Spotify, ListenBrainz or Last.fm.
+
+        A row is one play or a count. The columns are `listener_id`, a song, and optionally
+        `played_at`, `plays`, `ms_played`, `skipped` and `liked`. No play is counted twice.
+        """
+        return self._import("plays", data, **options)
+
+    @_with_options_in_help
     def import_responses(self, data: object = None, **options: Any) -> Table:
         """Import the responses of a user study that was run elsewhere."""
         return self._import("responses", data, **options)

@@ -99,8 +99,8 @@ class Operating(Session):
         Their lists, scores, assignments and events go too, in every run that is kept.
 
         Args:
-            owner: Erase every playlist with this owner.
-            listener: Erase the listener with this key, and their ratings.
+            owner: Erase this owner's playlists, and the plays of the listener with that key.
+            listener: Erase the listener with this key, with their ratings and plays.
             playlist: Erase the playlist with this key.
             source: The source to look in, if several have that key or name.
             dry_run: Count what would go, but erase nothing.

@@ -19,10 +19,11 @@ log = logging.getLogger(__name__)
 def forget(
     context: typer.Context,
     owner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Erase every playlist with this owner.")
+        str | None, typer.Option(metavar="NAME", help="Erase this owner's playlists and plays.")
     ] = None,
     listener: Annotated[
-        str | None, typer.Option(metavar="KEY", help="Erase this listener and their ratings.")
+        str | None,
+        typer.Option(metavar="KEY", help="Erase this listener, with ratings and plays."),
     ] = None,
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="Erase this playlist.")

@@ -19,7 +19,7 @@ app = typer.Typer()
 # How an option is typed in a shell, wherever that does not follow from its name and its type.
 _FLAGS = {"columns": "--column", "title_first": "--title-first/--artist-first"}
 _TYPES = {"columns": list[str] | None, "scale": str | None}
-_METAVARS = {"columns": "COLUMN=HEADER", "scale": "LOW-HIGH", "rejects": "FILE"}
+_METAVARS = {"columns": "COLUMN=HEADER", "scale": "LOW-HIGH", "rejects": "FILE", "listener": "KEY"}
 
 
 def _with_import_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -69,7 +69,7 @@ def import_(
     as_csv: AsCsv = False,
     **options: Any,
 ) -> None:
-    """Add playlists, songs, ratings, responses or events.
+    """Add playlists, songs, ratings, plays, responses or events.
 
     It adds all of the rows or, if one is bad, none.
 

@@ -2,7 +2,7 @@
 
 CREATE TABLE date_texts AS
 WITH given AS (
-    SELECT stream, coalesce(added_at, rated_at) AS date_text FROM all_cells
+    SELECT stream, coalesce(added_at, rated_at, played_at) AS date_text FROM all_cells
     UNION
     SELECT stream, coalesce(modified_at, occurred_at) FROM all_cells
 )
@@ -15,7 +15,7 @@ SELECT stream, date_text, CASE
         THEN try_cast(date_text AS TIMESTAMPTZ)::TIMESTAMP
     WHEN regexp_full_match(date_text, '\d{9,10}(\.\d+)?')
         THEN make_timestamp((date_text::DOUBLE * 1e6)::BIGINT)
-    WHEN regexp_full_match(date_text, '\d{12,13}')
+    WHEN regexp_full_match(date_text, '\d{12,13}(\.0+)?')
         THEN epoch_ms(date_text::BIGINT)
 END AS moment
 FROM date_texts;

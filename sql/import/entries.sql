@@ -8,7 +8,12 @@ SELECT
     md5_number(kind || song_text) AS mention,
     position_value AS position,
     rating_value AS rating,
-    moment
+    moment,
+    stamp,
+    plays_value::INTEGER AS plays,
+    ms_played_value AS ms_played,
+    skip_in(skipped, reason_end, ms_played_value) AS skipped,
+    truth_in(liked) AS liked
 FROM staged
 WHERE skip IS NULL;
 

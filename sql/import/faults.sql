@@ -21,7 +21,7 @@ date_faults AS (
         'cannot read the date {}: write it as 2024-12-31'
     ), quoted(date_text)) AS cause
     FROM (
-        SELECT row_id, stream, line, coalesce(added_at, rated_at) AS date_text
+        SELECT row_id, stream, line, coalesce(added_at, rated_at, played_at) AS date_text
         FROM all_cells WHERE has_song
         UNION ALL
         SELECT row_id, stream, line, coalesce(modified_at, occurred_at) FROM all_cells

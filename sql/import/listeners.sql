@@ -17,4 +17,4 @@ SELECT
 FROM given_listeners
 LEFT JOIN stored_listeners stored USING (source, key)
 LEFT JOIN given USING (key)
-LEFT JOIN (FROM avoided WHERE kind = 'ratings') avoided USING (key);
+LEFT JOIN (FROM avoided WHERE kind IN ('ratings', 'plays')) avoided USING (key);

@@ -56,6 +56,7 @@ DELETE FROM mentions WHERE mention IN (SELECT mention FROM unidentified);
 -- One name alone cannot show that two rows are one song, so each such row becomes a mention of its
 -- own. Its identifier comes from where it stands, so that the next import finds the same song.
 -- A row that had one name when it was misread takes part too, so that its stored song is found.
+-- Plays repeat their songs, so one listener's plays with the same name are of one song.
 CREATE TABLE partial_identifiers AS
 WITH with_one_name AS (
     SELECT mention, kind, lower(coalesce(former_name, title, artist)) AS name FROM unidentified
@@ -64,7 +65,7 @@ WITH with_one_name AS (
 )
 SELECT row_id, mention, 'partial:' || md5(concat_ws(
     chr(0), settings.source, kind, holder, name,
-    row_number() OVER (PARTITION BY kind, holder, name ORDER BY row_id)
+    if(kind = 'plays', 1, row_number() OVER (PARTITION BY kind, holder, name ORDER BY row_id))
 )) AS identifier
 FROM entries JOIN with_one_name USING (mention), settings
 WHERE name IS NOT NULL;
@@ -73,7 +74,8 @@ CREATE VIEW partly_named AS FROM partial_identifiers SEMI JOIN unidentified USIN
 
 INSERT INTO mentions
 SELECT u.* REPLACE (md5_number(identifier) AS mention, [identifier] AS identifiers, 1 AS row_count)
-FROM partly_named JOIN unidentified u USING (mention);
+FROM partly_named JOIN unidentified u USING (mention)
+QUALIFY 1 = row_number() OVER (PARTITION BY identifier ORDER BY row_id);
 
 UPDATE entries SET mention = md5_number(identifier)
 FROM partly_named

@@ -12,13 +12,15 @@ CREATE TABLE settings (
     clearable VARCHAR[],  -- With `sync`, the columns in which an empty cell clears a value.
     max_key_length INTEGER,
     max_rating INTEGER,
+    max_plays INTEGER,
     max_lengths MAP(VARCHAR, INTEGER),
     details VARCHAR[]  -- The columns in which an unreadable value does not make its row bad.
 );
 
 CREATE TABLE streams (
     stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN,
-    has_whole_playlists BOOLEAN, exported_at VARCHAR
+    has_whole_playlists BOOLEAN, exported_at VARCHAR,
+    listener VARCHAR  -- Whose plays the rows are, unless they say.
 );
 
 -- Gains a text column for each canonical column that some stream has.

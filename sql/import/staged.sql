@@ -8,14 +8,19 @@ SELECT
     c.*,
     kind,
     -- What the row belongs to.
-    CASE kind WHEN 'playlists' THEN p.key WHEN 'ratings' THEN listener_id ELSE stream_name END
-        AS holder,
+    CASE kind
+        WHEN 'playlists' THEN p.key
+        WHEN 'songs' THEN stream_name
+        ELSE coalesce(listener_id, listener)
+    END AS holder,
     whole_number(position) AS position_value,
     decimal_number(rating) AS rating_value,
+    count_in(plays) AS plays_value,
+    milliseconds_in(ms_played) AS ms_played_value,
     moment
 FROM all_cells c
 JOIN streams USING (stream)
-LEFT JOIN dates d ON d.stream = c.stream AND date_text = coalesce(added_at, rated_at)
+LEFT JOIN dates d ON d.stream = c.stream AND date_text = coalesce(added_at, rated_at, played_at)
 LEFT JOIN playlist_keys p
     ON p.stream = c.stream
     AND p.playlist_id IS NOT DISTINCT FROM c.playlist_id
@@ -30,7 +35,7 @@ SELECT row_id, stream, line, CASE
         THEN format('its key is longer than {} characters', max_key_length)
     -- A row with no song is skipped, whatever else it lacks.
     WHEN NOT has_song THEN NULL
-    WHEN holder IS NULL THEN if(kind = 'ratings', 'has no listener', 'has no playlist')
+    WHEN holder IS NULL THEN if(kind = 'playlists', 'has no playlist', 'has no listener')
     WHEN kind = 'ratings' AND rating IS NULL THEN 'has no rating'
     WHEN may_be_thousands(rating)
         THEN format('rating {} is ambiguous: use a decimal point, or no comma', quoted(rating))
@@ -45,5 +50,11 @@ SELECT row_id, stream, line, CASE
     WHEN strlen(genres) > max_key_length
         AND list_max([length(genre) FOR genre IN genre_list(genres)]) > max_key_length
         THEN format('a genre is longer than {} characters', max_key_length)
+    WHEN kind = 'plays' THEN coalesce(
+        number_fault('plays', plays, plays_value, max_plays),
+        number_fault('ms_played', ms_played, ms_played_value, 1e15::BIGINT),
+        truth_fault('skipped', skipped),
+        truth_fault('liked', liked)
+    )
 END AS cause
 FROM staged, settings;

@@ -27,6 +27,7 @@ WITH sizes AS (
     UNION ALL SELECT 12, 'songs without a genre', n - with_genre, n FROM s
     UNION ALL SELECT 13, 'listeners', count(*), NULL FROM listeners
     UNION ALL SELECT 14, 'ratings', count(*), NULL FROM ratings
+    UNION ALL SELECT 15, 'plays', coalesce(sum(plays), 0), NULL FROM plays
 )
 SELECT what, count, count * 1.0 / nullif(total, 0) AS share
 FROM facts

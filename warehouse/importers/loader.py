@@ -18,6 +18,7 @@ from warehouse.importers.queries import SourceDatabase, read_query
 from warehouse.importers.saving.credits import update_credits
 from warehouse.importers.saving.events import save_events
 from warehouse.importers.saving.playlists import match_unicode_forms, save_playlists
+from warehouse.importers.saving.plays import save_plays
 from warehouse.importers.saving.ratings import save_ratings
 from warehouse.importers.saving.responses import save_responses
 from warehouse.importers.saving.scales import read_scales
@@ -88,7 +89,11 @@ def _import(
     protected: ProtectedFiles,
 ) -> Summary:
     if options.sync and kind in _RECORDS:
-        raise BadInputError(f"`sync=True` applies to playlists, songs and ratings, not to {kind}.")
+        raise BadInputError(
+            f"`sync=True` applies to playlists, songs, ratings and plays, not to {kind}."
+        )
+    if options.listener and kind != "plays":
+        raise BadInputError(f"`listener=` applies to plays, not to {kind}.")
     summary, scales = Summary(), read_scales(database) if has_schema(database) else {}
     with open_workspace() as workspace:
         if kind in _RECORDS:
@@ -109,12 +114,16 @@ def _save_catalogue(
     """Some formats hold more kinds of rows than the one that was asked for."""
     match_unicode_forms(store)
     save_songs(store, options, summary)
-    removed = remove_absent(store, asked_for, options, summary) if options.sync else {}
+    removed = {}
+    if options.sync and asked_for != "plays":  # Which plays are absent shows as they are saved.
+        removed = remove_absent(store, asked_for, options, summary)
     update_credits(store)
     if "playlists" in found:
         save_playlists(store, options, summary)
     if "ratings" in found:
         save_ratings(store, options, summary)
+    if "plays" in found:
+        removed = save_plays(store, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
     ]

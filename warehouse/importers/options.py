@@ -13,7 +13,7 @@ from typing import Literal
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
-from warehouse.text.names import MAX_SOURCE_LENGTH
+from warehouse.text.names import MAX_KEY_LENGTH, MAX_SOURCE_LENGTH
 
 _NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
 
@@ -71,6 +71,10 @@ class ImportOptions:
     rejects: Path | None = field(
         default=None, metadata=_help("The file for those rows. The default is segue-rejects.csv.")
     )
+    listener: str | None = field(
+        default=None,
+        metadata=_help('The listener of plays whose rows name none. The default is "me".'),
+    )
 
     def __post_init__(self) -> None:
         from warehouse.schema.inputs import MAX_RATING, SHARED_SOURCE  # `--help` must not wait.
@@ -84,6 +88,10 @@ class ImportOptions:
                 f"The source {SHARED_SOURCE!r} is kept for songs known by their names. "
                 "Choose another `source=`."
             )
+        if self.listener is not None and not (
+            0 < len(self.listener.strip()) <= MAX_KEY_LENGTH and self.listener.isprintable()
+        ):
+            raise BadInputError(f"`listener=` needs 1 to {MAX_KEY_LENGTH} printable characters.")
         if self.force and not self.sync:
             raise BadInputError("`force=True` applies only to `sync=True`.")
         if self.rejects and not self.skip_bad_rows:

@@ -7,6 +7,7 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.doubts import note_missing_positions, settle_copies
+from warehouse.importers.listeners import name_listeners
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
 from warehouse.importers.saving.scales import agreed_scale
@@ -20,7 +21,13 @@ from warehouse.importers.stream import (
     Stream,
 )
 from warehouse.importers.summary import Summary
-from warehouse.schema.inputs import DEFAULT_SOURCE, MAX_RATING, SHARED_SOURCE
+from warehouse.schema.inputs import (
+    DEFAULT_SOURCE,
+    MAX_PLAYS,
+    MAX_RATING,
+    SHARED_SOURCE,
+    SHORTEST_LISTEN_MS,
+)
 from warehouse.text import counted, listed
 from warehouse.text.names import MAX_KEY_LENGTH
 
@@ -52,9 +59,12 @@ def stage(
     )
     _save_settings(workspace, options, source, scale, filled)
     _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
+    name_listeners(workspace, loaded, options, summary)
     workspace.run("import/dates")
     workspace.run("import/playlist_keys")
     workspace.run("import/details")
+    workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
+    workspace.run("import/plays/cells")
     workspace.run("import/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
         workspace.run("import/playlist_keys")  # Drop playlists that had only bad rows.
@@ -129,6 +139,7 @@ def _save_settings(
         "clearable": sorted(set.intersection(*columns)) if options.sync and columns else [],
         "max_key_length": MAX_KEY_LENGTH,
         "max_rating": MAX_RATING,
+        "max_plays": MAX_PLAYS,
         "max_lengths": COLUMNS,
         "details": DETAILS,
     }
@@ -141,7 +152,7 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
     names_playlists = "playlist_id" in stream.columns or "playlist_name" in stream.columns
     name = stream.name.encode(errors="replace").decode()  # A file's name need not be valid text.
     facts = [stream.kind, name, names_playlists, stream.has_whole_playlists, stream.exported_at]
-    duck.execute("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?)", [number, *facts])
+    duck.execute("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?, NULL)", [number, *facts])
     text_columns = dict.fromkeys(["fault", *stream.columns], "VARCHAR")
     workspace.load("incoming", {"line": "BIGINT", **text_columns}, stream.rows)
     for column in stream.columns:

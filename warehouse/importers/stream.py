@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from warehouse.text.names import MAX_KEY_LENGTH
 
-CatalogueKind = Literal["playlists", "songs", "ratings"]
+CatalogueKind = Literal["playlists", "songs", "ratings", "plays"]
 Kind = Literal[CatalogueKind, "responses", "events"]
 Scale = tuple[float, float]  # The lowest and the highest rating.
 Row = Sequence[int | str | None]
@@ -44,6 +44,9 @@ CATALOGUE_COLUMNS = {
     "listener_id": MAX_KEY_LENGTH,
     "rating": MAX_TEXT_LENGTH,
     "rated_at": MAX_TEXT_LENGTH,
+    **dict.fromkeys(["played_at", "plays", "ms_played", "skipped", "liked"], MAX_TEXT_LENGTH),
+    "stamp": MAX_TEXT_LENGTH,  # What `played_at` marks, in the words of the table `plays`.
+    "reason_end": MAX_TEXT_LENGTH,  # Why a play ended, in Spotify's words.
     "song_id": MAX_KEY_LENGTH,
     "track_id": MAX_KEY_LENGTH,  # It is read as a Spotify id if it looks like one, else as song_id.
     "spotify_id": MAX_TEXT_LENGTH,

@@ -1,4 +1,4 @@
-"""Erase a person's playlists or ratings, and all derived rows that refer to them by key or id."""
+"""Erase a person's playlists, ratings or plays, and all derived rows that refer to them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ from warehouse.schema.inputs import (
     listeners,
     playlist_songs,
     playlists,
+    plays,
     ratings,
     songs,
 )
@@ -142,16 +143,34 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
         is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
         condition = column.in_(subject.select("key")) | is_gone
         yield _Step("keys in study trials", trials, condition, {column.name: FORGOTTEN})
+    if subject.kind == "owner":
+        yield from _plays_of_owner(subject)
     yield _Step("playlists", playlists, playlists.c.id.in_(subject.select("id")))
+
+
+def _plays_of_owner(subject: Subject) -> Iterator[_Step]:
+    """An owner is the listener who has their name as a key, in the source of their playlists."""
+    person = select(listeners.c.id).where(
+        listeners.c.key == subject.name, listeners.c.source.in_(subject.select("source"))
+    )
+    with_plays = select(plays.c.listener_id).where(plays.c.listener_id.in_(person))
+    yield _Step("stored lists", listener_lists, listener_lists.c.listener_id.in_(with_plays))
+    yield _Step("plays", plays, plays.c.listener_id.in_(person))
 
 
 def _of_listener(subject: Subject) -> Iterator[_Step]:
     theirs = _is_erased(subject, ratings.c.listener_id)
-    rated_by_others = exists().where(ratings.c.song_id == songs.c.id, ~theirs)
-    in_a_playlist = exists().where(playlist_songs.c.song_id == songs.c.id)
+    their_plays = plays.c.listener_id.in_(subject.select("id").correlate(None))
     rated = songs.c.id.in_(select(ratings.c.song_id).where(theirs))
-    yield _file_paths(subject, rated & ~rated_by_others & ~in_a_playlist)
+    played = songs.c.id.in_(select(plays.c.song_id).where(their_plays))
+    used_by_others = (
+        exists().where(ratings.c.song_id == songs.c.id, ~theirs)
+        | exists().where(plays.c.song_id == songs.c.id, ~their_plays)
+        | exists().where(playlist_songs.c.song_id == songs.c.id)
+    )
+    yield _file_paths(subject, (rated | played) & ~used_by_others)
     yield _Step("ratings", ratings, theirs)
+    yield _Step("plays", plays, _is_erased(subject, plays.c.listener_id))
     holder = listener_lists.c.listener_id
     yield _Step(
         "stored lists", listener_lists, _is_erased(subject, holder) & (holder != _NEWCOMERS)

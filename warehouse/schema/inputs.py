@@ -195,7 +195,8 @@ ratings = Table(
 
 # A row is one play, or a count of plays. If `skipped` is NULL, a play shorter than
 # `SHORTEST_LISTEN_MS` is a skip. If it is false, such a play was interrupted: it is neither a skip
-# nor a listen. A like without a play has a count of 0.
+# nor a listen. A like without a play has a count of 0. `stamp` says what a service's `played_at`
+# marks, so that an import can recognise the same play in another service's export.
 plays = Table(
     "plays",
     metadata,
@@ -207,7 +208,10 @@ plays = Table(
     Column("ms_played", BigInteger),
     Column("skipped", Boolean),
     Column("liked", Boolean),
+    Column("stamp", Text),
     Index(None, "listener_id", "song_id"),
+    Index(None, "listener_id", "played_at"),
+    CheckConstraint("stamp IN ('start', 'start_minute', 'end', 'end_minute')", name="stamp"),
     CheckConstraint(f"plays BETWEEN 0 AND {MAX_PLAYS}", name="plays"),
     CheckConstraint("ms_played BETWEEN 0 AND 1e15", name="ms_played"),
 )

@@ -15,6 +15,8 @@ from warehouse.importers.formats import (
     foreign,
     json_array,
     json_lines,
+    lastfm,
+    listenbrainz,
     m3u,
     movielens,
     mpd,
@@ -22,6 +24,7 @@ from warehouse.importers.formats import (
     pichl,
     pls,
     spotify,
+    spotify_history,
     takeout,
     tunemymusic,
     xspf,
@@ -72,6 +75,17 @@ FORMATS = {
     "pichl": Format(pichl.read, delimited.SUFFIXES, pichl.SIGNATURE, _WITH_SONGS),
     "takeout": Format(takeout.read, delimited.SUFFIXES, takeout.SIGNATURE, _WITH_SONGS),
     "movielens": Format(movielens.read, movielens.SUFFIXES, movielens.SIGNATURE, ["ratings"]),
+    "spotify-history": Format(
+        spotify_history.read_short, [".json"], spotify_history.SHORT_SIGNATURE, ["plays"]
+    ),
+    "spotify-extended": Format(
+        spotify_history.read_extended, [".json"], spotify_history.EXTENDED_SIGNATURE, ["plays"]
+    ),
+    "listenbrainz": Format(
+        listenbrainz.read, listenbrainz.SUFFIXES, listenbrainz.SIGNATURE, ["plays"]
+    ),
+    "lastfm-json": Format(lastfm.read_json, [".json"], lastfm.JSON_SIGNATURE, ["plays"]),
+    "lastfm": Format(lastfm.read_csv, delimited.SUFFIXES, kinds=["plays"], check=lastfm.is_csv),
     "parquet": Format(
         parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind), is_text=False
     ),
@@ -94,7 +108,7 @@ def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Ite
 def _read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
-    files = find_files(paths)
+    files = find_files(paths, every_archive=kind == "plays")  # A play never counts twice.
     suffixes = _suffixes(formats)
     wanted = [path for path in files if suffix_of(path) in suffixes or path.resolve() in named]
     were_read: set[Path] = set()
@@ -144,10 +158,15 @@ def _in_folder(
     """Return the format of a file that was found in a folder, or None to pass it over.
 
     A JSON array or a .txt file may hold anything, so it is read only if its columns are known.
+    For plays that holds of all tables in text, because downloads have others beside the history.
     """
     format_ = _recognise(path, kind, options, formats)
     if format_ is FORMATS["json"] and not json_array.has_columns(path, kind, options):
         return None
+    if kind == "plays":
+        for name, table in (("csv", delimited), ("jsonl", json_lines)):
+            if format_ is FORMATS[name] and not table.has_columns(path, kind, options):
+                return None
     if format_ is FORMATS["csv"]:
         is_prose = suffix_of(path) == ".txt" and not delimited.is_table(path, kind, options)
         if is_prose or (not options.columns and foreign.explain(path)):

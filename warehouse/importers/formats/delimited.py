@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
@@ -21,12 +21,12 @@ from warehouse.text import counted
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
-    "value", "occurred_at", "excluded", *DETAILS,
+    "value", "occurred_at", "excluded", "played_at", "ms_played", "skipped", "liked", *DETAILS,
 }  # fmt: skip
 # Markup, a path, a link and "Artist - Title" are not the names of columns.
 _NO_HEADER = re.compile(r"\s*(?:[<{]|\[[\s\[{]|\[$|#EXT)|.*(?: - |://|[/\\].*[/\\]|\.mp3$)")
@@ -42,6 +42,7 @@ class Dialect:
     has_stray_quotes: bool = False  # If true, a quote inside a quoted cell may be unescaped.
     may_be_left_out: Collection[str] = ()  # The format's own columns that a short row may lack.
     has_whole_playlists: bool = False
+    implied_header: str | None = None  # The header line of a format whose files have none.
 
 
 _PLAIN = Dialect()
@@ -66,7 +67,10 @@ def read(
     known = headers.vocabulary(kind, options.columns, dialect.headers)
     with closing(read_lines(path, options.encoding)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
-        header = _find_header(path, known, top)
+        if dialect.implied_header:
+            header = replace(_find_header(path, known, [dialect.implied_header]), line=0)
+        else:
+            header = _find_header(path, known, top)
         if not header.known_columns and _NO_HEADER.match(header.cells[0][:200]):
             raise BadInputError(
                 f"{path} is not a table with a header: it has {header.cells[0].strip()[:40]!r} on "
@@ -77,7 +81,7 @@ def read(
         notes: list[str] = []
         body: Iterable[str] = chain(top[header.line :], lines)
         # Many programs put no quotes around the cells between tabs, nor then in the header.
-        may_be_unquoted = header.separator == "\t" and '"' not in top[header.line - 1]
+        may_be_unquoted = header.separator == "\t" and '"' not in top[max(header.line - 1, 0)]
         if dialect.has_stray_quotes or (may_be_unquoted and dialect.quotes_between_tabs):
             body = _mended(path, body, header, notes, is_quoted=dialect.has_stray_quotes)
         rows = _rows(header, places, body, dialect)
@@ -99,6 +103,13 @@ def is_table(path: Path, kind: Kind, options: ImportOptions) -> bool:
     known = headers.vocabulary(kind, options.columns)
     rows = _possible_headers(known, top_lines(path, options.encoding))
     return any(row.known_columns for row in rows)
+
+
+def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether a row near the file's start has the headers that this kind needs."""
+    known = headers.vocabulary(kind, options.columns)
+    rows = _possible_headers(known, top_lines(path, options.encoding))
+    return any(headers.suffice(kind, headers.recognise(known, row.cells)) for row in rows)
 
 
 def top_lines(path: Path, encoding: str | None) -> list[str]:
@@ -136,7 +147,7 @@ def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Head
 
 
 def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_Header]:
-    for separator in _SEPARATORS:
+    for separator in SEPARATORS:
         records = csv.reader(top, delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
             for cells in records:

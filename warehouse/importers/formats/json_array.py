@@ -31,14 +31,12 @@ def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
         for key, value in _first_object(path, kind).items()
         if not isinstance(value, dict)
     ]
-    return not headers.missing(
-        kind, headers.recognise(headers.vocabulary(kind, options.columns), keys)
-    )
+    return headers.suffice(kind, headers.recognise(headers.vocabulary(kind, options.columns), keys))
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     def objects() -> Objects:
-        return enumerate(map(as_object, records(path, options.encoding, "item")), start=1)
+        return enumerate(map(as_object, records(path, options.encoding, "item", kind)), start=1)
 
     yield object_stream(path, kind, options, objects, unit="entry")
 

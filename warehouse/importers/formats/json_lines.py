@@ -2,25 +2,37 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing import headers
 from warehouse.importers.parsing.cells import UnreadableValueError
 from warehouse.importers.parsing.typed_tables import Record, stream_records
 from warehouse.importers.stream import Kind, Stream
 
 SUFFIXES = (".jsonl", ".ndjson")
 MAX_KEYS = 1_000
+_SAMPLE_OBJECTS = 100
 
 # Each object comes with its number. A value that is no object comes as an error.
 Objects = Iterator[tuple[int, dict[str, Any] | UnreadableValueError]]
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    yield object_stream(path, kind, options, lambda: _objects(path, options.encoding), unit="line")
+    yield object_stream(
+        path, kind, options, lambda: read_objects(path, options.encoding), unit="line"
+    )
+
+
+def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    """Check whether the first objects have the columns that a row of this kind needs."""
+    first = islice(read_objects(path, options.encoding), _SAMPLE_OBJECTS)
+    keys = [*{key for _, row in first if isinstance(row, dict) for key in row}]
+    return headers.suffice(kind, headers.recognise(headers.vocabulary(kind, options.columns), keys))
 
 
 def object_stream(
@@ -53,7 +65,8 @@ def _all_keys(path: Path, objects: Objects, unit: str) -> list[str]:
     return list(keys)
 
 
-def _objects(path: Path, encoding: str | None) -> Objects:
+def read_objects(path: Path, encoding: str | None) -> Objects:
+    """Yield the object on each line that is not empty."""
     for number, line in enumerate(read_lines(path, encoding), start=1):
         if line.strip():
             try:

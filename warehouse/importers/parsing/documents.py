@@ -9,6 +9,7 @@ import ijson
 
 from warehouse.errors import BadInputError
 from warehouse.importers.parsing.files import open_text
+from warehouse.importers.stream import Kind
 
 MAX_DEPTH = 64
 MAX_VALUE_LENGTH = 1_000_000
@@ -18,13 +19,17 @@ _BACKEND = ijson.get_backend(ijson.backend)
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
 
-def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
+def records(
+    path: Path, encoding: str | None, prefix: str, kind: Kind = "playlists"
+) -> Iterator[object]:
     """Yield the values at an ijson prefix, such as `playlists.item`. There must be at least one."""
     found = ijson.sendable_list()
     builder = _BACKEND.parse_basecoro(_BACKEND.items_basecoro(found, prefix))
     count = pending = 0
     with open_text(path, encoding) as text:
-        for length, events in _parse(path, iter(partial(text.read, _CHUNK_LENGTH), "")):
+        chunks = iter(partial(text.read, _CHUNK_LENGTH), "")
+        # A listening history holds addresses and devices, which an error must not quote.
+        for length, events in _parse(path, chunks, may_quote=kind != "plays"):
             for event in events:
                 builder.send(event)
             pending = 0 if found else pending + length
@@ -36,10 +41,12 @@ def records(path: Path, encoding: str | None, prefix: str) -> Iterator[object]:
             yield from found
             found.clear()
     if not count:
-        raise BadInputError(f"{path} holds no playlists in this format.")
+        raise BadInputError(f"{path} holds no {kind} in this format.")
 
 
-def _parse(path: Path, chunks: Iterable[str]) -> Iterator[tuple[int, list[tuple[str, object]]]]:
+def _parse(
+    path: Path, chunks: Iterable[str], *, may_quote: bool
+) -> Iterator[tuple[int, list[tuple[str, object]]]]:
     """Yield each chunk's length and parser events, after checking them against the limits.
 
     The depth is checked before records are built, because building them takes memory that is
@@ -68,7 +75,8 @@ def _parse(path: Path, chunks: Iterable[str]) -> Iterator[tuple[int, list[tuple[
         where = f"{path}, at its end"
         parser.close()
     except ijson.JSONError as error:
-        raise BadInputError(f"{where}: not well-formed JSON ({_cause(error)}).") from None
+        cause = f" ({_cause(error)})" if may_quote else ""
+        raise BadInputError(f"{where}: not well-formed JSON{cause}.") from None
 
 
 def _cause(error: Exception) -> str:

@@ -50,6 +50,25 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
         "rated_at": ["timestamp", "date"],
         "avoid": [],
     },
+    # The longest of these are Spotify's, for a history that someone has turned into a table.
+    "plays": {
+        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        **_SONG,
+        "spotify_id": [*_SONG["spotify_id"], "spotify_track_uri"],
+        "artist": [*_SONG["artist"], "master_metadata_album_artist_name"],
+        "title": [*_SONG["title"], "master_metadata_track_name"],
+        "album": [*_SONG["album"], "master_metadata_album_album_name"],
+        "played_at": [
+            *("listened_at", "timestamp", "ts", "uts", "started_at", "start_time"),
+            *("ended_at", "end_time", "datetime", "date", "time"),
+        ],
+        "plays": ["play_count", "listen_count", "listens", "scrobbles", "count"],
+        "ms_played": ["played_ms"],
+        "skipped": ["is_skipped", "skip"],
+        "reason_end": [],
+        "liked": ["is_liked", "like", "loved"],
+        "avoid": [],
+    },
     "responses": {
         "study": ["study_name", "study_id"],
         "participant": ["participant_id", "subject", "prolific_pid", "worker_id"],
@@ -78,6 +97,7 @@ _REQUIRED: dict[Kind, list[list[str]]] = {
     "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
     "events": [["listener_id", "playlist_id"], ["kind"]],
 }
+_OF_A_PLAY = {"listener_id", "played_at", "plays", "ms_played", "skipped", "liked"}
 _MAX_SHOWN = 40
 
 
@@ -170,6 +190,14 @@ def missing(kind: Kind, columns: Collection[str]) -> list[str]:
     if "title" in HEADERS[kind] and not names_a_song(columns):
         needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
     return needs
+
+
+def suffice(kind: Kind, columns: Collection[str]) -> bool:
+    """Check whether a table with these columns, which nobody named, holds rows of this kind.
+
+    Any list of songs has the columns that plays require, so these must have one more.
+    """
+    return not missing(kind, columns) and (kind != "plays" or not _OF_A_PLAY.isdisjoint(columns))
 
 
 def plain(header: str) -> str:

@@ -1,4 +1,4 @@
-"""Flatten playlists that come as nested records into the rows of a stream."""
+"""Flatten playlists and plays that come as nested records into the rows of a stream."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ Cells = Mapping[str, str | None]
 
 
 class Record(BaseModel):
-    """The fields of a song or a playlist that are read. Any others are ignored."""
+    """The fields of a song, a playlist or a play that are read. Any others are ignored."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
@@ -52,6 +52,26 @@ def playlist_stream(path: Path, columns: Sequence[str], entries: Iterable[Cells]
     rows = as_rows(columns, enumerate(entries, 1))
     name = unpacked(path).stem
     return Stream("playlists", path, name, columns, rows, unit="entry", has_whole_playlists=True)
+
+
+def cells_of(record_type: type[Record], record: object) -> Cells:
+    """Return a record's cells, or its fault. A fault names a field, but never quotes its value."""
+    try:
+        return record_type.model_validate(record).cells()
+    except ValidationError as error:
+        return {"fault": _cause(error)}
+
+
+def history_stream(
+    path: Path,
+    columns: Sequence[str],
+    numbered: Iterable[tuple[int, Cells]],
+    notes: Sequence[str] = (),
+    unit: str = "entry",
+) -> Stream:
+    """Wrap the numbered plays of a service's listening history in a stream."""
+    rows = as_rows(columns, numbered)
+    return Stream("plays", path, unpacked(path).stem, columns, rows, unit=unit, notes=notes)
 
 
 def former_names(names: Cells, former: Cells) -> dict[str, str]:

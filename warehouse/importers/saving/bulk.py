@@ -7,26 +7,29 @@ from sqlalchemy import Connection, Table, text
 
 from warehouse.db.database import is_sqlite
 from warehouse.db.postgres import try_lock_tables
-from warehouse.schema.inputs import playlist_songs, ratings
+from warehouse.schema.inputs import playlist_songs, plays, ratings
 
 BULK_ROWS = 20_000
 
 
 def is_first_load(connection: Connection) -> bool:
-    """Check that there are no playlist entries or ratings yet, so no reader depends on the data."""
-    query = f"SELECT EXISTS (SELECT 1 FROM {playlist_songs}) OR EXISTS (SELECT 1 FROM {ratings})"
-    return not connection.exec_driver_sql(query).scalar()
+    """Check that there are no playlist entries, ratings or plays yet for a reader to depend on."""
+    return all(_is_empty(connection, table) for table in (playlist_songs, ratings, plays))
 
 
 @contextmanager
 def bulk_insert(connection: Connection, table: Table, *, first_load: bool) -> Iterator[None]:
     """Drop the table's indexes and foreign keys during a large insert, and then restore them.
 
-    This blocks readers, so it is done only on the first load. On PostgreSQL, the table's statistics
-    are refreshed in either case.
+    This blocks readers, so it is done only on the first load, or on SQLite, whose readers never
+    wait, if the table is empty. On PostgreSQL, the table's statistics are refreshed in any case.
     """
     execute = connection.exec_driver_sql
-    if first_load and (is_sqlite(connection) or _try_exclusive_lock(connection, table)):
+    if is_sqlite(connection):
+        may_drop = first_load or _is_empty(connection, table)
+    else:
+        may_drop = first_load and _try_exclusive_lock(connection, table)
+    if may_drop:
         foreign_keys = {} if is_sqlite(connection) else _foreign_keys(connection, table)
         for name in foreign_keys:
             execute(f"ALTER TABLE {table} DROP CONSTRAINT {name}")
@@ -41,6 +44,10 @@ def bulk_insert(connection: Connection, table: Table, *, first_load: bool) -> It
         yield
     if not is_sqlite(connection):
         execute(f"ANALYZE {table}")
+
+
+def _is_empty(connection: Connection, table: Table) -> bool:
+    return connection.exec_driver_sql(f"SELECT 1 FROM {table} LIMIT 1").first() is None
 
 
 def _try_exclusive_lock(connection: Connection, table: Table) -> bool:

@@ -11,6 +11,7 @@ from warehouse.schema.experiments import events
 from warehouse.schema.inputs import (
     genre_lookups,
     playlist_songs,
+    plays,
     ratings,
     song_aliases,
     song_credits,
@@ -39,6 +40,7 @@ MOVES = [
     Move(song_credits, ["credit"]),
     Move(blocks),
     Move(events),
+    Move(plays),
     Move(song_genres, ["genre_id"], "source <> 'import', source = 'inferred', source, song_id"),
     Move(genre_lookups, [], "looked_up_at DESC, song_id"),
     Move(ratings, ["listener_id"], "rated_at DESC NULLS LAST, song_id DESC"),
@@ -56,6 +58,7 @@ def merge_songs(store: Store, summary: Summary) -> None:
     if not keys:
         return
     with store.temporary_table("SELECT song_id, survivor_id FROM merges"):
+        store.execute(read_sql("import/plays/merged"))
         for move in MOVES:
             _move(store, move)
         store.execute(read_sql("import/outdated_inferences"))

@@ -11,7 +11,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.store import Store
 from warehouse.importers.stream import Kind
 from warehouse.importers.summary import Summary
-from warehouse.schema.inputs import listeners, playlist_songs, playlists, ratings, songs
+from warehouse.schema.inputs import listeners, playlist_songs, playlists, plays, ratings, songs
 from warehouse.schema.serving import blocks
 from warehouse.text import counted, listed
 
@@ -43,6 +43,9 @@ _KEPT_SONGS = {
         UNION
         SELECT song_id FROM incoming JOIN ratings USING (song_id)
         JOIN listeners ON listeners.id = listener_id AND listeners.source <> incoming.source
+        UNION
+        SELECT song_id FROM incoming JOIN plays USING (song_id)
+        JOIN listeners ON listeners.id = listener_id AND listeners.source <> incoming.source
     """,
 }
 
@@ -71,6 +74,22 @@ def remove_absent(
     """
     remove = {"playlists": _remove_playlists, "ratings": _remove_ratings, "songs": _remove_songs}
     return remove[kind](store, options, summary)
+
+
+def remove_absent_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
+    """Do `remove_absent` for plays. Call this once the input's rows have their outcomes."""
+    workspace = store.workspace
+    store.fetch(listeners, _OF_SOURCE, into="source_listeners")
+    workspace.run("import/plays/absent")
+    with store.temporary_table("SELECT id FROM absent_listeners"):
+        query = "SELECT incoming.id, count(*) FROM incoming JOIN plays ON listener_id = incoming.id"
+        columns = {"id": "INTEGER", "plays": "BIGINT"}
+        workspace.pull(store.connection, "their_plays", columns, f"{query} GROUP BY 1")
+    [loss] = _check_losses(store, "import/plays/lost", options, summary)
+    store.delete(plays, "FROM absent_plays")
+    store.delete(plays, "SELECT id AS listener_id FROM absent_listeners")
+    _keep_listeners(store, ratings)
+    return {"plays": loss.lost, "listeners": _delete_absent(store, listeners, "listener", summary)}
 
 
 def cleared_columns(store: Store, table: Table) -> Iterator[Loss]:
@@ -107,6 +126,7 @@ def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> d
     store.fetch(ratings, "SELECT id AS listener_id FROM source_listeners", into="source_ratings")
     _check_losses(store, "import/absent_ratings", options, summary)
     store.delete(ratings, "FROM absent_ratings")
+    _keep_listeners(store, plays)
     return {
         "ratings": store.workspace.count("FROM absent_ratings"),
         "listeners": _delete_absent(store, listeners, "listener", summary),
@@ -124,6 +144,15 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
     return {"songs": _delete_absent(store, songs, "song", summary)}
 
 
+def _keep_listeners(store: Store, table: Table) -> None:
+    """Take the listeners who have rows in this table out of `absent_listeners`."""
+    theirs = f"SELECT 1 FROM {table} WHERE listener_id = incoming.id"
+    with store.temporary_table("SELECT id FROM absent_listeners"):
+        query = f"SELECT id FROM incoming WHERE EXISTS ({theirs})"
+        store.workspace.pull(store.connection, "kept_listeners", {"id": "INTEGER"}, query)
+    store.workspace.duck.execute("DELETE FROM absent_listeners WHERE id IN (FROM kept_listeners)")
+
+
 def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None:
     workspace = store.workspace
     with store.temporary_table("SELECT id AS song_id, source FROM absent_songs"):
@@ -135,10 +164,13 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
         summary.notes.append(f"Kept {counted(len(keys), 'absent song')} {reason}: {listed(keys)}.")
 
 
-def _check_losses(store: Store, script: str, options: ImportOptions, summary: Summary) -> None:
+def _check_losses(
+    store: Store, script: str, options: ImportOptions, summary: Summary
+) -> list[Loss]:
     """Run a SQL script whose rows each describe a `Loss`, and refuse the suspicious ones."""
     losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
     _refuse_suspicious(store, losses, options, summary, "remove")
+    return losses
 
 
 def _refuse_suspicious(

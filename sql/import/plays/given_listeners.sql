@@ -1,0 +1,4 @@
+-- The listeners who have a row with a song.
+
+CREATE TABLE given_listeners AS
+SELECT DISTINCT source, holder AS key FROM entries SEMI JOIN mention_songs USING (mention), settings;

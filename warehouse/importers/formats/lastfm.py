@@ -1,0 +1,116 @@
+"""Read Last.fm's scrobbles, as the common export sites save them: in CSV, or as its API's pages.
+
+Its MusicBrainz ids are not read. They are looked up by name, so they add nothing to the names.
+"""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import AliasChoices, AliasPath, Field
+
+from warehouse.importers.formats import delimited
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing import headers
+from warehouse.importers.parsing.cells import as_detail
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.files import opening
+from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.parsing.rewriting import rewritten
+from warehouse.importers.parsing.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
+from warehouse.importers.stream import Kind, Stream
+
+JSON_SIGNATURE = r'(?s)\A\s*[\[{].*"date"\s*:\s*\{[^{}]*"uts"\s*:'
+# One site heads the times "uts", and another "Date#" and the user's name.
+_TIME_HEADER = re.compile(r"uts|date#.*", re.IGNORECASE)
+_UNHEADED_COLUMNS = ("artist", "album", "title", "played_at")
+_TIME = re.compile(r"\d{9,13}|.*\d{2}.*[ T]\d\d?:\d\d.*")
+
+
+class _Scrobble(Record):
+    name: str
+    artist: str = Field(
+        validation_alias=AliasChoices(
+            AliasPath("artist", "#text"), AliasPath("artist", "name"), "artist"
+        )
+    )
+    album: object = Field(None, validation_alias=AliasPath("album", "#text"))
+    uts: str | None = Field(None, validation_alias=AliasPath("date", "uts"))
+    loved: str | None = None
+
+    def cells(self) -> Cells:
+        return {
+            "artist": self.artist,
+            "title": self.name,
+            "album": as_detail("album", self.album),
+            "liked": "true" if self.loved == "1" else None,
+            **scrobble_cells(self.uts),
+        }
+
+
+def read_json(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    prefix = "item" if opening(path).lstrip().startswith("[") else ""
+    pages = records(path, options.encoding, prefix, "plays")
+    entries = (cells_of(_Scrobble, scrobble) for page in pages for scrobble in _scrobbles(page))
+    columns = ["artist", "title", "album", "liked", *SCROBBLE_COLUMNS]
+    yield history_stream(path, columns, enumerate(entries, 1))
+
+
+def is_csv(path: Path, kind: Kind, options: ImportOptions) -> bool:
+    return _dialect(path, options) is not None
+
+
+def read_csv(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    dialect = _dialect(path, options) or delimited.Dialect()
+    for stream in delimited.read(path, kind, options, dialect):
+        yield rewritten(
+            stream, lambda cells: cells | scrobble_cells(cells.get("played_at")), SCROBBLE_COLUMNS
+        )
+
+
+def _scrobbles(page: object) -> Iterator[object]:
+    """Yield a page's scrobbles, however much of the API's wrapping was saved with them."""
+    match page:
+        case {"recenttracks": inner} | {"track": list() | dict() as inner}:
+            yield from _scrobbles(inner)
+        case list():
+            for item in page:
+                yield from _scrobbles(item)
+        case _:
+            yield page
+
+
+def _dialect(path: Path, options: ImportOptions) -> delimited.Dialect | None:
+    """Return the way to read this file, or None if it is not an export of Last.fm."""
+    known = headers.vocabulary("plays", options.columns)
+    top = delimited.top_lines(path, options.encoding)
+    unheaded = None
+    for separator in delimited.SEPARATORS:
+        rows = _filled_rows(top, separator)
+        for row in rows:
+            if headers.names_a_song(headers.recognise(known, row)):
+                times = [*filter(_TIME_HEADER.fullmatch, row)]
+                return delimited.Dialect({"played_at": times}) if times else None
+        dated = [row for row in rows if _has_unheaded_columns(row)]
+        if dated and 2 * len(dated) >= len(rows) and not options.columns:
+            unheaded = delimited.Dialect(implied_header=separator.join(_UNHEADED_COLUMNS))
+    return unheaded
+
+
+def _filled_rows(lines: list[str], separator: str) -> list[list[str]]:
+    rows = []
+    with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
+        for cells in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+            rows.append([cell.strip() for cell in cells])
+    return [row for row in rows if any(row)]
+
+
+def _has_unheaded_columns(row: list[str]) -> bool:
+    """Check for names and a time. Numbers in place of the names are ids, in some other table."""
+    if len(row) < len(_UNHEADED_COLUMNS):
+        return False
+    artist, _, title, time, *others = row
+    are_numbers = re.fullmatch(r"[\d.]*", artist + title)
+    return bool(_TIME.fullmatch(time[:50])) and not are_numbers and not any(others)

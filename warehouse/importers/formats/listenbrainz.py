@@ -1,0 +1,96 @@
+"""Read ListenBrainz's listens, from JSON Lines, a JSON array or a page of its API."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import AliasPath, BaseModel, Field
+
+from warehouse.errors import BadInputError
+from warehouse.importers.formats import json_lines
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.artists import ARTIST_COLUMNS, artist_cells
+from warehouse.importers.parsing.cells import as_detail
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.files import opening
+from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.parsing.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
+from warehouse.importers.stream import Kind, Stream
+
+SUFFIXES = (".json", *json_lines.SUFFIXES)
+SIGNATURE = r'(?s)\A\s*[\[{](?=.*"listened_at"\s*:).*"track_metadata"\s*:'
+_COLUMNS = [*ARTIST_COLUMNS, "title", "album", "duration_ms", "mbid", "spotify_id", "isrc"]
+# Where the listens are in a JSON document that starts like this.
+_PREFIXES = {r"\s*\[": "item", r'\s*\{\s*"payload"': "payload.listens.item"}
+
+
+class _Credit(BaseModel):
+    artist_credit_name: str
+    join_phrase: str | None = None
+
+
+class _Match(BaseModel):
+    """The recording that ListenBrainz has matched the listen with."""
+
+    recording_mbid: str | None = None
+    artists: list[_Credit] | None = None
+
+
+class _Listen(Record):
+    listened_at: str | None = None
+    artist: str | None = Field(validation_alias=AliasPath("track_metadata", "artist_name"))
+    title: str | None = Field(validation_alias=AliasPath("track_metadata", "track_name"))
+    album: object = Field(None, validation_alias=AliasPath("track_metadata", "release_name"))
+    match: _Match | None = Field(None, validation_alias=AliasPath("track_metadata", "mbid_mapping"))
+    # Players may submit anything here.
+    extras: dict[str, object] | None = Field(
+        None, validation_alias=AliasPath("track_metadata", "additional_info")
+    )
+
+    def cells(self) -> Cells:
+        extras, match = self.extras or {}, self.match or _Match()
+        texts = {name: value for name, value in extras.items() if isinstance(value, str)}
+        return {
+            **self._artists(match.artists or []),
+            "title": self.title,
+            "album": as_detail("album", self.album),
+            # This is the length of the song, and not the time for which it was played.
+            "duration_ms": as_detail("duration_ms", extras.get("duration_ms")),
+            "mbid": texts.get("recording_mbid") or match.recording_mbid,
+            "spotify_id": texts.get("spotify_id"),
+            "isrc": texts.get("isrc"),
+            **scrobble_cells(self.listened_at),
+        }
+
+    def _artists(self, credited: list[_Credit]) -> Cells:
+        """Use the match's list of artists only if it spells the credit that was submitted."""
+        whole = "".join(each.artist_credit_name + (each.join_phrase or "") for each in credited)
+        if len(credited) < 2 or whole != self.artist:
+            return {"artist": self.artist}
+        return artist_cells(each.artist_credit_name for each in credited) | {"credit": whole}
+
+
+def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    text = opening(path)
+    prefix = next((prefix for start, prefix in _PREFIXES.items() if re.match(start, text)), None)
+    listens: Iterable[tuple[int, object]] = (
+        enumerate(records(path, options.encoding, prefix, "plays"), 1)
+        if prefix
+        else json_lines.read_objects(path, options.encoding)
+    )
+    columns, unit = [*_COLUMNS, *SCROBBLE_COLUMNS], "entry" if prefix else "line"
+    yield history_stream(path, columns, _of_one_user(path, listens), unit=unit)
+
+
+def _of_one_user(path: Path, listens: Iterable[tuple[int, object]]) -> Iterator[tuple[int, Cells]]:
+    """Refuse a dump of many people's listens, which would all be taken for one listener's."""
+    users = set()
+    for number, listen in listens:
+        if isinstance(listen, dict) and (user := listen.get("user_name")):
+            users.add(str(user))
+        if len(users) > 1:
+            raise BadInputError(
+                f"{path} holds the listens of several users. "
+                "Convert it to a table with a column listener_id."
+            )
+        yield number, cells_of(_Listen, listen)

@@ -1,0 +1,110 @@
+"""Read Spotify's listening histories: the short one of the account data, and the extended one.
+
+Only the fields that are declared here are read. The extended history also holds the user's name,
+addresses, countries and devices, and these never leave the parser.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from statistics import mean
+
+from pydantic import Field
+
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.parsing.cells import as_detail
+from warehouse.importers.parsing.documents import records
+from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.stream import Kind, Stream
+from warehouse.schema.inputs import SHORTEST_LISTEN_MS
+from warehouse.text import listed
+
+# An array whose objects also name a listener is someone's own table, and is read as one.
+_ARRAY_WITH = r'(?s)\A\s*\[(?!.*"(?:listener|user)_id"\s*:)(?=.*"{}"\s*:).*"{}"\s*:'
+SHORT_SIGNATURE = _ARRAY_WITH.format("endTime", "trackName")
+EXTENDED_SIGNATURE = _ARRAY_WITH.format("ts", "master_metadata_track_name")
+_COLUMNS = ["artist", "title", "played_at", "stamp", "ms_played", "skip"]
+_MINUTE_MS = 60_000
+
+
+class _ShortPlay(Record):
+    ended_at: str = Field(alias="endTime")
+    ms_played: int = Field(alias="msPlayed")
+    artist: str | None = Field(None, alias="artistName")
+    title: str | None = Field(None, alias="trackName")
+    podcast: object = Field(None, alias="podcastName")
+
+    def cells(self) -> Cells:
+        if self.podcast:
+            return {"skip": "podcast episode"}
+        if not self.title or (self.artist, self.title) == ("Unknown Artist", "Unknown Track"):
+            return {"skip": "nameless row"}
+        return {
+            "artist": self.artist,
+            "title": self.title,
+            "played_at": self.ended_at,
+            "stamp": "end_minute",
+            "ms_played": str(self.ms_played),
+            "skipped": str(self.ms_played < SHORTEST_LISTEN_MS),
+        }
+
+
+class _ExtendedPlay(Record):
+    ts: str
+    ms_played: int
+    artist: str | None = Field(None, alias="master_metadata_album_artist_name")
+    title: str | None = Field(None, alias="master_metadata_track_name")
+    album: object = Field(None, alias="master_metadata_album_album_name")
+    spotify_track_uri: str | None = None
+    reason_end: str | None = None
+    episode_name: object = None
+    spotify_episode_uri: object = None
+    audiobook_uri: object = None
+
+    def cells(self) -> Cells:
+        if self.episode_name or self.spotify_episode_uri:
+            return {"skip": "podcast episode"}
+        if not (self.title or self.spotify_track_uri):
+            return {"skip": "audiobook chapter" if self.audiobook_uri else "nameless row"}
+        return {
+            "artist": self.artist,
+            "title": self.title,
+            "album": as_detail("album", self.album),
+            "spotify_id": self.spotify_track_uri,
+            "played_at": self.ts,
+            "stamp": "end",
+            "ms_played": str(self.ms_played),
+            "reason_end": self.reason_end or "unknown",
+        }
+
+
+def read_short(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    # Newer downloads keep podcasts apart, and call the file of songs StreamingHistory_music_0.json.
+    shows = set() if "music" in path.name.lower() else _shows(_plays(path, options, _ShortPlay))
+    entries = (
+        {"skip": "podcast episode"} if cells.get("artist") in shows else cells
+        for cells in _plays(path, options, _ShortPlay)
+    )
+    note = (
+        f"Took {listed(sorted(shows))} for podcasts, because their plays are so long. "
+        'If they are music, put "music" in the name of the file and import it again.'
+    )
+    yield history_stream(path, [*_COLUMNS, "skipped"], enumerate(entries, 1), [note] * bool(shows))
+
+
+def read_extended(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+    columns = [*_COLUMNS, "album", "spotify_id", "reason_end"]
+    yield history_stream(path, columns, enumerate(_plays(path, options, _ExtendedPlay), 1))
+
+
+def _plays(path: Path, options: ImportOptions, play_type: type[Record]) -> Iterator[Cells]:
+    return (cells_of(play_type, play) for play in records(path, options.encoding, "item", "plays"))
+
+
+def _shows(plays: Iterable[Cells]) -> set[str]:
+    """Find the podcasts that older files list as artists, by the length of their plays."""
+    minutes = defaultdict(list)
+    for play in plays:
+        if artist := play.get("artist"):
+            minutes[artist].append(int(play["ms_played"] or 0) // _MINUTE_MS)
+    return {name for name, each in minutes.items() if max(each) >= 30 and mean(each) >= 10}

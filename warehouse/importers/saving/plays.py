@@ -1,0 +1,121 @@
+"""Save listeners and their plays, so that each play counts once however often it is imported.
+
+The rows of the input and the stored plays that they could repeat are gathered in DuckDB's table
+`history`. Each row of the input then gets an outcome, and what changed is written back.
+docs/plays.md gives the rules.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from warehouse.db.database import is_sqlite
+from warehouse.db.workspace import Workspace
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.saving.store import Store
+from warehouse.importers.saving.syncing import check_cleared, cleared_columns, remove_absent_plays
+from warehouse.importers.summary import Count, Summary
+from warehouse.schema.inputs import listeners, plays
+from warehouse.text import counted
+
+_STORED_COLUMNS = {
+    "id": "BIGINT",
+    **dict.fromkeys(["listener_id", "song_id", "plays"], "INTEGER"),
+    **dict.fromkeys(["played_at", "stamp"], "VARCHAR"),
+    "ms_played": "BIGINT",
+    **dict.fromkeys(["skipped", "liked"], "BOOLEAN"),
+}
+# CROSS JOIN makes SQLite start from `incoming`, and find the plays by their index.
+_OF_INCOMING = f"""
+    SELECT {", ".join(f"plays.{name}" for name in _STORED_COLUMNS)}
+    FROM incoming CROSS JOIN plays WHERE plays.listener_id = incoming.listener_id
+"""
+_LEFT_OUT = {
+    "repeated": "Skipped {} for a play that another row of the input also has.",
+    "echoed": "Skipped {} for a scrobble that was repeated within seconds.",
+    "superseded": "Skipped {} for which a count in another file stands.",
+}
+
+
+def save_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
+    """Save the plays, and return how many rows `sync` removed from each table."""
+    workspace = store.workspace
+    workspace.run("import/plays/given_listeners")
+    store.fetch(listeners, matching="FROM given_listeners")
+    workspace.run("import/listeners")
+    store.save(listeners)
+    check_cleared(store, cleared_columns(store, listeners), options, summary)
+
+    workspace.run("import/plays/given")
+    _fetch_plays(store, everything=options.sync)
+    workspace.run("import/plays/history")
+    workspace.run("import/plays/counts")
+    _add_timed_plays(store)
+    outcomes = dict(workspace.run("import/plays/changes").fetchall())
+
+    removed = remove_absent_plays(store, options, summary) if options.sync else {}
+    store.delete(plays, "FROM replaced_counts")
+    store.update(plays, "FROM changed_plays")
+    store.insert(plays, "FROM new_plays")
+
+    counts = (outcomes.get(outcome, 0) for outcome in ("added", "replaced", "unchanged"))
+    summary.counts += [Count("plays", *counts), store.count(listeners)]
+    summary.notes += [
+        note.format(counted(outcomes[outcome], "row"))
+        for outcome, note in _LEFT_OUT.items()
+        if outcome in outcomes
+    ]
+    return removed
+
+
+def _fetch_plays(store: Store, *, everything: bool) -> None:
+    """Create `stored_plays`, with the plays of the input's listeners around the input's dates."""
+    day = "{}" if is_sqlite(store.connection) else "CAST({} AS timestamptz)"
+    query = f"""
+        {_OF_INCOMING} AND played_at BETWEEN {day.format("first_day")} AND {day.format("last_day")}
+        UNION ALL
+        {_OF_INCOMING} AND played_at IS NULL AND has_undated
+    """
+    with store.temporary_table("FROM given_periods"):
+        query = _OF_INCOMING if everything else query
+        store.workspace.pull(store.connection, "stored_plays", _STORED_COLUMNS, query)
+
+
+def _add_timed_plays(store: Store) -> None:
+    """Match the plays that have a time with `history`, one kind of stamp after another."""
+    workspace = store.workspace
+    _fetch_versions(store)
+    for (stamp,) in list(workspace.stream("SELECT DISTINCT stamp FROM timed_plays ORDER BY 1")):
+        workspace.duck.execute("SET VARIABLE stamp = ?", [stamp])
+        workspace.run("import/plays/candidates")
+        _pair_off(workspace)
+        workspace.run("import/plays/matches")
+
+
+def _fetch_versions(store: Store) -> None:
+    songs = "SELECT song_id FROM mention_songs UNION SELECT song_id FROM history"
+    with store.temporary_table(songs):
+        query = "SELECT id, version_group FROM incoming JOIN songs ON id = song_id"
+        columns = {"song_id": "INTEGER", "version_group": "INTEGER"}
+        store.workspace.pull(store.connection, "versions", columns, query)
+
+
+def _pair_off(workspace: Workspace) -> None:
+    """Create `close_matches` from `candidates`, so that no row or play is used twice."""
+    candidates = workspace.stream("""
+        SELECT listener_id, row_id, play FROM candidates
+        ORDER BY listener_id, is_other_song, seconds_apart, moment, row_id, play
+    """)
+    pairs = (
+        pair for _, theirs in groupby(candidates, itemgetter(0)) for pair in _first_come(theirs)
+    )
+    workspace.load("close_matches", {"row_id": "BIGINT", "play": "BIGINT"}, pairs)
+
+
+def _first_come(candidates: Iterable[tuple[int, int, int]]) -> Iterator[tuple[int, int]]:
+    taken_rows, taken_plays = set(), set()
+    for _, row, play in candidates:
+        if row not in taken_rows and play not in taken_plays:
+            taken_rows.add(row)
+            taken_plays.add(play)
+            yield row, play
