@@ -121,7 +121,10 @@ def real_attempt(url, **schedule):
 def test_an_attempt_imports_publishes_and_reports_in_a_process_of_its_own(world, url):
     Path("export.sql").write_text("SELECT 'p' AS playlist_id, 'a' AS song_id UNION SELECT 'q', 'b'")
     imports = [{"kind": "playlists", "from": url, "query": "export.sql", "sync": True}]
+    Path("plays.csv").write_text("song_id,plays\na,3\n")
+    imports.append({"kind": "plays", "paths": ["plays.csv"], "listener": "ann"})
     world.wait(world.scheduler(real_attempt(url, imports=imports, report="page.html")), hours=3)
+    assert rows(world.database, "SELECT key, plays FROM listeners, plays") == [("ann", 3)]
     assert "Run 1," in Path("page.html").read_text()
     assert rows(world.database, "SELECT status, run_id FROM slots WHERE id = 1") == [("done", 1)]
     assert shown_runs(world.database) == [1]

@@ -52,3 +52,13 @@ def test_a_role_gets_the_rights_on_the_new_tables_that_it_has_on_songs(postgres_
     may = "SELECT has_table_privilege('public', 'song_artists', '{}')"
     rights = [rows(database, may.format(right)) for right in ("SELECT", "DELETE", "UPDATE")]
     assert rights == [[(True,)], [(True,)], [(False,)]]
+
+
+def test_a_role_gets_the_rights_on_plays_that_it_has_on_ratings(postgres_url):
+    database = Database(postgres_url)
+    upgrade(database, "0011")
+    execute(database, "GRANT SELECT, INSERT ON ratings TO PUBLIC")
+    upgrade(database)
+    may = "SELECT has_table_privilege('public', 'plays', '{}')"
+    rights = [rows(database, may.format(right)) for right in ("SELECT", "INSERT", "DELETE")]
+    assert rights == [[(True,)], [(True,)], [(False,)]]

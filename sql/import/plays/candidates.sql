@@ -1,5 +1,6 @@
 -- Compares the timed plays that have one kind of stamp with `history`.
--- `exact_matches` are the same in every way. `candidates` are pairs of the others that may be one play.
+-- `exact_matches` have the same song, time and length. `candidates` are pairs of the other rows and
+-- plays that may be one play.
 
 CREATE OR REPLACE VIEW arriving AS FROM timed_plays WHERE stamp = getvariable('stamp')::stamp_kind;
 CREATE OR REPLACE VIEW known AS FROM history WHERE has_clock_time(moment, stamp) AND plays = 1;
@@ -45,25 +46,27 @@ WITH pairs AS (
     WHERE coalesce(a.ms_played = k.ms_played, true)
 )
 SELECT
-    a.listener_id, a.row_id, k.play, a.moment, a.song_id <> k.song_id AS is_other_song,
-    if(a.stamp = 'plain' OR k.stamp = 'plain', least(between_starts, between_stamps), between_starts)
-        AS seconds_apart
+    a.listener_id, a.row_id, k.play, a.moment AS row_moment, k.moment AS play_moment,
+    a.song_id <> k.song_id AS is_other_song
 FROM pairs
 WHERE CASE
     WHEN a.stamp = k.stamp
         THEN NOT is_other_song AND between_stamps <= if(a.stamp = 'start', leeway_seconds(), 0)
-    WHEN a.is_spotify AND k.is_spotify THEN date_trunc('minute', a.moment) = date_trunc('minute', k.moment)
+    WHEN a.is_spotify AND k.is_spotify
+        THEN date_trunc('minute', a.moment) = date_trunc('minute', k.moment)
     -- No song under 30 seconds is scrobbled, nor one of which less than half was played.
     WHEN (a.is_scrobble OR k.is_scrobble) AND length < 15 THEN false
     -- After a pause, a play seems to have started later than it did. It is still the scrobbled one
     -- if there was no time to play the song twice.
     WHEN (a.is_scrobble OR k.is_scrobble) AND between_starts < length - blurs - leeway_seconds()
         THEN true
-    ELSE seconds_apart <= blurs + leeway_seconds()
+    -- A table's time may mark either the start or the end.
+    WHEN 'plain' IN (a.stamp, k.stamp) AND between_stamps <= blurs + leeway_seconds() THEN true
+    ELSE between_starts <= blurs + leeway_seconds()
 END
 UNION ALL
 -- Spotify renames songs between one download and the next, but keeps a play's minute and length.
-SELECT listener_id, row_id, play, a.moment, true, 0
+SELECT listener_id, row_id, play, a.moment, k.moment, true
 FROM unmatched_rows a JOIN unmatched_plays k USING (listener_id, ms_played)
 WHERE a.stamp IN ('end', 'end_minute') AND k.stamp IN ('end', 'end_minute')
     AND date_trunc('minute', a.moment) = date_trunc('minute', k.moment)

@@ -149,3 +149,15 @@ def test_traces_of_someone_who_has_no_rows_left_are_removed_from_the_file(segue,
     assert b"zyxwa" in files_of(sqlite)
     assert segue("forget", "--listener", "zyxwa", "--yes").code == 2
     assert b"zyxwa" not in files_of(sqlite)
+
+
+@pytest.mark.parametrize("flag", ["--listener", "--owner"])
+def test_a_persons_plays_are_erased_and_counted(database, url, segue, flag):
+    Path("mix.csv").write_text("playlist,owner,song_id\np,ann,1\n")
+    Path("plays.csv").write_text("song_id,plays\n1,5\n2,1\n")
+    segue("--db", url, "import", "playlists", "mix.csv")
+    for listener in ("ann", "bob"):
+        segue("--db", url, "import", "plays", "plays.csv", "--listener", listener)
+    assert "plays,2" in segue("--db", url, "forget", flag, "ann", "--yes", "--csv").out
+    left = "SELECT key FROM plays JOIN listeners ON listeners.id = listener_id"
+    assert column(database, left) == ["bob", "bob"]

@@ -43,3 +43,13 @@ def ratings(database):
         JOIN listeners l ON l.id = listener_id JOIN songs s ON s.id = song_id
     """
     return {row[:2]: row[2] for row in rows(database, query)}
+
+
+def plays(database, columns="l.key, s.key, plays"):
+    """These columns of each row of plays, in order of time and then of storing."""
+    query = f"""
+        SELECT {columns} FROM plays p
+        JOIN listeners l ON l.id = listener_id JOIN songs s ON s.id = song_id
+        ORDER BY played_at NULLS LAST, l.key, p.id
+    """
+    return rows(database, query)

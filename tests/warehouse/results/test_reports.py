@@ -106,6 +106,7 @@ def test_catalogue_health(stocked):
         ("songs without a genre", 4, 0.6667),
         ("listeners", 0, None),
         ("ratings", 0, None),
+        ("plays", 0, None),
     ]
 
 

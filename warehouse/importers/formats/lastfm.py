@@ -7,6 +7,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path
 
 from pydantic import AliasChoices, AliasPath, Field
@@ -89,7 +90,7 @@ def _dialect(path: Path, options: ImportOptions) -> delimited.Dialect | None:
     unheaded = None
     for separator in delimited.SEPARATORS:
         rows = _filled_rows(top, separator)
-        for row in rows:
+        for row in filterfalse(_has_unheaded_columns, rows):
             if headers.names_a_song(headers.recognise(known, row)):
                 times = [*filter(_TIME_HEADER.fullmatch, row)]
                 return delimited.Dialect({"played_at": times}) if times else None

@@ -101,10 +101,14 @@ def _fetch_versions(store: Store) -> None:
 
 
 def _pair_off(workspace: Workspace) -> None:
-    """Create `close_matches` from `candidates`, so that no row or play is used twice."""
+    """Create `close_matches` from `candidates`, so that no row or play is used twice.
+
+    Pairs are taken in order of time. Taking the closest first would leave a row and a play over at
+    the two ends of a song on repeat, where each play ends as the next one starts.
+    """
     candidates = workspace.stream("""
         SELECT listener_id, row_id, play FROM candidates
-        ORDER BY listener_id, is_other_song, seconds_apart, moment, row_id, play
+        ORDER BY listener_id, is_other_song, row_moment, row_id, play_moment, play
     """)
     pairs = (
         pair for _, theirs in groupby(candidates, itemgetter(0)) for pair in _first_come(theirs)

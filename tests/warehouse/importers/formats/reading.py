@@ -1,6 +1,8 @@
 """A file's streams, with no database."""
 
+import io
 import json
+import zipfile
 from pathlib import Path
 
 from warehouse.importers import ImportOptions
@@ -52,3 +54,11 @@ def notes(path, kind="playlists", **options):
 
 def pick(rows, *columns):
     return [tuple(row.get(column) for column in columns) for row in rows]
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", method) as archive:
+        for name, text in files.items():
+            archive.writestr(name, json.dumps(text) if isinstance(text, list | dict) else text)
+    return content.getvalue()

@@ -1,27 +1,16 @@
-import io
-import zipfile
-
 import pytest
 
-from tests.warehouse.importers.formats.reading import CASES, notes, read, save
+from tests.warehouse.importers.formats.reading import CASES, notes, read, save, zipped
 from warehouse.errors import BadInputError
-
-
-def zipped(name):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        archive.writestr(name, "")
-    return content.getvalue()
-
 
 FILES = {
     "rekordbox.xml": ((CASES / "rekordbox.xml").read_bytes(), "rekordbox.*M3U8"),
     "c.wpl": ((CASES / "mixed-folder/c.wpl").read_bytes(), "Windows Media Player.*M3U"),
     "a.nml": ('<?xml version="1.0"?>\n<NML VERSION="19"></NML>', "Traktor.*M3U"),
     "a.asx": ('<ASX version="3.0"></ASX>', "ASX.*M3U8"),
-    "a.xlsx": (zipped("xl/workbook.xml"), "Excel.*CSV"),
+    "a.xlsx": (zipped({"xl/workbook.xml": ""}), "Excel.*CSV"),
     "a.xls": (bytes.fromhex("d0cf11e0a1b11ae1"), "Excel.*CSV"),
-    "a.zip": (zipped("a.csv"), "Unzip"),
+    "a.download": (zipped({"a.csv": ""}), "ends in .zip"),
     "a-videos.csv": ("Video ID,Playlist Video Creation Timestamp\na,\n", "TuneMyMusic"),
     "a.html": ("<html><p>Milo, Pier</p></html>", "not a table with a header"),
     "a.txt": ("Milo - Pier\nAda - Mast\n", "not a table with a header"),
