@@ -4,6 +4,9 @@
 CREATE MACRO count_in(cell) AS CASE
     WHEN regexp_full_match(cell, '[1-9]\d{0,2}(([,''’\pZ]\d{3})+|(\.\d{3}){2,})')
         THEN try_cast(regexp_replace(cell, '\D', '', 'g') AS BIGINT)
+    -- R writes 200000 as 2e+05.
+    WHEN regexp_full_match(cell, '\d(\.\d+)?[eE]\+?\d\d?') AND try_cast(cell AS DOUBLE) % 1 = 0
+        THEN try_cast(try_cast(cell AS DOUBLE) AS BIGINT)
     ELSE whole_number(cell)
 END;
 

@@ -16,8 +16,8 @@ FROM (
 ) given_plays;
 
 CREATE VIEW tallied AS
-SELECT *, tally_of(listener_id, song_id, moment, plays, liked) AS tally FROM history
-WHERE NOT has_clock_time(moment, stamp) OR plays <> 1;
+FROM (SELECT *, tally_of(listener_id, song_id, moment, plays, liked) AS tally FROM history)
+SEMI JOIN untimed USING (tally);
 
 -- The counts that the last file gives for a tally replace all of its stored rows.
 CREATE TABLE counts AS
@@ -82,6 +82,7 @@ SELECT new_play(row_id), listener_id, song_id, moment, stamp, plays, ms_played, 
 FROM single_plays WHERE outcome = 'added';
 INSERT INTO outcomes SELECT row_id, outcome, play FROM single_plays;
 
+DROP VIEW tallied;
 DROP TABLE untimed;
 DROP TABLE counts;
 DROP TABLE single_plays;

@@ -10,6 +10,11 @@ SELECT
 FROM stored_plays;
 DROP TABLE stored_plays;
 
+-- A count that has fallen to 1 still replaces the stored count.
+UPDATE given_plays g SET is_timed = false FROM history h
+WHERE g.plays = 1 AND h.plays > 1
+    AND g.listener_id = h.listener_id AND g.song_id = h.song_id AND g.moment = h.moment;
+
 CREATE MACRO new_play(row_id) AS -1 - row_id;
 
 CREATE TYPE outcome_kind AS

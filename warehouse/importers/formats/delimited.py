@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
 
@@ -68,7 +68,7 @@ def read(
     with closing(read_lines(path, options.encoding)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
         if dialect.implied_header:
-            header = replace(_find_header(path, known, [dialect.implied_header]), line=0)
+            header = _implied_header(path, known, dialect.implied_header, top)
         else:
             header = _find_header(path, known, top)
         if not header.known_columns and _NO_HEADER.match(header.cells[0][:200]):
@@ -144,6 +144,13 @@ def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Head
     if header is None:
         raise BadInputError(f"{path} is empty.")
     return header
+
+
+def _implied_header(path: Path, known: headers.Vocabulary, line: str, top: list[str]) -> _Header:
+    """Place a header that the file lacks below any titles, which are too short to be rows."""
+    header = _find_header(path, known, [line])
+    titles = takewhile(lambda text: text.count(header.separator) < header.width - 2, top)
+    return replace(header, line=len(list(titles)))
 
 
 def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_Header]:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pydantic import AliasChoices, AliasPath, Field
 
+from warehouse.errors import BadInputError
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.parsing import headers
@@ -60,7 +61,9 @@ def read_json(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream
 
 
 def is_csv(path: Path, kind: Kind, options: ImportOptions) -> bool:
-    return _dialect(path, options) is not None
+    with suppress(BadInputError):  # The format that is tried last says why a file is unreadable.
+        return _dialect(path, options) is not None
+    return False
 
 
 def read_csv(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
@@ -95,7 +98,7 @@ def _dialect(path: Path, options: ImportOptions) -> delimited.Dialect | None:
                 times = [*filter(_TIME_HEADER.fullmatch, row)]
                 return delimited.Dialect({"played_at": times}) if times else None
         dated = [row for row in rows if _has_unheaded_columns(row)]
-        if dated and 2 * len(dated) >= len(rows) and not options.columns:
+        if dated and 2 * len(dated) >= sum(len(row) > 2 for row in rows) and not options.columns:
             unheaded = delimited.Dialect(implied_header=separator.join(_UNHEADED_COLUMNS))
     return unheaded
 

@@ -3,6 +3,7 @@
 A file in an archive has the path `download.zip/folder/file.json`, which is what messages show.
 """
 
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,7 +13,7 @@ from warehouse.errors import BadInputError
 
 MAX_MEMBERS = 50_000
 _UNZIP_IT = "Unzip it, and name its folder."
-_ENCRYPTED = 0x1  # This is a bit of a member's flags.
+_ENCRYPTED, _NAMED_IN_UTF_8 = 0x1, 0x800  # These are bits of a member's flags.
 
 
 class _Archive(NamedTuple):
@@ -91,7 +92,7 @@ def _open_version(path: Path, version: tuple[int, ...]) -> _Archive:
         raise BadInputError(f"{path} holds more than {MAX_MEMBERS:,} files. {_UNZIP_IT}")
     members: dict[Path, ZipInfo] = {}
     for member in file.infolist():
-        name = member.filename.replace("\\", "/")  # Some Windows programs write backslashes.
+        name = _name_of(member)
         parts = [part for part in name.split("/") if part not in ("", ".")]
         is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
         if not parts or name.endswith("/") or is_hidden:
@@ -99,3 +100,12 @@ def _open_version(path: Path, version: tuple[int, ...]) -> _Archive:
         if members.setdefault(Path(f"{path}/{'/'.join(parts)}"), member) is not member:
             raise BadInputError(f"{path} holds two files named {name!r}. {_UNZIP_IT}")
     return _Archive(file, members)
+
+
+def _name_of(member: ZipInfo) -> str:
+    """Some Windows programs write backslashes, and macOS writes UTF-8 without saying so."""
+    name = member.filename.replace("\\", "/")
+    if not member.flag_bits & _NAMED_IN_UTF_8:
+        with suppress(UnicodeError):
+            return name.encode("cp437").decode()
+    return name

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.warehouse.importers.formats.reading import notes, pick, read, save
+from tests.warehouse.importers.formats.reading import notes, pick, read, save, zipped
 from warehouse.errors import BadInputError
 
 PIER = {"artist": "Milo", "title": "Pier", "played_at": "1735725600", "stamp": "start"}
@@ -36,6 +36,7 @@ def test_a_scrobble_is_found_however_it_is_wrapped(content):
     "content",
     [
         "Milo,,Pier,1735725600\n",
+        "sep=,\nExported by,someone\n\nMilo,,Pier,1735725600\n",
         "\n;;;\nMilo;;Pier;1735725600;\r\n",
         '"Milo"\t""\t"Pier"\t"1735725600"',
         "My scrobbles\nUTS,Artist,Track\n1735725600,Milo,Pier\n",
@@ -95,6 +96,11 @@ def test_long_plays_are_music_in_a_file_that_says_so():
     plays = [{"endTime": "2021-01-01 11:10", "artistName": "A", "trackName": "B", "msPlayed": 4e6}]
     assert read("StreamingHistory0.json", plays, "plays") == [{"skip": "podcast episode"}]
     assert pick(read("StreamingHistory_music_0.json", plays, "plays"), "title") == [("B",)]
+
+
+def test_a_workbook_is_named_for_what_it_is():
+    with pytest.raises(BadInputError, match="Excel workbook"):
+        read("a.xlsx", zipped({"xl/workbook.xml": "<workbook/>" * 99}), "plays")
 
 
 def test_a_list_of_songs_in_a_folder_is_not_taken_for_plays():

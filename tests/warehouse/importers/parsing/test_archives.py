@@ -44,6 +44,11 @@ def test_an_archive_is_read_like_a_folder_without_its_hidden_files():
     ]
 
 
+def test_a_name_from_a_mac_keeps_its_accents():
+    save("my.zip", zipped({"Caf__.csv": MIX}).replace(b"Caf__", "Café".encode()))
+    assert paths("my.zip") == ["my.zip/Café.csv"]
+
+
 def test_one_download_gives_its_playlists_to_one_import_and_its_plays_to_another():
     history = [{"endTime": "2025-01-01 10:03", "artistName": "A", "trackName": "B", "msPlayed": 1}]
     members = {"Playlist1.json": sample("Playlist1.json"), "StreamingHistory_music_0.json": history}

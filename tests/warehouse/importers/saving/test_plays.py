@@ -102,12 +102,12 @@ def test_cells_are_read_as_people_write_them(load, database):
         "plays",
         "User;Song ID;Timestamp;Play count;ms played;Skipped;Loved\n"
         "a;1;1735725600;;1500.0;YES;0\n"
-        "a;2;1735725900000;1;NA;false;True\n"
+        "a;2;1735725900000;1;2e+05;false;True\n"
         "a;3;;1,234;2 000 000;;\n",
     )
     assert plays(database, "s.key, plays, ms_played, skipped, liked") == [
         ("1", 1, 1500, True, False),
-        ("2", 1, None, False, True),
+        ("2", 1, 200_000, False, True),
         ("3", 1234, 2_000_000, None, None),
     ]
 
@@ -136,6 +136,12 @@ def test_a_count_replaces_the_stored_one_and_leaves_the_rest(load, database):
     assert outcome(summary) == (0, 2, 1, 0)
     assert rows_accounted_for(summary) == 4
     assert sorted(plays(database, "s.key, plays")) == [("1", n) for n in (0, 1, 3, 7)] + [("2", 2)]
+
+
+def test_a_count_at_a_time_replaces_a_single_play_and_the_reverse(sqlite):
+    for count in (1, 3, 1):
+        add(sqlite, [{"song_id": 1, "played_at": "2025-01-01 10:00", "plays": count}])
+        assert plays(sqlite, "plays") == [(count,)]
 
 
 def test_a_count_keeps_its_like_unless_the_input_says_otherwise(sqlite):
