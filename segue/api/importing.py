@@ -23,7 +23,8 @@ _HOW_TO_IMPORT = """
         result counts what was added, replaced, unchanged and removed; read its `notes` too.
 
         Args:
-            data: A pandas, Polars or Arrow table, a list of dicts, or paths of files or folders.
+            data: A pandas, Polars or Arrow table, a list of dicts, or paths of files, folders or
+                zip archives.
             url: In place of `data`, another database to query. The default is `SEGUE_FROM`.
             query: The file that holds the SELECT statement for that database.
 """ + "".join(
@@ -54,6 +55,15 @@ class Importing(Session):
     def import_ratings(self, data: object = None, **options: Any) -> Table:
         """Import ratings, from the columns `listener_id`, `song_id`, `rating`, `rated_at`."""
         return self._import("ratings", data, **options)
+
+    @_with_options_in_help
+    def import_plays(self, data: object = None, **options: Any) -> Table:
+        """Import listening history: a table, or an export of Spotify, ListenBrainz or Last.fm.
+
+        A row is one play or a count. The columns are `listener_id`, a song, and optionally
+        `played_at`, `plays`, `ms_played`, `skipped` and `liked`. No play is counted twice.
+        """
+        return self._import("plays", data, **options)
 
     @_with_options_in_help
     def import_responses(self, data: object = None, **options: Any) -> Table:
