@@ -20,8 +20,9 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
-from warehouse.importers.saving.credits import refresh_credits
+from warehouse.importers.saving.credits import store_credits
 from warehouse.results.baseline import models_ahead, paired_scores, published_counts
+from warehouse.results.change_log import stamp_changes
 from warehouse.results.experiments import assign_new_units
 from warehouse.results.libraries import describe_marks, mark_libraries
 from warehouse.results.publishing import publish
@@ -56,7 +57,8 @@ def run_night(
         ) as run:
             started(run.id)
             with workers(config.run.dask, in_threads) as parallel_map:
-                night = Night(run, config, _read_catalogue(run, progress), progress, parallel_map)
+                stamp, snapshot = stamp_changes(database), _read_catalogue(run, progress)
+                night = Night(run, config, snapshot, progress, parallel_map, stamp)
                 failures = [failure for name in night.models if (failure := night.run_model(name))]
                 if len(failures) == len(night.models):
                     raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
@@ -83,8 +85,7 @@ def run_night(
 def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
-        refresh_credits(run.database)
-        snapshot = take_full_snapshot(run.database)
+        snapshot = take_full_snapshot(run.database, if_names_changed=store_credits)
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.listening):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError

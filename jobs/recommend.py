@@ -1,28 +1,24 @@
-"""Make single lists on request, from a model that is fitted once and kept in memory."""
+"""Make single lists on request, from a fitted model that is kept in memory."""
 
 import logging
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from sqlalchemy import exists, select
+from sqlalchemy import Connection, exists, select
 
 from jobs.config import Config
 from jobs.config.served import with_served_model
 from jobs.config.winners import with_winners
-from jobs.models.base import Queries
-from jobs.planning.audiences import ListenerAudience
-from jobs.serving.kept_fits import Fit, Fitted, KeptFit
+from jobs.serving.fit import Fit
+from jobs.serving.kept_fits import KeptFit
 from jobs.serving.request import Recommendation, Request
-from jobs.serving.stored_fits import fit_or_recall
-from warehouse.catalog import NONE, matrix_of_sets
+from warehouse.askers import Askers, read_askers
+from warehouse.catalog import NONE
 from warehouse.db.database import Database
 from warehouse.db.lookup import ArtistIndex, find_listener, find_playlist, find_songs
-from warehouse.errors import BadInputError, NotFoundError
-from warehouse.results.changes import read_version
+from warehouse.errors import NotFoundError
+from warehouse.results.changes import Version, read_version
 from warehouse.schema.inputs import playlist_songs, plays, ratings
-from warehouse.sequences import Sequences
-from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot, take_snapshot
 from warehouse.text import listed
 
 __all__ = ["Recommendation", "Recommender", "Request", "for_listener", "for_playlist", "for_songs"]
@@ -35,21 +31,19 @@ _HOW_TO_NAME = 'Give a key, or "Artist - Title".'
 class Recommender:
     """Turns what was asked for into a `Request`. Threads may share it.
 
-    Playlists get `run.default_model`, and listeners `run.listener_model`. Each is fitted when it
-    is first needed.
+    Playlists get `run.default_model`, and listeners `run.listener_model`. Each is loaded, or else
+    fitted, when it is first needed.
     """
 
     def __init__(self, database: Database, config: Config) -> None:
         self.database = database
         self.config = with_served_model(database, with_winners(database, config))
-        self.playlists, self.listeners = (
-            KeptFit(database, partial(fit, database, self.config), config.rules, for_playlists=flag)
-            for fit, flag in ((_fit_playlists, True), (_fit_listeners, False))
-        )
+        self.playlists = KeptFit(database, self.config, "playlist", self.config.run.default_model)
+        self.listeners = KeptFit(database, self.config, "listener", self.config.run.listener_model)
         self._artists = ArtistIndex()
 
     def prepare(self) -> None:
-        """Fit now, so that the first request does not wait.
+        """Load or fit now, so that the first request does not wait.
 
         That is the model for playlists, unless it does not suit them or there are none.
         """
@@ -69,23 +63,17 @@ class Recommender:
         """Fit the models that are in use again, on the catalogue as it is now."""
         for kept in (self.playlists, self.listeners):
             if kept.is_fitted:
-                kept.update(refit=True)
+                kept.update(lambda fit: False)
         self._artists = ArtistIndex()
 
     def for_playlist(self, playlist: str, source: str | None = None) -> Request:
-        """Ask what a night would ask for the stored playlist with this key or name."""
-        with self.database.read() as connection:
-            found, version = find_playlist(connection, playlist, source), read_version(connection)
-        fit = self.playlists.at(version)
-        return self._request(self.config.run.default_model, fit, _stored(fit, found, playlist))
+        """Ask for the playlist with this key or name, as it is now."""
+        return self._for_stored(self.playlists, lambda at: find_playlist(at, playlist, source))
 
     def for_listener(self, listener: str, source: str | None = None) -> Request:
-        """Ask what a night would ask for the listener with this key."""
-        self.config.listener_model(self.config.run.listener_model)  # An unsuited model is refused.
-        with self.database.read() as connection:
-            found, version = find_listener(connection, listener, source), read_version(connection)
-        fit = self.listeners.at(version)
-        return self._request(self.config.run.listener_model, fit, _stored(fit, found, listener))
+        """Ask for the listener with this key, with all that they have done up to now."""
+        self.config.listener_model(self.listeners.model)  # An unsuited model is refused.
+        return self._for_stored(self.listeners, lambda at: find_listener(at, listener, source))
 
     def for_songs(
         self,
@@ -107,17 +95,28 @@ class Recommender:
             )
         for song in unknown:
             log.warning("Unknown song %r is left out of the cues. %s", song, _HOW_TO_NAME)
-        fit = self.playlists.at(version)
         known = np.array([song_id for song_id in ids.values() if song_id is not None], np.int64)
-        cues = fit.catalog.songs.numbers_of(known, fit.song_order)
-        cues = cues[cues != NONE]
-        matrix = matrix_of_sets([cues], len(fit.catalog.songs))
-        order = Sequences.of(np.array([len(cues)]), cues)
-        query = Queries.of_cues(matrix, np.array([name], object), order)
-        return self._request(self.config.run.default_model, fit, query)
+        return self._request(self.playlists, Askers.new_playlist(name, known), version)
 
-    def _request(self, model: str, fit: Fit, query: Queries) -> Request:
-        return Request(self.database, self.config, model, fit.scorer, fit.catalog, query, fit.rules)
+    def _for_stored(self, kept: KeptFit, find: Callable[[Connection], int]) -> Request:
+        with self.database.read() as connection:
+            askers = read_askers(connection, kept.unit, [find(connection)])
+            version = read_version(connection)
+        return self._request(kept, askers, version)
+
+    def _request(self, kept: KeptFit, askers: Askers, version: Version) -> Request:
+        # A model of ratings knows a listener only through the ratings that it was fitted on.
+        by_row = kept.unit == "listener" and self.config.predicts_ratings(kept.model)
+
+        def suffices(fit: Fit) -> bool:
+            is_new = by_row and NONE in fit.rows(askers.ids)
+            return not is_new and NONE not in fit.songs(askers.song_ids)
+
+        fit = kept.at(version, suffices)
+        query, rules = fit.ask(askers)
+        return Request(
+            self.database, self.config, kept.model, fit.scorer, fit.catalog, query, rules
+        )
 
 
 def for_playlist(
@@ -143,34 +142,3 @@ def for_listener(
 ) -> Request:
     """Fit the listeners' model for one request about a listener."""
     return Recommender(database, config).for_listener(listener, source)
-
-
-def _fit_playlists(database: Database, config: Config) -> Fitted:
-    name = config.run.default_model
-    model, catalog = config.model(name), take_snapshot(database)
-    if not catalog.holdings.nnz:
-        raise BadInputError(NO_PLAYLISTS)
-    if name in config.object_names:  # Its code may have changed since any factors were stored.
-        return model.fit(catalog), catalog, Queries.of_playlists(catalog)
-    return fit_or_recall(database, name, model, catalog), catalog, Queries.of_playlists(catalog)
-
-
-def _fit_listeners(database: Database, config: Config) -> Fitted:
-    audience = ListenerAudience(config, take_full_snapshot(database).listening)
-    if not audience:
-        raise BadInputError(audience.lacking)
-    return (
-        audience.fit(audience.model(config.run.listener_model)),
-        audience.catalog,
-        audience.queries,
-    )
-
-
-def _stored(fit: Fit, holder_id: int, typed: str) -> Queries:
-    """Return the query of the playlist or listener with this id."""
-    [row] = fit.catalog.playlists.numbers_of(np.array([holder_id]), fit.playlist_order)
-    if row == NONE:
-        raise NotFoundError(
-            f"{typed!r} was not there when the model was fitted. Call the recommender's refit()."
-        )
-    return fit.stored[row : row + 1]

@@ -55,7 +55,7 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
 
 def _try(validation: Testbed, k: int, model: Parameters) -> Findings:
     """Fit one candidate once, and return all its overall metrics on the validation split."""
-    findings = validation.measure(validation.fit(model), k)
+    findings = validation.judge(model, k)
     return {key: found for key, found in findings.items() if key.segment == OVERALL}
 
 

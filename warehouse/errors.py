@@ -73,6 +73,10 @@ class ModelsFailedError(SegueError):
     """The night was published, but some of its models failed and keep their old lists."""
 
 
+class NightNeededError(SegueError):
+    """A refresh found no fitted model that it can use. The next night stores one."""
+
+
 class LockHeldError(SegueError):
     """Another run is under way."""
 

@@ -85,12 +85,37 @@ class Heard(NamedTuple):
         firmness: Floats = ((self.skips - 2 * self.listens - 1) / 3).clip(0, 1) * ~is_chosen
         return firmness
 
+    def liking(self, scales: Floats) -> Floats:
+        """Return how much the listener likes each song. `scales` has a row for each listener."""
+        listeners, _, listens, skips, liked, saved, ratings, _ = self
+        played = self._relative(listens) ** _DAMPING * self._relative(self._recency(len(scales)))
+        liking = played * listens / (listens + skips / 2).clip(1) * (self.skipping == 0)
+        liking = np.maximum(liking, liked | saved) + _LIKE_BONUS * liked
+        low, high = scales[listeners].T
+        # On a scale with one value, every rating is the top one.
+        place = np.divide(ratings - low, high - low, out=np.ones(len(low)), where=high > low)
+        return np.where(np.isnan(ratings), liking, _LOWEST_RATING + place**2).astype(np.float32)
+
     def enjoyed(self, scales: Floats, like: float | None = None) -> Booleans:
         """Return which songs a list should offer. `like` is the lowest rating that counts."""
         low, high = scales[self.listeners].T
         is_rated_up = self.ratings >= (low + LIKE_FROM * (high - low) if like is None else like)
         is_wanted = self.liked | self.saved | ((self.listens > 0) & (self.skipping == 0))
         return np.where(np.isnan(self.ratings), is_wanted, is_rated_up)
+
+    def _recency(self, listeners: int) -> Floats:
+        times, latest = np.where(self.listens, self.times, np.nan), np.full(listeners, np.nan)
+        np.fmax.at(latest, self.listeners, times)
+        fresh = np.nan_to_num(np.exp2((times - latest[self.listeners]) / _HALF_LIFE), nan=_UNDATED)
+        recency: Floats = _LEAST_RECENCY + (1 - _LEAST_RECENCY) * fresh
+        return recency
+
+    def _relative(self, values: Floats) -> Floats:
+        """Divide by the listener's mean over the songs that they have listened to."""
+        counts = self.listens > 0
+        sums, songs = (np.bincount(self.listeners, each) for each in (values * counts, counts))
+        relative: Floats = values / np.where(sums > 0, sums / songs.clip(1), 1)[self.listeners]
+        return relative
 
 
 @dataclass(frozen=True)
@@ -144,14 +169,7 @@ class Listening:
     @cached_property
     def liking(self) -> Matrix:
         """A matrix of listeners × songs: how much each likes a song. A usual song has about 1."""
-        listeners, _, listens, skips, liked, saved, ratings, _ = self.heard
-        played = self._relative(listens) ** _DAMPING * self._relative(self._recency())
-        liking = played * listens / (listens + skips / 2).clip(1) * (self.heard.skipping == 0)
-        liking = np.maximum(liking, liked | saved) + _LIKE_BONUS * liked
-        low, high = self.scales[listeners].T
-        # On a scale with one value, every rating is the top one.
-        place = np.divide(ratings - low, high - low, out=np.ones(len(low)), where=high > low)
-        return self._matrix(np.where(np.isnan(ratings), liking, _LOWEST_RATING + place**2))
+        return self._matrix(self.heard.liking(self.scales))
 
     @cached_property
     def skipping(self) -> Matrix:
@@ -184,25 +202,6 @@ class Listening:
         for values in (self.heard.listens, self.heard.skips, self.heard.liked, self.heard.saved):
             digest.update(values.astype("<f4").tobytes())
         return digest.hexdigest()[:8]
-
-    def _recency(self) -> Floats:
-        listeners, times = (
-            self.heard.listeners,
-            np.where(self.heard.listens, self.heard.times, np.nan),
-        )
-        latest = np.full(len(self.listeners), np.nan)
-        np.fmax.at(latest, listeners, times)
-        fresh = np.nan_to_num(np.exp2((times - latest[listeners]) / _HALF_LIFE), nan=_UNDATED)
-        recency: Floats = _LEAST_RECENCY + (1 - _LEAST_RECENCY) * fresh
-        return recency
-
-    def _relative(self, values: Floats) -> Floats:
-        """Divide by the listener's mean over the songs that they have listened to."""
-        listeners, counts = self.heard.listeners, self.heard.listens > 0
-        sums, songs = (np.bincount(listeners, each) for each in (values * counts, counts))
-        means = np.where(sums > 0, sums / songs.clip(1), 1)
-        relative: Floats = values / means[listeners]
-        return relative
 
     def _matrix(self, values: Floats) -> Matrix:
         entries = self.catalog.entries

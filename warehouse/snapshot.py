@@ -1,6 +1,7 @@
 """Read the catalogue, as it is at one moment, into sparse matrices."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from warehouse.catalog import (
 from warehouse.credits import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.db.database import Database, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
-from warehouse.history import pull_plays
+from warehouse.history import SUMS, start_of_latest, summed_plays
 from warehouse.listening import Heard, Listening
 from warehouse.ratings import Rated, Ratings
 from warehouse.sequences import Sequences
@@ -44,6 +45,7 @@ _RATINGS = {
     "ratings": {"listener_id": _ID, "song_id": _ID, "rating": _NUMBER, "rated_at": _TEXT},
     "rating_scales": {"source": _TEXT, "low": _NUMBER, "high": _NUMBER},
 }
+_PLAYED = {"listener_id": _ID, "song_id": _ID} | dict.fromkeys(SUMS, _NUMBER)
 
 
 @dataclass(frozen=True)
@@ -87,19 +89,30 @@ def take_snapshot(database: Database) -> Catalog:
     """Read the playlists and songs from the database."""
     with open_workspace() as workspace:
         with database.read() as connection:
-            pulled = _pull(workspace, connection, _CATALOGUE)
+            pulled = _pull(workspace, connection, _CATALOGUE, pull_songs(workspace, connection))
         return _catalog(workspace, pulled).renumbered()
 
 
-def take_full_snapshot(database: Database, latest_share: float | None = None) -> Snapshot:
+def take_full_snapshot(
+    database: Database,
+    latest_share: float | None = None,
+    if_names_changed: Callable[[Database], None] | None = None,
+) -> Snapshot:
     """Read the playlists, songs, ratings and plays from the database, in one transaction.
 
-    For a test by time, `latest_share` is the share of the plays that are to be withheld.
+    For a test by time, `latest_share` is the share of the plays that are to be withheld. If the
+    stored artists and versions of songs are out of date, `if_names_changed` is called first.
     """
     with open_workspace() as workspace:
-        with database.read() as connection:
-            pulled = _pull(workspace, connection, _CATALOGUE | _RATINGS)
-            cut = pull_plays(workspace, connection, latest_share)
+        with ExitStack() as reading:
+            connection = reading.enter_context(database.read())
+            if not (has_credits := pull_songs(workspace, connection)) and if_names_changed:
+                reading.close()
+                if_names_changed(database)
+                return take_full_snapshot(database, latest_share)
+            pulled = _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
+            cut = None if latest_share is None else start_of_latest(connection, latest_share)
+            workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
         by_key = _catalog(workspace, pulled)
         catalog, (listeners, scales) = by_key.renumbered(), _listeners(workspace, by_key)
         ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
@@ -169,11 +182,14 @@ def _credits(workspace: Workspace) -> Credits:
 
 
 def _pull(
-    workspace: Workspace, connection: Connection, tables: dict[str, dict[str, str]]
+    workspace: Workspace,
+    connection: Connection,
+    tables: dict[str, dict[str, str]],
+    has_credits: bool,
 ) -> _Pulled:
-    """Copy these tables, the songs and the playlist entries into the workspace."""
+    """Copy these tables, the songs' artists and the playlist entries into the workspace."""
     workspace.pull_tables(connection, tables)
-    if has_credits := pull_songs(workspace, connection):
+    if has_credits:
         pull_song_artists(workspace, connection)
     # Reading each playlist's entries as one string is three times faster than a row per entry.
     # SQLite reads the table in the order of its primary key, and so joins the songs by position.

@@ -99,6 +99,13 @@ class Config(Settings):
         """The names of the models that were passed as objects."""
         return list(self._objects)
 
+    @property
+    def named_models(self) -> set[str]:
+        """The names of all models that the settings mention."""
+        scheduled = (name for each in self.schedules.values() for name in each.models or ())
+        run = self.run
+        return {*run.models, run.default_model, run.listener_model, *self.models, *scheduled}
+
     def with_objects(self, models: "Mapping[str, Parameters]") -> "Config":
         """Return a copy in which these names stand for these models."""
         copy = self.model_copy()

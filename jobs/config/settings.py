@@ -186,6 +186,7 @@ class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
 
 
 class Schedule(Section):
+    job: Literal["night", "refresh"] = "night"
     cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
     timezone: ZoneInfo = ZoneInfo("UTC")
     models: ModelNames | None = Field(
@@ -196,6 +197,12 @@ class Schedule(Section):
     time_limit: Duration = timedelta(hours=4)
     retries: int = Field(default=2, ge=0, le=100)
     retry_after: Duration = timedelta(minutes=5)
+
+    @model_validator(mode="after")
+    def _suits_its_job(self) -> Self:
+        if self.job == "refresh" and self.models:
+            raise ValueError("a refresh uses the served models, so it takes no models")
+        return self
 
     def next_after(self, moment: datetime) -> datetime:
         return next_time(self.cron, self.timezone, moment)

@@ -22,6 +22,10 @@ class Testbed(ABC):
     @abstractmethod
     def measure(self, scorer: Scorer, k: int) -> Findings: ...
 
+    def judge(self, model: Parameters, k: int) -> Findings:
+        """Fit the model on the training data, and measure it."""
+        return self.measure(self.fit(model), k)
+
     @abstractmethod
     def predict(self, scorer: Scorer, k: int) -> int:
         """Do the work whose cost is measured, and return how many predictions it made."""

@@ -38,6 +38,7 @@ class Queries:
     order: Sequences | None = None
     liking: Matrix | None = None
     skipping: Matrix | None = None
+    rule_rows: Integers | None = None  # Each query's row in the `Rules`, if that is not `own`.
 
     @classmethod
     def of_cues(

@@ -10,8 +10,10 @@ from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
 from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
 from warehouse.catalog import NONE, Booleans, Integers
+from warehouse.errors import SegueError
 
 QUERIES_PER_BLOCK = 256
 _SONGS_PER_STEP, _MOST_STEPS = 40_000, 16
@@ -61,6 +63,22 @@ def rank_blocks(
         size,
         parallel_map,
     )
+
+
+def check_lists(lists: Lists, queries: Queries) -> None:
+    """Raise if a list contains one of its cues, a repeated song or a non-finite score."""
+    listed = lists.songs != NONE
+    ordered = np.sort(lists.songs, axis=1)
+    storable = np.abs(lists.scores) <= np.finfo(np.float32).max
+    only_fills = np.isnan(lists.scores) & ~lists.from_model
+    faults = {
+        "holds one of its own cues": values_at(queries.cues, lists.songs) > 0,
+        "repeats a song": (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NONE),
+        "has a score that is no finite number": listed & ~storable & ~only_fills,
+    }
+    for fault, found in faults.items():
+        if found.any():
+            raise SegueError(f"A list {fault}.")
 
 
 def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) -> Lists:

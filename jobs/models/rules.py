@@ -1,7 +1,7 @@
 """The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from jobs.models.base import Queries
 from warehouse.catalog import (
     NONE,
+    Blocks,
     Booleans,
     Catalog,
     Integers,
@@ -68,21 +69,37 @@ class Rules:
         playlists, songs = catalog.entries.shape
         song = catalog.songs.numbers_of(catalog.blocks.song_ids)
         playlist = catalog.playlists.numbers_of(catalog.blocks.playlist_ids)
-        everywhere, here = catalog.blocks.playlist_ids == NONE, playlist != NONE
-        artists = np.unique(catalog.songs.artist_ids, return_inverse=True)[1]
-        by_all, by_some = _numbered(avoid), _numbered(set(catalog.playlists.avoid))
-        is_avoided = np.diff(_flag_matrix(catalog.songs.flags, by_all).indptr) > 0
+        here = playlist != NONE
+        blocked_in = binary_matrix(playlist[here], song[here], (playlists + 1, songs))
+        shared = cls.shared(catalog, catalog.blocks, per_artist, other_releases, avoid, nameless)
+        return shared.for_playlists(
+            blocked_in, np.append(catalog.playlists.avoid, ""), catalog.songs.flags
+        )
+
+    @classmethod
+    def shared(
+        cls,
+        catalog: Catalog,
+        blocks: Blocks,
+        per_artist: int | Literal["auto"],
+        other_releases: bool,
+        avoid: Collection[str],
+        nameless: bool,
+    ) -> Self:
+        """Return the rules that hold for everyone, which takes no time for each playlist."""
+        songs = catalog.songs
+        artists = np.unique(songs.artist_ids, return_inverse=True)[1]
+        is_avoided = np.diff(_flag_matrix(songs.flags, _numbered(avoid)).indptr) > 0
         return cls(
-            np.isin(np.arange(songs), song[everywhere])
+            np.isin(songs.ids, blocks.everywhere().song_ids)
             | is_avoided
-            | (catalog.songs.nameless & (not nameless)),
-            binary_matrix(playlist[here], song[here], (playlists + 1, songs)),
-            np.arange(songs) if other_releases else catalog.songs.recordings,
-            np.where(catalog.songs.artist_ids == NONE, NONE, artists),
+            | (songs.nameless & (not nameless)),
+            empty_matrix((1, len(songs))),
+            np.arange(len(songs)) if other_releases else songs.recordings,
+            np.where(songs.artist_ids == NONE, NONE, artists),
             per_artist,
             catalog.artists.T.tocsr(),
-            _flag_matrix(catalog.songs.flags, by_some),
-            _flag_matrix(np.append(catalog.playlists.avoid, ""), by_some),
+            empty_matrix((len(songs), 0)),
         )
 
     @classmethod
@@ -109,17 +126,26 @@ class Rules:
 
     def blocked_for(self, queries: Queries) -> Matrix:
         """Return a matrix of queries × songs, with the blocks on each query's own playlist."""
-        return (
-            self.blocked_in[queries.own]
-            if self.blocked_in.nnz
-            else empty_matrix(queries.cues.shape)
-        )
+        if not self.blocked_in.nnz:
+            return empty_matrix(queries.cues.shape)
+        return self.blocked_in[_rule_rows(queries)]
 
     def avoided_for(self, queries: Queries) -> Matrix:
         """Return a matrix of queries × flags, with those that each query's playlist avoids."""
         if self.avoided is None or not self.avoided.nnz:
             return empty_matrix((len(queries), self.flags_of_songs.shape[1]))
-        return self.avoided[queries.own]
+        return self.avoided[_rule_rows(queries)]
+
+    def for_playlists(self, blocked_in: Matrix, avoid: Texts, song_flags: Texts) -> Self:
+        """Add the rules of single playlists, which have a row of `blocked_in` and `avoid` each."""
+        if not (numbers := _numbered(set(avoid))):
+            return replace(self, blocked_in=blocked_in, avoided=None)
+        flags, avoided = _flag_matrix(song_flags, numbers), _flag_matrix(avoid, numbers)
+        return replace(self, blocked_in=blocked_in, flags=flags, avoided=avoided)
+
+
+def _rule_rows(queries: Queries) -> Integers:
+    return queries.own if queries.rule_rows is None else queries.rule_rows
 
 
 def _split(flags: str) -> list[str]:

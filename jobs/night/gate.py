@@ -5,30 +5,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jobs.evaluation.metrics.estimates import margin_of_mean
-from jobs.models.base import Lists, Queries
-from jobs.models.parts.products import values_at
-from warehouse.catalog import NONE, Catalog
-from warehouse.errors import SegueError
+from warehouse.catalog import Catalog
 from warehouse.text import counted
 
 _HANDFUL = 10  # Losing this many or fewer is normal, however small the catalogue is.
 _FEW_PLAYLISTS, _FEW_SHARED = 50, 0.05
-
-
-def check_lists(lists: Lists, queries: Queries) -> None:
-    """Raise if a list contains one of its cues, a repeated song or a non-finite score."""
-    listed = lists.songs != NONE
-    ordered = np.sort(lists.songs, axis=1)
-    storable = np.abs(lists.scores) <= np.finfo(np.float32).max
-    only_fills = np.isnan(lists.scores) & ~lists.from_model
-    faults = {
-        "holds one of its own cues": values_at(queries.cues, lists.songs) > 0,
-        "repeats a song": (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != NONE),
-        "has a score that is no finite number": listed & ~storable & ~only_fills,
-    }
-    for fault, found in faults.items():
-        if found.any():
-            raise SegueError(f"A list {fault}.")
 
 
 def shrinkage(before: Mapping[str, int], now: Mapping[str, int], limit: float) -> str | None:

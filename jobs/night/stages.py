@@ -4,12 +4,15 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from time import perf_counter
+from typing import cast
 
 import numpy as np
 
 from jobs.compute.progress import Progress
+from jobs.compute.tasks import timed_tasks
 from jobs.compute.threads import ParallelMap
 from jobs.config import Config
 from jobs.evaluation.metrics.estimates import RMSE, Findings, Tally, as_rows
@@ -17,9 +20,9 @@ from jobs.evaluation.testbed import Testbed
 from jobs.models.base import Lists, Parameters, Queries, Scorer
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.popularity import Popularity
-from jobs.models.ranker import rank, rank_blocks
-from jobs.night.gate import check_lists
+from jobs.models.ranker import check_lists, rank, rank_blocks
 from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
+from jobs.planning.stored import ModelStore
 from warehouse.catalog import NONE, Integers, empty_matrix
 from warehouse.errors import (
     BadInputError,
@@ -39,6 +42,7 @@ from warehouse.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
+SIMILARITY_MODELS = ("blend", "noisy_bayes")  # Similar songs come from the first that has run.
 _SONGS_PER_WRITE = 100_000
 # Extra songs replace those that a new playlist already contains, or that are blocked later.
 _SPARE_POPULAR_SONGS = 100
@@ -54,6 +58,7 @@ class Night:
     snapshot: Snapshot
     progress: Progress
     parallel_map: ParallelMap
+    stamp: int  # That of the last change which the snapshot includes.
 
     def __post_init__(self) -> None:
         self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
@@ -65,7 +70,11 @@ class Night:
         self.findings: dict[str, dict[int, Findings]] = defaultdict(dict)
         self.tests: dict[str, Testbed] = {}
         self.playlists_fit: int | None = None  # The first fit that has lists for playlists.
-        self.blend: Scorer | None = None
+        self.similarity_scorers: dict[str, Scorer] = {}
+        self.stores = {
+            each.name: ModelStore(self.run, each.unit, each.catalog, self.stamp)
+            for each in self.audiences
+        }
         for audience in self.audiences if self.config.run.evaluate else ():
             if test := audience.nightly_test():
                 self.tests[audience.name] = test
@@ -76,27 +85,17 @@ class Night:
         """Evaluate and fit a model, and write its lists. Return the reason if it fails."""
         model, audiences = self.config.parameters(name), self._audiences_of(name)
         served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
-        params = model.model_dump()
-        fit_id = self.run.add_fit(name, params, **served)
+        fit_id = self.run.add_fit(name, model.model_dump(), **served)
         try:
             for audience in audiences:
-                if audience.name in self.tests:
-                    self.progress(f"{name}: evaluating", 0)
-                    with self.run.timed("evaluate", name):
-                        self._evaluate(fit_id, model, audience)
-                self.progress(f"{name}: fitting", 0)
-                with self.run.timed("fit", name):
-                    scorer = audience.fit(model)
-                if isinstance(scorer, FactorScorer):
-                    fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
-                    write_factors(self.run.database, name, params, fitted, fit_id=fit_id)
-                learned = (each._asdict() for each in getattr(scorer, "learned", ()))
-                self.run.add_rows(weights, learned, fit_id=fit_id)
+                scorer = self._evaluate_and_fit(fit_id, name, model, audience)
                 self._rank_and_write(fit_id, name, scorer, audience)
-                if name == "blend":
-                    self.blend = scorer
+                with self.run.timed("store", name):
+                    self._store_fit(fit_id, name, model, scorer, audience)
                 if audience is not self.playlists:
                     self._write_newcomers_list(fit_id, audience)
+                elif name in SIMILARITY_MODELS:
+                    self.similarity_scorers[name] = scorer
         except (DatabaseFailedError, ClusterFailedError):
             raise
         except Exception as error:  # One model's failure must not stop the others.
@@ -155,14 +154,44 @@ class Night:
     def _audiences_of(self, model: str) -> list[Audience]:
         return [audience for audience in self.audiences if model in audience.usual_models]
 
-    def _evaluate(self, fit_id: int, model: Parameters, audience: Audience) -> None:
-        test, k = self.tests[audience.name], self.config.evaluation.k
-        findings = self.findings[audience.name][fit_id] = test.measure(test.fit(model), k)
+    def _evaluate_and_fit(
+        self, fit_id: int, name: str, model: Parameters, audience: Audience
+    ) -> Scorer:
+        test, k = self.tests.get(audience.name), self.config.evaluation.k
+        evaluating = [partial(test.judge, model, k)] if test else []
+        results = timed_tasks([*evaluating, audience.fitting(model)], self.parallel_map)
+        if test:
+            self.progress(f"{name}: evaluating", 0)
+            findings, seconds = next(results)
+            self._store_findings(fit_id, findings, audience)
+            self.run.add_timing("evaluate", name, seconds)
+        self.progress(f"{name}: fitting", 0)
+        [(scorer, seconds)] = results
+        self.run.add_timing("fit", name, seconds)
+        return cast(Scorer, scorer)
+
+    def _store_fit(
+        self, fit_id: int, name: str, model: Parameters, scorer: Scorer, audience: Audience
+    ) -> None:
+        """Store what the model has learned, for `refresh`, for `recommend` and for reports."""
+        if isinstance(scorer, FactorScorer):
+            fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
+            write_factors(self.run.database, name, model.model_dump(), fitted, fit_id=fit_id)
+        self.run.add_rows(weights, (each._asdict() for each in scorer.learned), fit_id=fit_id)
+        obstacle = None
+        if name in self.config.object_names:
+            obstacle = "it was passed as an object, and not named by its import path"
+        elif audience is not self.playlists and self.config.predicts_ratings(name):
+            obstacle = "a model of ratings knows only the ratings that it was fitted on"
+        self.stores[audience.name].add(fit_id, model, scorer, obstacle)
+
+    def _store_findings(self, fit_id: int, findings: Findings, audience: Audience) -> None:
+        k, self.findings[audience.name][fit_id] = self.config.evaluation.k, findings
         self.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=audience.protocols[0])
         if isinstance(ndcg := findings[audience.main_key], Tally):
             everyone = audience.catalog.playlists
             tested = everyone.take(everyone.numbers_of(ndcg.units))
-            unit = test.unit
+            unit = audience.unit
             rows = (
                 {f"{unit}_source": source, f"{unit}_key": key, "ndcg": value}
                 for source, key, value in zip(

@@ -1,9 +1,9 @@
 """A common interface to the two audiences that get lists: playlists and listeners."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from sqlalchemy import Table
@@ -37,6 +37,7 @@ class Audience(ABC):
     catalog: Catalog
 
     name: ClassVar[str]
+    unit: ClassVar[str]  # One of its members.
     models: ClassVar[Collection[str]]
     table: ClassVar[Table]
     protocols: ClassVar[tuple[Name, ...]]  # The first is the default, and is used nightly.
@@ -89,7 +90,8 @@ class Audience(ABC):
     def model(self, name: str, **changes: object) -> Parameters: ...
 
     @abstractmethod
-    def fit(self, model: Parameters) -> Scorer: ...
+    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
+        """Return the work of fitting. It holds no settings, so it may be sent to a cluster."""
 
     @abstractmethod
     def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
@@ -97,7 +99,7 @@ class Audience(ABC):
 
 
 class PlaylistAudience(Audience):
-    name, models, table = "playlists", MODELS, lists
+    name, unit, models, table = "playlists", "playlist", MODELS, lists
     protocols = (
         "completion",
         "holdout",
@@ -120,9 +122,9 @@ class PlaylistAudience(Audience):
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.model(name, **changes)
 
-    def fit(self, model: Parameters) -> Scorer:
+    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
         assert isinstance(model, Model)
-        return model.fit(self.catalog)
+        return partial(model.fit, self.catalog)
 
     def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
         catalog = within.catalog if within else self.catalog
@@ -130,7 +132,7 @@ class PlaylistAudience(Audience):
 
 
 class ListenerAudience(Audience):
-    name, models, table = "listeners", LISTENER_MODELS, listener_lists
+    name, unit, models, table = "listeners", "listener", LISTENER_MODELS, listener_lists
     protocols = ("holdout", "repeated_holdout", "kfold", "time")
     lacking, too_small = NO_LISTENING, "There are too few plays and ratings to evaluate."
 
@@ -167,9 +169,9 @@ class ListenerAudience(Audience):
             raise BadInputError(f"{name} predicts ratings. {NO_RATINGS}")
         return self.config.listener_model(name, **changes)
 
-    def fit(self, model: Parameters) -> Scorer:
+    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
         assert isinstance(model, ListenerModel)
-        return model.fit_listening(self.listening)
+        return partial(model.fit_listening, self.listening)
 
     def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
         listening = within.training if isinstance(within, ListeningSplit) else self.listening
@@ -180,7 +182,7 @@ class ListenerAudience(Audience):
 class RatingAudience(Audience):
     """The listeners as the models of ratings see them, for the protocols that test estimates."""
 
-    name, models, table = "listeners", RATING_MODELS, listener_lists
+    name, unit, models, table = "listeners", "listener", RATING_MODELS, listener_lists
     protocols = ("holdout", "repeated_holdout", "kfold", "time", "one_plus_random")
     lacking, too_small = NO_RATINGS, "There are too few ratings to evaluate."
 
@@ -198,9 +200,9 @@ class RatingAudience(Audience):
     def model(self, name: str, **changes: object) -> Parameters:
         return self.config.rating_model(name, **changes)
 
-    def fit(self, model: Parameters) -> Scorer:
+    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
         assert isinstance(model, RatingModel)
-        return model.fit_ratings(self.ratings)
+        return partial(model.fit_ratings, self.ratings)
 
     def splits(self, protocol: Protocol, within: Testbed | None = None) -> Iterator[Testbed]:
         ratings = within.training if isinstance(within, RatingSplit) else self.ratings

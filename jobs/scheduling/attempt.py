@@ -1,4 +1,4 @@
-"""Run one attempt at a scheduled slot (imports, nightly run and report) in a child process."""
+"""Run one attempt at a scheduled slot (imports, its job and the report) in a child process."""
 
 import logging
 import multiprocessing
@@ -103,26 +103,38 @@ def _limit_own_time(limit: timedelta) -> None:
 
 
 def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
-    """Run the imports and the night, then write the report.
+    """Run the imports and the night or the refresh, then write the report.
 
     The outcome is stored here, so that it is recorded even if the scheduler has died.
     """
-    from jobs.nightly import run_night  # Importing it here keeps the scheduler process small.
-
     schedule = config.schedules[slot.schedule]
     for step in schedule.imports:
         _import(database, step)
+    (_run_refresh if schedule.job == "refresh" else _run_night)(database, config, slot)
+    if schedule.report:
+        _write_report(database, schedule.report, slot)
+
+
+def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
+    from jobs.refresh import refresh
+
+    for done in refresh(database, config):
+        log.info("%s: %s lists refreshed for %ss", done.model, f"{done.lists:,}", done.unit)
+    slots.finish_refresh(database, slot)
+
+
+def _run_night(database: Database, config: Config, slot: Slot) -> None:
+    from jobs.nightly import run_night  # Importing it here keeps the scheduler process small.
+
     try:
         run_night(
             database,
-            config.with_usual_models(schedule.models),
+            config.with_usual_models(config.schedules[slot.schedule].models),
             started=lambda run_id: slots.record(database, slot, run_id=run_id),
         )
     except (RunRejectedError, ModelsFailedError) as error:
         log.error("%s", error)
     slots.settle(database)
-    if schedule.report:
-        _write_report(database, schedule.report, slot)
 
 
 def _write_report(database: Database, path: Path, slot: Slot) -> None:

@@ -1,21 +1,57 @@
-"""Reuse what the night stored of a slow model, so that a request need not wait for a fit."""
+"""Get a fitted model for requests: the one that the night stored, or else a new one."""
 
 import logging
 
 import numpy as np
 
+from jobs.config import Config
 from jobs.models.base import FactorModel, Model, Scorer, WeighedModel, Weight
+from jobs.planning.stored import load_model
+from jobs.serving.fit import Fit
 from warehouse.catalog import NONE, Catalog
 from warehouse.db.database import Database
-from warehouse.errors import DatabaseFailedError
+from warehouse.errors import BadInputError, DatabaseFailedError
 from warehouse.results.factors import Factors, read_factors, write_factors
+from warehouse.results.stored_models import published_fit
 from warehouse.results.weights import published_weights
 
 log = logging.getLogger(__name__)
 
 
-def fit_or_recall(database: Database, name: str, model: Model, catalog: Catalog) -> Scorer:
-    """Return a scorer for the model, from stored factors where possible.
+def recall(database: Database, config: Config, unit: str, name: str) -> Fit | None:
+    """Return the published night's fit, if it is stored and has the configured parameters."""
+    model = config.model(name) if unit == "playlist" else config.listener_model(name)
+    if name in config.object_names:  # Its code may have changed since the night.
+        return None
+    with database.read() as connection:
+        stored = published_fit(connection, unit, name)
+        if stored is None or stored.params != model.model_dump(mode="json"):
+            return None
+        loaded = load_model(database, connection, stored, model)
+    return loaded and Fit.of(*loaded)
+
+
+def fit_anew(database: Database, config: Config, unit: str, name: str) -> Fit:
+    """Fit the model on the data as it is now."""
+    # These load DuckDB and the evaluation, which a stored model does without.
+    from jobs.planning.audiences import ListenerAudience
+    from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot, take_snapshot
+
+    if unit == "listener":
+        audience = ListenerAudience(config, take_full_snapshot(database).listening)
+        if not audience:
+            raise BadInputError(audience.lacking)
+        return Fit.of(audience.fitting(audience.model(name))(), audience.catalog)
+    model, catalog = config.model(name), take_snapshot(database)
+    if not catalog.holdings.nnz:
+        raise BadInputError(NO_PLAYLISTS)
+    if name in config.object_names:
+        return Fit.of(model.fit(catalog), catalog)
+    return Fit.of(_fit_with_stored_parts(database, name, model, catalog), catalog)
+
+
+def _fit_with_stored_parts(database: Database, name: str, model: Model, catalog: Catalog) -> Scorer:
+    """Return a scorer for the model, without repeating the slow part of a fit where possible.
 
     A factor model uses the published night's factors. If there are none, it is fitted once and its
     factors are stored. A model that learns weights uses the night's, or else learns them. Other

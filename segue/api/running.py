@@ -67,6 +67,21 @@ class Running(Session):
             served_model(storage, "listener"),
         )
 
+    def refresh(self) -> Table:
+        """Give lists to the playlists and listeners that are new or changed since theirs were made.
+
+        It uses the published night's fitted models, and returns how many lists each has made.
+        While a night is running, it does nothing.
+
+        Raises:
+            NightNeededError: A served model is not stored. The others have made their lists.
+            LockHeldError: Another refresh is under way.
+        """
+        from jobs.refresh import Refreshed, refresh
+
+        done = refresh(self._storage, self._config)
+        return Table(Refreshed._fields, done, [] if done else ["No list was changed."])
+
     def evaluate(
         self,
         kind: Kind | None = None,

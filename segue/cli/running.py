@@ -1,4 +1,4 @@
-"""`segue run` and `segue demo`."""
+"""`segue run`, `segue refresh` and `segue demo`."""
 
 import logging
 import shlex
@@ -67,6 +67,17 @@ def run(
             progress=progress,
         )
     _show_leaderboards(night, show)
+
+
+@app.command()
+def refresh(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+    """Give lists to new and changed playlists and listeners.
+
+    It uses the models that the last night fitted, and can run every minute.
+
+    Example: segue refresh
+    """
+    Printer(as_json, as_csv)(database(context).refresh())
 
 
 @app.command()

@@ -7,9 +7,7 @@ SELECT p.id, l.ids AS listener_id
 FROM playlists p JOIN listener_rows l ON l.sources = p.source AND l.keys = p.owner;
 
 CREATE VIEW evidence AS
-SELECT listener_id, song_id, listens, skips, liked > 0 AS liked,
-       if(isfinite(seconds), seconds, NULL) AS played_at
-FROM played
+SELECT listener_id, song_id, listens, skips, liked > 0 AS liked, seconds AS played_at FROM played
 UNION ALL BY NAME
 SELECT listener_id, song_id, rating, seconds(rated_at) AS rated_at FROM ratings
 UNION ALL BY NAME

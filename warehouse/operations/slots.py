@@ -102,6 +102,14 @@ def record(database: Database, slot: Slot, **values: object) -> None:
         connection.execute(update(slots).where(ours, slots.c.status == "running").values(values))
 
 
+def finish_refresh(database: Database, slot: Slot) -> None:
+    """Close a refresh's slot, and delete its schedule's earlier ones, which would add up."""
+    record(database, slot, status="done", error=None)
+    earlier = (slots.c.schedule == slot.schedule) & (slots.c.due_at < slot.due_at)
+    with database.write() as connection:
+        connection.execute(delete(slots).where(earlier, slots.c.run_id.is_(None)))
+
+
 def settle(database: Database) -> None:
     """Close each open slot whose night was published or rejected, using that night's outcome.
 

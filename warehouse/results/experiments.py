@@ -1,7 +1,7 @@
 """Store A/B tests, assign units (playlists or listeners) to arms, and total their events."""
 
 from bisect import bisect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import blake2b
 from itertools import accumulate
@@ -11,7 +11,6 @@ from sqlalchemy import Connection, delete, exists, func, select, update
 
 from warehouse.db.database import Database, add_row, add_rows
 from warehouse.db.query import Rows
-from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.results.publishing import holding_pointers
 from warehouse.schema.experiments import arms, assignments, buckets, experiments, lifts
@@ -85,6 +84,13 @@ def assign_new_units(database: Database) -> list[Experiment]:
         return running
 
 
+def assign_units(connection: Connection, unit: str, ids: Collection[int]) -> None:
+    """Do `assign_new_units` for some playlists or listeners. The caller must hold the pointers."""
+    running = select(experiments.c.name).filter_by(unit=unit, stopped_at=None)
+    for name in connection.scalars(running).all():
+        _assign(connection, _read(connection, name), ids)
+
+
 def stop_experiment(database: Database, name: str) -> None:
     """Stop an experiment. Its units return to the default model and can join other experiments."""
     with holding_pointers(database) as connection:
@@ -117,6 +123,8 @@ def list_arms(database: Database, name: str | None = None) -> Rows:
 
 def read_activity(database: Database, experiment: Experiment) -> Activity:
     """Total each assigned unit's events during the experiment, ignoring duplicates."""
+    from warehouse.db.workspace import open_workspace  # A refresh should not wait for DuckDB.
+
     ours, unit = f"experiment_id = {experiment.id}", f"{experiment.unit}_id"
     columns = {
         **dict.fromkeys(["id", unit, "song_id"], "BIGINT"),
@@ -177,7 +185,9 @@ def _require_lists(connection: Connection, unit: str, models: Sequence[str]) -> 
         )
 
 
-def _assign(connection: Connection, experiment: Experiment) -> None:
+def _assign(
+    connection: Connection, experiment: Experiment, only: Collection[int] | None = None
+) -> None:
     """Assign an arm to each unassigned unit in the experiment's buckets.
 
     A hash that all experiments share gives a unit's bucket. A salted hash gives its arm.
@@ -187,7 +197,8 @@ def _assign(connection: Connection, experiment: Experiment) -> None:
     assigned = exists().where(
         assignments.c.experiment_id == experiment.id, assignments.c.unit_id == table.c.id
     )
-    units = connection.execute(select(table.c.id, table.c.source, table.c.key).where(~assigned))
+    query = select(table.c.id, table.c.source, table.c.key).where(~assigned)
+    units = connection.execute(query if only is None else query.where(table.c.id.in_(only)))
     bounds = list(accumulate(arm.weight for arm in experiment.arms[:-1]))
     rows = (
         {"unit_id": id_, "arm": experiment.arms[bisect(bounds, place)].arm}

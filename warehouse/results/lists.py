@@ -4,10 +4,10 @@ from itertools import chain
 
 import numpy as np
 import orjson
-from sqlalchemy import Table, func, select
+from sqlalchemy import Connection, Table, func, select
 
 from warehouse.catalog import NONE, Booleans, Floats, Integers, count_by_row
-from warehouse.db.database import Database, driver
+from warehouse.db.database import Database, driver, is_sqlite
 
 _ROWS_PER_INSERT = 1000
 
@@ -22,6 +22,19 @@ def write_lists(
     from_model: Booleans,
 ) -> None:
     """Write a batch of lists in one short transaction. They stay hidden until published."""
+    with database.write_unseen() as connection:
+        insert_lists(connection, table, fit_id, holder_ids, song_ids, scores, from_model)
+
+
+def insert_lists(
+    connection: Connection,
+    table: Table,
+    fit_id: int,
+    holder_ids: Integers,
+    song_ids: Integers,
+    scores: Floats,
+    from_model: Booleans,
+) -> None:
     lengths = count_by_row(song_ids != NONE)
     columns = (
         [fit_id] * len(holder_ids),
@@ -32,18 +45,17 @@ def write_lists(
     )
     rows = list(zip(*columns, strict=True))
     target = f"{table} ({', '.join(table.c.keys())})"
-    with database.write_unseen() as connection:
-        if database.is_sqlite:
-            # `executemany` would take the GIL from the ranking threads again for every row.
-            for start in range(0, len(rows), _ROWS_PER_INSERT):
-                some = rows[start : start + _ROWS_PER_INSERT]
-                insert = f"INSERT INTO {target} VALUES {', '.join(['(?, ?, ?, ?, ?)'] * len(some))}"
-                driver(connection).execute(insert, list(chain.from_iterable(some)))
-            return
-        # A PostgreSQL array is written like a JSON array, but with braces.
-        lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
-        with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
-            copy.write(lines.replace("[", "{").replace("]", "}"))
+    if is_sqlite(connection):
+        # `executemany` would take the GIL from the ranking threads again for every row.
+        for start in range(0, len(rows), _ROWS_PER_INSERT):
+            some = rows[start : start + _ROWS_PER_INSERT]
+            insert = f"INSERT INTO {target} VALUES {', '.join(['(?, ?, ?, ?, ?)'] * len(some))}"
+            driver(connection).execute(insert, list(chain.from_iterable(some)))
+        return
+    # A PostgreSQL array is written like a JSON array, but with braces.
+    lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
+    with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
+        copy.write(lines.replace("[", "{").replace("]", "}"))
 
 
 def count_lists(database: Database, table: Table, fit_id: int) -> int:

@@ -8,7 +8,10 @@ from sqlalchemy import Connection, Table, delete, exists, func, select, update
 from warehouse.db.database import Database
 from warehouse.db.postgres import SCHEMA
 from warehouse.errors import DatabaseFailedError
+from warehouse.results.change_log import prune_changes
 from warehouse.results.publishing import STANDING_FITS, holding_pointers
+from warehouse.results.stored_models import prune_models
+from warehouse.schema.refreshing import changes, stored_arrays
 from warehouse.schema.results import (
     factors,
     fits,
@@ -60,7 +63,7 @@ def _vacuum(database: Database) -> None:
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
     """
-    tables = (*_LISTS, *_OF_A_FIT, popular_songs)
+    tables = (*_LISTS, *_OF_A_FIT, popular_songs, stored_arrays, changes)
     names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
     try:
         with database.connect() as connection:
@@ -112,3 +115,7 @@ def _delete_related_rows(database: Database) -> None:
             ),
         ):
             connection.execute(statement)
+    with database.write_unseen() as connection:
+        prune_models(connection)
+    with holding_pointers(database) as connection:
+        prune_changes(connection)

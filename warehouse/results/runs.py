@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Table, select, update
 
@@ -21,7 +22,9 @@ from warehouse.errors import (
     explain,
 )
 from warehouse.schema.results import fits, runs, timings
-from warehouse.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from warehouse.snapshot import Snapshot
 
 KILLED = "It was killed, or lost its database."
 
@@ -33,7 +36,7 @@ class Run:
     database: Database
     id: int
 
-    def describe(self, snapshot: Snapshot) -> None:
+    def describe(self, snapshot: "Snapshot") -> None:
         """Store the size and fingerprint of the data that the run uses."""
         self.update(runs, self.id, **snapshot.counts, fingerprint=snapshot.fingerprint())
 
@@ -88,6 +91,14 @@ def only_night(database: Database) -> Iterator[None]:
             killed = connection.scalars(select(runs.c.id).where(unfinished)).all()
         _end_killed(database, killed)
         yield
+
+
+def is_night_running(database: Database) -> bool:
+    """Unlike `only_night`, this cannot keep a night from starting."""
+    with database.read() as connection:
+        nights = select(runs.c.id).filter_by(kind="nightly", status="running")
+        running = connection.scalars(nights).all()
+    return any(is_held(database, _lock_of(run_id)) for run_id in running)
 
 
 def find_killed_runs(database: Database) -> list[int]:

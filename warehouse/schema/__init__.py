@@ -1,6 +1,15 @@
 """Table definitions, with one module per subject. docs/schema.md describes the tables."""
 
-from warehouse.schema import experiments, inputs, results, scheduling, serving, studies
+from warehouse.schema import experiments, inputs, refreshing, results, scheduling, serving, studies
 from warehouse.schema.base import metadata
 
-__all__ = ["experiments", "inputs", "metadata", "results", "scheduling", "serving", "studies"]
+__all__ = [
+    "experiments",
+    "inputs",
+    "metadata",
+    "refreshing",
+    "results",
+    "scheduling",
+    "serving",
+    "studies",
+]

@@ -150,6 +150,7 @@ playlists = _keyed(
     # changes `is_library`.
     Column("was_library", Boolean, nullable=False, server_default=false()),
     Column("avoid", Text),  # No song with one of these flags is recommended for it.
+    Index(None, "owner", "source"),
 )
 
 playlist_songs = Table(

@@ -4,6 +4,7 @@ import pytest
 from jobs.models.base import Lists
 from jobs.models.bayes import Bayes
 from jobs.models.parts.similar_songs import SimilarSongsScorer
+from jobs.models.ranker import check_lists
 from jobs.night import gate
 from tests.catalogs import catalog_of, queries_of
 from tests.nights import night, shown_runs
@@ -34,7 +35,7 @@ def published(database):
 def test_an_unsound_list_is_refused(songs, scores, fault):
     lists = Lists(np.array([songs]), np.array([scores], float), np.ones((1, 2), bool))
     with pytest.raises(SegueError, match=fault):
-        gate.check_lists(lists, queries_of(catalog_of({"p": "abc"}), "a"))
+        check_lists(lists, queries_of(catalog_of({"p": "abc"}), "a"))
 
 
 def test_a_drop_must_be_both_large_and_significant():

@@ -54,11 +54,8 @@ def update_credits_on(connection: Connection) -> None:
             update_credits(Store(connection, workspace))
 
 
-def refresh_credits(database: Database) -> None:
-    """Do `update_credits`, but make other writers wait only if names have changed."""
-    with open_workspace() as workspace, database.read() as connection:
-        if pull_songs(workspace, connection):
-            return
+def store_credits(database: Database) -> None:
+    """Do `update_credits` in a transaction of its own."""
     with open_workspace() as workspace, open_store(database, workspace, dry_run=False) as store:
         update_credits(store)
 

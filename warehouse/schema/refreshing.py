@@ -1,0 +1,41 @@
+"""Tables for making lists between nights: the log of changes, and the nights' fitted models."""
+
+from sqlalchemy import Column, Index, Integer, LargeBinary, Table, Text
+
+from warehouse.schema.base import belongs_to, metadata
+
+# Triggers add a row when a playlist or a listener changes. A night or a refresh stamps the new rows
+# with a higher number than any before, and then reads its data. So it has seen all up to its stamp.
+changes = Table(
+    "changes",
+    metadata,
+    Column("unit", Text, nullable=False),
+    Column("unit_id", Integer, nullable=False),
+    Column("stamp", Integer),
+    Index(None, "stamp", "unit", "unit_id"),
+)
+
+# A fit has a row for playlists, for listeners, or for both. Its lists reflect all changes up to
+# `stamp`. `layout` is JSON that says how its arrays make up the model. It is NULL, with a `reason`,
+# if the model could not be stored.
+stored_models = Table(
+    "stored_models",
+    metadata,
+    belongs_to("fit_id", "fits", primary_key=True),
+    Column("unit", Text, primary_key=True),
+    Column("stamp", Integer, nullable=False),
+    Column("format", Text, nullable=False),
+    Column("reason", Text),
+    Column("layout", Text),
+)
+
+# The models of one run share arrays, which are named by a hash of their bytes and cut into parts.
+stored_arrays = Table(
+    "stored_arrays",
+    metadata,
+    belongs_to("run_id", "runs", primary_key=True),
+    Column("unit", Text, primary_key=True),
+    Column("digest", Text, primary_key=True),
+    Column("part", Integer, primary_key=True, autoincrement=False),
+    Column("bytes", LargeBinary, nullable=False),
+)
