@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
 from warehouse.catalog import NONE, Floats, Integers, Texts
@@ -131,5 +132,5 @@ def _rows(connection: Connection, query: str) -> list[tuple[Any, ...]]:
     return rows
 
 
-def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[Texts]:
+def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[NDArray[Any]]:
     return list(np.array(rows, object).reshape(-1, width).T)

@@ -94,7 +94,9 @@ class Heard(NamedTuple):
         low, high = scales[listeners].T
         # On a scale with one value, every rating is the top one.
         place = np.divide(ratings - low, high - low, out=np.ones(len(low)), where=high > low)
-        return np.where(np.isnan(ratings), liking, _LOWEST_RATING + place**2).astype(np.float32)
+        return np.asarray(
+            np.where(np.isnan(ratings), liking, _LOWEST_RATING + place**2), np.float32
+        )
 
     def enjoyed(self, scales: Floats, like: float | None = None) -> Booleans:
         """Return which songs a list should offer. `like` is the lowest rating that counts."""

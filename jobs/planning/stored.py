@@ -29,8 +29,8 @@ class ModelStore:
 
     def add(self, fit_id: int, model: Parameters, scorer: Scorer, obstacle: str | None) -> None:
         """Store the model, or else the reason why it cannot be. `obstacle` is a known one."""
-        packer, columns = Packer(type(model).__module__), {"fit_id": fit_id, "stamp": self.stamp}
-        write = partial(write_model, self.run.database, self.run.id, self.unit, **columns)
+        packer, target = Packer(type(model).__module__), (self.run.database, self.run.id, self.unit)
+        write = partial(write_model, *target, fit_id=fit_id, stamp=self.stamp)
         try:
             if obstacle:
                 raise PackingError(obstacle)

@@ -10,7 +10,7 @@ from jobs.planning.stored import load_model
 from jobs.serving.fit import Fit
 from warehouse.askers import other_versions, read_askers
 from warehouse.blocking import read_blocks
-from warehouse.catalog import NONE
+from warehouse.catalog import NONE, Integers
 from warehouse.db.database import Database
 from warehouse.results.change_log import changed_since
 from warehouse.results.refreshed import NewLists
@@ -24,7 +24,7 @@ def make_lists(
 ) -> NewLists | None:
     """Return the lists under the night's rules and today's blocks, or None without a model."""
     top, settings = stored.settings["run"]["top"], stored.settings["rules"]
-    ids = [np.empty(0, np.int64)]
+    ids: list[Integers] = [np.empty(0, np.int64)]
     blocks = [Lists(*(np.empty((0, top), kind) for kind in (np.int64, float, bool)))]
     if changed := changed_since(connection, stored.unit, stored.stamp or 0):
         if not (

@@ -34,14 +34,15 @@ def publish_refreshed(database: Database, made: Sequence[NewLists], stamp: int) 
     with holding_pointers(database) as connection:
         if any(published_fit(connection, fit.unit, fit.model) != fit for fit, *_ in made):
             return False
-        for fit, ids, *columns in made:
+        for fit, ids, songs, scores, from_model in made:
             table = lists if fit.unit == "playlist" else listener_lists
             fit_id, holder = table.primary_key
             for start in range(0, len(ids), _LISTS_AT_ONCE):
                 rows = slice(start, start + _LISTS_AT_ONCE)
                 some = ids[rows].tolist()
                 connection.execute(delete(table).where(fit_id == fit.fit_id, holder.in_(some)))
-                insert_lists(connection, table, fit.fit_id, ids[rows], *(c[rows] for c in columns))
+                values = ids[rows], songs[rows], scores[rows], from_model[rows]
+                insert_lists(connection, table, fit.fit_id, *values)
                 assign_units(connection, fit.unit, some)
             advance(connection, fit, stamp)
     return True

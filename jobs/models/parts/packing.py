@@ -37,7 +37,7 @@ class Packer:
     arrays: dict[str, memoryview] = field(default_factory=dict)
 
     def pack(self, value: Any) -> Any:
-        """Return the value's layout: itself if it is plain, or else a list that starts with a tag."""
+        """Return the value's layout: itself if it is plain, or else a list with a tag first."""
         if type(value) in _PLAIN:
             return value
         if isinstance(value, np.generic):
