@@ -22,6 +22,7 @@ settings.load_profile("segue")
 def _own_folder(tmp_path, monkeypatch):
     """Keep tests away from the developer's own segue.toml and database."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     monkeypatch.delenv("SEGUE_DB", raising=False)
 
 

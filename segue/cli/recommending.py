@@ -31,7 +31,7 @@ def recommend(
         str | None, typer.Option(metavar="KEY", help="The key or the name of a stored playlist.")
     ] = None,
     listener: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The key of a listener who has rated songs.")
+        str | None, typer.Option(metavar="KEY", help="The key of a listener.")
     ] = None,
     name: Annotated[
         str,

@@ -20,7 +20,10 @@ from sqlalchemy import (
 
 from warehouse.db.database import Database, add_row
 from warehouse.errors import AmbiguousError
+from warehouse.results.model_cache import drop_copies
+from warehouse.results.publishing import hold_pointers
 from warehouse.results.runs import only_night
+from warehouse.results.stored_models import drop_models
 from warehouse.schema.experiments import assignments, events, experiments
 from warehouse.schema.inputs import (
     SHARED_SOURCE,
@@ -31,7 +34,7 @@ from warehouse.schema.inputs import (
     ratings,
     songs,
 )
-from warehouse.schema.results import listener_lists, lists, playlist_scores, runs
+from warehouse.schema.results import listener_lists, lists, runs, unit_scores
 from warehouse.schema.scheduling import slots
 from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
@@ -84,15 +87,20 @@ def plan_erasure(database: Database, subject: Subject) -> Erasure:
 def erase(database: Database, subject: Subject) -> Erasure:
     """Remove the subject's data in one transaction, and return what was removed.
 
-    Raise if a night is running, because it would write new lists from its snapshot of the data.
+    The stored models that learned from it go too. Raise if a night is running, because it would
+    write new lists from its snapshot of the data.
     """
     with only_night(database), database.erase() as connection:
+        hold_pointers(connection)  # A refresh must not publish in between.
         erasure, steps = _survey(connection, subject)
         for _, table, condition, new_values in steps:
             change = delete(table) if new_values is None else update(table).values(new_values)
             connection.execute(change.where(condition))
         if erasure.counts:
             add_row(connection, erasures, erased_at=datetime.now(UTC))
+            # Playlists are part of the listeners' models too.
+            drop_models(connection, "listener" if subject.kind == "listener" else None)
+        drop_copies(database)
     return erasure
 
 
@@ -129,15 +137,7 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
     yield _Step("blocks", blocks, _is_erased(subject, blocks.c.playlist_id))
     yield _Step("events", events, _is_erased(subject, events.c.playlist_id))
     yield _assignments(subject, "playlist")
-
-    tested = tuple_(playlist_scores.c.playlist_source, playlist_scores.c.playlist_key)
-    is_there = exists().where(
-        playlists.c.source == playlist_scores.c.playlist_source,
-        playlists.c.key == playlist_scores.c.playlist_key,
-    )
-    yield _Step(
-        "test scores", playlist_scores, tested.in_(subject.select("source", "key")) | ~is_there
-    )
+    yield _test_scores(subject, "playlist")
     # A trial keeps its songs, because they do not reveal whose playlist they came from.
     for column in (trials.c.playlist_key, trials.c.other_playlist_key):
         is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
@@ -177,6 +177,7 @@ def _of_listener(subject: Subject) -> Iterator[_Step]:
     )
     yield _Step("events", events, _is_erased(subject, events.c.listener_id))
     yield _assignments(subject, "listener")
+    yield _test_scores(subject, "listener")
     yield _Step("listeners", listeners, listeners.c.id.in_(subject.select("id")))
 
 
@@ -189,6 +190,14 @@ def _is_erased(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[bo
     table = subject.table.alias()
     is_deleted = holder.is_not(None) & ~exists().where(table.c.id == holder).correlate_except(table)
     return holder.in_(subject.select("id").correlate(None)) | is_deleted
+
+
+def _test_scores(subject: Subject, unit: str) -> _Step:
+    scores, table = unit_scores[unit], subject.table
+    source, key = scores.c[f"{unit}_source"], scores.c[f"{unit}_key"]
+    is_there = exists().where(table.c.source == source, table.c.key == key)
+    is_theirs = tuple_(source, key).in_(subject.select("source", "key"))
+    return _Step("test scores", scores, is_theirs | ~is_there)
 
 
 def _assignments(subject: Subject, unit: str) -> _Step:

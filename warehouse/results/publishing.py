@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from warehouse.db.database import Database
+from warehouse.db.database import Database, is_sqlite
 from warehouse.db.postgres import lock_tables
 from warehouse.errors import BadInputError, NotFoundError, SegueError
 from warehouse.schema.results import fits, published, runs
@@ -62,9 +62,14 @@ def publish_stored(database: Database, run_id: int) -> None:
 def holding_pointers(database: Database) -> Iterator[Connection]:
     """Open a transaction that makes others wait to publish, roll back or prune, but not to read."""
     with database.write() as connection:
-        if not database.is_sqlite:
-            lock_tables(connection, [published], "EXCLUSIVE")
+        hold_pointers(connection)
         yield connection
+
+
+def hold_pointers(connection: Connection) -> None:
+    """Do the same in a transaction that is open already. On SQLite, every writer holds them."""
+    if not is_sqlite(connection):
+        lock_tables(connection, [published], "EXCLUSIVE")
 
 
 def published_models(database: Database) -> set[str]:

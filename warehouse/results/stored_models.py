@@ -101,6 +101,12 @@ def prune_models(connection: Connection) -> None:
     connection.execute(delete(stored_arrays).where(stored_arrays.c.run_id.not_in(kept)))
 
 
+def drop_models(connection: Connection, unit: str | None) -> None:
+    """Delete every stored model for this unit, or for both."""
+    for table in (stored_models, stored_arrays):
+        connection.execute(delete(table).filter_by(unit=unit) if unit else delete(table))
+
+
 def _published(connection: Connection, unit: str, models: Collection[str]) -> list[Published]:
     is_usable = (
         (stored_models.c.fit_id == fits.c.id)
