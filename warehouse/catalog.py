@@ -23,8 +23,6 @@ Texts: TypeAlias = NDArray[np.object_]
 Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 
 NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
-# Two playlists are near-duplicates if they share this fraction of their combined songs.
-NEAR_DUPLICATE_OVERLAP = 0.8
 _OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
 _BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": "", "nameless": False}
 

@@ -36,6 +36,7 @@ from warehouse.errors import (
 from warehouse.results.factors import Factors, write_factors
 from warehouse.results.lists import count_lists, write_lists
 from warehouse.results.runs import Run
+from warehouse.results.song_counts import add_counts
 from warehouse.schema.results import comparisons, fits, metrics, unit_scores, weights
 from warehouse.schema.serving import popular_songs
 from warehouse.snapshot import Snapshot
@@ -207,6 +208,7 @@ class Night:
         queries = audience.queries
         blocks = rank_blocks(scorer, queries, top, audience.rules, self.parallel_map)
         start, writing, done = perf_counter(), 0.0, 0
+        times = np.zeros(len(catalog.songs), int)
         for lists in in_batches(blocks):
             began = perf_counter()
             rows = slice(done, done + len(lists.songs))
@@ -215,12 +217,16 @@ class Night:
             write_lists(
                 *target, catalog.playlists.ids[rows], song_ids, lists.scores, lists.from_model
             )
+            np.add.at(times, lists.songs[lists.songs != NONE], 1)
             writing, done = writing + perf_counter() - began, rows.stop
             self.progress(f"{name}: ranking", done / len(queries))
         if (stored := count_lists(*target)) != len(queries):
             raise SegueError(
                 f"Only {stored:,} of {len(queries):,} {audience.name} have a stored list."
             )
+        if audience is self.playlists:
+            with self.run.database.write_unseen() as connection:
+                add_counts(connection, fit_id, catalog.songs.ids, times)
         self.run.add_timing("rank", name, perf_counter() - start - writing)
         self.run.add_timing("write", name, writing)
 

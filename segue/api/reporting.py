@@ -81,7 +81,7 @@ class Reporting(Session):
             source: Write only the lists of this source's playlists.
             model: Write this model's lists, in place of those that are served.
         """
-        from warehouse.exporters import FORMATS, export_lists
+        from warehouse.exporters import PLAYLISTS, export_lists
         from warehouse.files.scratch import scratch_folder
 
         storage, which = self._storage, {"playlist": as_key(playlist), "source": source}
@@ -90,7 +90,7 @@ class Reporting(Session):
             export_lists(storage, Path(to), name, **which, model=model)
             return
         name = (format or "csv").lower()
-        needs_folder = name in FORMATS and not FORMATS[name].holds_many and playlist is None
+        needs_folder = name in PLAYLISTS and playlist is None
         if name == "parquet" or needs_folder:
             raise BadInputError(f"Name a file or a folder to write {name} to.")
         with scratch_folder() as folder:

@@ -35,7 +35,7 @@ from warehouse.text import hide_passwords
 _INTERRUPTED = 130
 _INTERRUPTION = "Interrupted. Whatever was unfinished has no effect."
 _BEFORE_THE_COMMAND = ("--db", "--config", "--set", "--log-format")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 log = logging.getLogger(__name__)
 

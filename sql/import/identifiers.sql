@@ -14,6 +14,7 @@ SELECT identifier, row_number() OVER (
 ) - 1 AS node
 FROM (SELECT DISTINCT other AS identifier FROM links);
 
+CREATE TABLE edges AS
 SELECT a.node AS one, b.node AS other
 FROM links JOIN identifiers a ON a.identifier = one JOIN identifiers b ON b.identifier = other
 WHERE a.node <> b.node;

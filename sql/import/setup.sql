@@ -9,7 +9,6 @@ CREATE TABLE settings (
     date_order VARCHAR,
     all_are_libraries BOOLEAN,
     sync BOOLEAN,
-    clearable VARCHAR[],  -- With `sync`, the columns in which an empty cell clears a value.
     max_key_length INTEGER,
     max_rating INTEGER,
     max_plays INTEGER,
@@ -30,8 +29,11 @@ CREATE TABLE listener_details (
     key VARCHAR, age INTEGER, gender VARCHAR, occupation VARCHAR, zip_code VARCHAR
 );
 
+-- With `sync`, an empty cell clears a value in the columns of `clearable`. That is a variable and not
+-- a setting, because DuckDB would take longer to plan the subqueries than to run a small import. Use
+-- it in tables and not in views, as a query that is streamed sees no variables.
 CREATE MACRO is_cleared(column_name) AS
-    (SELECT list_contains(clearable, column_name) FROM settings);
+    list_contains(getvariable('clearable')::VARCHAR[], column_name);
 -- What is to be stored: the given value or, unless its column is cleared, the stored one.
 CREATE MACRO updated(column_name, given, stored) AS
     if(is_cleared(column_name), given, coalesce(given, stored));

@@ -1,12 +1,8 @@
 -- Each genre's share of each published model's recommendations, and of the playlists' entries.
--- A song counts for each of its genres, and a NULL genre is songs without one. It reads every list.
+-- A song counts for each of its genres, and a NULL genre is songs without one.
 -- It needs published lists: `db.run()`.
 WITH listed AS MATERIALIZED (
-    SELECT p.model, s.song_id, count(*) AS times
-    FROM published p
-    CROSS JOIN stored_recommendations s
-    WHERE s.fit_id = p.fit_id
-    GROUP BY p.model, s.song_id
+    SELECT * FROM times_recommended
 ), held AS MATERIALIZED (
     SELECT e.song_id, count(DISTINCT e.playlist_id) AS times
     FROM playlist_songs e

@@ -1,12 +1,8 @@
 -- Each published model's ten most recommended artists, against their popularity.
--- `lift` is the artist's share of recommendations over its share of entries. It reads every list.
+-- `lift` is the artist's share of recommendations over its share of entries.
 -- It needs published lists of songs with artists: `db.run()`.
 WITH listed AS MATERIALIZED (
-    SELECT p.model, s.song_id, count(*) AS times
-    FROM published p
-    CROSS JOIN stored_recommendations s
-    WHERE s.fit_id = p.fit_id
-    GROUP BY p.model, s.song_id
+    SELECT * FROM times_recommended
 ), held AS MATERIALIZED (
     SELECT e.song_id, count(DISTINCT e.playlist_id) AS times
     FROM playlist_songs e

@@ -18,6 +18,8 @@ _LIST_VIEWS: dict[str, dict[str, object]] = {
 _TEMPLATES: dict[str, dict[str, dict[str, object]]] = {
     "lists.sql.jinja": _LIST_VIEWS,
     "similar.sql.jinja": {"similar_songs": {"unit": "song"}, "similar_artists": {"unit": "artist"}},
+    "models.sql.jinja": {f"{unit}_models": {"unit": unit} for unit in ("playlist", "listener")},
+    "times_recommended.sql.jinja": {"times_recommended": {}},
 }
 
 

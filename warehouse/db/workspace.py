@@ -117,11 +117,7 @@ class Workspace:
         rows = self.duck.sql(query)
         target = f"{table} ({', '.join(rows.columns)})"
         if is_sqlite(connection):
-            # One statement for many rows is several times as fast as `executemany`.
-            row, remaining = f"({', '.join('?' * len(rows.columns))})", self.stream(query)
-            while some := list(islice(remaining, _ROWS_PER_INSERT)):
-                insert = f"INSERT INTO {target} VALUES {', '.join([row] * len(some))}"
-                driver(connection).execute(insert, list(chain.from_iterable(some)))
+            self._push_to_sqlite(connection, target, query)
             return
         rows.write_csv(str(self._transit), header=False)
         with (
@@ -130,6 +126,27 @@ class Workspace:
         ):
             while chunk := file.read(1 << 20):
                 copy.write(chunk)
+
+    def _push_to_sqlite(self, connection: Connection, target: str, query: str) -> None:
+        """Insert many rows in each statement, which is several times as fast as `executemany`.
+
+        sqlite3 binds None and booleans slowly. So a column without values is written as NULL into
+        the statement, and booleans go as numbers.
+        """
+        self.duck.execute(f"CREATE OR REPLACE TABLE outgoing AS {query}")
+        table = self.duck.table("outgoing")
+        [counts] = table.aggregate("count(COLUMNS(*))").fetchall()
+        is_bound = [True, *counts[1:]]  # Without any column, there would be no rows to read.
+        row = f"({', '.join('?' if each else 'NULL' for each in is_bound)})"
+        filled = [
+            f'"{name}"::INTEGER' if kind == "BOOLEAN" else f'"{name}"'
+            for name, kind, each in zip(table.columns, table.types, is_bound, strict=True)
+            if each
+        ]
+        remaining = self.stream(f"SELECT {', '.join(filled)} FROM outgoing")
+        while some := list(islice(remaining, _ROWS_PER_INSERT)):
+            insert = f"INSERT INTO {target} VALUES {', '.join([row] * len(some))}"
+            driver(connection).execute(insert, list(chain.from_iterable(some)))
 
     def _read_transit(
         self, table: str, columns: Mapping[str, str], newline: str, quote: str = '"', null: str = ""

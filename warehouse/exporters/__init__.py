@@ -1,30 +1,24 @@
-"""Export published lists as files. To add a format, write a function and list it in `FORMATS`."""
+"""Export published lists as files. To add a format, write a function and list it below."""
 
 import re
 from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
-from typing import NamedTuple
 
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError
-from warehouse.exporters.entries import Entry, read_entries
+from warehouse.exporters.entries import Entries, Entry, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
 from warehouse.exporters.tables import write_csv, write_parquet
 from warehouse.files.outputs import make_folder, whole_file
 
-
-class Format(NamedTuple):
-    write: Callable[[Iterable[Entry], Path], None]
-    holds_many: bool  # If false, each list needs a file of its own.
-
-
-FORMATS = {
-    "csv": Format(write_csv, holds_many=True),
-    "parquet": Format(write_parquet, holds_many=True),
-    "m3u8": Format(write_m3u8, holds_many=False),
-    "jspf": Format(write_jspf, holds_many=False),
+# A table holds any number of lists, and a playlist for a player holds one.
+TABLES: dict[str, Callable[[Entries, Path], None]] = {"csv": write_csv, "parquet": write_parquet}
+PLAYLISTS: dict[str, Callable[[Iterable[Entry], Path], None]] = {
+    "m3u8": write_m3u8,
+    "jspf": write_jspf,
 }
+FORMATS = {**TABLES, **PLAYLISTS}
 _MAX_NAME = 50  # Even at four bytes per character, such a name fits every file system.
 
 
@@ -45,11 +39,10 @@ def export_lists(
     if format_name not in FORMATS:
         raise BadInputError(f"Choose a `format=`: {', '.join(FORMATS)}.")
     database.protected.check(path)
-    write, holds_many = FORMATS[format_name]
     with read_entries(database, playlist, source, model) as entries:
-        if holds_many or playlist is not None:
+        if format_name in TABLES or playlist is not None:
             with whole_file(path, database.protected) as draft:
-                write(entries, draft)
+                FORMATS[format_name](entries, draft)
             return
         if path.is_file() or path.suffix.lower() == f".{format_name}":
             raise BadInputError(
@@ -59,7 +52,7 @@ def export_lists(
         for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):
             file = path / f"{_file_name(its_entries[0])}.{format_name}"
             with whole_file(file, database.protected) as draft:
-                write(its_entries, draft)
+                PLAYLISTS[format_name](its_entries, draft)
 
 
 def _file_name(entry: Entry) -> str:

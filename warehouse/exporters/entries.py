@@ -1,17 +1,56 @@
-"""Read the songs of published lists, with the details that a player needs to find them."""
+"""Read the songs of published lists, with the details that a player needs to find them.
 
-from collections.abc import Iterator
+A view takes several times as long to unpack all lists as DuckDB does. So only the few lists that
+the view's rules would change are read through it, and the others are copied as they are stored.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import text
+from sqlalchemy import Connection, select
 
-from warehouse.db.database import Database
+from warehouse.blocking import read_blocks
+from warehouse.db.database import Database, driver
 from warehouse.db.lookup import find_playlist
+from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.resources import read_sql
 from warehouse.results.publishing import require_lists
+from warehouse.schema.results import published
+
+_ID, _TEXT = "INTEGER", "VARCHAR"
+_SONGS = {
+    "song_id": _ID,
+    **dict.fromkeys(["song_source", "song_key", "artist", "title"], _TEXT),
+    **dict.fromkeys(["spotify_id", "isrc", "mbid", "location", "album"], _TEXT),
+    "year": "INTEGER",
+    "duration": "DOUBLE",
+    "flags": _TEXT,
+}
+_LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
+    [
+        "model",
+        "playlist_source",
+        "playlist_key",
+        "playlist_name",
+        "avoid",
+        "song_ids",
+        "scores",
+        "origins",
+    ],
+    _TEXT,
+)
+_SHOWN = {
+    "playlist_id": _ID,
+    "rank": _ID,
+    "song_id": _ID,
+    "score": "DOUBLE",
+    "from_model": "BOOLEAN",
+}
+_PLAYLISTS_AT_ONCE = 10_000
 
 
 class Entry(NamedTuple):
@@ -40,25 +79,74 @@ class Entry(NamedTuple):
     flags: str | None
 
 
+@dataclass(frozen=True)
+class Entries:
+    """The entries of some lists, one list after another. DuckDB has them in the view `entries`."""
+
+    workspace: Workspace
+
+    def __iter__(self) -> Iterator[Entry]:
+        return map(Entry._make, self.workspace.stream("FROM entries"))
+
+
 @contextmanager
 def read_entries(
     database: Database, playlist: str | None, source: str | None, model: str | None
-) -> Iterator[Iterator[Entry]]:
-    """Stream the entries one list after another, from a single snapshot of the database."""
-    with database.read() as connection:
-        require_lists(connection, model)
-        wanted = {
-            "model": model,
-            "playlist_id": None
-            if playlist is None
-            else find_playlist(connection, playlist, source),
-            "playlist_source": source,
-        }
-        query = read_sql("export/entries").format(
-            view="served_recommendations" if model is None else "current_recommendations",
-            filters="".join(f" AND {c} = :{c}" for c, value in wanted.items() if value is not None),
-        )
-        rows = connection.execution_options(yield_per=10_000).execute(text(query), wanted)
-        if (first := rows.fetchone()) is None:
+) -> Iterator[Entries]:
+    """Read the entries from a single snapshot of the database."""
+    with open_workspace() as workspace:
+        with database.read() as connection:
+            require_lists(connection, model)
+            fit_id = connection.scalar(select(published.c.fit_id).filter_by(model=model))
+            lists, songs = _stored_lists(fit_id), read_sql("export/songs")
+            if playlist is not None:
+                playlist_id = find_playlist(connection, playlist, source)
+                lists += f"WHERE u.id = {playlist_id}"
+                songs += f"WHERE s.id IN (SELECT song_id FROM ({_shown(fit_id, [playlist_id])}) v)"
+            workspace.pull(connection, "songs", _SONGS, songs)
+            workspace.pull(connection, "lists", _LISTS, lists)
+            workspace.duck.execute("DELETE FROM lists WHERE playlist_source <> ?", [source])
+            _unpack(workspace, connection, fit_id)
+        workspace.run("export/entries")
+        if not workspace.count("FROM entries"):
             raise BadInputError("There is nothing to export: no such list has any songs.")
-        yield map(Entry._make, chain([first], rows))
+        yield Entries(workspace)
+
+
+def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:
+    """Create `stored` from the stored lists, and `shown` from the view, where that may differ."""
+    blocked = read_blocks(connection).songs.song_ids.tolist()
+    workspace.load("blocked", {"song_id": _ID}, zip(blocked, strict=True))
+    altered = [playlist_id for (playlist_id,) in workspace.run("export/stored").fetchall()]
+    batches = (
+        driver(connection).execute(_shown(fit_id, altered[start : start + _PLAYLISTS_AT_ONCE]))
+        for start in range(0, len(altered), _PLAYLISTS_AT_ONCE)
+    )
+    workspace.load("shown", _SHOWN, chain.from_iterable(batches))
+
+
+def _stored_lists(fit_id: int | None) -> str:
+    """Return the query for each playlist's list of this fit, or else of the one it is served."""
+    served = (
+        "(SELECT fit_id FROM playlist_models JOIN published USING (model) WHERE playlist_id = u.id)"
+    )
+    return f"""
+        SELECT u.id, f.run_id, f.model, u.source, u.key, u.name, u.avoid,
+               l.song_ids, l.scores, l.origins
+        FROM playlists u
+        JOIN fits f ON f.id = {fit_id or served}
+        LEFT JOIN lists l ON l.fit_id = f.id AND l.playlist_id = u.id
+    """
+
+
+def _shown(fit_id: int | None, playlist_ids: Sequence[int]) -> str:
+    """Return the query for the songs that a view shows of these playlists' lists."""
+    view, condition = (
+        "served_recommendations",
+        f"playlist_id IN ({', '.join(map(str, playlist_ids))})",
+    )
+    if fit_id:
+        view = "current_recommendations"
+        condition += f" AND model = (SELECT model FROM fits WHERE id = {fit_id})"
+    columns = "playlist_id, rank, song_id, score, origin = 'model' AS from_model"
+    return f"SELECT {columns} FROM {view} WHERE {condition}"

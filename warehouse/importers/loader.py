@@ -11,7 +11,6 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
-from warehouse.importers.frames import read_frame
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
@@ -46,6 +45,8 @@ def import_data(
     if has_data and not (url or query_file):
         if paths:
             return import_files(database, kind, paths, options)
+        from warehouse.importers.frames import read_frame  # A file needs no NumPy.
+
         return _import(database, kind, read_frame(kind, data, options), options, database.protected)
     if query_file and not has_data and (url := source_url(url)):
         return import_query(database, kind, url, query_file, options)

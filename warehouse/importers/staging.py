@@ -126,6 +126,8 @@ def _save_settings(
 ) -> None:
     # A sync clears a column only if every file has it. A file without it says nothing about it.
     columns = [set(stream.columns) for stream in streams]
+    clearable = sorted(set.intersection(*columns)) if options.sync and columns else []
+    workspace.duck.execute("SET VARIABLE clearable = ?::VARCHAR[]", [clearable])
     low, high = scale or (None, None)
     settings = {
         "source": source,
@@ -136,7 +138,6 @@ def _save_settings(
         "date_order": options.date_order,
         "all_are_libraries": options.library,
         "sync": options.sync,
-        "clearable": sorted(set.intersection(*columns)) if options.sync and columns else [],
         "max_key_length": MAX_KEY_LENGTH,
         "max_rating": MAX_RATING,
         "max_plays": MAX_PLAYS,

@@ -34,7 +34,7 @@ from warehouse.schema.inputs import (
     ratings,
     songs,
 )
-from warehouse.schema.results import listener_lists, lists, runs, unit_scores
+from warehouse.schema.results import listed_songs, listener_lists, lists, runs, unit_scores
 from warehouse.schema.scheduling import slots
 from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
@@ -100,6 +100,7 @@ def erase(database: Database, subject: Subject) -> Erasure:
             add_row(connection, erasures, erased_at=datetime.now(UTC))
             # Playlists are part of the listeners' models too.
             drop_models(connection, "listener" if subject.kind == "listener" else None)
+            connection.execute(delete(listed_songs))  # Reports count the remaining lists instead.
         drop_copies(database)
     return erasure
 

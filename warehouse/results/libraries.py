@@ -3,20 +3,23 @@
 An import marks its own libraries. This module handles those that other systems insert.
 """
 
-import numpy as np
+from typing import TYPE_CHECKING
+
 from sqlalchemy import bindparam, select, update
 
-from warehouse.catalog import Catalog
 from warehouse.db.database import Database
 from warehouse.schema.inputs import playlists
 from warehouse.text import counted, listed
 
+if TYPE_CHECKING:
+    from warehouse.catalog import Catalog
 
-def mark_libraries(database: Database, catalog: Catalog) -> list[str]:
+
+def mark_libraries(database: Database, catalog: "Catalog") -> list[str]:
     """Mark the catalogue's libraries, and return the keys of those that were not yet marked."""
     if not catalog.libraries.nnz:
         return []
-    libraries = set(catalog.playlists.ids[np.diff(catalog.libraries.indptr) > 0].tolist())
+    libraries = set(catalog.playlists.ids[catalog.libraries.count_nonzero(axis=1) > 0].tolist())
     never_marked = select(*playlists.c["id", "key", "is_library"]).where(~playlists.c.was_library)
     with database.read() as connection:
         found = [row for row in connection.execute(never_marked) if row.id in libraries]

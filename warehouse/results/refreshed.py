@@ -10,6 +10,7 @@ from warehouse.db.database import Database
 from warehouse.results.experiments import assign_units
 from warehouse.results.lists import insert_lists
 from warehouse.results.publishing import holding_pointers
+from warehouse.results.song_counts import recount
 from warehouse.results.stored_models import Published, advance, published_fit
 from warehouse.schema.results import listener_lists, lists
 
@@ -40,7 +41,10 @@ def publish_refreshed(database: Database, made: Sequence[NewLists], stamp: int) 
             for start in range(0, len(ids), _LISTS_AT_ONCE):
                 rows = slice(start, start + _LISTS_AT_ONCE)
                 some = ids[rows].tolist()
-                connection.execute(delete(table).where(fit_id == fit.fit_id, holder.in_(some)))
+                theirs = delete(table).where(fit_id == fit.fit_id, holder.in_(some))
+                removed = connection.scalars(theirs.returning(table.c.song_ids)).all()
+                if table is lists:
+                    recount(connection, fit.fit_id, removed, songs[rows])
                 values = ids[rows], songs[rows], scores[rows], from_model[rows]
                 insert_lists(connection, table, fit.fit_id, *values)
                 assign_units(connection, fit.unit, some)

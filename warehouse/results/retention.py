@@ -15,6 +15,7 @@ from warehouse.schema.refreshing import changes, stored_arrays
 from warehouse.schema.results import (
     factors,
     fits,
+    listed_songs,
     listener_lists,
     lists,
     metrics,
@@ -28,7 +29,7 @@ from warehouse.schema.serving import popular_songs
 log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
-_LISTS = (lists, listener_lists, similar_song_lists, similar_artist_lists)
+_LISTS = (lists, listed_songs, listener_lists, similar_song_lists, similar_artist_lists)
 _OF_A_FIT = (*unit_scores.values(), factors)  # These small tables go when the fit's lists do.
 
 

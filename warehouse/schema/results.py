@@ -79,6 +79,16 @@ def _lists(name: str, holder: str) -> Table:
 lists = _lists("lists", "playlist_id")
 listener_lists = _lists("listener_lists", "listener_id")
 
+# How many of a fit's `lists` hold each song. A fit has either all of its counts or none.
+listed_songs = Table(
+    "listed_songs",
+    metadata,
+    Column("fit_id", Integer, primary_key=True, autoincrement=False),
+    Column("song_id", Integer, primary_key=True, autoincrement=False),
+    Column("times", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 # A night stores its similar songs and artists under one of its fits, and they go when its lists do.
 similar_song_lists = _lists("similar_song_lists", "song_id")
 similar_artist_lists = Table(

@@ -14,7 +14,7 @@ TINY = float(np.finfo(np.float64).tiny)  # Smaller terms of a sum are raised to 
 
 def kernel(function: Function) -> Function:
     """Compile with Numba, and cache on disk. Fastmath stays off, as lists depend on sum order."""
-    from numba import njit  # Imported late: one list from the default model needs no kernel.
+    from numba import njit  # Imported late: one list from `noisy_bayes` needs no kernel.
 
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
 

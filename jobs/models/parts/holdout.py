@@ -9,7 +9,6 @@ import numpy as np
 
 from jobs.models.kernels import Rows, kernel, rows_of
 from warehouse.catalog import (
-    NEAR_DUPLICATE_OVERLAP,
     NONE,
     Booleans,
     Catalog,
@@ -18,6 +17,7 @@ from warehouse.catalog import (
     binary_matrix,
 )
 from warehouse.sequences import Sequences
+from warehouse.thresholds import NEAR_DUPLICATE_OVERLAP
 
 
 class OrderedCases(NamedTuple):

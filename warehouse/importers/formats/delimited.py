@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from io import StringIO
 from itertools import chain, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
@@ -23,6 +25,7 @@ SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
+_BLOCK_LENGTH = 8192  # Reading a block of lines is several times as fast as reading each.
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
@@ -122,13 +125,16 @@ def read_lines(path: Path, encoding: str | None) -> Generator[str]:
     """Yield the file's lines, refusing any that is longer than `MAX_LINE_LENGTH`."""
     with open_text(path, encoding) as text:
         number = 0
-        while line := text.readline(MAX_LINE_LENGTH + 1):
-            number += 1
-            if len(line) > MAX_LINE_LENGTH:
+        # Only the last line of such a block can be too long.
+        while block := text.read(_BLOCK_LENGTH) + text.readline(MAX_LINE_LENGTH + 1):
+            *lines, last = StringIO(block, newline="")
+            yield from lines
+            number += len(lines) + 1
+            if len(last) > MAX_LINE_LENGTH:
                 raise BadInputError(
                     f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long."
                 )
-            yield line
+            yield last
 
 
 def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Header:
@@ -181,36 +187,34 @@ def _rows(
     needed = places.keys() - _MAY_BE_LEFT_OUT - set(dialect.may_be_left_out)
     fewest = 1 + max((places[column] for column in needed), default=0)
     width = header.width
-    pick = itemgetter(-2, -1, *places.values())
+    pick: Callable[[list[Any]], Row] = itemgetter(-2, -1, *places.values())
     is_quoted = dialect.quotes_between_tabs or header.separator != "\t"
-    records = csv.reader(
+    records: Any = csv.reader(
         map(dialect.repair, lines) if dialect.repair else lines,
         delimiter=header.separator,
         quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
+    first_line, header_cells = header.line + 1, header.cells
     while True:
-        line = header.line + records.line_num + 1
+        line = first_line + records.line_num
         try:
-            cells = next(records)
-        except StopIteration:
-            return
+            for cells in records:
+                # Files that were joined end to end repeat their header.
+                if "".join(cells).strip() and cells != header_cells:
+                    fault = None
+                    if len(cells) != width:
+                        if len(cells) < fewest or "".join(cells[width:]).strip():
+                            fault = f"has {counted(len(cells), 'cell')}, but the header has {width}"
+                        cells += [""] * (width - len(cells))
+                    cells += line, fault
+                    yield pick(cells)
+                line = first_line + records.line_num
         except csv.Error:
-            yield (
-                line,
-                _quoting_fault(line, header.line + records.line_num),
-                *[None] * len(places),
-            )
-            continue
-        # Files that were joined end to end repeat their header.
-        if "".join(cells).strip() and cells != header.cells:
-            fault = None
-            if len(cells) != width:
-                if len(cells) < fewest or "".join(cells[width:]).strip():
-                    fault = f"has {counted(len(cells), 'cell')}, but the header has {width}"
-                cells += [""] * (width - len(cells))
-            yield pick([*cells, line, fault])
+            yield line, _quoting_fault(line, header.line + records.line_num), *[None] * len(places)
+        else:
+            return
 
 
 def _quoting_fault(first_line: int, last_line: int) -> str:

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sqlalchemy import Table
 
 from warehouse.db.workspace import Workspace
@@ -100,7 +97,18 @@ def _group_identifiers(workspace: Workspace) -> None:
 
     Two identifiers belong together if a chain of input rows and stored aliases links them.
     """
-    edges = workspace.run("import/identifiers").fetchnumpy()
+    workspace.run("import/identifiers")
+    if not workspace.count("FROM edges"):
+        workspace.duck.execute(
+            "CREATE VIEW components AS SELECT node, node AS component FROM identifiers"
+        )
+        return
+    # These take longer to load than a small import takes.
+    import numpy as np
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    edges = workspace.arrays("FROM edges")
     size = workspace.count("FROM identifiers")
     links = np.ones(len(edges["one"]), dtype=bool)
     graph = coo_array((links, (edges["one"], edges["other"])), shape=(size, size))

@@ -1,0 +1,40 @@
+"""Keep count of how many of a fit's lists hold each song, so that reports need not read them."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+from sqlalchemy import Connection, exists, select
+
+from warehouse.catalog import NONE, Integers
+from warehouse.db.database import driver
+from warehouse.schema.results import listed_songs
+
+_ROWS_PER_INSERT = 10_000
+
+
+def add_counts(connection: Connection, fit_id: int, song_ids: Integers, times: Integers) -> None:
+    """Add to each of these songs' counts."""
+    changed = np.flatnonzero(times)
+    changed = changed[np.argsort(song_ids[changed])]
+    rows = [
+        *map(f"({fit_id},{{}},{{}})".format, song_ids[changed].tolist(), times[changed].tolist())
+    ]
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        driver(connection).execute(f"""
+            INSERT INTO listed_songs VALUES {",".join(rows[start : start + _ROWS_PER_INSERT])}
+            ON CONFLICT (fit_id, song_id) DO UPDATE SET times = listed_songs.times + excluded.times
+        """)
+
+
+def recount(
+    connection: Connection, fit_id: int, removed: Iterable[str | list[int]], added: Integers
+) -> None:
+    """Account for replaced lists. `removed` holds the old ones' arrays, as they were stored."""
+    if not connection.scalar(select(exists().where(listed_songs.c.fit_id == fit_id))):
+        return
+    change = Counter(added[added != NONE].tolist())
+    for song_ids in removed:
+        change.subtract(json.loads(song_ids) if isinstance(song_ids, str) else song_ids)
+    add_counts(connection, fit_id, np.array([*change], int), np.array([*change.values()], int))
