@@ -1,6 +1,7 @@
 """The data of a benchmark, imported as a user would.
 
-python -m benchmarks.data FOLDER PLAYLISTS writes a synthetic catalogue with half as many songs.
+python -m benchmarks.data FOLDER PLAYLISTS [plays] writes a synthetic catalogue with half as many
+songs, and on request the plays of as many listeners.
 """
 
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import duckdb
 
 from jobs.evaluation.synthetic import write_catalogue
 from warehouse.db.database import Database
@@ -30,5 +33,15 @@ def scratch_database(path: Path) -> Iterator[Database]:
         yield database
 
 
+def _write_plays(playlists: Path) -> None:
+    duckdb.sql(f"""
+        SELECT playlist_id AS listener_id, song_id, sum(1 + hash(playlist_id, song_id) % 5) AS plays
+        FROM '{playlists}' GROUP BY ALL ORDER BY ALL
+    """).write_csv(str(playlists.with_name("synthetic-plays.csv")))
+
+
 if __name__ == "__main__":
-    write_catalogue(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[2]) // 2)
+    folder, size, *kinds = sys.argv[1:]
+    _, written = write_catalogue(Path(folder), int(size), int(size) // 2)
+    if "plays" in kinds:
+        _write_plays(written)

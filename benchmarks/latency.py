@@ -20,11 +20,15 @@ from warehouse.snapshot import take_snapshot
 _WARM_UP, _CUES = 20, 3
 
 
-def main(playlists: Path, postgres: Postgres = None, requests: int = 1000) -> None:
+def main(
+    playlists: Path, postgres: Postgres = None, requests: int = 1000, model: str = "blend"
+) -> None:
     with TemporaryDirectory() as folder, empty_databases(Path(folder), postgres) as urls:
         for name, url in urls.items():
             load(open_database(url), playlists)
-            times = _milliseconds(_ways_to_ask(url, requests + _WARM_UP), requests + _WARM_UP)
+            times = _milliseconds(
+                _ways_to_ask(url, model, requests + _WARM_UP), requests + _WARM_UP
+            )
             peer = np.median(times["implicit's BM25, in memory"])
             print_table(
                 [name, "Median, ms", "99th percentile", "Times the peer"],
@@ -36,7 +40,7 @@ def main(playlists: Path, postgres: Postgres = None, requests: int = 1000) -> No
             )
 
 
-def _ways_to_ask(url: str, count: int) -> dict[str, Callable[[int], object]]:
+def _ways_to_ask(url: str, model: str, count: int) -> dict[str, Callable[[int], object]]:
     """Return ways to make request number i. Each is about one of `count` random playlists."""
     catalog = take_snapshot(open_database(url))
     random = np.random.default_rng(0)
@@ -44,7 +48,7 @@ def _ways_to_ask(url: str, count: int) -> dict[str, Callable[[int], object]]:
     keys, entries = catalog.playlists.keys[rows], csr_matrix(catalog.entries)
     held = [entries[row] for row in rows]
     cues = [catalog.songs.keys[random.choice(row.indices, _CUES, replace=False)] for row in held]
-    ours, theirs = segue.connect(url).recommender("noisy_bayes"), BM25Recommender(K=100)
+    ours, theirs = segue.connect(url).recommender(model), BM25Recommender(K=100)
     theirs.fit(entries, show_progress=False)
     return {
         "A stored playlist": lambda i: ours.recommend(playlist=keys[i]),

@@ -1,16 +1,22 @@
-"""A night on a synthetic catalogue, and on one ten times the size: python -m benchmarks.scale."""
+"""A default night on synthetic data, and on ten times as much: python -m benchmarks.scale KIND.
+
+For `plays`, each synthetic playlist becomes a listener, who has played each of its entries once to
+five times.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 import typer
 
+from benchmarks.commands import USUAL_PLAYLISTS
 from benchmarks.databases import Postgres, empty_databases
-from benchmarks.speed import SIX_MODELS, USUAL_PLAYLISTS
 from benchmarks.timing import print_table, run_module
 from warehouse.db.database import Database
 
+_WARM_UP = 2000
 # The first song goes into every playlist, and the first playlist gets 10,000 songs.
 EXTREMES = """
     INSERT INTO playlist_songs (playlist_id, position, song_id)
@@ -19,33 +25,42 @@ EXTREMES = """
 """
 
 
-def main(postgres: Postgres = None, playlists: int = USUAL_PLAYLISTS) -> None:
-    columns = ["Synthetic playlists", "Database", "Seconds", "GB", "Times the first"]
-    print_table(columns, _rows(postgres, playlists))
-
-
-def _rows(postgres: str | None, usual: int) -> Iterator[list[str]]:
+def main(
+    kind: Literal["playlists", "plays"],
+    postgres: Postgres = None,
+    size: int = typer.Option(USUAL_PLAYLISTS, help="The smaller number of playlists or listeners."),
+    extremes: bool = typer.Option(False, help="Also try a song and a playlist of extreme size."),
+) -> None:
+    list(_nights(kind, None, _WARM_UP, extremes=False))  # This compiles the kernels.
+    nights = (
+        _nights(kind, postgres, each, extremes and each == size) for each in (size, 10 * size)
+    )
     first: dict[str, float] = {}
+    rows = (
+        [title, database, f"{seconds:.0f}", f"{gigabytes:.2f}", f"{growth:.1f}"]
+        for some in nights
+        for title, database, seconds, gigabytes in some
+        for growth in [seconds / first.setdefault(database, seconds)]
+    )
+    units = "playlists" if kind == "playlists" else "listeners"
+    print_table([f"Synthetic {units}", "Database", "Seconds", "GB", "Times the first"], rows)
 
-    def night(title: str, kind: str, url: str) -> list[str]:
-        cost = run_module("segue", "--db", url, "run", "--models", SIX_MODELS, "--force")
-        growth = cost["seconds"] / first.setdefault(kind, cost["seconds"])
-        return [title, kind, f"{cost['seconds']:.0f}", f"{cost['gigabytes']:.2f}", f"{growth:.1f}"]
 
-    for playlists in (usual, 10 * usual):
-        with TemporaryDirectory() as name, empty_databases(Path(name), postgres) as urls:
-            run_module("benchmarks.data", name, playlists)
-            for kind, url in urls.items():
-                segue = ["segue", "--db", url]
-                for what in ("songs", "playlists"):
-                    run_module(*segue, "import", what, f"{name}/synthetic-{what}.csv")
-                if not first:  # The first night on a machine compiles the kernels.
-                    run_module(*segue, "run", "--models", SIX_MODELS)
-                yield night(f"{playlists:,}", kind, url)
-                if playlists == usual:
-                    with Database(url).write() as connection:
-                        connection.exec_driver_sql(EXTREMES)
-                    yield night(f"{playlists:,}, with extremes", kind, url)
+def _nights(
+    kind: str, postgres: str | None, size: int, extremes: bool
+) -> Iterator[tuple[str, str, float, float]]:
+    with TemporaryDirectory() as folder, empty_databases(Path(folder), postgres) as urls:
+        run_module("benchmarks.data", folder, size, kind)
+        for name, url in urls.items():
+            segue = ["segue", "--db", url]
+            for what in ("songs", kind):
+                run_module(*segue, "import", what, f"{folder}/synthetic-{what}.csv")
+            yield f"{size:,}", name, *run_module(*segue, "run").values()
+            if extremes:
+                with Database(url).write() as connection:
+                    connection.exec_driver_sql(EXTREMES)
+                cost = run_module(*segue, "run", "--force")
+                yield f"{size:,}, with extremes", name, *cost.values()
 
 
 if __name__ == "__main__":

@@ -301,6 +301,11 @@ class Catalog:
 
 def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
     """Return a matrix with a one at each (row, column) pair, even if the pair is repeated."""
+    if not len(rows):  # This and the next case spare a single request SciPy's conversions.
+        return empty_matrix(shape)
+    if shape[0] == 1 and 0 <= columns.min() <= columns.max() < shape[1]:
+        held = np.unique(columns).astype(np.int32)
+        return csr_array((np.ones(len(held)), held, np.array([0, len(held)], np.int32)), shape)
     places = rows.astype(np.int32), columns.astype(np.int32)
     matrix = csr_array((np.ones(len(rows)), places), shape=shape)
     matrix.data[:] = 1

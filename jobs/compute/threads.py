@@ -46,8 +46,6 @@ def map_blocks(
     work: Callable[[slice], Result], rows: int, size: int, parallel_map: ParallelMap = in_threads
 ) -> Iterator[Result]:
     """Call `work` on consecutive slices of up to `size` rows, and yield the results in order."""
-    if rows == 1:  # Handing one row to another thread takes longer than working on it.
-        return map(work, [slice(0, 1)])
     return parallel_map(
         work, (slice(start, min(start + size, rows)) for start in range(0, rows, size))
     )

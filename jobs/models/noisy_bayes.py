@@ -20,10 +20,17 @@ from typing import Annotated
 
 import numpy as np
 from pydantic import Field
-from scipy.sparse import csr_array, hstack, vstack
+from scipy.sparse import csr_array, vstack
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.parts.products import ProductScorer, as_matrix, terms, top_products, with_values
+from jobs.models.parts.products import (
+    ProductScorer,
+    as_matrix,
+    side_by_side,
+    terms,
+    top_products,
+    with_values,
+)
 from jobs.models.parts.reach import Reach, within_reach
 from jobs.models.parts.words import Vocabulary
 from warehouse.catalog import Catalog, Matrix, row_of_each_cell
@@ -105,7 +112,7 @@ class NoisyBayesScorer(ProductScorer):
         artists = queries.cues @ self.leanings
         artists.data *= self.model.artist_songs / n[row_of_each_cell(artists)]
         artists.eliminate_zeros()
-        both = csr_array(hstack([playlists, artists], format="csr"))
+        both = side_by_side(playlists, artists)
         both.data /= (1 + artists.sum(axis=1))[row_of_each_cell(both)]
         return both
 
@@ -134,12 +141,8 @@ class NoisyBayesScorer(ProductScorer):
 
     def _clues(self, queries: Queries) -> Matrix:
         """Return how often each query has each song, artist and word."""
-        kinds = [
-            queries.cues,
-            queries.cues @ self.artist_of,
-            self.vocabulary.find_in(queries.names),
-        ]
-        return csr_array(hstack(kinds, format="csr"))
+        words = self.vocabulary.find_in(queries.names)
+        return side_by_side(queries.cues, queries.cues @ self.artist_of, words)
 
 
 def _fit(counts: Matrix, catalog: Catalog, noise: float) -> Matrix:

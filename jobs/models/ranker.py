@@ -9,7 +9,7 @@ import numpy as np
 from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import Rows, are_kernels_worthwhile, kernel, rows_of
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
 from warehouse.catalog import NONE, Booleans, Integers
@@ -57,6 +57,8 @@ def rank_blocks(
     size = QUERIES_PER_BLOCK * min(1 + queries.cues.shape[1] // _SONGS_PER_STEP, _MOST_STEPS)
     # Where rules often remove songs, asking for spare ones is cheaper than asking again.
     depth = 2 * n if applied.credits is not None and applied.credits.nnz else n
+    if len(queries) == 1:  # Slicing it for another thread would take much of a request's time.
+        return iter([_rank(scorer, queries, n, applied, depth)])
     return map_blocks(
         lambda rows: _rank(scorer, queries[rows], n, applied, depth),
         len(queries),
@@ -87,7 +89,7 @@ def _rank(scorer: Scorer, queries: Queries, n: int, rules: Rules, depth: int) ->
     check_top(f"{type(scorer).__name__}.top()", best, *queries.cues.shape)
     songs = np.full((len(queries), n), NONE, np.int32)
     places = songs.copy()
-    cut = _cut if len(queries) == 1 else _compiled_cut()  # One list is not worth starting Numba.
+    cut = _compiled_cut() if are_kernels_worthwhile(len(queries)) else _cut
     cut(
         best.songs,
         rows_of(queries.cues),

@@ -86,7 +86,9 @@ def migrating(database: Database) -> Iterator[Connection]:
     with database.connect() as connection:
         execute = connection.exec_driver_sql
         if database.is_sqlite:
-            database.execute_on_sqlite(connection, "PRAGMA journal_mode = WAL")
+            # Lists and models are written faster in large pages. An existing file keeps its own.
+            settings = "PRAGMA page_size = 16384", "PRAGMA journal_mode = WAL"
+            database.execute_on_sqlite(connection, *settings)
             # A batch ALTER drops and recreates its table. With foreign keys on, the drop would
             # cascade to other tables. Without the legacy mode, users' own views would make it fail.
             execute("PRAGMA foreign_keys = OFF")

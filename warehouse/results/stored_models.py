@@ -41,12 +41,18 @@ def write_model(
         ours = select(stored_arrays.c.digest).filter_by(run_id=run_id, unit=unit)
         known = set(connection.scalars(ours))
     marks = "?, ?, ?, ?, ?" if database.is_sqlite else "%s, %s, %s, %s, %b"
-    for digest in arrays.keys() - known:
-        whole = arrays[digest]
-        for part, start in enumerate(range(0, len(whole), _BYTES_PER_PART)):
-            row = run_id, unit, digest, part, whole[start : start + _BYTES_PER_PART]
-            with database.write_unseen() as connection:
+    parts = [
+        (run_id, unit, digest, part, arrays[digest][start : start + _BYTES_PER_PART])
+        for digest in arrays.keys() - known
+        for part, start in enumerate(range(0, len(arrays[digest]), _BYTES_PER_PART))
+    ]
+    while parts:  # Each transaction is short, so that other writers need not wait.
+        with database.write_unseen() as connection:
+            written = 0
+            while parts and written < _BYTES_PER_PART:
+                row = parts.pop()
                 driver(connection).execute(f"INSERT INTO stored_arrays VALUES ({marks})", row)
+                written += len(row[-1])
     with database.write_unseen() as connection:
         connection.execute(insert(stored_models).values(unit=unit, format=FORMAT, **columns))
 

@@ -1,5 +1,6 @@
 """What all kernels share: the decorator that compiles them, and their view of a sparse matrix."""
 
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -17,6 +18,11 @@ def kernel(function: Function) -> Function:
     from numba import njit  # Imported late: one list from `noisy_bayes` needs no kernel.
 
     return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def are_kernels_worthwhile(rows: int) -> bool:
+    """A single row is not worth starting Numba for, but a kernel is quicker once it has started."""
+    return rows != 1 or "numba" in sys.modules
 
 
 def vector_kernel(function: Function) -> Function:

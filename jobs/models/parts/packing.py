@@ -60,9 +60,9 @@ class Packer:
 
     def _array(self, array: Any) -> list[Any]:
         if array.dtype == object:
-            if not all(type(each) is str for each in array.flat):
+            if {*map(type, texts := array.ravel().tolist())} - {str}:
                 raise PackingError("it holds an array of objects")
-            return ["texts", array.shape, *self._bytes(memoryview(orjson.dumps([*array.flat])))]
+            return ["texts", array.shape, *self._bytes(memoryview(orjson.dumps(texts)))]
         if not array.size or (array.flat[0] == array.flat[-1] and (array == array.flat[0]).all()):
             return ["same", array.shape, array.dtype.str, array.flat[0].item() if array.size else 0]
         flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)

@@ -1,15 +1,17 @@
 """Scorers and helpers for scores that are a product of two sparse matrices, as most are."""
 
 from abc import abstractmethod
+from copy import copy
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
-from scipy.sparse import csr_array, eye_array
+from scipy.sparse import csr_array, hstack
 
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
-from jobs.models.kernels import TINY
-from warehouse.catalog import NONE, Floats, Integers, Matrix, row_of_each_cell
+from jobs.models.kernels import TINY, are_kernels_worthwhile
+from warehouse.catalog import NONE, Floats, Integers, Matrix, one_per_row, row_of_each_cell
 from warehouse.errors import BrokenModelError
 
 
@@ -95,7 +97,8 @@ def terms(weights: Matrix, matrix: Matrix, column: int) -> tuple[Integers, Float
 
 def top_cells(matrix: Matrix, n: int, excluded: Matrix) -> tuple[Integers, Floats]:
     """Return the columns and values of each row's n highest cells, as `top_products` does."""
-    return top_products(eye_array(matrix.shape[0], format="csr"), matrix, n, excluded)
+    rows = matrix.shape[0]
+    return top_products(one_per_row(np.arange(rows), rows), matrix, n, excluded)
 
 
 def top_products(
@@ -119,7 +122,7 @@ def top_products(
     check_layout("The left factor of a product", left, (excluded.shape[0], None))
     check_layout("The right factor of a product", right, (left.shape[1], excluded.shape[1]))
     n = min(n, max(right.shape[1], 1))
-    if left.shape[0] == 1:
+    if not are_kernels_worthwhile(left.shape[0]):
         return _top_of_one_row(left, right, n, excluded, binary, norms)
     from jobs.models.kernels.products import top_of_rows
 
@@ -161,9 +164,22 @@ def as_matrix(columns: Integers, values: Floats, width: int) -> Matrix:
     return csr_array((values[taken], columns[taken], starts), shape=(len(columns), width))
 
 
+def side_by_side(*matrices: Matrix) -> Matrix:
+    """Join matrices that have the same rows. Each row keeps the order of its cells."""
+    if matrices[0].shape[0] != 1:
+        return csr_array(hstack(matrices, format="csr"))
+    # For a single request, SciPy's checks would take ten times as long as this.
+    *offsets, width = accumulate((each.shape[1] for each in matrices), initial=0)
+    columns = np.concatenate([m.indices + at for m, at in zip(matrices, offsets, strict=True)])
+    values, starts = np.concatenate([m.data for m in matrices]), np.array([0, len(columns)], "i4")
+    return csr_array((values, columns, starts), shape=(1, width))
+
+
 def with_values(matrix: Matrix, values: Floats) -> Matrix:
     """Return a matrix with the same stored cells but these values. It shares the index arrays."""
-    return csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+    same = copy(matrix)  # SciPy's constructor would check the index arrays again, slowly.
+    same.data = values.reshape(matrix.indices.shape)
+    return same
 
 
 def values_at(matrix: Matrix, columns: Integers) -> Floats:

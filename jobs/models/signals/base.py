@@ -67,11 +67,15 @@ class Batch:
 
     def recent(self, decay: float) -> Matrix:
         """Return queries × songs, with decay^age at the last cues. The last one has age 0."""
+        return with_values(self._ages, decay**self._ages.data)
+
+    @cached_property
+    def _ages(self) -> Matrix:
         order, shape = self.queries.order, self.queries.cues.shape
         if order is None:
             return empty_matrix(shape)
         last = order.where(order.ages < RECENT_CUES)
-        return csr_array((decay ** last.ages.astype(float), last.songs, last.starts), shape=shape)
+        return csr_array((last.ages.astype(float), last.songs, last.starts), shape=shape)
 
 
 class Signal(ABC):

@@ -43,7 +43,7 @@ class Style(Signal):
         return bool(np.count_nonzero(catalog.sizes) >= 2 * _FACTORS)
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
-        tastes, recent = self._tastes(batch.queries.cues), self._tastes(batch.recent(0.7))
+        tastes, recent = batch.once(self._of_cues), self._tastes(batch.recent(0.7))
         dots = np.zeros((3, *songs.shape), np.float32)
         _dots(tastes, recent, self.vectors, songs, dots)
         dots[1] /= _lengths(tastes[:, :_BROAD_FACTORS]) * self.broad_lengths[songs]
@@ -56,8 +56,11 @@ class Style(Signal):
 
     def _weights(self, batch: Batch) -> Matrix:
         similar, cosines = batch.similar, np.empty(batch.similar.nnz, np.float32)
-        _dots_with_rows(self._tastes(batch.queries.cues), self.playlists, rows_of(similar), cosines)
+        _dots_with_rows(batch.once(self._of_cues), self.playlists, rows_of(similar), cosines)
         return shares(similar, np.sqrt(similar.data) * np.exp(_SHARPNESS * cosines))
+
+    def _of_cues(self, batch: Batch) -> Floats:
+        return self._tastes(batch.queries.cues)
 
     def _tastes(self, songs: Matrix) -> Floats:
         weights = (songs.data * self.trust[songs.indices]).astype(np.float32)
