@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -27,6 +28,16 @@ def test_the_readmes_commands_recommend_the_song_from_the_other_playlist(url):
         re.M,
     )
     assert "Northern Line" in Path("report.html").read_text()
+
+
+def test_the_readmes_three_commands_lead_from_a_spotify_download_to_a_list(request):
+    Path("playlists.csv").write_text(re.search(r"```csv\n(.*?)```", README, re.S)[1])
+    shutil.copy(ROOT / "tests/warehouse/importers/plays/my_spotify_data.zip", ".")
+    script = re.search(r"```sh\n([^`]*import plays.*?)```", README, re.S)[1]
+    command = request.getfixturevalue("segue")
+    results = [command(*line.split()[1:]) for line in script.splitlines()]
+    assert [result.code for result in results] == [0, 0, 0]
+    assert re.search(r"^ 1\. .*\n.*%", results[-1].out, re.M)
 
 
 def test_every_link_between_the_pages_leads_somewhere():

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
 
 
 class Recommender:
-    """A model that is fitted once and kept in memory. Get one from `Database.recommender`.
+    """A fitted model that is kept in memory. Get one from `Database.recommender`.
 
-    Several threads may call it at once. A block applies from the next call, and after `forget`
-    the next call fits the model again. Other changes to the data wait for `refit`.
+    Several threads may call it at once. It answers for a playlist or a listener as they are now,
+    and a block applies from the next call. After `forget`, or for a song that the model lacks, it
+    fits the model again. Otherwise the model learns from new data only on `refit`.
     """
 
     def __init__(self, session: Session, model: "OneModel | None" = None) -> None:

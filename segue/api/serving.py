@@ -35,7 +35,10 @@ class Serving(Session):
         return Table(*read_lists(self._storage, **keys, model=model, source=source))
 
     def recommender(self, model: "OneModel | None" = None) -> Recommender:
-        """Fit a model now, and return an object that answers requests from memory.
+        """Return an object that answers requests from memory.
+
+        It starts from the published night's fitted model, if that has the same parameters.
+        Otherwise it fits one now.
 
         Args:
             model: A name or a model object. The default is the settings' `run.default_model` for
@@ -52,9 +55,9 @@ class Serving(Session):
         model: "OneModel | None" = None,
         **request: Any,
     ) -> Table:
-        """Fit a model and return one list. It takes the arguments of `Recommender.recommend`.
+        """Load or fit a model, and return one list. The arguments are those of `Recommender.recommend`.
 
-        It needs no run. For more than one list, keep a `recommender`, which is fitted only once.
+        It needs no run. For more than one list, keep a `recommender`, which does that only once.
         """
         return Recommender(self, model).recommend(songs, **request)
 

@@ -6,7 +6,9 @@ SELECT run_id, model,
        sum(CASE WHEN stage = 'fit' THEN seconds END) AS fit,
        sum(CASE WHEN stage = 'rank' THEN seconds END) AS rank,
        sum(CASE WHEN stage = 'write' THEN seconds END) AS write,
-       sum(seconds) AS total
+       sum(seconds) AS total,
+       sum(CASE WHEN stage = 'store' THEN seconds END) AS store,
+       sum(CASE WHEN stage = 'similar' THEN seconds END) AS "similar"
 FROM run_timings
 WHERE run_id IN (SELECT id FROM runs WHERE kind = 'nightly' ORDER BY id DESC LIMIT 10)
 GROUP BY run_id, model

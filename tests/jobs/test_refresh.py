@@ -267,3 +267,25 @@ def test_a_users_model_is_refreshed_if_it_is_arrays_and_else_skipped(sqlite, mon
         assert len(db.refresh()) == expected
     assert "Plain wait for the next night: the settings do not name it" in caplog.text
     assert "Closure wait for the next night: it holds a function" in caplog.text
+
+
+def test_the_counts_of_recommended_songs_follow_a_refresh_and_an_erasure(db, database):
+    def check():
+        stored = """
+            SELECT model, song_id, count(*)
+            FROM published JOIN stored_recommendations USING (fit_id)
+            GROUP BY 1, 2 ORDER BY 1, 2
+        """
+        assert rows(database, "SELECT * FROM times_recommended ORDER BY 1, 2") == rows(
+            database, stored
+        )
+
+    db.run(["noisy_bayes", "popularity"])
+    assert column(database, "SELECT count(DISTINCT fit_id) FROM listed_songs") == [2]
+    check()
+    add_playlist(database, "new")
+    execute(database, f"DELETE FROM playlist_songs WHERE playlist_id = {PLAYLIST(1)}")
+    db.refresh()
+    check()
+    db.forget(playlist="2")
+    check()

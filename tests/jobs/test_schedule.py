@@ -240,3 +240,17 @@ def test_the_scheduler_is_woken_for_a_slot_and_for_its_retry(sqlite, monkeypatch
     (thread := Thread(target=serve, daemon=True)).start()
     wait_until(lambda: not thread.is_alive())
     assert attempts == [1, 2]
+
+
+def test_a_scheduled_refresh_makes_lists_but_no_run_and_keeps_one_slot(world, url):
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    night(world.database)
+    settings = {"job": "refresh", "cron": "* * * * *"}
+    scheduler = world.scheduler(real_attempt(url, **settings), **settings)
+    insert_playlists(world.database, {"new": "c"})
+    for _ in range(2):
+        world.wait(scheduler, minutes=1)
+    assert column(world.database, STATUSES) == ["done", "waiting"]
+    assert column(world.database, "SELECT id FROM runs") == [1]
+    first = "SELECT song_key, origin FROM served_recommendations WHERE playlist_key = 'new'"
+    assert rows(world.database, f"{first} AND rank = 1") == [("b", "model")]

@@ -50,6 +50,21 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
     assert rows(sqlite, LISTS, run=parallel_map) == rows(sqlite, LISTS, run=local)
 
 
+def test_a_night_is_evaluated_and_fitted_on_the_workers_with_the_same_results(
+    sqlite, client, monkeypatch
+):
+    stock(sqlite, 300, 200)
+    query = """SELECT model, metric, segment, value FROM all_metrics
+               WHERE run_id = :run AND metric NOT LIKE '%seconds%' AND metric NOT LIKE '%bytes%'
+               ORDER BY 1, 2, 3, 4"""
+    local = night(sqlite, "item_knn,nmf")
+    for step in ("item_knn._most_similar", "nmf.Nmf.factorise"):
+        monkeypatch.setattr(f"jobs.models.{step}", None)  # Only the workers can still fit.
+    spread = night(sqlite, "item_knn,nmf", dask=client.scheduler.address)
+    assert rows(sqlite, query, run=spread) == rows(sqlite, query, run=local) != []
+    assert rows(sqlite, LISTS, run=spread) == rows(sqlite, LISTS, run=local)
+
+
 def test_tuning_finds_what_it_finds_locally(sqlite, client):
     stock(sqlite, 300, 200)
     plan, query = (

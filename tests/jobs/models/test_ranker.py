@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from jobs.models.base import Queries
 from jobs.models.item_knn import ItemKnn
+from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
@@ -45,6 +46,17 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
 
     [listed] = rank(scorer, query, n, Rules.of(catalog, per_artist=per_artist)).songs
     assert listed[listed != NONE].tolist() == expected[:n]
+
+
+@given(catalog=catalogs(), n=st.integers(1, 4))
+def test_one_list_is_the_same_without_kernels(catalog, n):
+    query, rules = Queries.of_playlists(catalog)[:1], Rules.of(catalog, per_artist=1)
+    for scorer in (NoisyBayes().fit(catalog), ItemKnn().fit(catalog)):
+        compiled = rank(scorer, query, n, rules)
+        with pytest.MonkeyPatch.context() as patch:
+            for module in ("ranker", "parts.products"):
+                patch.setattr(f"jobs.models.{module}.are_kernels_worthwhile", lambda rows: False)
+            np.testing.assert_equal(tuple(rank(scorer, query, n, rules)), tuple(compiled))
 
 
 @pytest.mark.parametrize(("cues", "most"), [("a", 20), ("abxy", 10), ("awxyz", 4), ("x", 3)])

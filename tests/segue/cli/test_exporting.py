@@ -5,6 +5,8 @@ from pathlib import Path
 import duckdb
 import pytest
 
+from segue import connect
+from tests.stock import stock
 from tests.nights import night, songs_for
 from tests.sql import execute, insert_playlists
 
@@ -51,3 +53,27 @@ def test_a_refused_export_leaves_the_old_file(export):
     for arguments in ([], ["--playlist", "q"], ["--playlist", "p", "--model", "nmf"]):
         assert export("old.m3u8", *arguments).code == 2
     assert Path("old.m3u8").read_text() == "kept"
+
+
+def test_an_export_has_what_the_views_show_whatever_changed_since_the_night(database, url):
+    db = connect(url, settings={"run.evaluate": False, "run.similar": False})
+    stock(database, 60, 80)
+    db.run(["noisy_bayes", "popularity"])
+    db.experiments.create("half", ["noisy_bayes", "popularity"], share=0.5)
+    first, second, third = (db.lists(key)[0] for key in "123")
+    db.block(first.song_key)
+    db.block(artists=second.artist, playlist="2")
+    insert_playlists(database, {"new": ["1"]})
+    execute(
+        database,
+        f"DELETE FROM songs WHERE id = {third.song_id}",
+        "UPDATE songs SET flags = 'loud' WHERE id % 2 = 0",
+        "UPDATE playlists SET avoid = 'loud' WHERE key = '4'",
+    )
+    columns = ["run_id", "model", "playlist_key", "rank", "song_key", "origin", "flags"]
+    for model in (None, "noisy_bayes"):
+        db.export("all.parquet", model=model)
+        shown, exported = db.lists(model=model), duckdb.sql("FROM 'all.parquet'")
+        exported = exported.order("playlist_source, playlist_key, rank")
+        assert exported.select(*columns).fetchall() == shown.select(*columns).tuples
+        assert [score for (score,) in exported["score"].fetchall()] == pytest.approx(shown["score"])

@@ -135,3 +135,16 @@ def test_the_documented_grants_are_enough_where_public_has_no_rights(postgres_ur
     assert segue("--db", reader, "status", "--check").code == 0
     query = "SELECT song_key FROM served_recommendations"
     assert segue("--db", reader, "sql", query, "--json").rows == [{"song_key": "c"}]
+
+    writer = f"segue_writer_{suffix}"
+    execute(
+        postgres_url,
+        f"""CREATE ROLE {writer} LOGIN; GRANT USAGE ON SCHEMA segue TO {writer};
+            GRANT INSERT ON segue.playlists TO {writer}""",
+    )
+    assert segue("--db", owner, "run", "--models", "popularity").code == 0
+    as_writer = address.set(username=writer).render_as_string(hide_password=False)
+    execute(as_writer, "INSERT INTO segue.playlists (key) VALUES ('new')")
+    assert [row["lists"] for row in segue("--db", owner, "refresh", "--json").rows] == [1]
+    for command in ("report top_songs", "recommend --playlist new", "export"):
+        assert segue("--db", reader, *command.split()).code == 0
