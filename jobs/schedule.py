@@ -32,6 +32,7 @@ class Scheduler:
     schedules: Mapping[str, Schedule]
     attempt: Attempt
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+    after_failure: Callable[[Slot], None] = lambda slot: None  # Called once the error is stored.
 
     def serve(self) -> None:
         """Run each slot when it is due, until interrupted.
@@ -104,3 +105,4 @@ class Scheduler:
         else:
             log.error("%s has failed for good. %s", label, error)
             slots.record(self.database, slot, status="failed", error=error)
+        self.after_failure(slot)

@@ -17,6 +17,7 @@ from segue import _name_clashes  # noqa: F401  It must come before any use of `j
 
 # isort: split
 from segue.api.database import Database, connect, temporary
+from segue.api.inspector import Inspector
 from segue.api.recommender import Recommender
 from segue.api.results import Evaluation, GenreSearch, Run, Status, StudyAnalysis, Tuning
 from segue.api.table import Row, Table
@@ -46,6 +47,7 @@ __all__ = [
     "DiskFullError",
     "Evaluation",
     "GenreSearch",
+    "Inspector",
     "LockHeldError",
     "ModelsFailedError",
     "NightNeededError",

@@ -61,7 +61,7 @@ def test_the_python_examples_run_in_order(page, url, monkeypatch, capsys):
 def test_the_reference_has_every_public_name():
     reference = (ROOT / "docs/api.md").read_text()
     db = segue.connect()
-    classes = [segue.Table, segue.Recommender]
+    classes = [segue.Table, segue.Recommender, segue.Inspector]
     members = [name for each in (db, db.studies, db.experiments, *classes) for name in dir(each)]
     names = {*segue.__all__, *segue.models.__all__, *members} - {*dir(Sequence)}
     missing = [n for n in names if n[0] != "_" and not re.search(rf"[`.]{n}[`(.]", reference)]

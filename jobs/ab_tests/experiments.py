@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
+from jobs.ab_tests.cautions import SPLIT_ALARM
 from jobs.config import suits_playlists
 from jobs.config.settings import ModelName, Section
 from warehouse.catalog import Floats
@@ -19,7 +20,6 @@ from warehouse.results.experiments import BUCKETS, Arm, Experiment
 log = logging.getLogger(__name__)
 
 Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
-SPLIT_ALARM = 0.001  # Give no verdict if the p-value of the arms' sizes is below this.
 _BAD_SPLIT = "the split is not as planned"
 _NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
 _COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")

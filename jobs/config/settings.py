@@ -193,7 +193,7 @@ class Schedule(Section):
         default=None, description="The models to run, in place of run.models"
     )
     imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
-    report: Path | None = Field(default=None, description="Where to write the page after a night")
+    report: Path | None = Field(default=None, description="Where to write the page after each try")
     time_limit: Duration = timedelta(hours=4)
     retries: int = Field(default=2, ge=0, le=100)
     retry_after: Duration = timedelta(minutes=5)

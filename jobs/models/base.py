@@ -168,6 +168,10 @@ class Scorer(ABC):
         """
         return []
 
+    def explain_all(self, query: Queries, songs: Sequence[int]) -> list[list[Parts]]:
+        """Return `explain` for each song. A scorer may override this to share work among them."""
+        return [self.explain(query, song) for song in songs]
+
 
 class Grid:
     """The values that tuning tries for a parameter, besides its default.

@@ -1,13 +1,13 @@
-"""Charts, described as points and drawn in one style. A model has one colour in all of them."""
+"""Charts, described as points and drawn in one style."""
 
 import io
 import warnings
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
+from threading import Lock
 from typing import Any, Literal, NamedTuple
 
 import matplotlib as mpl
@@ -15,32 +15,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 
-_COLOURS = {
-    "blend": "#111827",
-    "next_song": "#0f8b8d",
-    "noisy_bayes": "#0b63b6",
-    "bayes": "#d55e00",
-    "prototype": "#c2589b",
-    "item_knn": "#009e73",
-    "nmf": "#e0a100",
-    "popularity": "#8a8f98",
-    "content": "#7a5230",
-    "playlist_knn": "#56b4e9",
-    "rp3beta": "#6a3fb5",
-    "als": "#b3261e",
-    "biased_mf": "#123a73",
-    "residual_knn": "#5c8a00",
-    "user_knn": "#e8735a",
-    "biases": "#4f6d7a",
-    "people": "#1c1f24",
-    "in_playlist": "#1c1f24",
-    "in_genre": "#6b7280",
-    "out_of_genre": "#b4b9c2",
-}
-_SPARE_COLOURS = ("#00798c", "#9c6644", "#7b2cbf", "#bc4749", "#588157", "#3d5a80")
-_MARKERS = "osD^vP*Xph"  # Markers keep a chart readable in black and white.
+from jobs.report.styles import colour_of, markers_of
+
 _PANEL_INCHES = (4.4, 3.3)
-_MAX_LABEL = 28
+_MAX_LABEL, _MAX_TICKS = 28, 4
+_MARKS = {
+    "failed": ("#c62828", "-"),
+    "rejected": ("#b26a00", "--"),
+    "rolled back": ("#59616d", ":"),
+}
+_DRAWING = Lock()  # Matplotlib's settings belong to the whole process.
 _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -65,6 +49,7 @@ class Point(NamedTuple):
     y: float
     low: float | None = None
     high: float | None = None
+    is_set_aside: bool = False  # If true, it is drawn hollow and off its series' line.
 
 
 class Chart(NamedTuple):
@@ -76,11 +61,8 @@ class Chart(NamedTuple):
     limits: tuple[float, float] | None = None  # The range of the value axis.
     log_x: bool = False
     percent: bool = False
-
-
-def colour_of(series: str) -> str:
-    name = series.partition(" ")[0]
-    return _COLOURS.get(name, _SPARE_COLOURS[zlib.crc32(name.encode()) % len(_SPARE_COLOURS)])
+    ticks: Sequence[str] = ()  # The labels of x = 0, 1, 2 and so on.
+    marks: Sequence[tuple[int, str]] = ()  # Each is an x, and what went wrong there.
 
 
 def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
@@ -101,13 +83,15 @@ def as_svg(chart: Chart) -> bytes:
     with _styled(), io.BytesIO() as file:
         figure = Figure(_PANEL_INCHES, layout="constrained")
         _draw(figure.add_subplot(), chart)
-        figure.savefig(file, format="svg", metadata={"Date": None, "Creator": None})
+        figure.savefig(
+            file, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
+        )
         return file.getvalue()
 
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():
+    with _DRAWING, mpl.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         yield
 
@@ -133,38 +117,48 @@ def _draw_lines(axes: Axes, chart: Chart) -> None:
     by_series = defaultdict(list)
     for point in chart.points:
         by_series[point.series].append(point)
-    drawn = [
-        axes.errorbar(
-            [point.x for point in points],  # type: ignore[arg-type]
-            [point.y for point in points],
-            _errors(points),
-            color=colour_of(series),
-            marker=_MARKERS[zlib.crc32(series.encode()) % len(_MARKERS)],
-            markersize=4 if len(points) > 1 else 7,
-            linewidth=1.5,
-            elinewidth=0.9,
-            capsize=2,
-        )
-        for series, points in by_series.items()
-    ]
+    markers, legend = markers_of(by_series), {}
+    for series, points in by_series.items():
+        size = 5 if len(points) > 1 else 7
+        style = {"color": colour_of(series), "marker": markers[series], "markersize": size}
+        _draw_series(axes, [p for p in points if p.is_set_aside], **style, ls="", mfc="none")
+        legend[series] = _draw_series(axes, [p for p in points if not p.is_set_aside], **style)
+    for x, what in chart.marks:
+        colour, dashes = _MARKS[what]
+        legend[what] = axes.axvline(x, color=colour, linestyle=dashes, linewidth=1.2, zorder=1.5)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.limits)
+    _label_x(axes, chart)
+    names = [name[:_MAX_LABEL] for name in legend]
+    axes.legend(
+        legend.values(),
+        names,
+        loc="upper center",
+        bbox_to_anchor=(0.45, -0.24),
+        ncols=3 if max(map(len, names)) < 14 else 2,
+        columnspacing=0.8,
+        handlelength=1.4,
+    )
+
+
+def _draw_series(axes: Axes, points: Sequence[Point], **style: Any) -> Any:
+    xs: Any = [point.x for point in points]
+    ys, errors = [point.y for point in points], _errors(points)
+    return axes.errorbar(xs, ys, errors, linewidth=1.5, elinewidth=0.9, capsize=2, **style)
+
+
+def _label_x(axes: Axes, chart: Chart) -> None:
     positions = sorted({point.x for point in chart.points if isinstance(point.x, int | float)})
-    if chart.log_x:
+    if chart.ticks:
+        last = len(chart.ticks) - 1
+        places = range(last, -1, -max(ceil(last / (_MAX_TICKS - 1)), 1))
+        axes.set_xticks(places, [chart.ticks[place] for place in places], fontsize=8)
+        axes.set_xlim(-0.3 - last / 30, last + 0.3 + last / 30)
+    elif chart.log_x:
         axes.set_xscale("log")
         axes.set_xticks(positions)
         axes.xaxis.set(major_formatter=ScalarFormatter(), minor_locator=NullLocator())
     elif positions:
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=isinstance(positions[0], int)))
-    names = [series[:_MAX_LABEL] for series in by_series]
-    axes.legend(
-        drawn,
-        names,
-        loc="upper center",
-        bbox_to_anchor=(0.45, -0.2),
-        ncols=3 if max(map(len, names)) < 14 else 2,
-        columnspacing=0.8,
-        handlelength=1.4,
-    )
 
 
 def _errors(points: Sequence[Point]) -> list[list[float]]:

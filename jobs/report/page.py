@@ -1,87 +1,105 @@
 """Read the reports, and write the page."""
 
-from base64 import b64encode
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from sqlalchemy import exists, select
 
+from jobs.config import Config
 from jobs.evaluation.synthetic import SOURCE
-from jobs.report import sections
-from jobs.report.charts import Chart, Point, as_svg, colour_of
-from jobs.report.verdicts import verdict
+from jobs.inspection import Inspection
+from jobs.report import findings, sections
+from jobs.report.briefing import brief
+from jobs.report.charts import Chart, Point
+from jobs.report.templating import templates
+from jobs.report.verdicts import Verdict, verdicts
+from warehouse.askers import read_askers
 from warehouse.db.database import Database
-from warehouse.db.query import rows_where
+from warehouse.errors import BadInputError
 from warehouse.files.outputs import whole_file
+from warehouse.inspection.holders import Holder, read_holder
+from warehouse.operations.run_log import LoggedRun, read_runs
 from warehouse.results.reports import run_report
-from warehouse.results.samples import read_samples
-from warehouse.schema.inputs import playlists
-from warehouse.schema.results import fits, published, runs
+from warehouse.results.samples import sample_ids
+from warehouse.schema.inputs import listeners, playlists
+
+NIGHTS = 60  # The page looks back on so many nights.
+MAX_PLAYLISTS = 100
 
 
-def write_page(database: Database, path: Path) -> None:
+def write_page(
+    database: Database,
+    path: Path,
+    config: Config | None = None,
+    max_age: timedelta | None = None,
+    keys: Sequence[str] = (),
+    source: str | None = None,
+) -> None:
+    """With `keys`, the page shows those playlists in place of examples of its own choosing."""
+    if len(keys) > MAX_PLAYLISTS:
+        raise BadInputError(f"A page shows at most {MAX_PLAYLISTS} playlists.")
+    inspection = Inspection(database, config := config or Config())
     with whole_file(path, database.protected) as draft:
-        environment = Environment(
-            loader=PackageLoader("jobs.report"),
-            autoescape=True,
-            undefined=StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-        )
-        environment.filters.update(colour=colour_of, picture=_picture)
-        page = environment.get_template("page.html").render(_contents(database))
-        draft.write_text(page, encoding="utf-8")
+        chosen = [inspection.holder("playlist", key, source) for key in dict.fromkeys(keys)]
+        contents = page_contents(database, config, max_age, chosen)
+        draft.write_text(templates().get_template("page.html").render(contents), encoding="utf-8")
 
 
-def _contents(database: Database) -> dict[str, object]:
-    def report(name: str) -> list[Any]:
-        return [*run_report(database, name).values]
-
+def page_contents(
+    database: Database, config: Config, max_age: timedelta | None, chosen: Sequence[Holder] = ()
+) -> dict[str, object]:
+    """Return the variables of the page's template."""
+    now, nights = datetime.now(UTC), read_runs(database, NIGHTS, kind="nightly")
+    boards = [*verdicts(database)]
     with database.read() as connection:
-        shown = connection.execute(select(published)).all()
-        newest = (
-            select(runs).select_from(published.join(fits).join(runs)).order_by(runs.c.id.desc())
+        is_synthetic = any(
+            connection.scalar(select(exists().where(table.c.source == SOURCE)))
+            for table in (playlists, listeners)
         )
-        night = connection.execute(newest.limit(1)).first()
-        synthetic = connection.scalar(select(exists().where(playlists.c.source == SOURCE)))
-        study_rows = [*rows_where(connection, "study_results").values]
-
-    boards, differences = [], report("differences")
-    for whom, name, metric, flag in (
-        ("playlists", "leaderboard", "ndcg", "served"),
-        ("listeners", "rating_leaderboard", "rmse", "serves_listeners"),
-    ):
-        if board := [row for row in report(name) if getattr(row, metric) is not None]:
-            served = next((row.model for row in shown if getattr(row, flag)), None)
-            points = [Point(r.model, None, getattr(r, metric), r.ci_low, r.ci_high) for r in board]
-            chart = Chart("", "bars", points, y_label=sections.LABELS[metric])
-            boards.append((verdict(whom, metric, board, differences, served), metric, board, chart))
-
-    evaluations = report("evaluations")
-    parts = [
-        sections.by_cues(report("accuracy_by_cues")),
-        sections.tradeoffs(report("tradeoffs")),
-        sections.trend(report("trend")),
-        sections.neighbourhoods(evaluations),
-        sections.growth(evaluations),
-        *sections.studies(study_rows),
-        *sections.experiments(report("experiments")),
-    ]
-    filled = [part._replace(charts=[c for c in part.charts if c.points]) for part in parts]
-    ranked = [row.model for _, _, board, _ in boards for row in board]
+        samples = [
+            read_holder(connection, unit, read_askers(connection, unit, [each]))
+            for unit in (() if chosen else ("playlist", "listener"))
+            for each in sample_ids(connection, unit)
+        ]
     return {
-        "now": datetime.now(UTC),
-        "night": night,
-        "synthetic": synthetic,
-        "boards": boards,
-        "sections": [part for part in filled if part.charts],
-        "models": list(dict.fromkeys([*ranked, *sorted(row.model for row in shown)])),
-        "samples": [*read_samples(database, "playlist"), *read_samples(database, "listener")],
+        "now": now,
+        "briefing": brief(database, config, nights, now, max_age),
+        "is_synthetic": is_synthetic,
+        "boards": [(board, _bars(board)) for board in boards],
+        "sections": _sections(database, boards, nights),
+        "ab_tests": [*findings.ab_tests(database)],
+        "studies": [*findings.studies(database)],
+        "ranked": [row.model for board in boards for row in (*board.compared, *board.others)],
+        "chosen": chosen,
+        "samples": samples,
     }
 
 
-def _picture(chart: Chart) -> str:
-    """Return the chart as a data URL. As an image, an SVG cannot run scripts or clash on ids."""
-    return f"data:image/svg+xml;base64,{b64encode(as_svg(chart)).decode()}"
+def _bars(board: Verdict) -> Chart:
+    metric = board.contest.metric
+    points = [Point(r.model, None, getattr(r, metric), r.ci_low, r.ci_high) for r in board.compared]
+    return Chart("", "bars", points, y_label=sections.LABELS[metric])
+
+
+def _sections(
+    database: Database, boards: Sequence[Verdict], nights: Sequence[LoggedRun]
+) -> list[sections.Section]:
+    def report(name: str) -> list[Any]:
+        return [*run_report(database, name).values]
+
+    # A chart sets models side by side, so it has only those that one night measured.
+    compared = {(board.contest.unit, row.model) for board in boards for row in board.compared}
+    evaluations = report("evaluations")
+    parts = [
+        sections.trend(report("trend"), nights),
+        sections.by_cues(
+            [r for r in report("accuracy_by_cues") if ("playlist", r.model) in compared]
+        ),
+        sections.tradeoffs([r for r in report("tradeoffs") if (r.unit, r.model) in compared]),
+        sections.neighbourhoods(evaluations),
+        sections.growth(evaluations),
+    ]
+    filled = [part._replace(charts=[c for c in part.charts if c.points]) for part in parts]
+    return [part for part in filled if part.charts]

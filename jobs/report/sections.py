@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from jobs.report.charts import Chart, Point
-from jobs.report.study_figures import CAPTIONS, SIMULATED, figures
+from warehouse.operations.run_log import SETBACKS, LoggedRun
 
 Key = TypeVar("Key", bound=Hashable)
 
-NIGHTS = 60  # The trend charts show at most this many nights.
+_TRENDS = {"ndcg": "Playlists", "listener_ndcg": "Listeners", "rmse": "Ratings"}
 _SIZES = ("neighbours", "hypotheses", "keep")  # These parameters set a neighbourhood's size.
 LABELS = {
     "ndcg": "NDCG (higher is better)",
@@ -43,7 +43,7 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
     """Chart each model's NDCG against its novelty and its diversity."""
     axes = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
     charts = []
-    for unit, own in _grouped(rows, lambda row: row.unit).items():
+    for unit, own in grouped(rows, lambda row: row.unit).items():
         for measure, label in axes.items():
             points = [
                 Point(row.model, getattr(row, measure), row.ndcg, row.ci_low, row.ci_high)
@@ -60,16 +60,28 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
     )
 
 
-def trend(rows: Sequence[Any]) -> Section:
-    """Chart each metric over the most recent published nights."""
-    published = [row for row in rows if row.status == "published" and row.value is not None]
+def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> Section:
+    """Chart each metric over these nights, which come newest first, and mark the setbacks."""
+    ended = [night for night in reversed(nights) if night.outcome != "running"]
+    places = {night.id: place for place, night in enumerate(ended)}
+    marks = tuple((at, each.outcome) for at, each in enumerate(ended) if each.outcome in SETBACKS)
+    dates = tuple(f"{night.started_at:%Y-%m-%d}\nrun {night.id}" for night in ended)
+    shown = [row for row in rows if row.run_id in places and row.value is not None]
     charts = []
-    for metric, own in _grouped(published, lambda row: row.metric).items():
-        nights = sorted({row.run_id for row in own})[-NIGHTS:]
-        points = [_point(row, row.run_id) for row in own if row.run_id >= nights[0]]
-        title = f"{metric.upper()} since {str(own[-len(points)].started_at)[:10]}"
-        charts.append(Chart(title, "lines", points * (len(nights) > 1), "Run", LABELS[metric]))
-    return Section("Night by night", "Each published night, on the data as it then was.", charts)
+    for metric, own in grouped(shown * (len(ended) > 1), lambda row: row.metric).items():
+        points = [
+            _point(row, at)._replace(is_set_aside=ended[at].outcome in SETBACKS)
+            for row in own
+            for at in [places[row.run_id]]
+        ]
+        label = LABELS[metric.removeprefix("listener_")]
+        charts.append(Chart(_TRENDS[metric], "lines", points, "", label, ticks=dates, marks=marks))
+    return Section(
+        "Night by night",
+        "Each night, on the data as it then was. A night that failed, was rejected or was rolled "
+        "back has a line through it, and its figures are hollow.",
+        charts,
+    )
 
 
 def neighbourhoods(rows: Sequence[Any]) -> Section:
@@ -79,7 +91,7 @@ def neighbourhoods(rows: Sequence[Any]) -> Section:
     """
     overall = [row for row in rows if row.segment == "all" and row.metric in LABELS]
     newest: dict[tuple[str, str], list[Chart]] = {}
-    for (_, model), own in _grouped(overall, lambda row: (row.run_id, row.model)).items():
+    for (_, model), own in grouped(overall, lambda row: (row.run_id, row.model)).items():
         for size in _SIZES:
             if charts := list(_size_curves(model, size, own)):
                 newest[model, size] = charts
@@ -93,7 +105,7 @@ def neighbourhoods(rows: Sequence[Any]) -> Section:
 def growth(rows: Sequence[Any]) -> Section:
     """Chart accuracy and prediction time against the share of the training data used."""
     thinned = [row for row in rows if row.segment != "all"]
-    runs = _grouped(thinned, lambda row: row.run_id).values()
+    runs = grouped(thinned, lambda row: row.run_id).values()
     newest = {any(row.metric == "rmse" for row in own): own for own in runs}
     charts = []
     for of_ratings, own in newest.items():
@@ -113,43 +125,11 @@ def growth(rows: Sequence[Any]) -> Section:
     )
 
 
-def studies(rows: Sequence[Any]) -> Iterator[Section]:
-    """Yield a section for each figure of each user study."""
-    for (study, simulated), own in _grouped(rows, lambda row: (row.study, row.simulated)).items():
-        people = next(row.value for row in own if row.statistic == "participants")
-        who = f"{SIMULATED}, whose answers are invented" if simulated else "participants"
-        for figure, charts in figures(own).items():
-            title = f"Study {study}: {CAPTIONS[figure]}{f' ({SIMULATED})' * bool(simulated)}"
-            yield Section(title, f"{people:,.0f} {who}. Intervals are ± 1 standard error.", charts)
-
-
-def experiments(rows: Sequence[Any]) -> Iterator[Section]:
-    """Yield a section for each A/B test, with each arm's lift over the control."""
-    for experiment, own in _grouped(rows, lambda row: row.experiment).items():
-        lifts = [row for row in own if row.lift is not None]
-        charts = [
-            Chart(
-                f"{metric} ({arms[0].role})",
-                "bars",
-                [Point(f"{r.model} ({r.arm})", None, r.lift, r.ci_low, r.ci_high) for r in arms],
-                y_label=f"Lift over {own[0].model} (A)",
-                percent=True,
-            )
-            for metric, arms in _grouped(lifts, lambda row: row.metric).items()
-        ]
-        said = [
-            f"On {row.metric}, {row.model} against {own[0].model}: {row.verdict or row.reason}."
-            for row in lifts
-            if row.role == "primary"
-        ]
-        yield Section(f"A/B test {experiment}", " ".join(said), charts)
-
-
 def _size_curves(model: str, size: str, rows: Sequence[Any]) -> Iterator[Chart]:
     def others(row: Any) -> str:
         return json.dumps(json.loads(row.params) | {size: None})
 
-    by_metric = _grouped(
+    by_metric = grouped(
         [row for row in rows if json.loads(row.params).get(size)], lambda r: r.metric
     )
     main = "ndcg" if "ndcg" in by_metric else "mae"
@@ -172,7 +152,7 @@ def _point(row: Any, x: float) -> Point:
     return Point(row.model, x, row.value, row.ci_low, row.ci_high)
 
 
-def _grouped(rows: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
+def grouped(rows: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
     groups = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)

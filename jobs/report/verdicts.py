@@ -1,62 +1,152 @@
-"""Say which model is ahead and how certain that is, in words for a non-statistician."""
+"""Say which model is ahead and how certain that is, in words for a non-statistician.
 
-from collections.abc import Sequence
+Only models that one night measured are compared, because only they had the same test.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from jobs.models import RATING_MODELS
+from warehouse.db.database import Database
+from warehouse.results.baseline import last_compared
+from warehouse.results.reports import run_report
+from warehouse.schema.results import fits, published
+
+
+class Contest(NamedTuple):
+    """A leaderboard: its report, the unit that it is for, and the metric that orders it."""
+
+    report: str
+    unit: str
+    metric: str
+    caption: str
 
 
 class Verdict(NamedTuple):
-    whom: str
-    leader: str
+    """`compared` has the leaderboard's rows from the leader's night, and `others` the rest."""
+
+    contest: Contest
     headline: str
     sentences: list[str]
+    compared: list[Any]
+    others: list[Any]
 
 
-def verdict(
-    whom: str, metric: str, board: Sequence[Any], differences: Sequence[Any], served: str | None
+CONTESTS = [
+    Contest("leaderboard", "playlist", "ndcg", "For playlists"),
+    Contest("listener_leaderboard", "listener", "ndcg", "For listeners"),
+    Contest("rating_leaderboard", "listener", "rmse", "At predicting ratings"),
+]
+
+
+def verdicts(database: Database) -> Iterator[Verdict]:
+    """Yield a verdict on each leaderboard that has rows."""
+    differences = [*run_report(database, "differences").values]
+    with database.read() as connection:
+        shown = connection.execute(select(published, fits).join(fits)).all()
+    for contest in CONTESTS:
+        rows: list[Any] = [*run_report(database, contest.report).values]
+        if board := [row for row in rows if getattr(row, contest.metric) is not None]:
+            entrants = [fit for fit in shown if _takes_part(fit, contest)]
+            yield _verdict(database, contest, board, differences, entrants)
+
+
+def _takes_part(fit: Any, contest: Contest) -> bool:
+    is_for_unit = getattr(fit, f"for_{contest.unit}s")
+    return bool(is_for_unit and (contest.metric == "ndcg" or fit.model in RATING_MODELS))
+
+
+def _verdict(
+    database: Database,
+    contest: Contest,
+    board: Sequence[Any],
+    differences: Sequence[Any],
+    entrants: Sequence[Any],
 ) -> Verdict:
-    """Return the verdict on a non-empty leaderboard, using the `differences` report's rows."""
-    first, *others = (row for row in board if row.run_id == board[0].run_id)
+    first = board[0]
+    compared = [row for row in board if row.run_id == first.run_id]
+    others = board[len(compared) :]
+    headline, sentences = _among(contest, compared, differences)
+    if absent := sorted({fit.model for fit in entrants} - {row.model for row in compared}):
+        doubts = {model: [*_doubts(database, contest, first, model, others)] for model in absent}
+        if len(compared) > 1:
+            headline = f"In run {first.run_id}, {headline}"
+        if rivals := [model for model in absent if doubts[model]]:
+            sentences.insert(0, f"{headline}.")
+            headline = f"No winner: {first.model} and {rivals[0]} are from different nights"
+            sentences += doubts[rivals[0]]
+        sentences.append(f"Not compared here: {', '.join(_dated(entrants, absent, first.run_id))}.")
+    flag = "served" if contest.unit == "playlist" else "serves_listeners"
+    sentences += [
+        f"{first.model} is the model that is served."
+        if fit.model == first.model
+        else f"The model that is served is {fit.model}."
+        for fit in entrants
+        if getattr(fit, flag)
+    ]
+    return Verdict(contest, headline, sentences, compared, [*others])
+
+
+def _among(
+    contest: Contest, compared: Sequence[Any], differences: Sequence[Any]
+) -> tuple[str, list[str]]:
+    """Return the headline and the sentences on the models of one night."""
+    (first, *others), metric = compared, contest.metric
     name = f"NDCG@{first.k}" if metric == "ndcg" else "RMSE"
-    sentences = [f"Its {name} is {getattr(first, metric):.3f}."]
+    figure = f"The {name} of {first.model} is {getattr(first, metric):.3f}"
     if not others:
-        headline = f"Only {first.model} was measured in run {first.run_id}"
-    else:
-        # The nearest rival is the best of those that are not clearly behind.
-        rival = next((row for row in others if row.standing != "behind"), others[0])
-        headline = (
-            f"{first.model} is clearly ahead"
-            if rival.standing == "behind"
-            else f"{first.model} and {rival.model} are too close to call"
-        )
-        sentences = [
-            f"The {name} of {first.model} is {getattr(first, metric):.3f}, "
-            f"against {getattr(rival, metric):.3f} for {rival.model}."
-        ]
-        pair = {first.model, rival.model}
-        tests = [d for d in differences if d.metric == metric and {d.model, d.other_model} == pair]
-        sentences += [
-            _how_sure(test, first.model, whom) for test in tests if test.p_holm is not None
-        ]
-    if served:
-        sentences.append(
-            f"{first.model} is the model that is served."
-            if served == first.model
-            else f"The model that is served is {served}."
-        )
-    return Verdict(whom, first.model, headline, sentences)
+        return f"{first.model} alone was measured in run {first.run_id}", [f"{figure}."]
+    # The nearest rival is the best of those that are not clearly behind.
+    rival = next((row for row in others if row.standing != "behind"), others[0])
+    headline = f"{first.model} and {rival.model} are too close to call"
+    if rival.standing == "behind":
+        headline = f"{first.model} is clearly ahead"
+    sentences = [f"{figure}, against {getattr(rival, metric):.3f} for {rival.model}."]
+    for test in differences:
+        is_theirs = {test.model, test.other_model} == {first.model, rival.model}
+        if (
+            is_theirs
+            and (test.metric, test.unit) == (metric, contest.unit)
+            and test.p_holm is not None
+        ):
+            sentences += _how_sure(test, first.model)
+    return headline, sentences
 
 
-def _how_sure(test: Any, leader: str, whom: str) -> str:
+def _how_sure(test: Any, leader: str) -> Iterator[str]:
     sign = (1 if test.model == leader else -1) * (1 if test.metric == "ndcg" else -1)
     low, high = sorted([sign * test.ci_low, sign * test.ci_high])
+    yield (
+        f"On the same {test.n:,} {test.unit}s, each counting once, its lead is "
+        f"{sign * test.difference:.3f}, with a 95% interval from {low:.3f} to {high:.3f}."
+    )
     chance = "below 0.001" if test.p_holm < 0.001 else f"= {test.p_holm:.3f}"
-    reading = (
-        "Chance could explain it"
-        if test.verdict == "inconclusive"
-        else "That is unlikely to be chance"
-    )
-    return (
-        f"On the same {test.n:,} {whom}, each counting once, its lead is "
-        f"{sign * test.difference:.3f}, with a 95% interval from {low:.3f} to {high:.3f}. "
-        f"{reading} (p {chance}, allowing for every pair that was compared)."
-    )
+    is_chance = test.verdict == "inconclusive"
+    reading = "Chance could explain it" if is_chance else "That is unlikely to be chance"
+    yield f"{reading} (p {chance}, allowing for every pair that was compared)."
+    if is_chance and low * high > 0:
+        yield (
+            "The interval excludes 0 because it is for this pair alone. Among many pairs, some "
+            "will differ this much by chance, so the verdict follows the p-value."
+        )
+
+
+def _doubts(
+    database: Database, contest: Contest, first: Any, model: str, others: Sequence[Any]
+) -> Iterator[str]:
+    """Yield the evidence that a model from another night may be better than the first one."""
+    metric, sign = contest.metric, 1 if contest.metric == "ndcg" else -1
+    for row in others:
+        if row.model == model and sign * getattr(row, metric) > sign * getattr(first, metric):
+            yield f"{model} has {getattr(row, metric):.3f} in run {row.run_id}, which is better."
+    last = last_compared(database, first.model, model, metric, contest.unit)
+    if last and last[1] == model:
+        yield f"When a night last measured both, in run {last[0]}, {model} was clearly ahead."
+
+
+def _dated(entrants: Sequence[Any], models: Sequence[str], run_id: int) -> Iterator[str]:
+    for fit in sorted((fit for fit in entrants if fit.model in models), key=lambda f: f.model):
+        when = "older" if fit.run_id < run_id else "newer"
+        yield f"{fit.model} ({'no result' if fit.run_id == run_id else when}, run {fit.run_id})"

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from multiprocessing.connection import Connection
-from pathlib import Path
 from threading import Timer
 
 from jobs.config import Config
@@ -32,6 +31,7 @@ log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 20
 _MAX_REPLY = 2000  # This fits a pipe's buffer, so the child can exit before its reply is read.
+_Job = Callable[[Database, Config, Slot], None]
 
 
 def scheduled_database(url: str, config: Config) -> Database:
@@ -54,10 +54,24 @@ def attempt_in_process(
 
     The child calls `prepare` first, to set up its logging.
     """
+    return _in_process(_attempt, url, config, prepare, slot)
+
+
+def report_in_process(url: str, config: Config, prepare: Callable[[], object], slot: Slot) -> None:
+    """Write the schedule's report, if it has one, after an attempt that did not get that far."""
+    if config.schedules[slot.schedule].report and (
+        error := _in_process(_write_report, url, config, prepare, slot)
+    ):
+        log.error("The report was not written. %s", error)
+
+
+def _in_process(
+    job: _Job, url: str, config: Config, prepare: Callable[[], object], slot: Slot
+) -> str | None:
     limit = config.schedules[slot.schedule].time_limit
     context = multiprocessing.get_context("spawn")
     replies, reply_to = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(url, config, prepare, slot, reply_to))
+    process = context.Process(target=_work, args=(job, url, config, prepare, slot, reply_to))
     with replies, reply_to:
         process.start()
         try:
@@ -75,16 +89,18 @@ def attempt_in_process(
 
 
 def _work(
-    url: str, config: Config, prepare: Callable[[], object], slot: Slot, reply_to: Connection
+    job: _Job,
+    url: str,
+    config: Config,
+    prepare: Callable[[], object],
+    slot: Slot,
+    reply_to: Connection,
 ) -> None:
     prepare()
     _limit_own_time(config.schedules[slot.schedule].time_limit)
     try:
         require_schema(database := scheduled_database(url, config))
-        with try_lock(database, slots.ATTEMPT_LOCK) as taken:
-            if not (taken and slots.is_current(database, slot)):
-                raise LockHeldError("Another attempt at this slot is under way.")
-            _import_and_run(database, config, slot)
+        job(database, config, slot)
     except (Exception, KeyboardInterrupt) as error:
         if not is_expected(error):
             log.exception("The attempt crashed.")
@@ -102,17 +118,19 @@ def _limit_own_time(limit: timedelta) -> None:
     timer.start()
 
 
-def _import_and_run(database: Database, config: Config, slot: Slot) -> None:
+def _attempt(database: Database, config: Config, slot: Slot) -> None:
     """Run the imports and the night or the refresh, then write the report.
 
     The outcome is stored here, so that it is recorded even if the scheduler has died.
     """
     schedule = config.schedules[slot.schedule]
-    for step in schedule.imports:
-        _import(database, step)
-    (_run_refresh if schedule.job == "refresh" else _run_night)(database, config, slot)
-    if schedule.report:
-        _write_report(database, schedule.report, slot)
+    with try_lock(database, slots.ATTEMPT_LOCK) as taken:
+        if not (taken and slots.is_current(database, slot)):
+            raise LockHeldError("Another attempt at this slot is under way.")
+        for step in schedule.imports:
+            _import(database, step)
+        (_run_refresh if schedule.job == "refresh" else _run_night)(database, config, slot)
+        _write_report(database, config, slot)
 
 
 def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
@@ -137,12 +155,14 @@ def _run_night(database: Database, config: Config, slot: Slot) -> None:
     slots.settle(database)
 
 
-def _write_report(database: Database, path: Path, slot: Slot) -> None:
-    """Write the report. A failure is recorded but not retried, as the night is unaffected."""
+def _write_report(database: Database, config: Config, slot: Slot) -> None:
+    """Write any report. A failure is recorded but not retried, as the night is unaffected."""
+    if not (path := config.schedules[slot.schedule].report):
+        return
     from jobs.report.page import write_page
 
     try:
-        write_page(database, path)
+        write_page(database, path, config)
     except (SegueError, OSError) as error:
         log.error("The report was not written. %s", error)
         slots.add_error(database, slot, f"The report was not written. {error}")

@@ -47,17 +47,19 @@ class Request:
 
     def explained(self) -> list[tuple[Recommendation, list[Reason]]]:
         """Return each song with its reasons. A song that only fills the list has none."""
-        explained = []
+        rows = self._by_song()
+        scored = [song for song, row in rows.items() if row.score is not None]
+        parts = dict(zip(scored, self.scorer.explain_all(self.query, scored), strict=True))
+        if not all(parts.values()):
+            raise BadInputError(
+                f"The model {self.model} has no reasons to give: it does not break its "
+                "scores into parts. Leave out `explain=True`, or choose another model."
+            )
         with self.database.read() as connection:
-            for song, row in self._by_song().items():
-                parts = [] if row.score is None else self.scorer.explain(self.query, song)
-                if row.score is not None and not parts:
-                    raise BadInputError(
-                        f"The model {self.model} has no reasons to give: it does not break its "
-                        "scores into parts. Leave out `explain=True`, or choose another model."
-                    )
-                explained.append((row, list(reasons(connection, self.catalog, parts))))
-        return explained
+            return [
+                (row, list(reasons(connection, self.catalog, parts.get(song, []))))
+                for song, row in rows.items()
+            ]
 
     def _by_song(self) -> dict[int, Recommendation]:
         rules = self.rules or Rules.of(self.catalog, **self.config.rules.model_dump())

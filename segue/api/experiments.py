@@ -51,6 +51,7 @@ class Experiments:
             name: The experiment's name.
             effect: The relative lift that the column `units_needed` is for. The default is 0.05.
         """
+        from jobs.ab_tests.cautions import cautions
         from jobs.ab_tests.experiments import Power, analyse_experiment
         from jobs.config import validated
         from warehouse.db.query import read_view
@@ -59,7 +60,9 @@ class Experiments:
         sought = validated(Power, given(effect=effect)).effect
         analyse_experiment(storage, name, sought)
         note = f"units_needed is for a lift of {100 * sought:g}%, with 80% power."
-        return Table(*read_view(storage, "experiment_results", experiment=name), notes=[note])
+        results = Table(*read_view(storage, "experiment_results", experiment=name))
+        results.notes = [*cautions(results), note]
+        return results
 
     def stop(self, name: str) -> None:
         """Serve the default model to its units again. The experiment can still be analysed."""

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from segue.api.results import Status
-from segue.api.session import Key, Session, as_key
+from segue.api.session import Key, Session, as_key, as_max_age
 from segue.api.table import Table
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.text import listed
@@ -35,14 +35,10 @@ class Operating(Session):
         Args:
             max_age: Count it as a problem if the served lists are older than this, as in "26h".
         """
-        from jobs.config.times import parse_duration
         from jobs.status import as_rows, check_health, gather_facts
         from warehouse.operations.status import Fact
 
-        try:
-            limit = parse_duration(max_age) if isinstance(max_age, str) else max_age
-        except ValueError as error:
-            raise BadInputError(f"`max_age=` is wrong: {error}.") from None
+        limit = as_max_age(max_age)
         facts = gather_facts(self._storage, self._config, datetime.now(UTC))
         health = check_health(self._storage, facts, now := datetime.now(UTC), limit)
         problems = [Fact("problem", kind, None, now, reason) for kind, reason in health.problems]
@@ -76,14 +72,19 @@ class Operating(Session):
             initializer: A function that each such process calls first, to set up its logging.
         """
         from jobs.schedule import Scheduler
-        from jobs.scheduling.attempt import attempt_in_process, scheduled_database
+        from jobs.scheduling.attempt import (
+            attempt_in_process,
+            report_in_process,
+            scheduled_database,
+        )
         from warehouse.db.migrations import create_schema, require_schema
 
         storage, schedules = scheduled_database(self._url, self._config), self._config.schedules
         brings_data = any(each.imports for each in schedules.values())
         (create_schema if brings_data else require_schema)(storage)
-        attempt = partial(attempt_in_process, self._url, self._config, initializer)
-        Scheduler(storage, schedules, attempt).serve()
+        given = self._url, self._config, initializer
+        attempt, report = partial(attempt_in_process, *given), partial(report_in_process, *given)
+        Scheduler(storage, schedules, attempt, after_failure=report).serve()
 
     def forget(
         self,

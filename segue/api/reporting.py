@@ -4,10 +4,12 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
-from segue.api.session import File, Key, Session, as_key, as_python
+from segue.api.inspector import Inspector
+from segue.api.session import File, Key, Session, as_key, as_keys, as_max_age, as_python
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 
@@ -56,12 +58,31 @@ class Reporting(Session):
         columns, rows = run_report(self._storage, name)
         return Table(columns, rows, [] if rows else [f"No rows yet. {advice}"])
 
-    def write_report(self, path: File) -> Path:
-        """Write the whole report as one HTML page with charts, and return its absolute path."""
+    def write_report(
+        self,
+        path: File,
+        *,
+        playlist: Key | Iterable[Key] | None = None,
+        source: str | None = None,
+        max_age: str | timedelta | None = None,
+    ) -> Path:
+        """Write the whole report as one HTML page with charts, and return its absolute path.
+
+        Args:
+            path: The file to write.
+            playlist: One playlist or several, by key or name, to show with their lists' reasons.
+            source: The source to look in, if a key is in several.
+            max_age: Count it as a problem if the served lists are older than this, as in "26h".
+        """
         from jobs.report.page import write_page
 
-        write_page(self._storage, Path(path))
+        limit, keys = as_max_age(max_age), as_keys(playlist)
+        write_page(self._storage, Path(path), self._config, limit, keys, source)
         return Path(path).resolve()
+
+    def inspector(self) -> Inspector:
+        """Return an object that searches the catalogue and looks into any list. It only reads."""
+        return Inspector(self)
 
     def export(
         self,
@@ -82,7 +103,6 @@ class Reporting(Session):
             model: Write this model's lists, in place of those that are served.
         """
         from warehouse.exporters import PLAYLISTS, export_lists
-        from warehouse.files.scratch import scratch_folder
 
         storage, which = self._storage, {"playlist": as_key(playlist), "source": source}
         if isinstance(to, str | os.PathLike):
@@ -93,7 +113,42 @@ class Reporting(Session):
         needs_folder = name in PLAYLISTS and playlist is None
         if name == "parquet" or needs_folder:
             raise BadInputError(f"Name a file or a folder to write {name} to.")
-        with scratch_folder() as folder:
-            export_lists(storage, folder / "lists", name, **which, model=model)
-            with (folder / "lists").open("rb") as draft:
-                shutil.copyfileobj(draft, to)
+        with _draft_for(to) as draft:
+            export_lists(storage, draft, name, **which, model=model)
+
+    def export_list(
+        self,
+        songs: Sequence[Mapping[str, Any]],
+        to: File | IO[bytes],
+        *,
+        format: str | None = None,
+        name: str = "a new playlist",
+    ) -> None:
+        """Write any one list, such as one from `recommend`, for a player or another program.
+
+        Args:
+            songs: Its rows in order, with the columns `song_source` and `song_key`.
+            to: A file, or a file that is open for bytes.
+            format: "csv", "m3u8" or "jspf". The default is the suffix, or else CSV.
+            name: What the list is for. A player shows it as "Songs for" and this name.
+        """
+        from warehouse.exporters import export_list
+
+        if isinstance(to, str | os.PathLike):
+            export_list(
+                self._storage, Path(to), (format or Path(to).suffix[1:]).lower(), name, songs
+            )
+            return
+        with _draft_for(to) as draft:
+            export_list(self._storage, draft, (format or "csv").lower(), name, songs)
+
+
+@contextmanager
+def _draft_for(to: IO[bytes]) -> Iterator[Path]:
+    """Yield a path to write to, and copy that file to the open one once it is whole."""
+    from warehouse.files.scratch import scratch_folder
+
+    with scratch_folder() as folder:
+        yield folder / "lists"
+        with (folder / "lists").open("rb") as draft:
+            shutil.copyfileobj(draft, to)

@@ -55,9 +55,9 @@ class Serving(Session):
         model: "OneModel | None" = None,
         **request: Any,
     ) -> Table:
-        """Load or fit a model, and return one list. The arguments are those of `Recommender.recommend`.
+        """Return one list. It takes the arguments of `Recommender.recommend`.
 
-        It needs no run. For more than one list, keep a `recommender`, which does that only once.
+        It needs no run. For more than one list, keep a `recommender`, which loads its model once.
         """
         return Recommender(self, model).recommend(songs, **request)
 

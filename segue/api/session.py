@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
 from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
     from jobs.config import Config
@@ -71,6 +74,15 @@ def as_keys(keys: Key | Iterable[Key] | None) -> list[str]:
         return []
     several = [keys] if isinstance(keys, str) or not isinstance(keys, Iterable) else keys
     return [key for key in map(as_key, several) if key is not None]
+
+
+def as_max_age(max_age: str | timedelta | None) -> timedelta | None:
+    from jobs.config.times import parse_duration
+
+    try:
+        return parse_duration(max_age) if isinstance(max_age, str) else max_age
+    except ValueError as error:
+        raise BadInputError(f"`max_age=` is wrong: {error}.") from None
 
 
 def as_python(value: Any) -> object:

@@ -120,9 +120,10 @@ def _is_several(value: object) -> TypeGuard[Iterable[object]]:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes)
 
 
-def _in_brief(value: object) -> object:
+def _in_brief(value: Any) -> object:
     """Show a song's reasons by their names and shares. Any other value stays as it is."""
-    if not (isinstance(value, list) and all(isinstance(each, Row) for each in value)):
+    is_rows = isinstance(value, list | Table) and all(isinstance(each, Row) for each in value)
+    if not (is_rows and all("share" in each for each in value)):
         return value
     return "; ".join(
         f"{reason.name} {reason.share:.0%}" for reason in value if reason.kind != "other"

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from segue.api.layout import printable
-from segue.cli.wording import for_the_shell
 from warehouse.text import hide_passwords
+from warehouse.text.wording import for_the_shell
 
 LogFormat = Literal["text", "json"]
 _PREFIXES = {logging.WARNING: "Notice: ", logging.ERROR: "Error: "}

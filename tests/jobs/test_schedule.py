@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ import pytest
 from jobs.config import Config
 from jobs.config.settings import Schedule
 from jobs.schedule import Scheduler
-from jobs.scheduling.attempt import attempt_in_process
+from jobs.scheduling.attempt import attempt_in_process, report_in_process
 from jobs.scheduling.trigger import ScheduleTrigger
 from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
@@ -254,3 +255,11 @@ def test_a_scheduled_refresh_makes_lists_but_no_run_and_keeps_one_slot(world, ur
     assert column(world.database, "SELECT id FROM runs") == [1]
     first = "SELECT song_key, origin FROM served_recommendations WHERE playlist_key = 'new'"
     assert rows(world.database, f"{first} AND rank = 1") == [("b", "model")]
+
+
+def test_the_page_is_written_after_an_attempt_that_failed(world, url):
+    attempt = real_attempt(url, report="page.html")  # The catalogue is empty, so the night fails.
+    report = partial(report_in_process, *attempt.args)
+    scheduler = replace(world.scheduler(attempt), after_failure=report)
+    world.wait(scheduler, hours=3)
+    assert "<h1>The last night failed</h1>" in Path("page.html").read_text()

@@ -47,6 +47,7 @@ class Database:
             self.url, hide_parameters=True, connect_args=arguments, **pooling
         )
         self._process = os.getpid()
+        self.is_read_only = False  # If it is set, no transaction that writes can be opened.
         if file := self.file:
             event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
         else:
@@ -61,6 +62,7 @@ class Database:
             self.url.set(database=str(self.file)) if self.file and not self.url.query else self.url
         )
         same = Database(url.render_as_string(hide_password=False), pooled=True)
+        same.is_read_only = self.is_read_only
         weakref.finalize(same, _close_pool, same.engine, os.getpid())
         return same
 
@@ -136,6 +138,8 @@ class Database:
 
     @contextmanager
     def _transaction(self, *sqlite_settings: str) -> Iterator[Connection]:
+        if self.is_read_only:
+            raise DatabaseFailedError(f"The database {self} is open for reading only.")
         with self.connect() as connection:
             self.execute_on_sqlite(connection, *sqlite_settings, "BEGIN IMMEDIATE")
             yield connection

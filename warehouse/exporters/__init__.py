@@ -1,13 +1,14 @@
 """Export published lists as files. To add a format, write a function and list it below."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError
-from warehouse.exporters.entries import Entries, Entry, read_entries
+from warehouse.exporters.entries import Entries, Entry, describe, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
 from warehouse.exporters.tables import write_csv, write_parquet
 from warehouse.files.outputs import make_folder, whole_file
@@ -53,6 +54,18 @@ def export_lists(
             file = path / f"{_file_name(its_entries[0])}.{format_name}"
             with whole_file(file, database.protected) as draft:
                 PLAYLISTS[format_name](its_entries, draft)
+
+
+def export_list(
+    database: Database, path: Path, format_name: str, name: str, songs: Sequence[Mapping[str, Any]]
+) -> None:
+    """Export any one list, published or not, as that of a playlist with this name."""
+    if format_name not in (writers := {"csv": write_csv, **PLAYLISTS}):
+        raise BadInputError(f"Choose a `format=`: {', '.join(writers)}.")
+    if not songs or not {"song_source", "song_key"} <= songs[0].keys():
+        raise BadInputError("Give at least one row, with the columns song_source and song_key.")
+    with database.read() as connection, whole_file(path, database.protected) as draft:
+        writers[format_name](describe(connection, name, songs), draft)
 
 
 def _file_name(entry: Entry) -> str:

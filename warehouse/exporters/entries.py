@@ -4,19 +4,19 @@ A view takes several times as long to unpack all lists as DuckDB does. So only t
 the view's rules would change are read through it, and the others are copied as they are stored.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, text
 
 from warehouse.blocking import read_blocks
 from warehouse.db.database import Database, driver
 from warehouse.db.lookup import find_playlist
 from warehouse.db.workspace import Workspace, open_workspace
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, NotFoundError
 from warehouse.files.resources import read_sql
 from warehouse.results.publishing import require_lists
 from warehouse.schema.results import published
@@ -111,6 +111,20 @@ def read_entries(
         if not workspace.count("FROM entries"):
             raise BadInputError("There is nothing to export: no such list has any songs.")
         yield Entries(workspace)
+
+
+def describe(
+    connection: Connection, name: str, songs: Sequence[Mapping[str, Any]]
+) -> Iterator[Entry]:
+    """Yield entries for any list, whose rows have a `song_source` and a `song_key`."""
+    query = text(f"{read_sql('export/songs')} WHERE s.source = :source AND s.key = :key")
+    for place, song in enumerate(songs, 1):
+        names = {"source": song["song_source"], "key": song["song_key"]}
+        if not (found := connection.execute(query, names).first()):
+            raise NotFoundError(f"The source {names['source']!r} has no song {names['key']!r}.")
+        known = {**song, **dict(zip(_SONGS, found, strict=True))}
+        known |= {"rank": song.get("rank") or place, "playlist_name": name}
+        yield Entry._make(map(known.get, Entry._fields))
 
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:

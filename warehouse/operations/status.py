@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import exists, select
+from sqlalchemy import exists, func, select
 
 from warehouse.db.database import Database
 from warehouse.results.runs import find_killed_runs
@@ -12,7 +12,8 @@ from warehouse.schema.scheduling import slots
 
 
 class Fact(NamedTuple):
-    # This is served, published, running, killed, next slot, last error, last slot error or problem.
+    # This is served, published, rolled back, running, killed, next slot, last error, last slot
+    # error or problem.
     what: str
     name: str | None  # This names the model or the schedule.
     run_id: int | None
@@ -26,6 +27,8 @@ def read_status(database: Database) -> list[Fact]:
         .join_from(published, fits)
         .join(runs)
     )
+    newest_shown = select(func.max(fits.c.run_id)).join(published).scalar_subquery()
+    undone = select(runs).where(runs.c.rolled_back_at.is_not(None), runs.c.id > newest_shown)
     running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
     waiting = select(slots).where(slots.c.status == "waiting").order_by(slots.c.not_before)
     lost_a_model = exists().where(fits.c.run_id == runs.c.id, fits.c.error.is_not(None))
@@ -50,6 +53,10 @@ def read_status(database: Database) -> list[Fact]:
                     ),
                 )
                 for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
+            ),
+            *(
+                Fact("rolled back", None, run.id, run.rolled_back_at, None)
+                for run in rows(undone.order_by(runs.c.id))
             ),
             *(
                 Fact(state, None, r.id, r.started_at, f"process {r.process}")

@@ -1,6 +1,6 @@
 """Read the results that a night's served models are compared with."""
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, text
 
 from warehouse.db.database import Database
 from warehouse.results.publishing import STANDING_FITS
@@ -51,3 +51,24 @@ def models_ahead(database: Database, run_id: int, model: str, unit: str) -> list
         found = connection.execute(tests.where(comparisons.c.verdict.in_(["better", "worse"])))
         pairs = [(a, b) if verdict == "better" else (b, a) for a, b, verdict in found]
     return [winner for winner, loser in pairs if loser == model]
+
+
+def last_compared(
+    database: Database, model: str, other: str, metric: str, unit: str
+) -> tuple[int, str | None] | None:
+    """Return the last standing night that compared two models, and the better one, if any."""
+    query = text("""
+        SELECT c.run_id, c.model, c.other_model, c.verdict
+        FROM model_comparisons c JOIN runs r ON r.id = c.run_id
+        WHERE r.kind = 'nightly' AND r.status = 'published' AND r.rolled_back_at IS NULL
+          AND c.metric = :metric AND c.unit = :unit AND c.segment = 'all'
+          AND c.model IN (:model, :other) AND c.other_model IN (:model, :other)
+        ORDER BY c.run_id DESC LIMIT 1
+    """)
+    with database.read() as connection:
+        values = {"model": model, "other": other, "metric": metric, "unit": unit}
+        test = connection.execute(query, values).first()
+    return test and (
+        test.run_id,
+        {"better": test.model, "worse": test.other_model}.get(test.verdict),
+    )

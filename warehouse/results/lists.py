@@ -63,6 +63,12 @@ def count_lists(database: Database, table: Table, fit_id: int) -> int:
         return connection.execute(select(func.count()).where(table.c.fit_id == fit_id)).scalar_one()
 
 
+def stored_ids(stored: str | list[int]) -> list[int]:
+    """Return a stored list's songs, which SQLite gives as JSON and PostgreSQL as a list."""
+    song_ids: list[int] = orjson.loads(stored) if isinstance(stored, str) else stored
+    return song_ids
+
+
 def _origins(from_model: Booleans, listed: Booleans) -> list[str]:
     """Return a string per list, with a letter per song: m for model, f for fallback.
 

@@ -1,6 +1,5 @@
 """Keep count of how many of a fit's lists hold each song, so that reports need not read them."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
 
@@ -9,6 +8,7 @@ from sqlalchemy import Connection, exists, select
 
 from warehouse.catalog import NONE, Integers
 from warehouse.db.database import driver
+from warehouse.results.lists import stored_ids
 from warehouse.schema.results import listed_songs
 
 _ROWS_PER_INSERT = 10_000
@@ -36,5 +36,5 @@ def recount(
         return
     change = Counter(added[added != NONE].tolist())
     for song_ids in removed:
-        change.subtract(json.loads(song_ids) if isinstance(song_ids, str) else song_ids)
+        change.subtract(stored_ids(song_ids))
     add_counts(connection, fit_id, np.array([*change], int), np.array([*change.values()], int))

@@ -41,12 +41,18 @@ class BlendScorer(Scorer):
         return self._scores_of(self.stage.shortlists(queries), candidates)
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
+        return self.explain_all(query, [song])[0]
+
+    def explain_all(self, query: Queries, songs: Sequence[int]) -> list[list[Parts]]:
+        lists = self.stage.shortlists(query)
+        scores = self._scores_of(lists, np.array([songs], int))[0]
+        return [self._explain(lists, song, scores[[at]]) for at, song in enumerate(songs)]
+
+    def _explain(self, lists: Shortlists, song: int, score: Floats) -> list[Parts]:
         """Split the score among the signals that speak for the song, by what each adds to its sum.
 
         A signal that counts against the song has no share.
         """
-        lists = self.stage.shortlists(query)
-        score = self._scores_of(lists, np.array([[song]]))[0]
         if song not in lists.songs[0]:
             kind, which = self.stage.signals[0].explain(lists.batch, song)
             return [Parts(kind, np.array([which]), score)]

@@ -1,5 +1,6 @@
 """Use a scorer that numbers the songs in another order than its caller does."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,13 +29,16 @@ class Renumbered(Scorer):
         return self.inner.score(renumbered_queries(queries, self.inward), self.inward[candidates])
 
     def explain(self, query: Queries, song: int) -> list[Parts]:
-        parts = self.inner.explain(renumbered_queries(query, self.inward), int(self.inward[song]))
-        return [
-            each._replace(which=self.outward[each.which.astype(int)])
-            if each.kind in _NAME_A_SONG
-            else each
-            for each in parts
-        ]
+        return self.explain_all(query, [song])[0]
+
+    def explain_all(self, query: Queries, songs: Sequence[int]) -> list[list[Parts]]:
+        asked = renumbered_queries(query, self.inward), self.inward[[*songs]].tolist()
+        return [[*map(self._outward, parts)] for parts in self.inner.explain_all(*asked)]
+
+    def _outward(self, parts: Parts) -> Parts:
+        if parts.kind not in _NAME_A_SONG:
+            return parts
+        return parts._replace(which=self.outward[parts.which.astype(int)])
 
 
 def numbered_as(songs: Songs, scorer: Scorer, own: Songs) -> Scorer:

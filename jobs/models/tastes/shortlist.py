@@ -15,7 +15,7 @@ from jobs.models.tastes.crowd import MOST_SONGS, Crowd, favourites
 from jobs.models.tastes.factors import Factors
 from jobs.models.tastes.reception import Reception, Unheard
 from jobs.models.tastes.similar_songs import SimilarSongs, Skips
-from warehouse.catalog import NONE
+from warehouse.catalog import NONE, Floats
 
 _CUES = 50  # `blend`'s signals take so many of a listener's favourites as their cues.
 _FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.
@@ -41,10 +41,10 @@ class TasteShortlister(Shortlister):
 class TasteScorer(BlendScorer):
     stage: TasteShortlister
 
-    def explain(self, query: Queries, song: int) -> list[Parts]:
+    def _explain(self, lists: Shortlists, song: int, score: Floats) -> list[Parts]:
         """Give `blend`'s reasons as they apply to a listener. None names another listener."""
         amounts: dict[tuple[Kind, int], float] = defaultdict(float)
-        for kind, which, amount in super().explain(query, song):
+        for kind, which, amount in super()._explain(lists, song, score):
             amounts[self._for_a_listener(kind, int(which[0]))] += amount[0]
         return [
             Parts(kind, np.array([which]), np.array([amount]))

@@ -3,6 +3,10 @@
 import logging
 from typing import Any
 
+from waitress.server import create_server
+
+from jobs.studies.site.pages import LiveStudy
+from jobs.studies.site.web import MAX_REQUEST_BYTES, create_app
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError
 
@@ -14,14 +18,6 @@ _CONNECTIONS = 500
 
 def serve(database: Database, name: str, host: str, port: int, *, https: bool) -> None:
     """Serve until interrupted. `https` assumes a proxy in front and marks the cookie Secure."""
-    try:
-        from waitress.server import create_server
-
-        from jobs.studies.site.web import MAX_REQUEST_BYTES, create_app
-    except ImportError:
-        raise BadInputError("Serving needs Flask and waitress: pip install '.[study]'") from None
-    from jobs.studies.site.pages import LiveStudy
-
     app = create_app(database, study := LiveStudy.load(database, name))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Brief queueing is normal.
     try:

@@ -6,9 +6,9 @@ import duckdb
 import pytest
 
 from segue import connect
-from tests.stock import stock
 from tests.nights import night, songs_for
 from tests.sql import execute, insert_playlists
+from tests.stock import stock
 
 
 @pytest.fixture

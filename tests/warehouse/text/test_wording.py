@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import segue as api
-from segue.cli.wording import for_the_shell
 from tests.released.surface import commands, flags
+from warehouse.text.wording import for_the_shell
 
 ROOT = Path(__file__).parents[3]
 BELOW = "".join(

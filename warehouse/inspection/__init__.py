@@ -1,0 +1,1 @@
+"""Read what is known of one playlist, listener, song or artist, and search for them."""
