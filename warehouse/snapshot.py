@@ -1,9 +1,9 @@
 """Read the catalogue, as it is at one moment, into sparse matrices."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from sqlalchemy import Connection
@@ -48,21 +48,27 @@ _RATINGS = {
 _PLAYED = {"listener_id": _ID, "song_id": _ID} | dict.fromkeys(SUMS, _NUMBER)
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class _Pair(NamedTuple):
+    catalog: Catalog
+    ratings: Ratings
+
+
+class Snapshot(_Pair):
     """The catalogue and what listeners did, as they were at the same moment.
 
     `history` is None if ratings are all that is known of listeners. It unpacks as a pair of
     `catalog` and `ratings`.
     """
 
-    catalog: Catalog
-    ratings: Ratings
     history: Listening | None = None
     plays: int = 0
 
-    def __iter__(self) -> Iterator[Catalog | Ratings]:
-        return iter((self.catalog, self.ratings))
+    def __new__(
+        cls, catalog: Catalog, ratings: Ratings, history: Listening | None = None, plays: int = 0
+    ) -> Self:
+        snapshot = super().__new__(cls, catalog, ratings)
+        snapshot.history, snapshot.plays = history, plays
+        return snapshot
 
     @property
     def listening(self) -> Listening:

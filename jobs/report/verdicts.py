@@ -10,7 +10,7 @@ from sqlalchemy import select
 
 from jobs.models import RATING_MODELS
 from warehouse.db.database import Database
-from warehouse.results.baseline import last_compared
+from warehouse.results.baseline import last_difference
 from warehouse.results.reports import run_report
 from warehouse.schema.results import fits, published
 
@@ -141,9 +141,9 @@ def _doubts(
     for row in others:
         if row.model == model and sign * getattr(row, metric) > sign * getattr(first, metric):
             yield f"{model} has {getattr(row, metric):.3f} in run {row.run_id}, which is better."
-    last = last_compared(database, first.model, model, metric, contest.unit)
-    if last and last[1] == model:
-        yield f"When a night last measured both, in run {last[0]}, {model} was clearly ahead."
+    last = last_difference(database, model, first.model, metric, contest.unit)
+    if last and sign * last[1] > 0:
+        yield f"When a night last measured both, in run {last[0]}, {model} was ahead."
 
 
 def _dated(entrants: Sequence[Any], models: Sequence[str], run_id: int) -> Iterator[str]:

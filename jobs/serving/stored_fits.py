@@ -33,11 +33,12 @@ def recall(database: Database, config: Config, unit: str, name: str) -> Fit | No
 
 def fit_anew(database: Database, config: Config, unit: str, name: str) -> Fit:
     """Fit the model on the data as it is now."""
-    # These load DuckDB and the evaluation, which a stored model does without.
-    from jobs.planning.audiences import ListenerAudience
+    # A stored model does without DuckDB.
     from warehouse.snapshot import NO_PLAYLISTS, take_full_snapshot, take_snapshot
 
     if unit == "listener":
+        from jobs.planning.audiences import ListenerAudience  # It loads Numba.
+
         audience = ListenerAudience(config, take_full_snapshot(database).listening)
         if not audience:
             raise BadInputError(audience.lacking)

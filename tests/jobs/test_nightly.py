@@ -40,7 +40,7 @@ def test_a_night_records_what_it_did(database):
         (run_id, "nightly", "published", 7, 300, 400)
     ]
     stages = column(database, "SELECT stage FROM run_timings WHERE model = 'popularity'")
-    assert sorted(stages) == ["evaluate", "fit", "rank", "write"]
+    assert sorted(stages) == ["evaluate", "fit", "rank", "store", "write"]
     best, baseline = rows(
         database,
         """SELECT params, ci_low, ci_high FROM current_metrics

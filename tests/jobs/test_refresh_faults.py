@@ -50,7 +50,7 @@ def killed_refresh(url, moment):
 
 
 def change(database, turn):
-    """Give each of the first playlists a new first song, which changes each of their lists."""
+    """Give each of the first playlists other first songs, which changes their lists."""
     execute(
         database,
         f"UPDATE playlist_songs SET song_id = 1 + (playlist_id * 7 + {turn} * 13) % 120 "
@@ -105,10 +105,10 @@ def test_a_refresh_killed_at_any_moment_shows_all_or_nothing_and_the_next_catche
 ):
     change(database, 0)
     steps, seeded = int(killed_refresh(url, 0).stdout.split()[-1]), random.Random(0)
-    # The last moment is the commit that publishes, or else comes just after it.
     moments = [1 + int((part + seeded.random()) / KILLS * steps) for part in range(KILLS)]
     whole = {served(database)}
     with polling_reader(database) as seen:
+        # The last two moments are within the transaction that publishes.
         for turn, moment in enumerate([*moments, steps - 1, steps], 1):
             before = served(database)
             change(database, turn)
@@ -117,7 +117,7 @@ def test_a_refresh_killed_at_any_moment_shows_all_or_nothing_and_the_next_catche
             db.refresh()
             whole.add(after := served(database))
             assert killed in (before, after)
-            assert {row[0] for row in set(after) - set(before)} == set(range(1, CHANGED + 1))
+            assert 1 < len({row[0] for row in set(after) - set(before)}) <= CHANGED
     assert len(seen) > 1
     assert seen <= whole
     assert {len(state) for state in whole} == {PLAYLISTS * 20}

@@ -246,7 +246,7 @@ def test_the_scheduler_is_woken_for_a_slot_and_for_its_retry(sqlite, monkeypatch
 def test_a_scheduled_refresh_makes_lists_but_no_run_and_keeps_one_slot(world, url):
     insert_playlists(world.database, {"1": "ab", "2": "bc"})
     night(world.database)
-    settings = {"job": "refresh", "cron": "* * * * *"}
+    settings = {"job": "refresh", "models": None, "cron": "* * * * *"}
     scheduler = world.scheduler(real_attempt(url, **settings), **settings)
     insert_playlists(world.database, {"new": "c"})
     for _ in range(2):

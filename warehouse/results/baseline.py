@@ -53,22 +53,19 @@ def models_ahead(database: Database, run_id: int, model: str, unit: str) -> list
     return [winner for winner, loser in pairs if loser == model]
 
 
-def last_compared(
+def last_difference(
     database: Database, model: str, other: str, metric: str, unit: str
-) -> tuple[int, str | None] | None:
-    """Return the last standing night that compared two models, and the better one, if any."""
+) -> tuple[int, float] | None:
+    """Return the last standing night that compared two models, and model's figure less other's."""
     query = text("""
-        SELECT c.run_id, c.model, c.other_model, c.verdict
+        SELECT c.run_id, CASE WHEN c.model = :model THEN difference ELSE -difference END
         FROM model_comparisons c JOIN runs r ON r.id = c.run_id
         WHERE r.kind = 'nightly' AND r.status = 'published' AND r.rolled_back_at IS NULL
-          AND c.metric = :metric AND c.unit = :unit AND c.segment = 'all'
+          AND c.metric = :metric AND c.unit = :unit AND c.segment = 'all' AND difference IS NOT NULL
           AND c.model IN (:model, :other) AND c.other_model IN (:model, :other)
         ORDER BY c.run_id DESC LIMIT 1
     """)
     with database.read() as connection:
         values = {"model": model, "other": other, "metric": metric, "unit": unit}
-        test = connection.execute(query, values).first()
-    return test and (
-        test.run_id,
-        {"better": test.model, "worse": test.other_model}.get(test.verdict),
-    )
+        found = connection.execute(query, values).first()
+    return found and (found[0], found[1])

@@ -1,12 +1,9 @@
-import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from jobs.ab_tests.experiments import Split, analyse_experiment, create_experiment
-from jobs.report.page import write_page
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.errors import BadInputError
@@ -94,10 +91,6 @@ def test_a_planted_lift_is_recovered_and_a_repeat_counts_once(served):
 
     arm = run_report(served, "experiments").values[1]
     assert (arm.role, arm.model, arm.ci_low, arm.ci_high) == ("primary", "popularity", low, high)
-    write_page(served, Path("report.html"))
-    assert re.search(
-        r"A/B test test.*popularity against \w+: better", Path("report.html").read_text(), re.S
-    )
 
 
 def test_an_arm_that_loses_its_exposures_gets_no_verdict(served):

@@ -54,7 +54,7 @@ def test_the_page_follows_a_database_through_every_state(db, database, look, mon
     assert look() == "No night has finished yet"
     assert "segue run" in look.tab.inner_text("#health")
 
-    stock(database, 200, 150)
+    stock(database, 300, 200)
     db.run(MODELS)
     assert (look(), later_nights(look)) == ("All is well", [])
 

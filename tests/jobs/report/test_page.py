@@ -76,7 +76,7 @@ def test_no_winner_is_named_when_the_better_model_is_from_another_night(sqlite, 
     night(sqlite, "item_knn", default_model="popularity", evaluate=is_measured)
     page = page_of(sqlite)
     assert headline(page) == "No winner: bayes and item_knn are from different nights"
-    assert "in run 1, item_knn was clearly ahead" in lead(page)
+    assert "in run 1, item_knn was ahead" in lead(page)
     assert "Not compared here: item_knn (newer, run 2)" in lead(page)
     trend, *others = (image.get("alt") for image in page.xpath("//*[@class='sections']//img"))
     assert "item_knn" in trend
@@ -87,10 +87,10 @@ def test_no_winner_is_named_when_the_better_model_is_from_another_night(sqlite, 
 def test_a_winner_among_one_nights_models_is_named_as_that(sqlite):
     stock(sqlite, 300, 200)
     night(sqlite, "item_knn,popularity,bayes", default_model="item_knn")
-    night(sqlite, "item_knn,bayes", default_model="item_knn")
+    night(sqlite, "item_knn,popularity", default_model="item_knn")
     page = page_of(sqlite)
     assert headline(page) == "In run 2, item_knn is clearly ahead"
-    assert "Not compared here: popularity (older, run 1)" in lead(page)
+    assert "Not compared here: bayes (older, run 1)" in lead(page)
     assert cells(page.get_element_by_id("leaderboard"))[-1][-1] == "not compared (run 1)"
 
 

@@ -63,17 +63,20 @@ def test_someone_who_is_forgotten_leaves_no_trace_in_the_answers(db, url, fits):
         recommender.recommend(playlist=reason.key)
 
 
-def test_new_data_waits_for_a_refit(scratch):
+def test_the_model_learns_on_a_refit_or_when_it_lacks_a_song(scratch):
     recommender = scratch.recommender("item_knn")
     before = recommender.recommend("s1")
     new = [{"playlist_id": 7, "song_id": song} for song in ("s1", "new")]
     scratch.import_playlists(new, source="app")
     scratch.block("new")
     assert recommender.recommend("s1") == before
-    with pytest.raises(segue.NotFoundError, match="refit"):
-        recommender.recommend(playlist=7)
-    recommender.refit()
     assert len(recommender.recommend(playlist=7.0)) == 20
+    learned = recommender.recommend("s1")
+    assert learned["score"] != before["score"]
+    scratch.import_playlists([{"playlist_id": 8, "song_id": "s1"}], source="app")
+    assert recommender.recommend("s1") == learned
+    recommender.refit()
+    assert recommender.recommend("s1")["score"] != learned["score"]
 
 
 def test_unknown_songs_can_be_skipped(scratch):

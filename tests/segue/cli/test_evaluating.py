@@ -35,14 +35,15 @@ def test_a_database_with_only_ratings_has_nights_blocks_and_rollback(segue, url,
     listed = """SELECT song_key FROM current_listener_recommendations
                 WHERE listener_key = 'l0' AND model = 'biased_mf' ORDER BY rank"""
     songs = column(database, listed)
-    now = segue("--db", url, "recommend", "--listener", "l0", "--top", 5, "--json").rows
+    asked = ["recommend", "--listener", "l0", "--model", "biased_mf", "--top", 5, "--json"]
+    now = segue("--db", url, *asked).rows
     assert [row["song_key"] for row in now] == songs
     assert [int(song[1:]) % 2 for song in songs] == [1] * 5
     assert segue("--db", url, "status", "--max-age", "1h").code == 0
 
     for _ in range(2):
         segue("--db", url, "--set", "run.keep=2", "run", "--models", "biased_mf", "--top", 2)
-    assert column(database, "SELECT count(DISTINCT fit_id) FROM listener_lists") == [2 + 3]
+    assert column(database, "SELECT count(DISTINCT fit_id) FROM listener_lists") == [2 + 5]
     execute(database, f"INSERT INTO blocks (song_id) SELECT id FROM songs WHERE key = '{songs[0]}'")
     assert segue("--db", url, "rollback").code == 0
     assert column(database, listed) == songs[1:2]

@@ -63,7 +63,7 @@ def test_an_export_has_what_the_views_show_whatever_changed_since_the_night(data
     first, second, third = (db.lists(key)[0] for key in "123")
     db.block(first.song_key)
     db.block(artists=second.artist, playlist="2")
-    insert_playlists(database, {"new": ["1"]})
+    insert_playlists(database, {"new": ["unheard"]})
     execute(
         database,
         f"DELETE FROM songs WHERE id = {third.song_id}",

@@ -55,7 +55,7 @@ def test_blocks_are_added_listed_and_lifted(segue, published):
 def test_logs_are_json_on_request(segue, published):
     lines = segue("--log-format", "json", "run", "--models", "popularity").err.splitlines()
     levels = [json.loads(line)["level"] for line in lines]
-    assert levels == ["info", "warning", "warning", "info", "info"]
+    assert levels == ["info", "warning", "warning", "info", "info", "info"]
 
 
 def test_an_unknown_key_deep_in_a_schedule_is_named(segue):

@@ -91,7 +91,7 @@ def test_nmf_is_fitted_once_for_many_lists_and_not_at_all_after_a_night(
         assert segue("--set", "run.keep=1", "run", "--models", "nmf").code == 0
     assert len(column(database, "SELECT DISTINCT fit_id FROM factors")) == 1
     insert_playlists(database, {"t": "g"})
-    assert (ask()[:-1], len(fits)) == (second, 5)
+    assert (ask(), len(fits)) == (second, 5)
     ask("--set", "nmf.factors=2")
     assert len(fits) == 6
 
@@ -120,7 +120,7 @@ def test_a_model_that_cannot_be_loaded_is_refused(segue, stocked, monkeypatch, n
     assert message in result.err
 
 
-def test_one_list_of_the_default_model_does_not_wait_for_numba(stocked):
+def test_one_list_of_noisy_bayes_does_not_wait_for_numba(stocked):
     command = [sys.executable, "-X", "importtime", "-m", "segue", "recommend", *CUE]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Northern Line" in done.stdout

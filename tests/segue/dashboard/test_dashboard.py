@@ -120,7 +120,8 @@ def test_a_search_leads_to_a_playlist_and_to_why_it_gets_each_song(db, database,
     held = column(database, f"{held} ORDER BY position", id=served[0].playlist_id)
     assert texts(tab, ".held li > a") == held
     assert texts(tab, ".changes li > a") == [before[0].title]
-    assert texts(tab, ".explained td:has(.tag) > a") == [served[-1].title]
+    [entered] = {*served["title"]} - {*before["title"]}
+    assert texts(tab, ".explained td:has(.tag) > a") == [entered]
     assert f"For this playlist: {ATTACK}" in tab.inner_text(".blocks")
     assert re.fullmatch(r"In arm [AB] \(blend\) of the A/B test trial.", tab.inner_text(".arm"))
 

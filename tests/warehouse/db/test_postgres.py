@@ -22,7 +22,7 @@ from warehouse.importers import ImportOptions, import_query
 
 OPERATIONS = (Path(__file__).parents[3] / "docs" / "operations.md").read_text()
 SESSION = """
-    SELECT name, setting FROM pg_settings
+    SELECT name, setting FROM pg_settings WHERE name !~ '^plpgsql'  -- A trigger loads these.
     UNION ALL SELECT 'prepared', statement FROM pg_prepared_statements
     UNION ALL SELECT 'lock', objid::text FROM pg_locks
         WHERE locktype = 'advisory' AND pid = pg_backend_pid()
