@@ -8,11 +8,17 @@ WITH listed AS MATERIALIZED (
     FROM playlist_songs e
     WHERE e.playlist_id NOT IN (SELECT id FROM playlists WHERE is_library)
     GROUP BY e.song_id
+), totals AS MATERIALIZED (
+    SELECT model, sum(times) AS times,
+           (SELECT times FROM listed WHERE model = l.model ORDER BY 1 DESC LIMIT 1 OFFSET 9) AS tenth
+    FROM listed l
+    GROUP BY model
 ), ranked AS (
-    SELECT l.model, l.song_id, l.times,
-           l.times * 1.0 / sum(l.times) OVER (PARTITION BY l.model) AS share,
+    SELECT l.model, l.song_id, l.times, l.times * 1.0 / t.times AS share,
            row_number() OVER (PARTITION BY l.model ORDER BY l.times DESC, l.song_id) AS rank
     FROM listed l
+    CROSS JOIN totals t
+    WHERE t.model = l.model AND l.times >= coalesce(t.tenth, 0)
 ), popular AS (
     SELECT song_id, times, times * 1.0 / sum(times) OVER () AS share,
            rank() OVER (ORDER BY times DESC) AS rank

@@ -17,9 +17,9 @@ CONNECT_ARGUMENTS = {"prepare_threshold": None, "client_encoding": "UTF8"}
 # These settings fix the format of dates and times in any database that Segue reads.
 FORMAT_SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL datestyle = 'ISO'"
 # Turn off the role's timeouts. They suit an application, but a job copies whole tables and computes
-# between statements.
+# between statements. Compiling a query takes longer than any of Segue's takes to run.
 OWN_SETTINGS = (
-    f"SET LOCAL search_path = {SCHEMA}; {FORMAT_SETTINGS}; "
+    f"SET LOCAL search_path = {SCHEMA}; {FORMAT_SETTINGS}; SET LOCAL jit = off; "
     "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
 )
 

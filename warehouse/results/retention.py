@@ -64,8 +64,9 @@ def _vacuum(database: Database) -> None:
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
     """
-    tables = (*_LISTS, *_OF_A_FIT, popular_songs, stored_arrays, changes)
-    names = ", ".join(f"{SCHEMA}.{table}" for table in tables)
+    # Statistics of the arrays would take long to gather, and no query filters on them.
+    large = (f"{t} ({', '.join(t.primary_key.columns.keys())})" for t in (*_LISTS, stored_arrays))
+    names = ", ".join(f"{SCHEMA}.{each}" for each in (*large, *_OF_A_FIT, popular_songs, changes))
     try:
         with database.connect() as connection:
             connection.execution_options(isolation_level="AUTOCOMMIT")

@@ -1,5 +1,6 @@
 """Keep count of how many of a fit's lists hold each song, so that reports need not read them."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable
 
@@ -7,25 +8,23 @@ import numpy as np
 from sqlalchemy import Connection, exists, select
 
 from warehouse.catalog import NONE, Integers
-from warehouse.db.database import driver
+from warehouse.db.database import driver, is_sqlite
 from warehouse.results.lists import stored_ids
 from warehouse.schema.results import listed_songs
 
-_ROWS_PER_INSERT = 10_000
-
 
 def add_counts(connection: Connection, fit_id: int, song_ids: Integers, times: Integers) -> None:
-    """Add to each of these songs' counts."""
+    """Add to each of these songs' counts. They travel as one JSON object."""
     changed = np.flatnonzero(times)
     changed = changed[np.argsort(song_ids[changed])]
-    rows = [
-        *map(f"({fit_id},{{}},{{}})".format, song_ids[changed].tolist(), times[changed].tolist())
-    ]
-    for start in range(0, len(rows), _ROWS_PER_INSERT):
-        driver(connection).execute(f"""
-            INSERT INTO listed_songs VALUES {",".join(rows[start : start + _ROWS_PER_INSERT])}
-            ON CONFLICT (fit_id, song_id) DO UPDATE SET times = listed_songs.times + excluded.times
-        """)
+    counts = json.dumps(dict(zip(song_ids[changed].tolist(), times[changed].tolist(), strict=True)))
+    pairs = "json_each(?)" if is_sqlite(connection) else "json_each_text(%s)"
+    statement = f"""
+        INSERT INTO listed_songs
+        SELECT {fit_id}, CAST(key AS INTEGER), CAST(value AS INTEGER) FROM {pairs} WHERE true
+        ON CONFLICT (fit_id, song_id) DO UPDATE SET times = listed_songs.times + excluded.times
+    """
+    driver(connection).execute(statement, [counts])
 
 
 def recount(
