@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 
 from jobs.report.styles import colour_of, markers_of
@@ -81,7 +82,8 @@ def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
 def as_svg(chart: Chart) -> bytes:
     """Return the chart as SVG without its title, which the HTML page shows instead."""
     with _styled(), io.BytesIO() as file:
-        figure = Figure(_PANEL_INCHES, layout="constrained")
+        width, height = _PANEL_INCHES
+        figure = Figure((width, height + 0.4 * (chart.kind == "lines")), layout="constrained")
         _draw(figure.add_subplot(), chart)
         figure.savefig(
             file, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
@@ -103,7 +105,9 @@ def _draw(axes: Axes, chart: Chart) -> None:
 def _draw_bars(axes: Axes, chart: Chart) -> None:
     places, names = range(len(chart.points)), [point.series for point in chart.points]
     values, colours = [point.y for point in chart.points], [*map(colour_of, names)]
-    axes.barh(places, values, 0.62, xerr=_errors(chart.points), color=colours, capsize=3)
+    # A white edge keeps the interval visible on a dark bar.
+    interval = {"capsize": 3, "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
+    axes.barh(places, values, 0.62, xerr=_errors(chart.points), color=colours, error_kw=interval)
     axes.set_yticks(places, [name[:_MAX_LABEL] for name in names])
     axes.set(xlabel=chart.y_label, xlim=chart.limits, ylim=(len(names) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)

@@ -54,7 +54,7 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
             charts.append(Chart(title, "lines", points, label, LABELS["ndcg"]))
     return Section(
         "Accuracy against novelty and diversity",
-        "Up and to the right is better. Novel songs are in few playlists, and a diverse list has "
+        "Up and to the right is better. Novel songs are little known, and a diverse list has "
         "songs that seldom go together.",
         charts,
     )

@@ -72,7 +72,7 @@ def _verdict(
     if absent := sorted({fit.model for fit in entrants} - {row.model for row in compared}):
         doubts = {model: [*_doubts(database, contest, first, model, others)] for model in absent}
         if len(compared) > 1:
-            headline = f"In run {first.run_id}, {headline}"
+            headline = f"Of the {len(compared)} models from run {first.run_id}, {headline}"
         if rivals := [model for model in absent if doubts[model]]:
             sentences.insert(0, f"{headline}.")
             headline = f"No winner: {first.model} and {rivals[0]} are from different nights"

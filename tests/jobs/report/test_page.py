@@ -89,7 +89,7 @@ def test_a_winner_among_one_nights_models_is_named_as_that(sqlite):
     night(sqlite, "item_knn,popularity,bayes", default_model="item_knn")
     night(sqlite, "item_knn,popularity", default_model="item_knn")
     page = page_of(sqlite)
-    assert headline(page) == "In run 2, item_knn is clearly ahead"
+    assert headline(page) == "Of the 2 models from run 2, item_knn is clearly ahead"
     assert "Not compared here: bayes (older, run 1)" in lead(page)
     assert cells(page.get_element_by_id("leaderboard"))[-1][-1] == "not compared (run 1)"
 
