@@ -11,6 +11,7 @@ from warehouse.results.change_log import changed_since, has_new_changes, stamp_c
 from warehouse.results.publishing import require_lists
 from warehouse.results.runs import is_night_running
 from warehouse.results.stored_models import Published, served_fits
+from warehouse.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +42,10 @@ def refresh(database: Database, config: Config) -> list[Refreshed]:
             )
         done, unusable = _catch_up(database, config) if stored and is_due else ([], [])
     if lacking := sorted({fit.model for fit in served if fit not in stored} | {*unusable}):
+        made = "".join(f" {each.model} has made {counted(each.lists, 'list')}." for each in done)
         raise NightNeededError(
-            f"There is no fitted model of {' or '.join(lacking)} that this version of Segue can "
-            "use, so a night is needed first: `db.run()`."
+            f"No usable fit of {' or '.join(lacking)} is stored, as happens after an upgrade or an "
+            f"erasure, so a night is needed first: `db.run()`.{made}"
         )
     return done
 

@@ -82,7 +82,7 @@ class Scheduler:
         return slot is not None
 
     def _attempt(self, slot: Slot, schedule: Schedule) -> None:
-        allowed = schedule.retries + 1
+        allowed = schedule.attempts
         label = f"Slot {slot.schedule} of {slot.due_at:%F %H:%M} UTC"
         error: str | None = "Its last attempt died with its scheduler."
         if slot.attempts <= allowed:

@@ -204,6 +204,13 @@ class Schedule(Section):
             raise ValueError("a refresh uses the served models, so it takes no models")
         return self
 
+    @property
+    def attempts(self) -> int:
+        """How often a slot is tried. Unless `retries` is set, a refresh waits for its next slot."""
+        return 1 + (
+            self.retries if self.job == "night" or "retries" in self.model_fields_set else 0
+        )
+
     def next_after(self, moment: datetime) -> datetime:
         return next_time(self.cron, self.timezone, moment)
 

@@ -102,7 +102,7 @@ Kind = Literal[
     "similar_playlists", "near", "follows", "precedes", "place", "style", "same_artist",
     "related_artist", "era", "album", "same_genre", "name", "popular",
     # These are further signals of `taste`.
-    "similar_listeners", "similar_song", "known_artist", "skips",
+    "similar_listeners", "similar_song", "known_artist", "skips", "playlists_of_taste",
 ]  # fmt: skip
 
 

@@ -40,6 +40,7 @@ from warehouse.results.song_counts import add_counts
 from warehouse.schema.results import comparisons, fits, metrics, unit_scores, weights
 from warehouse.schema.serving import popular_songs
 from warehouse.snapshot import Snapshot
+from warehouse.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -109,7 +110,7 @@ class Night:
         if self.playlists_fit is None and served["for_playlists"]:
             self.playlists_fit = fit_id
         written = sum(len(audience.catalog.playlists) for audience in audiences)
-        log.info("%s: %s lists written", name, f"{written:,}")
+        log.info("%s: %s written", name, counted(written, "list"))
         return None
 
     def store_comparisons(self) -> None:

@@ -26,6 +26,7 @@ from warehouse.errors import (
 )
 from warehouse.operations import slots
 from warehouse.operations.slots import Slot
+from warehouse.text import counted
 
 log = logging.getLogger(__name__)
 
@@ -137,7 +138,7 @@ def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
     from jobs.refresh import refresh
 
     for done in refresh(database, config):
-        log.info("%s: %s lists refreshed for %ss", done.model, f"{done.lists:,}", done.unit)
+        log.info("%s: %s refreshed for %ss", done.model, counted(done.lists, "list"), done.unit)
     slots.finish_refresh(database, slot)
 
 

@@ -29,6 +29,7 @@ SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
     "name": ("fits the playlist's name", None),
     "popular": ("a popular song or artist", None),
     "similar_listeners": ("liked by listeners with your taste", None),
+    "playlists_of_taste": ("in playlists with songs that you like", None),
     "similar_song": ("goes with songs that you like|goes with {}", "cue"),
     "known_artist": ("by an artist you listen to|by {}, whom you listen to", "artist"),
     "skips": ("unlike the songs that you skip", None),

@@ -71,6 +71,11 @@ class Request:
         scores = [None if np.isnan(score) else float(score) for score in lists.scores[0]]
         if songs and not lists.from_model.any():
             log.warning("%s has no evidence to go on here, so these are popular songs.", self.model)
+        if not songs:
+            log.warning(
+                "The list is empty: every song is already known here, or is ruled out. New songs "
+                "come from other playlists and listeners, so import some."
+            )
         origins = ["model" if from_model else "fallback" for from_model in lists.from_model[0]]
         return {
             songs[at]: Recommendation(self.model, at + 1, *names[song_id], scores[at], origins[at])

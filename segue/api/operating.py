@@ -106,7 +106,7 @@ class Operating(Session):
             source: The source to look in, if several have that key or name.
             dry_run: Count what would go, but erase nothing.
         """
-        from warehouse.operations.forgetting import Subject, erase, plan_erasure
+        from warehouse.operations.forgetting import Subject, erase, owns_playlists, plan_erasure
 
         named: dict[Literal["owner", "listener", "playlist"], str | None] = {
             "owner": as_key(owner),
@@ -134,4 +134,7 @@ class Operating(Session):
             notes.append(
                 f"Erased {erased}. Backups, exports and the sources of imports are not changed."
             )
+            notes.append("The stored models that learned from it are gone until the next night.")
+        if listener is not None and owns_playlists(self._storage, subject):
+            log.warning("Playlists have the owner %r too. Erase them with `owner=`.", subject.name)
         return Table(["what", "rows"], counts.items(), notes)

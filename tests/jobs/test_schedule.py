@@ -84,6 +84,13 @@ def test_a_changed_schedule_forgets_the_slot_that_the_old_one_planned(world):
     assert world.attempts == ["01 05:00"]
 
 
+def test_a_refresh_that_fails_waits_for_its_next_slot(world):
+    scheduler, world.outcome = world.scheduler(job="refresh"), lambda slot: "It broke."
+    for _ in range(5):
+        world.wait(scheduler, hours=1)
+    assert world.attempts == ["01 03:00"]
+
+
 def test_retries_are_spaced_and_bounded(world):
     scheduler, world.outcome = world.scheduler(retry_after="2h"), lambda slot: "It broke."
     for _ in range(12):

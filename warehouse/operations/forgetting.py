@@ -105,6 +105,13 @@ def erase(database: Database, subject: Subject) -> Erasure:
     return erasure
 
 
+def owns_playlists(database: Database, subject: Subject) -> bool:
+    """Return whether any playlist's owner has the subject's name."""
+    with database.read() as connection:
+        owned = Subject("owner", subject.name, subject.source).select("id")
+        return connection.execute(owned.limit(1)).first() is not None
+
+
 def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_Step]]:
     found = connection.execute(subject.select("source", "key")).all()
     if len(sources := sorted({str(source) for source, _ in found})) > 1:

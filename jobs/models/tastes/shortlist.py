@@ -53,5 +53,6 @@ class TasteScorer(BlendScorer):
 
     def _for_a_listener(self, kind: Kind, which: int) -> tuple[Kind, int]:
         if kind == "similar_playlists":
-            return kind if which >= self.stage.listeners else "similar_listeners", NONE
+            is_playlist = which >= self.stage.listeners
+            return "playlists_of_taste" if is_playlist else "similar_listeners", NONE
         return "known_artist" if kind == "same_artist" else kind, which

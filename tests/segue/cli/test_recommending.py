@@ -70,6 +70,11 @@ def test_a_name_alone_gives_a_list(segue, stocked):
     assert (first["title"], first["origin"]) == ("Faster", "model")
 
 
+def test_an_empty_list_is_explained(segue, url, database):
+    insert_playlists(database, {"p": "ab"})
+    assert "The list is empty" in segue("--db", url, "recommend", "--playlist", "p").err
+
+
 def test_nmf_is_fitted_once_for_many_lists_and_not_at_all_after_a_night(
     segue, url, database, monkeypatch
 ):
