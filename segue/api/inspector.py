@@ -46,7 +46,13 @@ class Inspector:
         return Table([*Match._fields, "total"], rows)
 
     def playlist(self, key: Key, *, source: str | None = None) -> Row:
-        """Return a playlist's songs, its served list with reasons, its other lists and rules."""
+        """Return a playlist's songs, its served list with reasons, its other lists and rules.
+
+        `songs` is what it holds, and `added` and `removed` are its changes since the night.
+        `served` is its list, from `model` and `run_id`, and `entered` and `left` are that list's
+        changes since `earlier_run_id`. `lists` has every model's list, by name. `caveat` says why
+        reasons are missing. It also has `blocks`, `arms`, `is_outdated` and the playlist's columns.
+        """
         return _row(self._engine.holder("playlist", str(as_key(key)), source))
 
     def listener(self, key: Key, *, source: str | None = None) -> Row:

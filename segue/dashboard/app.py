@@ -79,8 +79,13 @@ class _Views:
     def holder(self, unit: str) -> ResponseReturnValue:
         look_up = self.inspector.playlist if unit == "playlist" else self.inspector.listener
         holder = look_up(_required("key"), source=request.args.get("source"))
-        lists = {f"model:{model}": songs for model, songs in holder.lists.items()}
-        lists |= {"served": holder.served}
+        whose = {"playlist_source": holder.source, "playlist_key": holder.key}
+        lists = {
+            f"model:{model}": [Row(song, model=model, **whose) for song in songs]
+            for model, songs in holder.lists.items()
+        }
+        served = {"model": holder.model, "run_id": holder.run_id, **whose}
+        lists["served"] = [Row(song, **served) for song in holder.served]
         return self._file(holder.name or holder.key, lists) or self._render("holder", holder=holder)
 
     def song(self) -> ResponseReturnValue:
@@ -104,7 +109,9 @@ class _Views:
         return self._render("runs", runs=self.inspector.runs())
 
     def run(self) -> str:
-        return self._render("run", run=self.inspector.run(request.args.get("id", 0, int)))
+        if (run_id := request.args.get("id", type=int)) is None:
+            abort(400, "The address needs the id of a run, which is a number.")
+        return self._render("run", run=self.inspector.run(run_id))
 
     def learned(self) -> str:
         return self._render("learned", weights=self.inspector.learned())

@@ -62,7 +62,8 @@ def export_list(
     """Export any one list, published or not, as that of a playlist with this name."""
     if format_name not in (writers := {"csv": write_csv, **PLAYLISTS}):
         raise BadInputError(f"Choose a `format=`: {', '.join(writers)}.")
-    if not songs or not {"song_source", "song_key"} <= songs[0].keys():
+    are_rows = (isinstance(row, Mapping) and {"song_source", "song_key"} <= {*row} for row in songs)
+    if not (songs and all(are_rows)):
         raise BadInputError("Give at least one row, with the columns song_source and song_key.")
     with database.read() as connection, whole_file(path, database.protected) as draft:
         writers[format_name](describe(connection, name, songs), draft)

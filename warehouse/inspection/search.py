@@ -4,6 +4,7 @@ Neither database can ignore accents without an extension, so the folded names ar
 """
 
 import heapq
+import re
 from collections.abc import Sequence
 from threading import Lock
 from time import monotonic
@@ -17,6 +18,7 @@ from warehouse.text.folding import fold_words
 
 MAX_LENGTH = 200
 _SECONDS_TO_KEEP = 600  # New rows are found at once, and renamed ones after this long.
+_INNER = re.compile(r"(?<=\w)[^\w\s](?=\w)")  # Without such marks, "acdc" finds "AC/DC" too.
 # Each query gives an id, and then the fields of a `Match` after its kind.
 _QUERIES = {
     "playlist": "SELECT id, source, key, name, NULL FROM playlists t WHERE {}",
@@ -94,6 +96,6 @@ def _read(connection: Connection, kind: str, condition: str) -> dict[int, Match]
 
 def _folded(match: Match) -> str:
     """Return the key and the names, each between bars. A song's title also follows its artist."""
-    key, name, artist = (fold_words(each) if each else "" for each in match[2:])
-    parts = dict.fromkeys(filter(None, [key, name, artist and f"{artist} {name}"]))
-    return f"| {' | '.join(parts)} |"
+    names = [match.key, match.name, match.artist and f"{match.artist} {match.name or ''}"]
+    forms = dict.fromkeys(form for name in names if name for form in (name, _INNER.sub("", name)))
+    return f"| {' | '.join(map(fold_words, forms))} |"

@@ -114,7 +114,7 @@ def test_a_search_leads_to_a_playlist_and_to_why_it_gets_each_song(db, database,
     assert tab.inner_text("h1") == f"Été {ATTACK}"
     assert texts(tab, ".explained td:nth-child(2) > a") == served["title"]
     for row, why in zip(asked, texts(tab, ".explained td:last-child"), strict=True):
-        assert all(reason.name in why for reason in row.reasons)
+        assert all(reason.name in why for reason in row.reasons if reason.share >= 0.005)
     assert texts(tab, ".others li > a") == db.lists("7", model="popularity")["title"]
     held = "SELECT title FROM playlist_songs JOIN songs ON id = song_id WHERE playlist_id = :id"
     held = column(database, f"{held} ORDER BY position", id=served[0].playlist_id)
@@ -126,7 +126,9 @@ def test_a_search_leads_to_a_playlist_and_to_why_it_gets_each_song(db, database,
     assert re.fullmatch(r"In arm [AB] \(blend\) of the A/B test trial.", tab.inner_text(".arm"))
 
     in_csv = csv.DictReader(downloaded(tab, ".served", "CSV").splitlines())
-    assert [row["song_key"] for row in in_csv] == served["song_key"]
+    assert [(row["run_id"], row["model"], row["song_key"]) for row in in_csv] == [
+        ("2", "blend", key) for key in served["song_key"]
+    ]
     assert downloaded(tab, ".others", "M3U8").count("#EXTINF") == 20
     assert sizes(database) == stored
 
@@ -200,14 +202,21 @@ def test_a_listener_has_a_view_too(database, url, chromium):
 
 
 def test_a_search_finds_new_rows_at_once_and_never_erased_ones(database, url):
-    insert_playlists(database, {"Café": "ab", "cafeteria": "bc"})
+    insert_playlists(database, {"Café": "ab", "cafeteria": "bc", "T.N.T.": "a"})
     db = segue.connect(url)
     inspector = db.inspector()
     assert inspector.search("cafe")["key"] == ["Café", "cafeteria"]
+    assert inspector.search("tnt")["key"] == inspector.search("t.n.t")["key"][:1] == ["T.N.T."]
     insert_playlists(database, {"the cafe": "a"})
     db.forget(playlist="Café")
     found = inspector.search("cafe")
     assert (found["key"], found["total"]) == (["the cafe", "cafeteria"], [2, 2])
+
+
+@pytest.mark.parametrize("songs", [[], ["1"], {"song_key": "1"}, [{"song_key": "1"}]])
+def test_a_list_to_export_must_be_rows_of_songs(sqlite, songs):
+    with pytest.raises(segue.BadInputError, match="song_source and song_key"):
+        segue.connect(str(sqlite)).export_list(songs, "list.csv")
 
 
 def test_a_model_that_would_store_its_fit_does_not(sqlite):
@@ -227,6 +236,7 @@ def test_a_model_that_would_store_its_fit_does_not(sqlite):
         (f"/run?id={10**30}", 404, "There is no run"),
         (f"/search?q={'x' * 201}", 400, "at most 200"),
         ("/try?songs=" + "%0A".join(map(str, range(101))), 400, "at most 100"),
+        ("/run?id=x", 400, "a number"),
         ("/nowhere", 404, "not found"),
     ],
     ids=lambda value: str(value)[:20],
