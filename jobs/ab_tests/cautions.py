@@ -32,7 +32,7 @@ def _of_metric(metric: str, control: Any, treated: Sequence[Any]) -> Iterator[st
         if row.ci_low is None or (metric in _COUNTED and events < _FEW_EVENTS):
             yield (
                 f"Arm {row.arm}'s lift of {row.lift:+.0%} in {metric} rests on too few events, "
-                "and its size means little."
+                f"and its size means little. The control's total is {events:,}."
             )
         if (
             row.verdict == "inconclusive"

@@ -23,6 +23,7 @@ from warehouse.inspection.holders import Holder, read_holder
 from warehouse.operations.run_log import LoggedRun, read_runs
 from warehouse.results.reports import run_report
 from warehouse.results.samples import sample_ids
+from warehouse.results.served import served_model
 from warehouse.schema.inputs import listeners, playlists
 
 NIGHTS = 60  # The page looks back on so many nights.
@@ -68,6 +69,11 @@ def page_contents(
         "briefing": brief(database, config, nights, now, max_age),
         "is_synthetic": is_synthetic,
         "boards": [(board, _bars(board)) for board in boards],
+        "unmeasured": [
+            unit
+            for unit in ("playlist", "listener")
+            if served_model(database, unit) and all(each.contest.unit != unit for each in boards)
+        ],
         "sections": _sections(database, boards, nights),
         "ab_tests": [*findings.ab_tests(database)],
         "studies": [*findings.studies(database)],

@@ -74,7 +74,7 @@ def _problems_of_night(night: LastNight | None) -> list[Problem]:
         return [Problem("night_rejected", str(night.error))]
     if night.failed_models:
         names = " and ".join(night.failed_models)
-        return [Problem("model_failed", f"{which} lost {names}. The cause is in fits.error.")]
+        return [Problem("model_failed", f"{which} lost {names}. {night.error}")]
     return []
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, exists, func, select
 
 from warehouse.db.database import Database
 from warehouse.db.query import rows_where
@@ -41,7 +41,13 @@ def read_runs(database: Database, limit: int, **wanted: object) -> list[LoggedRu
     """Return the newest runs whose columns have these values, newest first."""
     killed = find_killed_runs(database)
     with database.read() as connection:
-        query = select(runs).filter_by(**wanted).order_by(runs.c.id.desc()).limit(limit)
+        lost = exists().where(fits.c.run_id == runs.c.id, fits.c.error.is_not(None))
+        query = (
+            select(runs, lost.label("lost_a_model"))
+            .filter_by(**wanted)
+            .order_by(runs.c.id.desc())
+            .limit(limit)
+        )
         return [_logged(run, run.id in killed) for run in connection.execute(query)]
 
 
@@ -77,12 +83,15 @@ def read_learned(database: Database) -> list[Any]:
 
 def _logged(run: Row[Any], is_killed: bool) -> LoggedRun:
     outcome: Outcome = "failed" if is_killed else run.status
+    error = KILLED if is_killed else run.error
+    if error and outcome == "published" and not run.lost_a_model:
+        error = "The gate rejected it, and it was then published by hand."
     return LoggedRun(
         run.id,
         run.kind,
         "rolled back" if run.rolled_back_at else outcome,
         run.started_at,
         run.finished_at and (run.finished_at - run.started_at).total_seconds(),
-        KILLED if is_killed else run.error,
+        error,
         {what: count for what in _COUNTED if (count := getattr(run, what))},
     )

@@ -94,9 +94,11 @@ def test_a_study_shows_its_participants_exclusions_and_tests(sqlite):
     [section] = page_of(sqlite).find_class("study")
     people, excluded, *_ = summary.where(statistic=["participants", "excluded"])["value"]
     assert excluded >= 2
-    assert f"{people:.0f} participants analysed, {excluded:.0f} excluded (attention: 2" in words(section)
+    assert f"{people:.0f} participants analysed, {excluded:.0f} excluded (attention: 2" in words(
+        section
+    )
     assert "SIMULATED" in words(section.find("h2"))
-    shown = {row[0]: row for row in cells(section)}
+    shown = {row[0].removesuffix(" (F)"): row for row in cells(section)}
     for test in summary.where(statistic=["anova_participants", "difference"]):
         _, _, value, _, n, _, p_value = shown[test.statistic]
         assert (value, n) == (f"{test.value:,.3f}", str(test.n))

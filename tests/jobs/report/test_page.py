@@ -94,6 +94,12 @@ def test_a_winner_among_one_nights_models_is_named_as_that(sqlite):
     assert cells(page.get_element_by_id("leaderboard"))[-1][-1] == "not compared (run 1)"
 
 
+def test_lists_that_were_not_measured_are_said_to_be_so(sqlite):
+    insert_playlists(sqlite, {"1": "ab", "2": "bc"})
+    night(sqlite)
+    assert "The lists for playlists have not been measured" in words(page_of(sqlite))
+
+
 def test_series_in_one_chart_have_different_markers():
     series = ["mine", "nmf (A)", "nmf (B)", "blend", "yours", "taste", "nmf"]
     markers = markers_of(series)
@@ -114,7 +120,8 @@ def test_chosen_playlists_are_shown_with_the_reasons_that_recommend_gives(databa
         asked = db.recommend(playlist=key, explain=True)
         for row, (rank, song, why) in zip(asked, cells(section), strict=True):
             assert (rank, song) == (str(row.rank), f"{row.title} {row.artist}")
-            assert all(f"{each.share:.0%}" in why and each.name in why for each in row.reasons)
+            shown = [each for each in row.reasons if each.share >= 0.005]
+            assert all(f"{each.share:.0%}" in why and each.name in why for each in shown)
         assert asked[0].reasons
         [others] = section.find_class("others")
         assert db.lists(key, model="popularity")[0].title in words(others)
