@@ -24,6 +24,7 @@ from warehouse.history import SUMS, start_of_latest, summed_plays
 from warehouse.listening import Heard, Listening
 from warehouse.ratings import Rated, Ratings
 from warehouse.sequences import Sequences
+from warehouse.text import in_words
 
 NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
 NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
@@ -75,7 +76,7 @@ class Snapshot(_Pair):
         return self.history or Listening.of_ratings(self.ratings, self.catalog)
 
     def __str__(self) -> str:
-        return ", ".join(f"{count:,} {what}" for what, count in self.counts.items() if count)
+        return in_words({what: count for what, count in self.counts.items() if count})
 
     @property
     def counts(self) -> dict[str, int]:

@@ -60,7 +60,10 @@ class Experiments:
         sought = validated(Power, given(effect=effect)).effect
         analyse_experiment(storage, name, sought)
         note = f"units_needed is for a lift of {100 * sought:g}%, with 80% power."
-        results = Table(*read_view(storage, "experiment_results", experiment=name))
+        stored = Table(*read_view(storage, "experiment_results", experiment=name))
+        # The count is stored as a float, because it can pass the largest integer of a database.
+        rows = (r | {"units_needed": r.units_needed and int(r.units_needed)} for r in stored)
+        results = Table(stored.columns, ([*row.values()] for row in rows))
         results.notes = [*cautions(results), note]
         return results
 

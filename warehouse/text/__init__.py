@@ -1,6 +1,7 @@
 """Format counts and lists for messages, and make users' text safe to show."""
 
 import re
+from collections.abc import Mapping
 
 MAX_LISTED = 10
 
@@ -25,6 +26,18 @@ def hide_passwords(text: str) -> str:
 def counted(number: int, noun: str) -> str:
     """Format a number with its noun, as in "1 row" and "1,200 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    """Format the counts of things that are named in the plural.
+
+    >>> in_words({"listeners": 1, "plays": 1200, "entries": 1})
+    '1 listener, 1,200 plays, 1 entry'
+    """
+    return ", ".join(
+        f"1 {re.sub('ies$', 'y', what).removesuffix('s')}" if count == 1 else f"{count:,} {what}"
+        for what, count in counts.items()
+    )
 
 
 def listed(names: list[str], limit: int = MAX_LISTED) -> str:

@@ -56,6 +56,7 @@ def test_an_experiment_from_start_to_stop(segue, sqlite):
     assert segue("experiment", "stop", "ab").code == 0
     rows = segue("experiment", "analyse", "ab", "--json").rows
     assert round(sum(row["n"] * row["mean"] for row in rows if row["is_primary"])) == 50
+    assert {type(row["units_needed"]) for row in rows} == {int, type(None)}
 
 
 def test_protocol_paper_takes_the_papers_two_nearest_cues(segue, sqlite):
