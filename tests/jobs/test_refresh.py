@@ -1,5 +1,6 @@
 """Lists between nights. Every change here is made by plain SQL."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ from tests.catalogs import camp_plays
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
 from warehouse.db.locks import try_lock
-from warehouse.results import model_cache, stored_models
+from warehouse.results import change_log, model_cache, stored_models
 from warehouse.results.runs import start_run
 
 SETTINGS = {"run.evaluate": False, "run.similar": False, "blend.learn": False, "taste.learn": False}
@@ -178,6 +179,18 @@ def test_a_rollback_and_the_next_night_supersede_a_refresh_and_space_stays_level
         tables = ("changes", "stored_models", "stored_arrays", "lists")
         sizes.append([column(database, f"SELECT count(*) FROM {table}") for table in tables])
     assert sizes[2] == sizes[3] == sizes[4]
+
+
+@pytest.mark.parametrize("url", ["postgres"], indirect=True)
+def test_pruning_looks_for_repeats_once_though_the_statistics_call_the_log_empty(db, database):
+    log = "INSERT INTO changes (unit, unit_id) SELECT 'playlist', generate_series(1, 1000)"
+    execute(database, "ALTER TABLE changes SET (autovacuum_enabled = false)", log)
+    db.run(["popularity"])  # It empties the log, and gathers its statistics.
+    execute(database, log)
+    with database.write() as connection:
+        change_log.prune_changes(connection)
+        plan = connection.exec_driver_sql(f"EXPLAIN ANALYZE {change_log._DROP_REPEATS}").scalars()
+        assert set(re.findall(r"loops=(\d+)", " ".join(plan))) == {"1"}
 
 
 def test_a_refresh_yields_to_a_night_and_to_another_refresh(db, database):

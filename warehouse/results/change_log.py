@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
 
-from warehouse.db.database import Database
+from warehouse.db.database import Database, is_sqlite
 from warehouse.results.publishing import holding_pointers
 from warehouse.schema.inputs import listeners, playlists
 from warehouse.schema.refreshing import changes, stored_models
@@ -59,6 +59,10 @@ def prune_changes(connection: Connection) -> None:
     if (seen := connection.scalar(select(func.min(stored_models.c.stamp)))) is not None:
         needless = needless.where(changes.c.stamp <= seen)
     connection.execute(needless)
+    if not is_sqlite(connection):
+        # The log swings between one row and millions, so its statistics are usually wrong. A plan
+        # for one row would look for repeats anew for every row.
+        connection.exec_driver_sql("SET LOCAL enable_nestloop = off")
     connection.exec_driver_sql(_DROP_REPEATS)
 
 
