@@ -19,6 +19,8 @@ from warehouse.catalog import Catalog
 
 _SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
 _SHORT, _LONG = 20, 60
+# The signals are fitted twice: for learning, and for use. Doing both at once takes more memory.
+_MOST_ENTRIES_AT_ONCE = 4_000_000
 
 
 class Blended(WeighedModel):
@@ -42,6 +44,9 @@ class Blended(WeighedModel):
         """Yield ways to split the held-out playlists into cues and withheld songs."""
 
     def fit(self, catalog: Catalog) -> Scorer:
+        if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
+            with threadpool_limits(1, "blas"):
+                return self.scorer(catalog, self._weights(catalog))
         # The sums of BLAS would depend on the number of its threads.
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
             stage = pool.submit(self._shortlister, catalog, catalog)

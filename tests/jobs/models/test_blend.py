@@ -15,6 +15,7 @@ from jobs.models import model_class
 from jobs.models.base import Queries
 from jobs.models.blend import Blend
 from jobs.models.blending import learner, training
+from jobs.models.blending import model as blended
 from jobs.models.blending.shortlist import Shortlister
 from jobs.models.next_song import NextSong
 from jobs.models.noisy_bayes import NoisyBayes
@@ -128,6 +129,14 @@ def test_weights_and_lists_do_not_depend_on_threads_or_batches(large, monkeypatc
     for other in (again, Blend().scorer(large, scorer.learned)):
         np.testing.assert_equal(tuple(rank(other, queries, 20)), tuple(expected))
     np.testing.assert_equal([*rank(scorer, queries[7:8], 20)], [each[7:8] for each in expected])
+
+
+def test_a_huge_catalogue_fits_its_signals_in_turn_to_the_same_lists(large, monkeypatch):
+    queries, at_once = Queries.of_playlists(large), Blend().fit(large)
+    monkeypatch.setattr(blended, "_MOST_ENTRIES_AT_ONCE", large.entries.nnz - 1)
+    monkeypatch.delattr(blended, "ThreadPoolExecutor")
+    in_turn = Blend().fit(large)
+    np.testing.assert_equal(tuple(rank(in_turn, queries, 20)), tuple(rank(at_once, queries, 20)))
 
 
 def test_a_long_list_starts_with_the_short_one_and_agrees_with_the_scores(large):
