@@ -5,8 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from warehouse.database import is_sqlite
-from warehouse.views import drop_views
+from warehouse.db.database import is_sqlite
+from warehouse.db.views import drop_views
 
 revision = "0002"
 down_revision = "0001"

@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
-from warehouse.views import drop_views
+from warehouse.db.views import drop_views
 
 revision = "0004"
 down_revision = "0003"

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic import op
 from sqlalchemy.schema import SchemaItem
 
-from warehouse.views import drop_views
+from warehouse.db.views import drop_views
 
 revision = "0005"
 down_revision = "0004"

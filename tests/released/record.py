@@ -1,8 +1,8 @@
 """Record a release, so that the tests can hold every later version to it.
 
-A release's folder here is named after its commit, and starts with `commands.txt` and `python.txt`,
-which list what is promised. With that release's source first on the path, this adds the details of
-its interface, and a dump of each kind of database as the release filled it with synthetic data:
+A release's folder here is named after its commit. With that release's source first on the path,
+this writes its commands, the Python names that its docs show, and a dump of each kind of database
+as the release filled it with synthetic data:
 
     PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/record.py tests/released/COMMIT
 """
@@ -17,20 +17,28 @@ import sys
 from contextlib import chdir, closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from pkgutil import resolve_name
 from tempfile import TemporaryDirectory
 
 import surface
 from sqlalchemy import text
 
-from jobs.synthetic import write_catalogue
+import segue
+from jobs.evaluation.synthetic import write_catalogue
 from tests.postgres import Cluster, find_programs
-from warehouse.migrations import open_database
+from warehouse.db.migrations import open_database
 
 FILES = {
     "named.csv": "playlist_name,owner,artist,title,isrc\n"
     "Liked Songs,ann,Amber Kite feat. Mara,Slow Ferry,ZZA012400001\n"
     "Früh,ann,The Paper Lanterns,Harbour Lights,\n",
+    "songs.csv": "artist,title,flags,album,year\n"
+    "Amber Kite feat. Milo,Slow Ferry,explicit,Tides,1981\nSalt & Rope,Slow Ferry,,,\n",
+    "plays.csv": "listener_id,song_id,played_at\n"
+    + "".join(
+        f"u{who},{(who * 7 + day * 3) % 40 + 1},2024-04-{day:02} 10:00\n"
+        for who in range(1, 31)
+        for day in range(1, 11)
+    ),
     "ratings.csv": "listener_id,song_id,rating,rated_at\n"
     + "".join(
         f"u{who},{song},{1 + who * song % 5},2024-03-{song:02}\n"
@@ -49,12 +57,17 @@ FILES = {
         analysis = { grid = {}, folds = 2 }
     """,
 }
+FILES["pairs.toml"] = FILES["study.toml"].replace("trials = 2", "trials = 1\ncomparison.trials = 1")
 FILLING = [
     "import songs synthetic-songs.csv --source synthetic",
     "import playlists synthetic-playlists.csv --source synthetic",
     "import playlists named.csv",
     "import ratings ratings.csv --source synthetic --scale 1-5",
-    "--set nmf.factors=2 run --models noisy_bayes,nmf,biases --top 3",
+    "import songs songs.csv",
+    "import plays plays.csv --source synthetic",
+    "correct-credit 'Salt & Rope' --artist 'Salt & Rope'",
+    "forget --playlist 120 --yes",
+    "--set nmf.factors=2 run --models blend,noisy_bayes,nmf,biases,listener_popularity --top 3",
     "tune --models playlist_knn --vary playlist_knn.neighbours=2,3",
     "block --song 5 --reason takedown",
     "block --artist 'Amber Kite' --playlist 2 --until 2999-01-01",
@@ -67,9 +80,11 @@ FILLING = [
         for command in (
             f"study create {task} --task {task} --file study.toml",
             f"study simulate {task} --participants 3",
-            f"study analyse {task}",
+            f"study analyse {task} --figures figures",
         )
     ),
+    "study create pairs --task rating --file pairs.toml",
+    "study simulate pairs --participants 3",
 ]
 # Commands that only read, whose output must keep its columns.
 READING = [
@@ -90,7 +105,16 @@ READING = [
 
 
 def main(folder):
-    listed = re.findall(r"^(\S+:\w+)\(", (folder / "python.txt").read_text(), re.MULTILINE)
+    checkout = Path(segue.__file__).parents[1]
+    docs = "".join(
+        page.read_text() for page in [checkout / "README.md", *checkout.glob("docs/*.md")]
+    )
+    (folder / "commands.txt").write_text(
+        "".join(
+            " ".join([name, *sorted(f for f in surface.flags(command) if f[:2] == "--")]) + "\n"
+            for name, command in surface.commands().items()
+        )
+    )
     with TemporaryDirectory() as scratch, chdir(scratch), Cluster(find_programs()) as cluster:
         write_catalogue(Path(), playlists=120, songs=200)
         for name, content in FILES.items():
@@ -106,8 +130,7 @@ def main(folder):
         reports = [f"report {row['name']}" for row in json.loads(_segue("report --json"))]
         interface = {
             "commands": {n: surface.command_inputs(c) for n, c in surface.commands().items()},
-            "arguments": {name: surface.arguments(resolve_name(name)) for name in listed},
-            "members": {name: surface.public_members(resolve_name(name)) for name in listed},
+            "python": surface.documented_names(docs),
             "relations": surface.relations(open_database(cluster.url)),
             "columns": {
                 command: _segue(f"{command} --csv").partition("\n")[0].split(",")
@@ -138,7 +161,7 @@ def _fill(database):
 
 
 def _segue(command):
-    return subprocess.check_output(f"{sys.executable} -m jobs.cli {command}", shell=True, text=True)
+    return subprocess.check_output(f"{sys.executable} -m segue {command}", shell=True, text=True)
 
 
 def _save(path, statements):

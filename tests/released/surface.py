@@ -1,6 +1,8 @@
 """Describe what the importable Segue offers to programs, in a form that can be compared."""
 
 import inspect
+import re
+from importlib import import_module
 from pkgutil import resolve_name
 
 from pydantic import BaseModel
@@ -18,7 +20,7 @@ def commands():
         for word, inner in getattr(command, "commands", {}).items():
             yield from walk(f"{name} {word}", inner)
 
-    return dict(walk("segue", get_command(resolve_name("jobs.cli:app"))))
+    return dict(walk("segue", get_command(resolve_name("segue.cli:app"))))
 
 
 def flags(command):
@@ -37,10 +39,10 @@ def command_inputs(command):
 
 
 def arguments(target):
-    """A function's or class's arguments, each as [name, is_required, can_be_positional]."""
+    """A function's or model's arguments, each as [name, is_required, can_be_positional]."""
     if isinstance(target, type) and issubclass(target, BaseModel):
         return [[name, field.is_required(), False] for name, field in target.model_fields.items()]
-    if isinstance(target, type) and issubclass(target, BaseException):
+    if not inspect.isfunction(target):
         return []
     return [
         [name, each.default is each.empty, each.kind is not each.KEYWORD_ONLY]
@@ -49,19 +51,31 @@ def arguments(target):
     ]
 
 
-def public_members(target):
-    """The methods, with their arguments, and the properties that Segue defines on a class."""
-    ours = [
+def documented_names(docs):
+    """Each public name that this text shows, with the arguments of those that users call."""
+    found = {}
+    for module in map(import_module, ("segue", "segue.models")):
+        for name in (name for name in dir(module) if _is_shown(name, docs)):
+            target = getattr(module, name)
+            if not inspect.ismodule(target):
+                found[f"{module.__name__}:{name}"] = target
+            for member in _own_members(target):
+                if _is_shown(member, docs):
+                    found[f"{module.__name__}:{name}.{member}"] = getattr(target, member)
+    return {name: arguments(target) for name, target in found.items()}
+
+
+def _is_shown(name, docs):
+    return not name.startswith("_") and re.search(rf"[`.]{name}\b", docs)
+
+
+def _own_members(target):
+    ours = (
         base
         for base in getattr(target, "__mro__", ())
         if base.__module__.partition(".")[0] in ("segue", "jobs", "warehouse")
-    ]
-    names = {name for base in ours for name in vars(base) if not name.startswith(("_", "model_"))}
-    members = {name: getattr(target, name) for name in sorted(names)}
-    return {
-        name: arguments(member) if inspect.isfunction(member) or inspect.ismethod(member) else []
-        for name, member in members.items()
-    }
+    )
+    return sorted({name for base in ours for name in vars(base) if not name.startswith("model_")})
 
 
 def relations(database):
