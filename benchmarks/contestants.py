@@ -37,7 +37,7 @@ def tuned(name: str, fit: Callable[..., Recommender], **grid: Sequence[Any]) -> 
 
 def _ours(name: str, catalog: Catalog, *, served: bool = False, **setting: Any) -> Recommender:
     scorer = model_class(name)(**setting).fit(catalog)
-    rules = Rules.of(catalog, **RuleSettings().model_dump()) if served else None
+    rules = Rules.of(catalog, **RuleSettings().model_dump(exclude={"avoid"})) if served else None
     return lambda queries: rank(scorer, queries, K, rules).songs
 
 

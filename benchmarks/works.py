@@ -31,7 +31,7 @@ def prepare(folder: Path, url: str, data: Path) -> None:
     load(database := open_database(url), data)
     catalog = take_snapshot(database)
     (folder / "catalog").write_bytes(pickle.dumps(catalog))
-    np.save(folder / "factors.npy", Nmf().song_factors(catalog))
+    np.save(folder / "factors.npy", Nmf().factorise(catalog)[1])
 
 
 def _item_knn(catalog: Catalog, _: np.ndarray) -> object:
@@ -47,9 +47,9 @@ def _nmf_fit(catalog: Catalog, _: np.ndarray) -> object:
 
 
 def _nmf_rank(catalog: Catalog, factors: np.ndarray) -> object:
-    from jobs.models.nmf import Nmf
+    from jobs.models.nmf import NmfScorer
 
-    return _rank(Nmf().scorer(factors), catalog)
+    return _rank(NmfScorer(factors), catalog)
 
 
 def _rank(scorer: object, catalog: Catalog) -> object:

@@ -7,7 +7,7 @@ from jobs.compute.progress import Progress, no_progress
 from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
 from jobs.config import Config
-from jobs.config.served import with_served_model
+from jobs.config.served import SERVED_BY, with_served_models
 from jobs.config.winners import with_winners
 from jobs.night import gate
 from jobs.night.similar import store_similar
@@ -33,8 +33,6 @@ from warehouse.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
 
 log = logging.getLogger(__name__)
 
-_SERVED_BY = {"playlist": "default_model", "listener": "listener_model"}
-
 
 def run_night(
     database: Database,
@@ -48,8 +46,10 @@ def run_night(
 
     With `force`, skip the checks that compare this night with the last published one.
     """
-    config = with_served_model(database, with_winners(database, config), config.run.models)
+    config = with_served_models(database, with_winners(database, config))
     shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
+    shape["avoid"] = "|".join(config.rules.avoid) or None
+    shape["other_versions"] = config.rules.other_releases
     with only_night(database):
         prune(database, config.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
@@ -62,7 +62,7 @@ def run_night(
                 failures = [failure for name in night.models if (failure := night.run_model(name))]
                 if len(failures) == len(night.models):
                     raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
-                store_similar(night)
+                failures += filter(None, [store_similar(night)])
             night.store_comparisons()
             night.store_popular_songs()
             _keep_experiments_going(night)
@@ -114,7 +114,7 @@ def _compare_with_last_night(night: Night) -> None:
     reasons = [
         gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink)
     ]
-    for unit, setting in _SERVED_BY.items():
+    for unit, setting in SERVED_BY.items():
         model = getattr(night.config.run, setting)
         pairs = paired_scores(run.database, run.id, model, unit)
         if not pairs and (former := served_model(run.database, unit)):
@@ -131,7 +131,7 @@ def _compare_with_last_night(night: Night) -> None:
 
 
 def _warn_of_better_models(run: Run) -> None:
-    for unit, setting in _SERVED_BY.items():
+    for unit, setting in SERVED_BY.items():
         served = served_model(run.database, unit)
         if served and (ahead := models_ahead(run.database, run.id, served, unit)):
             log.warning(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.planning.similar import similar_artists
-from warehouse.blocking import blocked_artists
 from warehouse.db.database import Database
 from warehouse.errors import NotFoundError
+from warehouse.restrictions import read_restrictions
 from warehouse.snapshot import take_snapshot
 from warehouse.text.folding import fold_artist
 
@@ -26,8 +26,8 @@ def artists_like(database: Database, typed: str, n: int) -> list[SimilarArtist]:
     if not found.any():
         raise NotFoundError(f"No artist is named {typed!r}.")
     with database.read() as connection:
-        blocked = blocked_artists(connection)
-    [own] = similar_artists(catalog, blocked, np.flatnonzero(found), n)
+        restrictions = read_restrictions(connection)
+    [own] = similar_artists(catalog, restrictions, np.flatnonzero(found), n)
     return [
         SimilarArtist(own.name, rank, names[other], score)
         for rank, (other, score) in enumerate(zip(own.others, own.scores, strict=True), 1)

@@ -1,5 +1,6 @@
 from jobs.config import Config
 from jobs.nightly import run_night
+from jobs.recommend import Recommender, Request
 from tests.sql import column
 
 
@@ -11,6 +12,10 @@ def night(database, models="noisy_bayes", *, force=False, settings=None, **optio
 def songs_for(database, playlist, view="served_recommendations"):
     query = f"SELECT song_key FROM {view} WHERE playlist_key = :key ORDER BY model, rank"
     return column(database, query, key=playlist)
+
+
+def asked_for(database, playlist):
+    return [s.song_key for s in Recommender(database, Config()).recommend(Request(key=playlist))]
 
 
 def shown_runs(database, view="current_recommendations"):

@@ -6,7 +6,7 @@ depends only on the data, and not on the database or the order of import.
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
@@ -65,8 +65,6 @@ class Keyed:
         added["keys"][:] = keys
         added["ids"] = self.ids.min(initial=NONE) - 1 - np.arange(len(keys))
         return replace(self, **{name: np.append(vars(self)[name], added[name]) for name in added})
-
-    with_strangers = with_placeholders  # An alias, kept because this name was released.
 
     def numbers_of(self, ids: Integers, order: Integers | None = None) -> Integers:
         """Return the number of each database id, or NONE for an id that is not here.
@@ -137,20 +135,6 @@ class Credits(NamedTuple):
     folded_names: Texts
 
 
-class Blocks(NamedTuple):
-    """The blocks in force: `song_ids[i]` must not be recommended for `playlist_ids[i]`.
-
-    Both arrays hold database ids. A playlist id of NONE blocks the song everywhere.
-    """
-
-    playlist_ids: Integers = np.empty(0, np.int64)
-    song_ids: Integers = np.empty(0, np.int64)
-
-    def everywhere(self) -> "Blocks":
-        """Return the blocks that name no playlist. Only these apply to listeners."""
-        return Blocks._make(ids[self.playlist_ids == NONE] for ids in self)
-
-
 @dataclass(frozen=True)
 class Catalog:
     """The playlists, songs and genres that a model learns from. Models must not modify it.
@@ -162,7 +146,6 @@ class Catalog:
         libraries    A matrix of the same shape, with the libraries' rows that `entries` leaves out.
         genre_names  The names of the genres, sorted.
         genres       A binary matrix of genres × songs.
-        blocks       The songs that must not be recommended. The ranker applies these.
         credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
         order        Each playlist's and library's songs in order, with repeats, if that is known.
 
@@ -177,7 +160,6 @@ class Catalog:
     libraries: Matrix
     genre_names: Texts
     genres: Matrix
-    blocks: Blocks = field(default_factory=Blocks)
     credits: Credits | None = None
     order: Sequences | None = None
 
@@ -221,6 +203,38 @@ class Catalog:
         _, firsts, artists = np.unique(self.songs.artist_ids[songs], True, True)
         numbers = np.argsort(np.argsort(firsts))
         return binary_matrix(numbers[artists], songs, (len(firsts), len(self.songs)))
+
+    @cached_property
+    def song_artists(self) -> Matrix:
+        """The transpose of `artists`: each song's row lists its artists."""
+        return self.artists.T.tocsr()
+
+    def songs_by(self, folded_name: str) -> Integers:
+        """Return the songs that credit the artist with this folded name, the most popular first."""
+        if (artist := self._artist_numbers.get(folded_name)) is None:
+            return np.empty(0, np.int32)
+        return self.artists.indices[self.artists.indptr[artist] : self.artists.indptr[artist + 1]]
+
+    def song_numbers(self, ids: Integers) -> Integers:
+        """Return the number of the song with each database id, or NONE if it is not here."""
+        return self.songs.numbers_of(ids, self._songs_by_id)
+
+    def playlist_numbers(self, ids: Integers) -> Integers:
+        """Return the number of the playlist with each database id, or NONE if it is not here."""
+        return self.playlists.numbers_of(ids, self._playlists_by_id)
+
+    @cached_property
+    def _songs_by_id(self) -> Integers:
+        return np.argsort(self.songs.ids)
+
+    @cached_property
+    def _playlists_by_id(self) -> Integers:
+        return np.argsort(self.playlists.ids)
+
+    @cached_property
+    def _artist_numbers(self) -> dict[str, int]:
+        names = () if self.credits is None else self.credits.folded_names
+        return {name: number for number, name in enumerate(names)}
 
     @cached_property
     def playlist_genres(self) -> Texts:

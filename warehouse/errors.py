@@ -74,7 +74,7 @@ class ModelsFailedError(SegueError):
 
 
 class NightNeededError(SegueError):
-    """A refresh found no fitted model that it can use. The next night stores one."""
+    """A refresh could neither load a served model nor fit it again."""
 
 
 class LockHeldError(SegueError):

@@ -8,7 +8,8 @@ These add up to one taste per listener. For each song that a listener knows:
     skipping = (skips − 2 · listens − 1) / 3, kept between 0 and 1
 
 A song in one of the listener's playlists has a liking of at least 1, and a liked song gets 0.5 on
-top of that. A rating overrules all else: the liking is 0.25 + its place on the scale, squared.
+top of that. A rating overrules all else. Below the middle of the scale it is a dislike, with a
+liking of 0. From the middle up, the liking is 0.25 + the rating's place on the scale, squared.
 """
 
 import hashlib
@@ -35,7 +36,7 @@ from warehouse.ratings import Rated, Ratings
 LIKE_FROM = 0.625  # A rating this far up its scale is a like: from 1 to 5, what rounds to 4 or 5.
 _DAMPING = 0.25
 _HALF_LIFE, _LEAST_RECENCY, _UNDATED = 180 * 86_400, 0.25, 0.5
-_LIKE_BONUS, _LOWEST_RATING = 0.5, 0.25
+_LIKE_BONUS, _RATING_BONUS, _MIDDLE = 0.5, 0.25, 0.5
 
 
 class Heard(NamedTuple):
@@ -87,16 +88,16 @@ class Heard(NamedTuple):
 
     def liking(self, scales: Floats) -> Floats:
         """Return how much the listener likes each song. `scales` has a row for each listener."""
-        listeners, _, listens, skips, liked, saved, ratings, _ = self
+        _, _, listens, skips, liked, saved, ratings, _ = self
         played = self._relative(listens) ** _DAMPING * self._relative(self._recency(len(scales)))
         liking = played * listens / (listens + skips / 2).clip(1) * (self.skipping == 0)
         liking = np.maximum(liking, liked | saved) + _LIKE_BONUS * liked
-        low, high = scales[listeners].T
-        # On a scale with one value, every rating is the top one.
-        place = np.divide(ratings - low, high - low, out=np.ones(len(low)), where=high > low)
-        return np.asarray(
-            np.where(np.isnan(ratings), liking, _LOWEST_RATING + place**2), np.float32
-        )
+        rated = np.where(self.disliked(scales), 0, _RATING_BONUS + self._places(scales) ** 2)
+        return np.asarray(np.where(np.isnan(ratings), liking, rated), np.float32)
+
+    def disliked(self, scales: Floats) -> Booleans:
+        """Return which songs are rated below the middle of the listener's scale."""
+        return self._places(scales) < _MIDDLE
 
     def enjoyed(self, scales: Floats, like: float | None = None) -> Booleans:
         """Return which songs a list should offer. `like` is the lowest rating that counts."""
@@ -104,6 +105,13 @@ class Heard(NamedTuple):
         is_rated_up = self.ratings >= (low + LIKE_FROM * (high - low) if like is None else like)
         is_wanted = self.liked | self.saved | ((self.listens > 0) & (self.skipping == 0))
         return np.where(np.isnan(self.ratings), is_wanted, is_rated_up)
+
+    def _places(self, scales: Floats) -> Floats:
+        """Return each rating's place on its scale, from 0 to 1. A scale's only value is its top."""
+        low, high = scales[self.listeners].T
+        places = np.ones(len(low))
+        np.divide(self.ratings - low, high - low, out=places, where=high > low)
+        return places
 
     def _recency(self, listeners: int) -> Floats:
         times, latest = np.where(self.listens, self.times, np.nan), np.full(listeners, np.nan)
@@ -178,6 +186,11 @@ class Listening:
         """A matrix of listeners × songs, with the songs that each keeps skipping."""
         return self._matrix(self.heard.skipping)
 
+    @cached_property
+    def disliked(self) -> Matrix:
+        """A binary matrix of listeners × songs, with those that each has rated low."""
+        return self._matrix(self.heard.disliked(self.scales))
+
     def take(self, which: Booleans) -> Self:
         """Return a copy with only the selected pairs. Listeners keep their numbers."""
         return self.of(self.catalog, self.heard.take(which), self.scales, self.playlists)
@@ -205,7 +218,7 @@ class Listening:
             digest.update(values.astype("<f4").tobytes())
         return digest.hexdigest()[:8]
 
-    def _matrix(self, values: Floats) -> Matrix:
+    def _matrix(self, values: Floats | Booleans) -> Matrix:
         entries = self.catalog.entries
         cells = values.astype(np.float32), entries.indices.copy(), entries.indptr.copy()
         matrix = csr_array(cells, shape=entries.shape)

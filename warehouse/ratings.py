@@ -119,8 +119,6 @@ class Ratings:
         scales = np.vstack([self.scales, np.tile(scale, (len(listeners), 1))])
         return self.of(catalog, self.rated, scales)
 
-    with_strangers = with_placeholders  # An alias, kept because this name was released.
-
     def fingerprint(self) -> str:
         """Return a short hash of the catalogue and the rating values."""
         digest = hashlib.sha256(self.catalog.fingerprint().encode())

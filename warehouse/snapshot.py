@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection
 
-from warehouse.blocking import BlocksInForce, read_blocks
 from warehouse.catalog import (
     Catalog,
     Credits,
@@ -23,6 +22,7 @@ from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.history import SUMS, start_of_latest, summed_plays
 from warehouse.listening import Heard, Listening
 from warehouse.ratings import Rated, Ratings
+from warehouse.restrictions import Restrictions, read_restrictions
 from warehouse.sequences import Sequences
 from warehouse.text import in_words
 
@@ -49,27 +49,17 @@ _RATINGS = {
 _PLAYED = {"listener_id": _ID, "song_id": _ID} | dict.fromkeys(SUMS, _NUMBER)
 
 
-class _Pair(NamedTuple):
-    catalog: Catalog
-    ratings: Ratings
+class Snapshot(NamedTuple):
+    """The catalogue, what listeners did, and the restrictions on songs, all at the same moment.
 
-
-class Snapshot(_Pair):
-    """The catalogue and what listeners did, as they were at the same moment.
-
-    `history` is None if ratings are all that is known of listeners. It unpacks as a pair of
-    `catalog` and `ratings`.
+    `history` is None if ratings are all that is known of listeners.
     """
 
-    history: Listening | None = None
-    plays: int = 0
-
-    def __new__(
-        cls, catalog: Catalog, ratings: Ratings, history: Listening | None = None, plays: int = 0
-    ) -> Self:
-        snapshot = super().__new__(cls, catalog, ratings)
-        snapshot.history, snapshot.plays = history, plays
-        return snapshot
+    catalog: Catalog
+    ratings: Ratings
+    history: Listening | None
+    plays: int
+    restrictions: Restrictions
 
     @property
     def listening(self) -> Listening:
@@ -87,17 +77,13 @@ class Snapshot(_Pair):
         return "".join(part.fingerprint() for part in parts)
 
 
-class _Pulled(NamedTuple):
-    blocks: BlocksInForce
-    has_credits: bool  # Whether the stored artists and versions of songs are up to date.
-
-
 def take_snapshot(database: Database) -> Catalog:
     """Read the playlists and songs from the database."""
     with open_workspace() as workspace:
         with database.read() as connection:
-            pulled = _pull(workspace, connection, _CATALOGUE, pull_songs(workspace, connection))
-        return _catalog(workspace, pulled).renumbered()
+            has_credits = pull_songs(workspace, connection)
+            _pull(workspace, connection, _CATALOGUE, has_credits)
+        return _catalog(workspace, has_credits).renumbered()
 
 
 def take_full_snapshot(
@@ -117,20 +103,24 @@ def take_full_snapshot(
                 reading.close()
                 if_names_changed(database)
                 return take_full_snapshot(database, latest_share)
-            pulled = _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
+            _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
+            restrictions = read_restrictions(connection)
             cut = None if latest_share is None else start_of_latest(connection, latest_share)
             workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
-        by_key = _catalog(workspace, pulled)
+        by_key = _catalog(workspace, has_credits)
         catalog, (listeners, scales) = by_key.renumbered(), _listeners(workspace, by_key)
         ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
         history = _history(workspace, listeners, scales, catalog, cut)
         [(plays,)] = workspace.duck.execute("SELECT sum(plays) FROM played").fetchall()
-        return Snapshot(catalog, ratings, history, int(plays or 0))
+        return Snapshot(catalog, ratings, history, int(plays or 0), restrictions)
 
 
-def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
-    """Build the catalogue from the copied tables, with its songs still in key order."""
-    if pulled.has_credits:
+def _catalog(workspace: Workspace, has_credits: bool) -> Catalog:
+    """Build the catalogue from the copied tables, with its songs still in key order.
+
+    `has_credits` says whether the stored artists and versions of songs are up to date.
+    """
+    if has_credits:
         use_stored_names(workspace)
     else:
         read_names(workspace)
@@ -144,7 +134,7 @@ def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
     genres = arrays("FROM genre_cells")
     rows, held = arrays("SELECT row, song FROM entry_cells ORDER BY row, place").values()
     shape, in_library = (len(playlists), len(songs)), is_library[rows]
-    catalog = Catalog(
+    return Catalog(
         playlists,
         songs,
         binary_matrix(rows[~in_library], held[~in_library], shape),
@@ -154,7 +144,6 @@ def _catalog(workspace: Workspace, pulled: _Pulled) -> Catalog:
         credits=_credits(workspace),
         order=Sequences.of(np.bincount(rows, minlength=len(playlists)), held),
     )
-    return pulled.blocks.applied_to(catalog)
 
 
 def _listeners(workspace: Workspace, catalog: Catalog) -> tuple[Catalog, Floats]:
@@ -164,7 +153,7 @@ def _listeners(workspace: Workspace, catalog: Catalog) -> tuple[Catalog, Floats]
     scales = np.column_stack([columns.pop("low"), columns.pop("high")])
     avoid = columns.pop("avoid")
     holders = replace(Playlists.bare(**columns), avoid=avoid)
-    return replace(catalog, playlists=holders, blocks=catalog.blocks.everywhere()), scales
+    return replace(catalog, playlists=holders), scales
 
 
 def _history(
@@ -193,7 +182,7 @@ def _pull(
     connection: Connection,
     tables: dict[str, dict[str, str]],
     has_credits: bool,
-) -> _Pulled:
+) -> None:
     """Copy these tables, the songs' artists and the playlist entries into the workspace."""
     workspace.pull_tables(connection, tables)
     if has_credits:
@@ -209,4 +198,3 @@ def _pull(
         {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
         f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs {{where}} GROUP BY 1",
     )
-    return _Pulled(read_blocks(connection), has_credits)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
 
 from pydantic import BaseModel, PrivateAttr, ValidationError
 
-from jobs.config.settings import Settings, check_model_name
-from jobs.models import ALL_MODELS, LISTENER_MODELS, MODELS, RATING_MODELS, model_class
+from jobs.config.settings import RunSettings, Settings, check_model_name
+from jobs.models import ALL_MODELS, LISTENER_MODELS, MODELS, PREFERENCE, RATING_MODELS, model_class
 from warehouse.db.database import Database
 from warehouse.db.location import DEFAULT_CONFIG, read_config
 from warehouse.errors import BadInputError, explain
@@ -21,15 +21,13 @@ if TYPE_CHECKING:
 
 Validated = TypeVar("Validated", bound=BaseModel)
 
-# For each setting that names a served model, the default that earlier versions had.
-FORMER_DEFAULTS = {"default_model": "noisy_bayes", "listener_model": "biased_mf"}
-
 
 class Config(Settings):
     """The settings of a job, and the models that they describe. A change makes a copy."""
 
     _file: Path | None = PrivateAttr(default=None)
     _objects: "dict[str, Parameters]" = PrivateAttr(default={})  # Models passed as objects.
+    _usual_models: Collection[str] = PrivateAttr(default=RunSettings().models)
 
     def database(self, url: str) -> Database:
         """The database at `url`. No output of a job on it may replace the configuration."""
@@ -99,12 +97,24 @@ class Config(Settings):
         """The names of the models that were passed as objects."""
         return list(self._objects)
 
-    @property
-    def named_models(self) -> set[str]:
-        """The names of all models that the settings mention."""
+    def knows(self, name: str) -> bool:
+        """Return whether this is one of Segue's models, or one that the settings mention.
+
+        A name in the database is not trusted to say which code to import.
+        """
         scheduled = (name for each in self.schedules.values() for name in each.models or ())
-        run = self.run
-        return {*run.models, run.default_model, run.listener_model, *self.models, *scheduled}
+        served = self.run.default_model, self.run.listener_model
+        return name in {*ALL_MODELS, *self.run.models, *served, *self.models, *scheduled}
+
+    def preferred_model(self, unit: str, among: Collection[str] = ALL_MODELS) -> str:
+        """Return the best of these models for playlists or listeners, by `PREFERENCE`.
+
+        The models of every night come first, then those of only this one.
+        """
+        order = PREFERENCE[unit]
+        groups = self._usual_models, self.run.models
+        found = (name for group in groups for name in order if name in group and name in among)
+        return next(found, order[0])
 
     def with_objects(self, models: "Mapping[str, Parameters]") -> "Config":
         """Return a copy in which these names stand for these models."""
@@ -124,23 +134,10 @@ class Config(Settings):
         return self.with_options("run", **options)
 
     def with_usual_models(self, models: Sequence[str] | None) -> "Config":
-        """Return a copy in which every night runs these models, and not only the next one.
-
-        If they omit a default model and the user has set none, the former default is served.
-        """
-        config = self.with_run(models=models)
-        return config.with_former_defaults(config.run.models)
-
-    def with_former_defaults(self, available: Collection[str]) -> "Config":
-        """Return a copy with the former default for each default model that is not `available`."""
-        unset = FORMER_DEFAULTS.keys() - self.run.model_fields_set
-        return self.with_run(
-            **{
-                key: FORMER_DEFAULTS[key]
-                for key in unset
-                if getattr(self.run, key) not in available
-            }
-        )
+        """Return a copy in which every night runs these models, and not only the next one."""
+        copy = self.with_run(models=models)
+        copy._usual_models = copy.run.models
+        return copy
 
     def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
         """Return a copy with these models' parameters wherever the user has set none."""

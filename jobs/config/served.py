@@ -1,22 +1,18 @@
-"""Choose the models to serve when the user has set none, without breaking an older set-up."""
-
-from collections.abc import Collection
-
-from sqlalchemy import exists, select
+"""Choose the models to serve when the user has set none."""
 
 from jobs.config import Config
 from warehouse.db.database import Database
 from warehouse.results.publishing import published_models
-from warehouse.schema.inputs import ratings
+
+SERVED_BY = {"playlist": "default_model", "listener": "listener_model"}
 
 
-def with_served_model(database: Database, config: Config, tonight: Collection[str] = ()) -> Config:
-    """Return the settings with a former default wherever the default has no lists and gets none.
+def with_served_models(database: Database, config: Config) -> Config:
+    """Return a night's settings, with the model to serve filled in wherever none is set.
 
-    `tonight` names the models that are about to run.
+    That is the best of the usual models that will have lists after this night.
     """
-    available = {*tonight, *published_models(database)}
-    with database.read() as connection:
-        if not connection.scalar(select(exists().select_from(ratings))):
-            available.add(config.run.listener_model)  # The former default needs ratings.
-    return config.with_former_defaults(available)
+    with_lists = {*config.run.models, *published_models(database)}
+    unset = {unit: key for unit, key in SERVED_BY.items() if key not in config.run.model_fields_set}
+    chosen = {key: config.preferred_model(unit, with_lists) for unit, key in unset.items()}
+    return config.with_run(**chosen)

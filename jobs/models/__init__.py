@@ -40,6 +40,17 @@ ALL_MODELS = MODELS | LISTENER_MODELS
 # These are for comparisons. The nightly run includes one, or `next_song`, only if it is named.
 BASELINES = ("playlist_knn", "rp3beta", "als")
 ON_REQUEST = (*BASELINES, "next_song")
+# Unless the settings name a model to serve, it is the first of these that the night runs.
+PREFERENCE = {
+    "playlist": (
+        *("blend", "noisy_bayes", "playlist_knn", "rp3beta", "item_knn", "als", "next_song"),
+        *("nmf", "prototype", "bayes", "content", "popularity"),
+    ),
+    "listener": (
+        *("taste", "biased_mf", "residual_knn", "user_knn", "content", "listener_popularity"),
+        "biases",
+    ),
+}
 
 
 def model_class(name: str) -> "type[Parameters]":

@@ -17,12 +17,12 @@ from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from jobs.compute import threads
-from jobs.models.base import FactorModel, Grid, Queries
+from jobs.models.base import Grid, Model, Queries
 from jobs.models.parts.factors import FactorScorer
 from warehouse.catalog import Catalog, Floats
 
 
-class Als(FactorModel):
+class Als(Model):
     factors: Annotated[int, Grid(32, 128)] = Field(
         default=64, ge=1, le=1000, description="The number of latent factors"
     )
@@ -40,7 +40,7 @@ class Als(FactorModel):
     )
     seed: int = Field(default=0, ge=0, description="The seed of the starting factors")
 
-    def song_factors(self, catalog: Catalog) -> Floats:
+    def fit(self, catalog: Catalog) -> FactorScorer:
         with threadpool_limits(1, "blas"):  # implicit has threads of its own.
             solver = AlternatingLeastSquares(
                 factors=self.factors,
@@ -51,11 +51,7 @@ class Als(FactorModel):
                 num_threads=threads.THREADS,
             )
             solver.fit(csr_matrix(catalog.entries), show_progress=False)
-        factors: Floats = solver.item_factors
-        return factors
-
-    def scorer(self, song_factors: Floats) -> FactorScorer:
-        return AlsScorer(self, song_factors)
+        return AlsScorer(self, solver.item_factors)
 
 
 class AlsScorer(FactorScorer):

@@ -27,7 +27,12 @@ class Queries:
         order  The cues in the order in which they play, or None if that is unknown.
 
     A listener's cues are all the songs that they know, and `own` is the listener's number. Such
-    queries also have `liking` and `skipping`, their rows of these matrices of `Listening`.
+    queries also have `liking`, `skipping` and `disliked`, their rows of these matrices of
+    `Listening`.
+
+    A song that is newer than the model has no number, so another song by its artist stands in for
+    it among the cues. A model treats that like any cue. The ranker may still list it, at the rank
+    that the matrix `stand_ins` holds.
 
     Indexing with a slice or an array of rows gives a smaller batch.
     """
@@ -38,7 +43,8 @@ class Queries:
     order: Sequences | None = None
     liking: Matrix | None = None
     skipping: Matrix | None = None
-    rule_rows: Integers | None = None  # Each query's row in the `Rules`, if that is not `own`.
+    disliked: Matrix | None = None
+    stand_ins: Matrix | None = None
 
     @classmethod
     def of_cues(
@@ -58,8 +64,12 @@ class Queries:
     @classmethod
     def of_listeners(cls, listening: Listening) -> Self:
         """Return a query for each listener."""
-        queries = cls.of_playlists(listening.catalog)
-        return replace(queries, liking=listening.liking, skipping=listening.skipping)
+        return replace(
+            cls.of_playlists(listening.catalog),
+            liking=listening.liking,
+            skipping=listening.skipping,
+            disliked=listening.disliked,
+        )
 
     def __len__(self) -> int:
         return len(self.own)
@@ -71,6 +81,11 @@ class Queries:
     def counts(self) -> Integers:
         """The number of cues in each query, which the formulas call n."""
         return np.diff(self.cues.indptr)
+
+    @property
+    def held(self) -> Matrix:
+        """The cues less the stand-ins: the songs that a query's list must not hold."""
+        return self.cues if self.stand_ins is None else self.cues - self.stand_ins.sign()
 
     def own_matrix(self, playlists: int) -> Matrix:
         """Return a matrix of queries × playlists, with a one at each query's own playlist."""
@@ -103,6 +118,7 @@ Kind = Literal[
     "related_artist", "era", "album", "same_genre", "name", "popular",
     # These are further signals of `taste`.
     "similar_listeners", "similar_song", "known_artist", "skips", "playlists_of_taste",
+    "newer_song",  # This is the reason for a stand-in, which no model gives.
 ]  # fmt: skip
 
 
@@ -144,7 +160,7 @@ class Scorer(ABC):
     `FactorScorer`, in `segue.models`, supply `top` and `score` for common kinds of model.
     """
 
-    learned: Sequence[Weight] = ()  # The weights of a `WeighedModel`, which the night stores.
+    learned: Sequence[Weight] = ()  # The night stores these, for the view `model_weights`.
 
     @abstractmethod
     def top(self, queries: Queries, n: int) -> Lists:
@@ -232,29 +248,3 @@ class ListenerModel(Parameters, ABC):
     @abstractmethod
     def fit_listening(self, listening: Listening) -> Scorer:
         """Learn without modifying the data. The scorer numbers songs as its catalogue does."""
-
-
-class FactorModel(Model):
-    """A model whose slow fit produces only song factors, which the nightly run stores for reuse.
-
-    A subclass must write `song_factors` and `scorer`, instead of `fit`.
-    """
-
-    @abstractmethod
-    def song_factors(self, catalog: Catalog) -> Floats:
-        """Learn and return the factors, as a float32 array of songs × factors."""
-
-    @abstractmethod
-    def scorer(self, song_factors: Floats) -> Scorer:
-        """Return a scorer for these factors, which may be newly learned or stored."""
-
-    def fit(self, catalog: Catalog) -> Scorer:
-        return self.scorer(self.song_factors(catalog))
-
-
-class WeighedModel(Model):
-    """A model whose slow fit learns only some weights, which the nightly run stores for reuse."""
-
-    @abstractmethod
-    def scorer(self, catalog: Catalog, weights: Sequence[Weight]) -> Scorer:
-        """Return what `fit` would, had it learned these weights."""

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field
 
 from jobs.compute.threads import map_blocks
-from jobs.models.base import FactorModel, Grid, Parts, Queries
+from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.parts.factors import FactorScorer
@@ -29,7 +29,7 @@ _OVERSHOOT = np.float32(1.5)
 _NEGLIGIBLE = np.float32(1e-12)  # Smaller values would decay into denormals, which are slow.
 
 
-class Nmf(FactorModel):
+class Nmf(Model):
     factors: Annotated[int, Grid(25, 50, 200)] = Field(
         default=100, ge=1, le=1000, description="The number of latent factors"
     )
@@ -41,11 +41,8 @@ class Nmf(FactorModel):
         description="Stop when a pass improves the objective by less than this fraction",
     )
 
-    def song_factors(self, catalog: Catalog) -> Floats:
-        return self.factorise(catalog)[1]
-
-    def scorer(self, song_factors: Floats) -> FactorScorer:
-        return NmfScorer(song_factors)
+    def fit(self, catalog: Catalog) -> Scorer:
+        return NmfScorer(self.factorise(catalog)[1])
 
     def factorise(self, catalog: Catalog) -> tuple[Floats, Floats]:
         """Return W and Hᵀ, which have a row of factors for each playlist and for each song."""

@@ -72,7 +72,8 @@ class Predictor(Scorer):
         return Lists.joined(self._top(part, n) for part in parts)
 
     def _top(self, queries: Queries, n: int) -> Lists:
-        rows, columns = np.nonzero(queries.cues[:, : self.candidates].toarray() == 0)
+        is_new = queries.cues[:, : self.candidates].toarray() == 0
+        rows, columns = np.nonzero(is_new & _has_taste(queries)[:, np.newaxis])
         predictions = self.predict(queries.own[rows], columns)
         kept, source = self.listable(predictions), f"{type(self).__name__}.predict()"
         check_array(f"The estimates from {source}", predictions.estimates, rows.shape)
@@ -98,6 +99,19 @@ class RatingModel(ListenerModel):
         return numbered_as(
             listening.catalog.songs, self.fit_ratings(ratings), ratings.catalog.songs
         )
+
+
+def _has_taste(queries: Queries) -> Booleans:
+    """Return which queries a model of ratings can answer.
+
+    It knows nothing of a listener who is newer than its fit. For one who has only dislikes, the
+    highest estimates would be those of the songs most like the disliked ones.
+    """
+    is_answered: Booleans = queries.own != NONE
+    if queries.disliked is not None:
+        dislikes = np.diff(queries.disliked.indptr)
+        is_answered &= (dislikes == 0) | (dislikes < queries.counts)
+    return is_answered
 
 
 @kernel

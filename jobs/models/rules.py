@@ -1,25 +1,16 @@
 """The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from jobs.models.base import Queries
-from warehouse.catalog import (
-    NONE,
-    Blocks,
-    Booleans,
-    Catalog,
-    Integers,
-    Matrix,
-    Texts,
-    binary_matrix,
-    empty_matrix,
-    one_per_row,
-)
+from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, Texts, binary_matrix
+from warehouse.text import split_flags
+
+if TYPE_CHECKING:
+    from warehouse.restrictions import Restrictions
 
 # A shorter list has the cap of this length, so that it is the start of the longer one.
 _AUTO_CAP, AUTO_LENGTH = 3, 20
@@ -27,29 +18,36 @@ _AUTO_CAP, AUTO_LENGTH = 3, 20
 
 @dataclass(frozen=True)
 class Rules:
-    """The rules as arrays, for the ranker to apply.
+    """The rules for a batch of queries, as arrays for the ranker to apply.
 
-    blocked     Whether each song is blocked everywhere.
-    blocked_in  A matrix of playlists × songs, with the blocks on single playlists. An extra,
-                empty last row serves the queries that belong to no stored playlist.
-    recordings  A number shared by the versions of a song. A song is left out if a cue or a song
-                earlier in the list has the same one.
-    artists     Each song's first artist, numbered from 0, or NONE.
-    per_artist  The most songs by one artist that a list may hold, or 0 for no cap. With "auto", it
-                is 3 in 20, or the artist's share of the cues if that is more.
-    credits     A matrix of songs × artists, guests included. If given, the cap follows it.
-    flags       A matrix of songs × the flags that some playlist avoids.
-    avoided     A matrix of playlists × those flags, with an extra row like `blocked_in`.
+        blocked     Whether each song is ruled out for every query.
+        versions    A number shared by the versions of a song. A song is left out if the query
+                    holds one with the same number, or if one stands earlier in the list.
+        artists     A matrix of songs × artists, guests included.
+        per_artist  The most songs by one artist that a list may hold, or 0 for no cap. With
+                    "auto", it is 3 in 20, or the artist's share of the cues if that is more.
+        barred      A matrix of queries × songs, with the blocks on single playlists.
+        flags       A matrix of songs × the flags that some query avoids.
+        avoided     A matrix of queries × those flags.
+        look_up     If it is set, the ranker calls it with the songs that it might list, and
+                    applies the rules that it returns. These block every other song.
+
+    A matrix that is None is empty. Indexing gives the rules for some rows of the batch.
     """
 
     blocked: Booleans
-    blocked_in: Matrix
-    recordings: Integers
-    artists: Integers
-    per_artist: int | Literal["auto"]
-    credits: Matrix | None = None
+    versions: Integers
+    artists: Matrix | None = None
+    per_artist: int | Literal["auto"] = 0
+    barred: Matrix | None = None
     flags: Matrix | None = None
     avoided: Matrix | None = None
+    look_up: "Callable[[Integers], Rules] | None" = None
+
+    @classmethod
+    def none(cls, songs: int) -> Self:
+        """Return rules that exclude only the cues, for a catalogue of this many songs."""
+        return cls(np.zeros(songs, bool), np.arange(songs))
 
     @classmethod
     def of(
@@ -58,113 +56,119 @@ class Rules:
         *,
         per_artist: int | Literal["auto"] = 0,
         other_releases: bool = False,
-        avoid: Collection[str] = (),
         nameless: bool = True,
     ) -> Self:
-        """Return the catalogue's rules.
+        """Return the rules that follow from the catalogue alone. `restricted` adds the rest.
 
-        `other_releases` allows several versions of a song, and nobody gets the flags in `avoid`.
-        `nameless` allows the songs that lack the names which most songs of their source have.
+        `other_releases` allows several versions of a song. `nameless` allows the songs that lack
+        the names which most songs of their source have.
         """
-        playlists, songs = catalog.entries.shape
-        song = catalog.songs.numbers_of(catalog.blocks.song_ids)
-        playlist = catalog.playlists.numbers_of(catalog.blocks.playlist_ids)
-        here = playlist != NONE
-        blocked_in = binary_matrix(playlist[here], song[here], (playlists + 1, songs))
-        shared = cls.shared(catalog, catalog.blocks, per_artist, other_releases, avoid, nameless)
-        return shared.for_playlists(
-            blocked_in, np.append(catalog.playlists.avoid, ""), catalog.songs.flags
-        )
-
-    @classmethod
-    def shared(
-        cls,
-        catalog: Catalog,
-        blocks: Blocks,
-        per_artist: int | Literal["auto"],
-        other_releases: bool,
-        avoid: Collection[str],
-        nameless: bool,
-    ) -> Self:
-        """Return the rules that hold for everyone, which takes no time for each playlist."""
         songs = catalog.songs
-        artists = np.unique(songs.artist_ids, return_inverse=True)[1]
-        is_avoided = np.diff(_flag_matrix(songs.flags, _numbered(avoid)).indptr) > 0
-        return cls(
-            np.isin(songs.ids, blocks.everywhere().song_ids)
-            | is_avoided
-            | (songs.nameless & (not nameless)),
-            empty_matrix((1, len(songs))),
-            np.arange(len(songs)) if other_releases else songs.recordings,
-            np.where(songs.artist_ids == NONE, NONE, artists),
-            per_artist,
-            catalog.artists.T.tocsr(),
-            empty_matrix((len(songs), 0)),
+        versions = np.arange(len(songs)) if other_releases else songs.recordings
+        return cls(songs.nameless & (not nameless), versions, catalog.song_artists, per_artist)
+
+    def restricted(
+        self,
+        catalog: Catalog,
+        restrictions: "Restrictions",
+        playlist_ids: Integers,
+        own_avoid: Texts,
+        *,
+        avoid: Collection[str] = (),
+        other_releases: bool = False,
+    ) -> Self:
+        """Return the rules with the database's blocks, flags and versions added.
+
+        `playlist_ids` has each query's stored playlist or NONE, and `own_avoid` the flags that it
+        avoids. Every query avoids those in `avoid`.
+        """
+        blocked = np.ones(len(catalog.songs) + 1, bool)  # NONE reads and writes the last place.
+        blocked[catalog.song_numbers(restrictions.song_ids)] = False
+        playlists, songs = _blocks(catalog, restrictions)
+        blocked[songs[playlists == NONE]] = True
+        if avoid:
+            blocked[_flagged(catalog, restrictions.flags, _numbered(avoid))[0]] = True
+        rules = replace(
+            self,
+            blocked=self.blocked | blocked[:-1],
+            barred=_barred(catalog, playlist_ids, playlists, songs),
+            versions=self.versions if other_releases else _versions(catalog, restrictions),
+        )
+        if not (restrictions.flags and (numbers := _numbered({*own_avoid}))):
+            return rules
+        flags = _flagged(catalog, restrictions.flags, numbers)
+        avoided = _flag_cells(enumerate(own_avoid), numbers)
+        return replace(
+            rules,
+            flags=binary_matrix(*flags, (len(catalog.songs), len(numbers))),
+            avoided=binary_matrix(*avoided, (len(own_avoid), len(numbers))),
         )
 
-    @classmethod
-    def none(cls, songs: int) -> Self:
-        """Return rules that exclude only the cues, for a catalogue of this many songs."""
-        numbers = np.arange(songs)
-        return cls(np.zeros(songs, bool), empty_matrix((1, songs)), numbers, numbers, 0)
-
-    @cached_property
-    def artists_of_songs(self) -> Matrix:
-        if self.credits is not None:
-            return self.credits
-        return one_per_row(self.artists, int(self.artists.max(initial=NONE)) + 1)
-
-    @cached_property
-    def flags_of_songs(self) -> Matrix:
-        return empty_matrix((len(self.blocked), 0)) if self.flags is None else self.flags
+    def __getitem__(self, rows: slice | Integers) -> Self:
+        barred, avoided = (m if m is None else m[rows] for m in (self.barred, self.avoided))
+        return replace(self, barred=barred, avoided=avoided)
 
     def cap(self, n: int) -> int:
         """Return the most songs that any artist may have in a list of n, whatever the cues."""
         if self.per_artist == "auto":
             return _AUTO_CAP * max(n, AUTO_LENGTH) // AUTO_LENGTH
-        return self.per_artist or n
-
-    def blocked_for(self, queries: Queries) -> Matrix:
-        """Return a matrix of queries × songs, with the blocks on each query's own playlist."""
-        if not self.blocked_in.nnz:
-            return empty_matrix(queries.cues.shape)
-        return self.blocked_in[_rule_rows(queries)]
-
-    def avoided_for(self, queries: Queries) -> Matrix:
-        """Return a matrix of queries × flags, with those that each query's playlist avoids."""
-        if self.avoided is None or not self.avoided.nnz:
-            return empty_matrix((len(queries), self.flags_of_songs.shape[1]))
-        return self.avoided[_rule_rows(queries)]
-
-    def for_playlists(self, blocked_in: Matrix, avoid: Texts, song_flags: Texts) -> Self:
-        """Add the rules of single playlists, which have a row of `blocked_in` and `avoid` each."""
-        if not (numbers := _numbered(set(avoid))):
-            return replace(self, blocked_in=blocked_in, avoided=None)
-        flags, avoided = _flag_matrix(song_flags, numbers), _flag_matrix(avoid, numbers)
-        return replace(self, blocked_in=blocked_in, flags=flags, avoided=avoided)
+        return self.per_artist or len(self.blocked)
 
 
-def _rule_rows(queries: Queries) -> Integers:
-    return queries.own if queries.rule_rows is None else queries.rule_rows
+def _blocks(catalog: Catalog, restrictions: "Restrictions") -> tuple[Integers, Integers]:
+    """Return the id of each block's playlist, or NONE for everyone, and the number of its song."""
+    pairs = [(NONE if at is None else at, song_id) for at, song_id in restrictions.blocks]
+    playlist_ids, song_ids = np.array(pairs, np.int64).reshape(-1, 2).T
+    playlists, songs = [playlist_ids], [catalog.song_numbers(song_ids)]
+    for at, name in restrictions.artists:
+        songs.append(catalog.songs_by(name))
+        playlists.append(np.full(len(songs[-1]), NONE if at is None else at))
+    return np.concatenate(playlists), np.concatenate(songs)
 
 
-def _split(flags: str) -> list[str]:
-    """Flags are compared without regard to case."""
-    return [flag.strip().lower() for flag in flags.split("|") if flag.strip()]
+def _barred(catalog: Catalog, asking: Integers, ids: Integers, songs: Integers) -> Matrix | None:
+    """Return queries × songs, with each block of the song `songs[i]` in the playlist `ids[i]`."""
+    if not (is_own := (ids != NONE) & (songs != NONE)).any():
+        return None
+    is_own &= np.isin(ids, asking)
+    order = np.argsort(asking)
+    rows = order[np.searchsorted(asking, ids[is_own], sorter=order)]
+    return binary_matrix(rows, songs[is_own], (len(asking), len(catalog.songs)))
 
 
-def _numbered(texts: Collection[str]) -> dict[str, int]:
-    flags = sorted({flag for text in texts for flag in _split(text)})
+def _versions(catalog: Catalog, restrictions: "Restrictions") -> Integers:
+    """Return the catalogue's versions, joined where the database has grouped songs since."""
+    versions = catalog.songs.recordings
+    if not restrictions.versions:
+        return versions
+    ids, groups = np.array([*restrictions.versions.items()]).T
+    songs = catalog.song_numbers(ids)
+    songs, groups = songs[songs != NONE], np.unique(groups[songs != NONE], return_inverse=True)[1]
+    lowest, versions = np.full(len(songs), len(versions)), versions.copy()
+    np.minimum.at(lowest, groups, versions[songs])
+    versions[songs] = lowest[groups]
+    return versions
+
+
+def _numbered(texts: Iterable[str]) -> dict[str, int]:
+    flags = sorted({flag for text in texts for flag in split_flags(text)})
     return {flag: number for number, flag in enumerate(flags)}
 
 
-def _flag_matrix(texts: Texts, numbers: Mapping[str, int]) -> Matrix:
-    """Return a matrix with a row for each text of flags, and a column for each of `numbers`."""
+def _flagged(
+    catalog: Catalog, flags: Mapping[int, str], numbers: Mapping[str, int]
+) -> tuple[Integers, Integers]:
+    """Return a song's number and a flag's, for each of these flags on a song of the catalogue."""
+    ids, columns = _flag_cells(flags.items(), numbers)
+    songs = catalog.song_numbers(ids)
+    return songs[songs != NONE], columns[songs != NONE]
+
+
+def _flag_cells(
+    texts: Iterable[tuple[int, str]], numbers: Mapping[str, int]
+) -> tuple[Integers, Integers]:
     cells = [
-        (row, numbers[flag])
-        for row in (np.flatnonzero(texts != "") if numbers else ())
-        for flag in _split(texts[row])
-        if flag in numbers
+        (row, numbers[flag]) for row, text in texts for flag in split_flags(text) if flag in numbers
     ]
     rows, columns = np.array(cells, np.int64).reshape(-1, 2).T
-    return binary_matrix(rows, columns, (len(texts), len(numbers)))
+    return rows, columns

@@ -2,10 +2,9 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from time import perf_counter
 from typing import cast
 
@@ -17,12 +16,13 @@ from jobs.compute.threads import ParallelMap
 from jobs.config import Config
 from jobs.evaluation.metrics.estimates import RMSE, Findings, Tally, as_rows
 from jobs.evaluation.testbed import Testbed
-from jobs.models.base import Lists, Parameters, Queries, Scorer
-from jobs.models.parts.factors import FactorScorer
+from jobs.models import ALL_MODELS
+from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.popularity import Popularity
-from jobs.models.ranker import check_lists, rank, rank_blocks
 from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
-from jobs.planning.stored import ModelStore
+from jobs.serving.asking import Asked
+from jobs.serving.lists import ListMaker
+from jobs.serving.store import FittedModel, ModelWriter
 from warehouse.catalog import NONE, Integers, empty_matrix
 from warehouse.errors import (
     BadInputError,
@@ -33,8 +33,7 @@ from warehouse.errors import (
     is_expected,
     is_interruption,
 )
-from warehouse.results.factors import Factors, write_factors
-from warehouse.results.lists import count_lists, write_lists
+from warehouse.results.lists import ListRows, count_lists, write_lists
 from warehouse.results.runs import Run
 from warehouse.results.song_counts import add_counts
 from warehouse.schema.results import comparisons, fits, metrics, unit_scores, weights
@@ -45,7 +44,6 @@ from warehouse.text import counted
 log = logging.getLogger(__name__)
 
 SIMILARITY_MODELS = ("blend", "noisy_bayes")  # Similar songs come from the first that has run.
-_SONGS_PER_WRITE = 100_000
 # Extra songs replace those that a new playlist already contains, or that are blocked later.
 _SPARE_POPULAR_SONGS = 100
 _SPARE_FOR_FLAGS = 1000
@@ -60,7 +58,7 @@ class Night:
     snapshot: Snapshot
     progress: Progress
     parallel_map: ParallelMap
-    stamp: int  # That of the last change which the snapshot includes.
+    stamp: int  # The change log's position when the snapshot was taken.
 
     def __post_init__(self) -> None:
         self.playlists = PlaylistAudience(self.config, self.snapshot.catalog)
@@ -73,8 +71,11 @@ class Night:
         self.tests: dict[str, Testbed] = {}
         self.playlists_fit: int | None = None  # The first fit that has lists for playlists.
         self.similarity_scorers: dict[str, Scorer] = {}
-        self.stores = {
-            each.name: ModelStore(self.run, each.unit, each.catalog, self.stamp)
+        config, restrictions = self.config, self.snapshot.restrictions
+        self.maker = ListMaker(config.rules, config.run.top, restrictions, self.parallel_map)
+        state = self.stamp, restrictions.to_bytes()
+        self.writers = {
+            each.unit: ModelWriter(self.run.database, self.run.id, each.unit, *state)
             for each in self.audiences
         }
         for audience in self.audiences if self.config.run.evaluate else ():
@@ -88,24 +89,10 @@ class Night:
         model, audiences = self.config.parameters(name), self._audiences_of(name)
         served = {"for_playlists": False} | {f"for_{each.name}": True for each in audiences}
         fit_id = self.run.add_fit(name, model.model_dump(), **served)
-        try:
-            for audience in audiences:
-                scorer = self._evaluate_and_fit(fit_id, name, model, audience)
-                self._rank_and_write(fit_id, name, scorer, audience)
-                with self.run.timed("store", name):
-                    self._store_fit(fit_id, name, model, scorer, audience)
-                if audience is not self.playlists:
-                    self._write_newcomers_list(fit_id, audience)
-                elif name in SIMILARITY_MODELS:
-                    self.similarity_scorers[name] = scorer
-        except (DatabaseFailedError, ClusterFailedError):
-            raise
-        except Exception as error:  # One model's failure must not stop the others.
-            if is_interruption(error):
-                raise KeyboardInterrupt from None
-            log.error("%s failed: %s", name, explain(error), exc_info=not is_expected(error))
-            self.run.update(fits, fit_id, error=explain(error))
-            return f"{name} failed ({explain(error)})"
+        for audience in audiences:
+            if error := attempt(name, partial(self._serve, fit_id, name, model, audience)):
+                self.run.update(fits, fit_id, error=error)
+                return f"{name} failed ({error})"
         self.run.update(fits, fit_id, has_lists=True)
         if self.playlists_fit is None and served["for_playlists"]:
             self.playlists_fit = fit_id
@@ -126,28 +113,48 @@ class Night:
         """Store the most popular songs, as the list for playlists created after this night."""
         if not self.playlists:
             return
-        songs, rules = self.playlists.catalog.songs, self.playlists.rules
+        songs = self.playlists.catalog.songs
+        versions = np.arange(len(songs)) if self.config.rules.other_releases else songs.recordings
         popular = self._most_popular(self.playlists)
         rows = (
             {"rank": place, "song_id": int(songs.ids[song]), "release_id": release_id}
             for place, song in enumerate(popular, 1)
-            for release_id in songs.ids[rules.recordings == rules.recordings[song]].tolist()
+            for release_id in songs.ids[versions == versions[song]].tolist()
         )
         self.run.add_rows(popular_songs, rows, run_id=self.run.id)
+
+    def _serve(self, fit_id: int, name: str, model: Parameters, audience: Audience) -> None:
+        fitted = FittedModel(
+            self._evaluate_and_fit(fit_id, name, model, audience), audience.catalog
+        )
+        self._rank_and_write(fit_id, name, fitted, audience)
+        with self.run.timed("store", name):
+            self.run.add_rows(weights, (w._asdict() for w in fitted.scorer.learned), fit_id=fit_id)
+            writer = self.writers[audience.unit]
+            if name in self.config.object_names and name not in ALL_MODELS:
+                writer.write_reason(fit_id, "it was passed as an object, not by its import path")
+            else:
+                writer.write(fit_id, model, fitted)
+        if audience is not self.playlists:
+            self._write_newcomers_list(fit_id, audience)
+        elif name in SIMILARITY_MODELS:
+            self.similarity_scorers[name] = fitted.scorer
 
     def _write_newcomers_list(self, fit_id: int, audience: Audience) -> None:
         """Store the most popular songs under id 0, for listeners who arrive after this night."""
         ids = audience.catalog.songs.ids[self._most_popular(audience)][np.newaxis]
         unscored = np.full(ids.shape, np.nan), np.zeros(ids.shape, bool)
-        write_lists(self.run.database, audience.table, fit_id, np.array([0]), ids, *unscored)
+        rows = ListRows(np.array([0]), ids, *unscored, top=ids.size)
+        write_lists(self.run.database, audience.table, fit_id, rows)
 
     def _most_popular(self, audience: Audience) -> Integers:
-        query = Queries.of_cues(empty_matrix((1, len(audience.catalog.songs))))
-        wanted, flags = self.config.run.top + _SPARE_POPULAR_SONGS, audience.catalog.songs.flags
-        depth = wanted + _SPARE_FOR_FLAGS * bool((flags != "").any())
-        cap = audience.rules.per_artist and audience.rules.cap(self.config.run.top)
-        rules = replace(audience.rules, per_artist=cap)
-        ranked = rank(Popularity().fit(audience.catalog), query, depth, rules).songs
+        catalog, flags = audience.catalog, audience.catalog.songs.flags
+        asked = Asked.by_nobody(Queries.of_cues(empty_matrix((1, len(catalog.songs)))))
+        wanted = self.config.run.top + _SPARE_POPULAR_SONGS
+        spare = _SPARE_POPULAR_SONGS + _SPARE_FOR_FLAGS * bool((flags != "").any())
+        [(ranked, *_)] = self.maker.lists(
+            FittedModel(Popularity().fit(catalog), catalog), asked, spare
+        )
         songs = np.extract(ranked != NONE, ranked)
         # Go on until a newcomer who avoids every flag would get a full list too.
         unflagged_before = np.cumsum(flags[songs] == "") - (flags[songs] == "")
@@ -172,21 +179,6 @@ class Night:
         self.run.add_timing("fit", name, seconds)
         return cast(Scorer, scorer)
 
-    def _store_fit(
-        self, fit_id: int, name: str, model: Parameters, scorer: Scorer, audience: Audience
-    ) -> None:
-        """Store what the model has learned, for `refresh`, for `recommend` and for reports."""
-        if isinstance(scorer, FactorScorer):
-            fitted = Factors(audience.catalog.songs.ids, scorer.song_factors)
-            write_factors(self.run.database, name, model.model_dump(), fitted, fit_id=fit_id)
-        self.run.add_rows(weights, (each._asdict() for each in scorer.learned), fit_id=fit_id)
-        obstacle = None
-        if name in self.config.object_names:
-            obstacle = "it was passed as an object, and not named by its import path"
-        elif audience is not self.playlists and self.config.predicts_ratings(name):
-            obstacle = "a model of ratings knows only the ratings that it was fitted on"
-        self.stores[audience.name].add(fit_id, model, scorer, obstacle)
-
     def _store_findings(self, fit_id: int, findings: Findings, audience: Audience) -> None:
         k, self.findings[audience.name][fit_id] = self.config.evaluation.k, findings
         self.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=audience.protocols[0])
@@ -202,37 +194,41 @@ class Night:
             )
             self.run.add_rows(unit_scores[unit], rows, fit_id=fit_id, k=k)
 
-    def _rank_and_write(self, fit_id: int, name: str, scorer: Scorer, audience: Audience) -> None:
-        """Rank and store every list. Later batches are ranked while one is checked and written."""
-        catalog, top = audience.catalog, self.config.run.top
-        target = self.run.database, audience.table, fit_id
-        queries = audience.queries
-        blocks = rank_blocks(scorer, queries, top, audience.rules, self.parallel_map)
-        start, writing, done = perf_counter(), 0.0, 0
-        times = np.zeros(len(catalog.songs), int)
-        for lists in in_batches(blocks):
+    def _rank_and_write(
+        self, fit_id: int, name: str, fitted: FittedModel, audience: Audience
+    ) -> None:
+        """Rank and store every list. Later batches are ranked while one is written."""
+        catalog, target = audience.catalog, (self.run.database, audience.table, fit_id)
+        asked = Asked.by_everyone(audience.unit, audience.queries, catalog)
+        start, writing, done, listed = perf_counter(), 0.0, 0, []
+        for rows in self.maker.rows_to_store(fitted, asked):
             began = perf_counter()
-            rows = slice(done, done + len(lists.songs))
-            check_lists(lists, queries[rows])
-            song_ids = np.where(lists.songs == NONE, NONE, catalog.songs.ids[lists.songs])
-            write_lists(
-                *target, catalog.playlists.ids[rows], song_ids, lists.scores, lists.from_model
-            )
-            np.add.at(times, lists.songs[lists.songs != NONE], 1)
-            writing, done = writing + perf_counter() - began, rows.stop
-            self.progress(f"{name}: ranking", done / len(queries))
-        if (stored := count_lists(*target)) != len(queries):
+            write_lists(*target, rows)
+            listed.append(np.unique(rows.listed, return_counts=True))
+            writing, done = writing + perf_counter() - began, done + len(rows.ids)
+            self.progress(f"{name}: ranking", done / len(asked.ids))
+        if (stored := count_lists(*target)) != len(asked.ids):
             raise SegueError(
-                f"Only {stored:,} of {len(queries):,} {audience.name} have a stored list."
+                f"Only {stored:,} of {len(asked.ids):,} {audience.name} have a stored list."
             )
         if audience is self.playlists:
+            ids, counts = map(np.concatenate, zip(*listed, strict=True))
+            ids, places = np.unique(ids, return_inverse=True)
             with self.run.database.write_unseen() as connection:
-                add_counts(connection, fit_id, catalog.songs.ids, times)
+                add_counts(connection, fit_id, ids, np.bincount(places, counts).astype(int))
         self.run.add_timing("rank", name, perf_counter() - start - writing)
         self.run.add_timing("write", name, writing)
 
 
-def in_batches(blocks: Iterator[Lists]) -> Iterator[Lists]:
-    """Join blocks of lists into batches that each fit one short transaction."""
-    for first in blocks:
-        yield Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])
+def attempt(name: str, work: Callable[[], None]) -> str | None:
+    """Do one model's part of the night, and return the error if it fails, as the rest may go on."""
+    try:
+        work()
+    except (DatabaseFailedError, ClusterFailedError):
+        raise
+    except Exception as error:
+        if is_interruption(error):
+            raise KeyboardInterrupt from None
+        log.error("%s failed: %s", name, explain(error), exc_info=not is_expected(error))
+        return explain(error)
+    return None

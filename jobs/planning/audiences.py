@@ -20,7 +20,6 @@ from jobs.evaluation.testbed import Testbed
 from jobs.models import LISTENER_MODELS, MODELS, RATING_MODELS
 from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer
 from jobs.models.predicting import RatingModel
-from jobs.models.rules import Rules
 from warehouse.catalog import Catalog
 from warehouse.errors import BadInputError
 from warehouse.listening import Listening
@@ -46,10 +45,6 @@ class Audience(ABC):
 
     def __bool__(self) -> bool:
         return bool(self.catalog.holdings.nnz)
-
-    @cached_property
-    def rules(self) -> Rules:
-        return Rules.of(self.catalog, **self.config.rules.model_dump())
 
     @cached_property
     def queries(self) -> Queries:

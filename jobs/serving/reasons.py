@@ -1,14 +1,19 @@
 """Explain why a song is in a list, by splitting its score into named shares."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from jobs.models.base import Kind, Parts
+from jobs.serving.asking import Asked
+from jobs.serving.store import FittedModel
 from warehouse.catalog import NONE, Catalog
-from warehouse.db.lookup import name_songs
+from warehouse.db.lookup import SongName, name_songs
+from warehouse.schema.inputs import listeners, playlists
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
 _ASKED = ("cue", "word")
@@ -33,6 +38,7 @@ SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
     "similar_song": ("goes with songs that you like|goes with {}", "cue"),
     "known_artist": ("by an artist you listen to|by {}, whom you listen to", "artist"),
     "skips": ("unlike the songs that you skip", None),
+    "newer_song": ("same artist|by the same artist as {}", "cue"),
 }
 
 
@@ -50,50 +56,103 @@ class Reason(NamedTuple):
     share: float
 
 
-def reasons(connection: Connection, catalog: Catalog, parts: Sequence[Parts]) -> Iterator[Reason]:
-    """Yield the largest shares of each account, followed by the sum of the rest."""
-    for account in ("asked", "through"):
-        terms = [
-            (float(amounts[at]), kind, which[at])
-            for kind, which, amounts in parts
-            if (kind in _ASKED) == (account == "asked")
-            for at in np.flatnonzero(amounts)
-        ]
-        terms.sort(key=lambda term: -term[0])
-        total = sum(amount for amount, _, _ in terms)
-        shown = SHOWN + (len(terms) == SHOWN + 1)
-        for amount, kind, which in terms[:shown]:
-            yield Reason(account, kind, *_name(connection, catalog, kind, which), amount / total)
-        if rest := [amount for amount, _, _ in terms[shown:]]:
-            yield Reason(account, "other", None, f"{len(rest)} more", sum(rest) / total)
+def explain_songs(
+    connection: Connection,
+    fitted: FittedModel,
+    asked: Asked,
+    song_ids: Sequence[int],
+    is_operator: bool,
+) -> dict[int, list[Reason]]:
+    """Return the reasons for each of these songs in one query's list, by the song's id.
+
+    They are empty if the model gives none. Only the operator is told of other people's playlists.
+    """
+    scorer, catalog = fitted
+    numbers = catalog.song_numbers(np.array(song_ids, np.int64)).tolist()
+    ids = {song: i for song, i in zip(numbers, song_ids, strict=True) if song != NONE}
+    scored = [song for song in ids if song not in asked.stands_for]
+    parts = dict(zip(scored, scorer.explain_all(asked.queries, scored), strict=True))
+    namer = _Namer(connection, catalog, asked, is_operator)
+    return {
+        song_id: [*namer.reasons(parts[song] if song in parts else [_by_artist(song)])]
+        for song, song_id in ids.items()
+    }
 
 
-def _name(
-    connection: Connection, catalog: Catalog, kind: Kind, which: int
-) -> tuple[str | None, str]:
-    """Return the key (or None) and the display name of one contributor to a score."""
-    match kind:
-        case "playlist":
-            key = catalog.playlists.keys[which]
-            return key, catalog.playlists.names[which] or key
-        case "artist" if catalog.credits is not None:
-            return None, catalog.credits.names[which]
-        case "cue" | "artist":
-            song = which if kind == "cue" else catalog.artists[[which]].indices[0]
-            key = catalog.songs.keys[song]
-            found = name_songs(connection, [int(catalog.songs.ids[song])]).values()
-            artist, title = next(((each.artist, each.title) for each in found), (None, None))
-            if kind == "artist":
-                return None, artist or ""
-            return key, " - ".join(filter(None, [artist, title])) or key
-        case "genre":
-            return None, catalog.genre_names[which]
-        case "word":
-            return None, str(which)
-        case "popularity":
-            return None, "whatever the cues"
-    phrase, subject = SIGNAL_WORDS[kind]
-    if subject is None or which == NONE:
-        return None, phrase.partition("|")[0]
-    key, name = _name(connection, catalog, subject, which)
-    return key, phrase.partition("|")[2].format(name)
+def _by_artist(stand_in: int) -> Parts:
+    return Parts("newer_song", np.array([stand_in]), np.ones(1))
+
+
+@dataclass(frozen=True)
+class _Namer:
+    """Puts the parts of scores into words for one playlist or listener."""
+
+    connection: Connection
+    catalog: Catalog
+    asked: Asked
+    is_operator: bool
+
+    def reasons(self, parts: Sequence[Parts]) -> Iterator[Reason]:
+        """Yield the largest shares of each account, followed by the sum of the rest."""
+        for account in ("asked", "through"):
+            terms = [
+                (float(amounts[at]), kind, which[at])
+                for kind, which, amounts in parts
+                if (kind in _ASKED) == (account == "asked")
+                for at in np.flatnonzero(amounts)
+            ]
+            terms.sort(key=lambda term: -term[0])
+            total = sum(amount for amount, _, _ in terms)
+            shown = SHOWN + (len(terms) == SHOWN + 1)
+            for amount, kind, which in terms[:shown]:
+                named = self._name(kind, which) or (None, "someone else's")
+                yield Reason(account, kind, *named, amount / total)
+            if rest := [amount for amount, _, _ in terms[shown:]]:
+                yield Reason(account, "other", None, f"{len(rest)} more", sum(rest) / total)
+
+    def _name(self, kind: Kind, which: int) -> tuple[str | None, str] | None:
+        """Return the key, if it has one, and the name of one part. A private playlist has none."""
+        catalog = self.catalog
+        match kind:
+            case "playlist":
+                return self._playlist(int(catalog.playlists.ids[which]))
+            case "artist" if catalog.credits is not None:
+                return None, catalog.credits.names[which]
+            case "artist":
+                return None, self._song(catalog.artists[[which]].indices[0]).artist or ""
+            case "cue":
+                _, key, artist, title = self._song(which)
+                return key, " - ".join(filter(None, [artist, title])) or key
+            case "genre":
+                return None, catalog.genre_names[which]
+            case "word":
+                return None, str(which)
+            case "popularity":
+                return None, "whatever the cues"
+        phrases, subject = SIGNAL_WORDS[kind]
+        general, _, particular = phrases.partition("|")
+        if subject is None or which == NONE or not (named := self._name(subject, which)):
+            return None, general
+        return named[0], particular.format(named[1])
+
+    def _song(self, song: int) -> SongName:
+        songs = self.catalog.songs
+        song_id = self.asked.stands_for.get(song, int(songs.ids[song]))
+        deleted = SongName(songs.sources[song], songs.keys[song], None, None)
+        return name_songs(self.connection, [song_id]).get(song_id, deleted)
+
+    def _playlist(self, playlist_id: int) -> tuple[str, str] | None:
+        """Name a playlist only if it still exists, and has no owner or belongs to whoever asks."""
+        query = select(*playlists.c["key", "name", "source", "owner"]).filter_by(id=playlist_id)
+        if not (row := self.connection.execute(query).first()):
+            return None
+        is_shown = self.is_operator or not row.owner or (row.source, row.owner) == self._person
+        return (row.key, row.name or row.key) if is_shown else None
+
+    @cached_property
+    def _person(self) -> tuple[str, str | None] | None:
+        """The source and the name of whoever asks: the listener, or the playlist's owner."""
+        table, name = (playlists, "owner") if self.asked.unit == "playlist" else (listeners, "key")
+        query = select(*table.c["source", name]).filter_by(id=int(self.asked.ids[0]))
+        row = self.connection.execute(query).first()
+        return None if row is None else (row[0], row[1])

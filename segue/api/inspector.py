@@ -1,12 +1,10 @@
 """Search the catalogue, and look into any playlist, listener, song, artist or run."""
 
 from collections.abc import Iterable, Sequence
-from copy import copy
 from datetime import timedelta
-from threading import Lock
 from typing import Any
 
-from segue.api.recommender import Recommender
+from segue.api.recommender import as_table
 from segue.api.session import Key, Session, as_key, as_max_age
 from segue.api.table import Row, Table
 from warehouse.errors import BadInputError
@@ -26,12 +24,8 @@ class Inspector:
 
         storage = session._storage.pooled()
         storage.is_read_only = True
-        self._owner = session  # A temporary database lasts for as long as this does.
-        self._session = copy(session)
-        self._session._storage = storage
+        self._session = session  # A temporary database lasts for as long as this does.
         self._engine = Inspection(storage, session._config)
-        self._lock = Lock()
-        self._recommender: tuple[set[int], Recommender] | None = None
 
     def search(self, text: str, *, top: int = 20) -> Table:
         """Find playlists, listeners, songs and artists that have all these words in a name or key.
@@ -72,6 +66,7 @@ class Inspector:
 
         `cues` has the song that each line was taken for, and `unknown` the lines that match none.
         """
+        from jobs.recommend import Request
         from warehouse.inspection.search import Match
 
         lines = [*dict.fromkeys(filter(None, map(str.strip, typed)))]
@@ -82,12 +77,13 @@ class Inspector:
         songs = Table([], [])
         if cues or name:
             sources = {cue.source for cue in cues.values()}
-            songs = self._warm().recommend(
-                [str(cue.key) for cue in cues.values()],
+            request = Request(
+                songs=[str(cue.key) for cue in cues.values()],
                 name=name,
                 source=sources.pop() if len(sources) == 1 else None,
                 explain=True,
             )
+            songs = as_table(self._engine.recommender.recommend(request), explain=True)
         unknown = [line for line in lines if line not in cues]
         return Row(cues=Table(Match._fields, cues.values()), unknown=unknown, songs=songs)
 
@@ -115,17 +111,6 @@ class Inspector:
         from jobs.report.page import page_contents
 
         return page_contents(self._engine.database, self._session._config, as_max_age(max_age))
-
-    def _warm(self) -> Recommender:
-        """Return a recommender that is no older than the published nights."""
-        from warehouse.results.publishing import published_runs
-
-        with self._engine.database.read() as connection:
-            nights = published_runs(connection)
-        with self._lock:
-            if self._recommender is None or self._recommender[0] != nights:
-                self._recommender = nights, Recommender(self._session)
-            return self._recommender[1]
 
 
 def _public(value: Any) -> Any:

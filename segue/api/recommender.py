@@ -1,7 +1,6 @@
 """Answer single requests from a model in memory."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from segue.api.session import Key, OneModel, Session, as_key, as_keys
@@ -9,15 +8,14 @@ from segue.api.table import Row, Table
 from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
-    from jobs.serving.request import Request
+    from jobs.recommend import Recommendation
 
 
 class Recommender:
     """A fitted model that is kept in memory. Get one from `Database.recommender`.
 
-    Several threads may call it at once. It answers for a playlist or a listener as they are now,
-    and a block applies from the next call. After `forget`, or for a song that the model lacks, it
-    fits the model again. Otherwise the model learns from new data only on `refit`.
+    Several threads may call it at once. Each call reads the playlist or listener, the blocks and
+    the flags as they are now. It follows what is published, through nights, rollbacks and erasures.
     """
 
     def __init__(self, session: Session, model: "OneModel | None" = None) -> None:
@@ -58,38 +56,35 @@ class Recommender:
             NotFoundError: A song, the playlist or the listener is unknown.
             AmbiguousError: A key or a name fits several.
         """
+        from jobs.recommend import Request
+
         is_new = songs is not None or bool(name)
         if is_new + (playlist is not None) + (listener is not None) != 1:
             raise BadInputError(
                 "Ask for one of: a `playlist=`; a `listener=`; or a new playlist, by its "
                 "`songs=` or its `name=` or both."
             )
-        engine = self._engine
-        config = engine.config if top is None else engine.config.with_run(top=top)
-        if (key := as_key(playlist)) is not None:
-            request = engine.for_playlist(key, source)
-        elif (key := as_key(listener)) is not None:
-            request = engine.for_listener(key, source)
-        else:
-            request = engine.for_songs(
-                as_keys(songs), source, name or "", skip_unknown=skip_unknown
-            )
-        return _answer(replace(request, config=config), explain)
+        unit, key = ("playlist", playlist) if listener is None else ("listener", listener)
+        who = unit, as_key(key), as_keys(songs), name or "", source
+        found = self._engine.recommend(Request(*who, top, explain, skip_unknown))
+        return as_table(found, explain)
 
     def refit(self) -> None:
-        """Fit the model again, on the data as it is now. Meanwhile calls get the old model."""
+        """Fit the model again, on the data as it is now. Meanwhile calls get the old model.
+
+        This recommender alone uses the new fit, until something else is published.
+        """
         self._engine.refit()
 
     def __repr__(self) -> str:
-        run = self._engine.config.run
-        models = " and ".join(dict.fromkeys([run.default_model, run.listener_model]))
+        models = " and ".join(dict.fromkeys(self._engine.model_names()))
         return f"<segue.Recommender of {models} on {self._engine.database}>"
 
 
-def _answer(request: "Request", explain: bool) -> Table:
-    from jobs.serving.request import Recommendation
+def as_table(songs: "list[Recommendation]", explain: bool) -> Table:
+    from jobs.recommend import Recommendation
 
     if not explain:
-        return Table(Recommendation._fields, request.songs())
-    rows = [(*row, [Row(each._asdict()) for each in why]) for row, why in request.explained()]
-    return Table([*Recommendation._fields, "reasons"], rows)
+        return Table(Recommendation._fields[:-1], (song[:-1] for song in songs))
+    rows = ((*song[:-1], [Row(each._asdict()) for each in song.reasons]) for song in songs)
+    return Table(Recommendation._fields, rows)

@@ -68,13 +68,14 @@ class Running(Session):
         )
 
     def refresh(self) -> Table:
-        """Give lists to the playlists and listeners that are new or changed since theirs were made.
+        """Make the lists again that changes to playlists, listeners, blocks or flags have outdated.
 
         It uses the published night's fitted models, and returns how many lists each has made.
         While a night is running, it does nothing.
 
         Raises:
-            NightNeededError: A served model is not stored. The others have made their lists.
+            NightNeededError: A served model is not stored and cannot be fitted again. The others
+                have made their lists.
             LockHeldError: Another refresh is under way.
         """
         from jobs.refresh import Refreshed, refresh

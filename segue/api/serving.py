@@ -37,12 +37,12 @@ class Serving(Session):
     def recommender(self, model: "OneModel | None" = None) -> Recommender:
         """Return an object that answers requests from memory.
 
-        It starts from the published night's fitted model, if that has the same parameters.
-        Otherwise it fits one now.
+        It uses the published night's fitted model. If there is none, or the settings give the model
+        other parameters, it fits one now.
 
         Args:
-            model: A name or a model object. The default is the settings' `run.default_model` for
-                playlists, and their `run.listener_model` for listeners.
+            model: A name or a model object. The default is `run.default_model` for playlists and
+                `run.listener_model` for listeners or, where these are not set, the served model.
         """
         recommender = Recommender(self, model)
         recommender._engine.prepare()

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -6,8 +7,7 @@ from jobs.config import Config
 from jobs.demo import import_synthetic
 from jobs.models import MODELS
 from jobs.nightly import run_night
-from jobs.recommend import for_playlist
-from tests.nights import night
+from tests.nights import asked_for, night
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
 from warehouse.db.migrations import open_database
@@ -100,7 +100,7 @@ def test_a_list_asked_for_now_is_the_nights_list(database):
     stock(database, playlists=60, songs=100)
     night(database, models="noisy_bayes", evaluate=False)
     stored = [row[3] for row in rows(database, LISTS) if row[1] == "7"]
-    assert [song.song_key for song in for_playlist(database, Config(), "7").songs()] == stored
+    assert asked_for(database, "7") == stored
 
 
 @pytest.mark.parametrize("view", ["current_recommendations", "served_recommendations"])
@@ -109,8 +109,13 @@ def test_one_playlists_list_is_found_through_indexes(database, view):
     night(database, models="popularity", evaluate=False)
     execute(database, "ANALYZE")
     explain = "EXPLAIN QUERY PLAN" if database.is_sqlite else "EXPLAIN"
-    query = f"{explain} SELECT * FROM {view} WHERE playlist_key = '7'"
-    plan = "\n".join(row[-1] for row in rows(database, query)) + "\n"
-    for table in ("lists", "playlists", "songs"):
-        assert f"Seq Scan on {table}" not in plan
-        assert f"SCAN {table[0]}\n" not in plan.replace(" USING", "\n")
+
+    def scanned(condition):
+        """The large tables that are read whole. SQLite's plan calls them by their aliases."""
+        steps = rows(database, f"{explain} SELECT * FROM {view} WHERE {condition}")
+        plan = "\n".join(step[-1] for step in steps)
+        names = "u|l|s|other|lists|playlists|playlist_songs|songs"
+        return re.findall(rf"(?:SCAN|Seq Scan on) ({names})\b", plan)
+
+    assert scanned("playlist_key = '7'") == []
+    assert scanned("playlist_name = 'has no index'") != []

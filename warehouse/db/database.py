@@ -4,12 +4,14 @@ import os
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, Engine, Table, create_engine, event, insert
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import NullPool
+from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry, NullPool
 
 from warehouse.db import postgres, sqlite
 from warehouse.db.location import describe_url, parse_url
@@ -50,6 +52,8 @@ class Database:
         self.is_read_only = False  # If it is set, no transaction that writes can be opened.
         if file := self.file:
             event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
+            if pooled:
+                event.listen(self.engine, "checkout", partial(_require_same_file, file))
         else:
             event.listen(self.engine, "begin", self._apply_postgres_settings)
 
@@ -153,6 +157,13 @@ class Database:
         raw.execute(self._POSTGRES_SETTINGS)
 
 
+def _require_same_file(file: Path, _raw: object, entry: ConnectionPoolEntry, _: object) -> None:
+    """Make the pool connect again if another file, such as a backup, has taken this one's place."""
+    inode = file.stat().st_ino if file.exists() else None
+    if entry.info.setdefault("inode", inode) != inode:
+        raise DisconnectionError
+
+
 def _close_pool(engine: Engine, owner: int) -> None:
     engine.dispose(close=owner == os.getpid())
 
@@ -168,6 +179,17 @@ def add_rows(
     remaining = iter(rows)
     while batch := [{**shared, **row} for row in islice(remaining, _ROWS_PER_INSERT)]:
         connection.execute(insert(table), batch)
+
+
+def fetch_all(connection: Connection, query: str) -> list[tuple[Any, ...]]:
+    """Run a query on the bare driver, which saves a request much of SQLAlchemy's overhead."""
+    rows: list[tuple[Any, ...]] = driver(connection).execute(query).fetchall()
+    return rows
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """Return the ids as the inside of `IN (...)`. Unlike parameters, their number has no limit."""
+    return ", ".join(str(int(each)) for each in ids) or "NULL"
 
 
 def is_sqlite(connection: Connection) -> bool:

@@ -18,6 +18,7 @@ from warehouse.schema.inputs import (
     songs,
 )
 from warehouse.text import listed
+from warehouse.text.folding import fold_artist
 from warehouse.text.names import normalise, song_key
 
 _SHOWN = 5
@@ -73,28 +74,25 @@ def find_listener(connection: Connection, typed: str, source: str | None) -> int
     return _only("listener", typed, found)
 
 
-class ArtistIndex:
-    """Finds artists by their normalised names. It reads them all on its first use."""
+FINDERS = {"playlist": find_playlist, "listener": find_listener}
 
-    def __init__(self) -> None:
-        self._ids: dict[str, list[int]] | None = None
 
-    def find(self, connection: Connection, name: str) -> list[int]:
-        if self._ids is None:
-            ids = defaultdict(list)
-            for row in connection.execute(select(artists)):
-                ids[normalise(row.name)].append(row.id)
-            self._ids = ids
-        return self._ids.get(normalise(name), [])
+def find_artists(connection: Connection, typed: str) -> list[int]:
+    """Return the ids of the artists with this name, whatever its case and spacing."""
+    # An artist who was inserted or renamed by SQL has no folded name yet, or still the old one.
+    folded = artists.c.folded_name
+    near = (folded == fold_artist(typed)) | folded.is_(None) | (artists.c.name == typed)
+    rows = connection.execute(select(artists).where(near).order_by(artists.c.id))
+    return [row.id for row in rows if normalise(row.name) == normalise(typed)]
 
 
 def find_song(connection: Connection, typed: str, source: str | None) -> int | None:
     """Return the id of the song with this key, alias or "Artist - Title", or None."""
-    return find_songs(connection, [typed], source, ArtistIndex())[typed]
+    return find_songs(connection, [typed], source)[typed]
 
 
 def find_songs(
-    connection: Connection, typed: Sequence[str], source: str | None, index: ArtistIndex
+    connection: Connection, typed: Sequence[str], source: str | None
 ) -> dict[str, int | None]:
     """Do `find_song` for many songs, with one query for all that are given by key."""
     by_key = defaultdict(list)
@@ -105,7 +103,7 @@ def find_songs(
     ids = {}
     for song in typed:
         rows = list(dict.fromkeys(by_key[song]))
-        found = _of_source(rows, source) or _by_name(connection, song, source, index)
+        found = _of_source(rows, source) or _by_name(connection, song, source)
         ids[song] = _only("song", song, found) if found else None
     return ids
 
@@ -119,9 +117,7 @@ def name_all_songs(connection: Connection) -> dict[int, SongName]:
     return {song_id: SongName(*names) for song_id, *names in connection.execute(_NAMES)}
 
 
-def _by_name(
-    connection: Connection, typed: str, source: str | None, index: ArtistIndex
-) -> Sequence[Row[Any]]:
+def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence[Row[Any]]:
     """Find songs by an alias, a service's id or their names.
 
     Either name may hold a dash, so each " - " is tried as the one between them.
@@ -134,7 +130,7 @@ def _by_name(
         connection.scalars(select(song_aliases.c.song_id).where(song_aliases.c.alias.in_(keys)))
     )
     for artist, title in readings:
-        theirs = select(songs).where(songs.c.artist_id.in_(index.find(connection, artist)))
+        theirs = select(songs).where(songs.c.artist_id.in_(find_artists(connection, artist)))
         ids += [
             row.id
             for row in connection.execute(theirs)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select, text
 
-from warehouse.blocking import read_blocks
 from warehouse.db.database import Database, driver
 from warehouse.db.lookup import find_playlist
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.files.resources import read_sql
+from warehouse.restrictions import read_restrictions
 from warehouse.results.publishing import require_lists
 from warehouse.schema.results import published
 
@@ -129,7 +129,7 @@ def describe(
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:
     """Create `stored` from the stored lists, and `shown` from the view, where that may differ."""
-    blocked = read_blocks(connection).songs.song_ids.tolist()
+    blocked = {song_id for _, song_id in read_restrictions(connection).blocks}
     workspace.load("blocked", {"song_id": _ID}, zip(blocked, strict=True))
     altered = [playlist_id for (playlist_id,) in workspace.run("export/stored").fetchall()]
     batches = (

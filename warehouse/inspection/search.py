@@ -75,7 +75,12 @@ class SearchIndex:
 
     def _search(self, connection: Connection, kind: str, wanted: str, limit: int) -> Matches:
         texts = self._texts.setdefault(kind, {})
-        newer = _read(connection, kind, f"t.id > {next(reversed(texts), 0)}")
+        last = next(reversed(texts), 0)
+        newer = _read(connection, kind, f"t.id >= {last}")
+        if texts and (last not in newer or _folded(newer[last]) != texts[last]):
+            # A restored backup may have given these ids to other rows.
+            texts.clear()
+            newer = _read(connection, kind, "true")
         texts.update((row_id, _folded(match)) for row_id, match in newer.items())
         found, words = texts, wanted.split()
         for word in words:
@@ -83,8 +88,11 @@ class SearchIndex:
         whole, phrase = f"| {wanted} |", f" {wanted} "
         ranks = ((whole not in t, phrase not in t, len(t), row_id) for row_id, t in found.items())
         ids = [row_id for *_, row_id in heapq.nsmallest(limit, ranks)]
-        # The names are read again, so that nothing is shown that has been erased.
+        # The names are read again, so that nothing is shown that has been erased or renamed.
         alive = _read(connection, kind, f"t.id IN ({', '.join(map(str, [0, *ids]))})")
+        if renamed := {i: text for i in alive if (text := _folded(alive[i])) != texts[i]}:
+            texts.update(renamed)
+            return self._search(connection, kind, wanted, limit)
         best = [alive[row_id] for row_id in ids if row_id in alive]
         return Matches(kind, len(found) - len(ids) + len(best), best)
 

@@ -1,6 +1,6 @@
 """Add, remove and list blocks, which keep songs and artists out of recommendations.
 
-The views apply a block immediately. A run applies it before cutting each list to length.
+The views and every request apply a block at once, and the next refresh makes the lists again.
 """
 
 import logging
@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, text
 
 from warehouse.db.database import Database, add_row
 from warehouse.db.ids import lock_tables, reserve_ids
-from warehouse.db.lookup import ArtistIndex, find_playlist, find_songs, name_songs
+from warehouse.db.lookup import find_artists, find_playlist, find_songs, name_songs
 from warehouse.db.query import Rows
 from warehouse.errors import NotFoundError
 from warehouse.schema import inputs
@@ -39,14 +39,14 @@ def add_blocks(
     With `versions`, a song's block covers its other versions.
     """
     with database.write() as connection:
-        targets, index = [], ArtistIndex()
-        for song, song_id in find_songs(connection, songs, source, index).items():
+        targets = []
+        for song, song_id in find_songs(connection, songs, source).items():
             if song_id is None:
                 raise NotFoundError(f"No song has the key or name {song!r}.")
             targets.append({"song_id": song_id, "with_versions": versions})
             _name_other_versions(connection, song, song_id, are_blocked=versions)
         for artist in artists:
-            artist_ids = index.find(connection, artist) or [_artist_by_credit(connection, artist)]
+            artist_ids = find_artists(connection, artist) or [_artist_by_credit(connection, artist)]
             targets += [{"artist_id": artist_id} for artist_id in artist_ids]
             _name_similar_artists(connection, artist)
         playlist_id = None if playlist is None else find_playlist(connection, playlist, source)

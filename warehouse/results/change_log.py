@@ -36,7 +36,9 @@ def stamp_changes(database: Database) -> int:
             .where(changes.c.stamp == stamp, changes.c.unit == "playlist")
             .where(listeners.c.source == playlists.c.source, listeners.c.key == playlists.c.owner)
         )
-        connection.execute(insert(changes).from_select(changes.c.keys(), owners.distinct()))
+        connection.execute(
+            insert(changes).from_select(["unit", "unit_id", "stamp"], owners.distinct())
+        )
     return stamp
 
 

@@ -1,6 +1,7 @@
 """Store recommendation lists, one row per playlist or listener, with songs and scores as arrays."""
 
-from itertools import chain
+from itertools import chain, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -12,48 +13,52 @@ from warehouse.db.database import Database, driver, is_sqlite
 _ROWS_PER_INSERT = 1000
 
 
-def write_lists(
-    database: Database,
-    table: Table,
-    fit_id: int,
-    holder_ids: Integers,
-    song_ids: Integers,
-    scores: Floats,
-    from_model: Booleans,
-) -> None:
+class ListRows(NamedTuple):
+    """Lists as they are stored. Each array has a row for each of the holders in `ids`.
+
+    A short row of `song_ids` is padded with NONE. Its songs after the first `top` are spare.
+    """
+
+    ids: Integers
+    song_ids: Integers
+    scores: Floats
+    from_model: Booleans
+    top: int
+
+    @property
+    def listed(self) -> Integers:
+        """The ids of the songs in all the lists, without the spare ones."""
+        song_ids = self.song_ids[:, : self.top]
+        return np.extract(song_ids != NONE, song_ids)
+
+    def take(self, rows: Booleans) -> "ListRows":
+        arrays = self.ids[rows], self.song_ids[rows], self.scores[rows], self.from_model[rows]
+        return ListRows(*arrays, self.top)
+
+
+def write_lists(database: Database, table: Table, fit_id: int, rows: ListRows) -> None:
     """Write a batch of lists in one short transaction. They stay hidden until published."""
     with database.write_unseen() as connection:
-        insert_lists(connection, table, fit_id, holder_ids, song_ids, scores, from_model)
+        insert_lists(connection, table, fit_id, rows)
 
 
-def insert_lists(
-    connection: Connection,
-    table: Table,
-    fit_id: int,
-    holder_ids: Integers,
-    song_ids: Integers,
-    scores: Floats,
-    from_model: Booleans,
-) -> None:
-    lengths = count_by_row(song_ids != NONE)
-    columns = (
-        [fit_id] * len(holder_ids),
-        holder_ids.tolist(),
-        _json_arrays(song_ids, lengths),
-        _json_arrays(scores.astype(np.float32), lengths),
-        _origins(from_model, song_ids != NONE),
-    )
-    rows = list(zip(*columns, strict=True))
-    target = f"{table} ({', '.join(table.c.keys())})"
+def insert_lists(connection: Connection, table: Table, fit_id: int, rows: ListRows) -> None:
+    columns: list[list[Any]] = [rows.ids.tolist(), *_as_text(rows, slice(rows.top))]
+    if rows.song_ids.shape[1] > rows.top:
+        columns += _as_text(rows, slice(rows.top, None))
+    values = list(zip(*columns, strict=True))
+    target = f"{table} ({', '.join(table.c.keys()[: len(columns) + 1])})"
     if is_sqlite(connection):
         # `executemany` would take the GIL from the ranking threads again for every row.
-        for start in range(0, len(rows), _ROWS_PER_INSERT):
-            some = rows[start : start + _ROWS_PER_INSERT]
-            insert = f"INSERT INTO {target} VALUES {', '.join(['(?, ?, ?, ?, ?)'] * len(some))}"
+        row = f"({fit_id}{', ?' * len(columns)})"
+        for start in range(0, len(values), _ROWS_PER_INSERT):
+            some = values[start : start + _ROWS_PER_INSERT]
+            insert = f"INSERT INTO {target} VALUES {', '.join([row] * len(some))}"
             driver(connection).execute(insert, list(chain.from_iterable(some)))
         return
     # A PostgreSQL array is written like a JSON array, but with braces.
-    lines = "".join("{}\t{}\t{}\t{}\t{}\n".format(*row) for row in rows)
+    line = str(fit_id) + "\t{}" * len(columns) + "\n"
+    lines = "".join(starmap(line.format, values))
     with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
         copy.write(lines.replace("[", "{").replace("]", "}"))
 
@@ -67,6 +72,14 @@ def stored_ids(stored: str | list[int]) -> list[int]:
     """Return a stored list's songs, which SQLite gives as JSON and PostgreSQL as a list."""
     song_ids: list[int] = orjson.loads(stored) if isinstance(stored, str) else stored
     return song_ids
+
+
+def _as_text(rows: ListRows, places: slice) -> list[list[str]]:
+    """Return the songs, the scores and the origins at these places of each list."""
+    song_ids, scores = rows.song_ids[:, places], rows.scores[:, places].astype(np.float32)
+    lengths = count_by_row(song_ids != NONE)
+    origins = _origins(rows.from_model[:, places], song_ids != NONE)
+    return [_json_arrays(song_ids, lengths), _json_arrays(scores, lengths), origins]
 
 
 def _origins(from_model: Booleans, listed: Booleans) -> list[str]:

@@ -77,10 +77,6 @@ def published_models(database: Database) -> set[str]:
         return set(connection.scalars(select(published.c.model)))
 
 
-def published_runs(connection: Connection) -> set[int]:
-    return set(connection.scalars(select(fits.c.run_id).join(published)))
-
-
 def require_lists(connection: Connection, model: str | None) -> None:
     """Raise unless `model` has published lists. If it is None, any model will do."""
     if not (models := sorted(connection.scalars(select(published.c.model)))):

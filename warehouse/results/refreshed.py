@@ -5,48 +5,41 @@ from typing import NamedTuple
 
 from sqlalchemy import delete
 
-from warehouse.catalog import Booleans, Floats, Integers
 from warehouse.db.database import Database
 from warehouse.results.experiments import assign_units
-from warehouse.results.lists import insert_lists
+from warehouse.results.lists import ListRows, insert_lists
 from warehouse.results.publishing import holding_pointers
 from warehouse.results.song_counts import recount
-from warehouse.results.stored_models import Published, advance, published_fit
-from warehouse.schema.results import listener_lists, lists
-
-_LISTS_AT_ONCE = 10_000
+from warehouse.results.stored_models import Published, advance, published_fits
+from warehouse.schema.results import lists, lists_of
 
 
 class NewLists(NamedTuple):
-    """A fit's new lists. Each array has a row for each playlist or listener in `ids`."""
+    """A published fit's new lists, in batches."""
 
     fit: Published
-    ids: Integers
-    song_ids: Integers
-    scores: Floats
-    from_model: Booleans
+    batches: list[ListRows]
 
 
-def publish_refreshed(database: Database, made: Sequence[NewLists], stamp: int) -> bool:
-    """Store the lists, which reflect the changes up to `stamp`, and assign new units to A/B arms.
+def publish_refreshed(
+    database: Database, made: Sequence[NewLists], stamp: int, restrictions: bytes
+) -> bool:
+    """Store the lists, and assign new playlists and listeners to the arms of A/B tests.
 
-    Store nothing, and return False, if a night, a rollback or an erasure has replaced a fit.
+    The lists reflect the changes up to `stamp`, and obey these restrictions. Store nothing, and
+    return False, if a night, a rollback or an erasure has replaced one of the fits.
     """
     with holding_pointers(database) as connection:
-        if any(published_fit(connection, fit.unit, fit.model) != fit for fit, *_ in made):
+        if {fit for fit, _ in made} - {*published_fits(connection)}:
             return False
-        for fit, ids, songs, scores, from_model in made:
-            table = lists if fit.unit == "playlist" else listener_lists
-            fit_id, holder = table.primary_key
-            for start in range(0, len(ids), _LISTS_AT_ONCE):
-                rows = slice(start, start + _LISTS_AT_ONCE)
-                some = ids[rows].tolist()
-                theirs = delete(table).where(fit_id == fit.fit_id, holder.in_(some))
+        for fit, batches in made:
+            fit_id, holder = (table := lists_of[fit.unit]).primary_key
+            for rows in batches:
+                theirs = delete(table).where(fit_id == fit.fit_id, holder.in_(rows.ids.tolist()))
                 removed = connection.scalars(theirs.returning(table.c.song_ids)).all()
                 if table is lists:
-                    recount(connection, fit.fit_id, removed, songs[rows])
-                values = ids[rows], songs[rows], scores[rows], from_model[rows]
-                insert_lists(connection, table, fit.fit_id, *values)
-                assign_units(connection, fit.unit, some)
-            advance(connection, fit, stamp)
+                    recount(connection, fit.fit_id, removed, rows.listed)
+                insert_lists(connection, table, fit.fit_id, rows)
+                assign_units(connection, fit.unit, rows.ids.tolist())
+            advance(connection, fit, stamp, restrictions)
     return True

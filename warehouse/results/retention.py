@@ -13,7 +13,6 @@ from warehouse.results.publishing import STANDING_FITS, holding_pointers
 from warehouse.results.stored_models import prune_models
 from warehouse.schema.refreshing import changes, stored_arrays
 from warehouse.schema.results import (
-    factors,
     fits,
     listed_songs,
     listener_lists,
@@ -30,7 +29,7 @@ log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
 _LISTS = (lists, listed_songs, listener_lists, similar_song_lists, similar_artist_lists)
-_OF_A_FIT = (*unit_scores.values(), factors)  # These small tables go when the fit's lists do.
+_OF_A_FIT = (*unit_scores.values(),)  # These small tables go when the fit's lists do.
 
 
 def prune(database: Database, keep: int) -> None:

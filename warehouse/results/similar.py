@@ -4,8 +4,10 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sqlalchemy import delete
+
 from warehouse.db.database import Database, add_rows
-from warehouse.schema.results import similar_artist_lists
+from warehouse.schema.results import similar_artist_lists, similar_song_lists
 
 
 class ArtistList(NamedTuple):
@@ -25,3 +27,10 @@ def write_similar_artists(database: Database, fit_id: int, lists: Iterable[Artis
         row["scores"] = json.dumps([round(score, 6) for score in row["scores"]])
     with database.write_unseen() as connection:
         add_rows(connection, similar_artist_lists, rows, fit_id=fit_id)
+
+
+def delete_similar(database: Database, fit_id: int) -> None:
+    """Delete a fit's similar songs and artists, so that the views show an earlier night's."""
+    with database.write_unseen() as connection:
+        for table in (similar_song_lists, similar_artist_lists):
+            connection.execute(delete(table).filter_by(fit_id=fit_id))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from sqlalchemy import Connection, exists, select
 
-from warehouse.catalog import NONE, Integers
+from warehouse.catalog import Integers
 from warehouse.db.database import driver, is_sqlite
 from warehouse.results.lists import stored_ids
 from warehouse.schema.results import listed_songs
@@ -33,7 +33,7 @@ def recount(
     """Account for replaced lists. `removed` holds the old ones' arrays, as they were stored."""
     if not connection.scalar(select(exists().where(listed_songs.c.fit_id == fit_id))):
         return
-    change = Counter(added[added != NONE].tolist())
+    change = Counter(added.tolist())
     for song_ids in removed:
         change.subtract(stored_ids(song_ids))
     add_counts(connection, fit_id, np.array([*change], int), np.array([*change.values()], int))

@@ -1,66 +1,114 @@
 """Store the nights' fitted models, each as a layout and the arrays that it names."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import Connection, delete, insert, select, update
 
-from warehouse.db.database import Database, driver, is_sqlite
+from warehouse.db.database import Database, driver, fetch_all, is_sqlite
 from warehouse.schema.experiments import arms, experiments
 from warehouse.schema.refreshing import stored_arrays, stored_models
-from warehouse.schema.results import fits, published, runs
+from warehouse.schema.results import fits, published
 
 # Raise this with every change to how a model is packed, or to what its stored arrays mean.
-FORMAT = "1"
+FORMAT = "2"
 _BYTES_PER_PART = 1 << 24  # This is far below either database's limit for a value.
+# Every request reads this. With the time, a run is told from one that a restored backup replaced.
+_PUBLISHED = f"""
+    SELECT p.model, u.unit, CASE u.unit WHEN 'playlist' THEN p.served ELSE p.serves_listeners END,
+           f.id, f.run_id, r.started_at, f.params, r.settings, m.stamp, m.digest, m.reason
+    FROM published p
+    JOIN fits f ON f.id = p.fit_id
+    JOIN runs r ON r.id = f.run_id
+    JOIN (SELECT 'playlist' AS unit UNION ALL SELECT 'listener') u
+        ON CASE u.unit WHEN 'playlist' THEN f.for_playlists ELSE f.for_listeners END
+    LEFT JOIN stored_models m ON m.fit_id = f.id AND m.unit = u.unit AND m.format = '{FORMAT}'
+    ORDER BY u.unit DESC, p.model
+"""
 
 
 class Published(NamedTuple):
     """A model's published fit for playlists or for listeners.
 
-    `stamp` is None if the fitted model is missing, or is of another format. `reason` says why the
-    night could not store it.
+    is_default  Whether it is the one served, outside any A/B test.
+    stamp       The position in the log of changes up to which its lists are current.
+    digest      A hash of the stored model. It is None if there is none that this Segue can read.
+    reason      Why the night could not store the model, if it could not.
     """
 
     model: str
     unit: str
+    is_default: bool
     fit_id: int
     run_id: int
-    params: dict[str, Any]
-    settings: dict[str, Any]
+    started_at: object
+    params_json: str
+    settings_json: str
     stamp: int | None
+    digest: str | None
     reason: str | None
 
+    @property
+    def params(self) -> dict[str, Any]:
+        return dict(json.loads(self.params_json))
 
-def write_model(
-    database: Database, run_id: int, unit: str, arrays: Mapping[str, memoryview], **columns: object
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings of its night, by section."""
+        return dict(json.loads(self.settings_json))
+
+
+def published_fits(connection: Connection) -> list[Published]:
+    return [*map(Published._make, fetch_all(connection, _PUBLISHED))]
+
+
+def served_fits(connection: Connection) -> list[Published]:
+    """Return the fits that someone is served: the default ones, and those of running A/B tests."""
+    running = (
+        select(experiments.c.unit, arms.c.model)
+        .join(arms)
+        .where(experiments.c.stopped_at.is_(None))
+    )
+    armed = {*map(tuple, connection.execute(running))}
+    return [f for f in published_fits(connection) if f.is_default or (f.unit, f.model) in armed]
+
+
+def write_arrays(
+    database: Database, run_id: int, unit: str, arrays: Mapping[str, memoryview]
 ) -> None:
-    """Store a row of `stored_models`, after those of its arrays that the run has not stored yet."""
-    with database.read() as connection:
-        ours = select(stored_arrays.c.digest).filter_by(run_id=run_id, unit=unit)
-        known = set(connection.scalars(ours))
+    """Store arrays under their digests, in place of any that the run has under the same ones."""
     marks = "?, ?, ?, ?, ?" if database.is_sqlite else "%s, %s, %s, %s, %b"
+    statement = f"""
+        INSERT INTO stored_arrays VALUES ({marks})
+        ON CONFLICT (run_id, unit, digest, part) DO UPDATE SET bytes = excluded.bytes
+    """
     parts = [
-        (run_id, unit, digest, part, arrays[digest][start : start + _BYTES_PER_PART])
-        for digest in arrays.keys() - known
-        for part, start in enumerate(range(0, len(arrays[digest]), _BYTES_PER_PART))
+        (run_id, unit, digest, part, array[start : start + _BYTES_PER_PART])
+        for digest, array in arrays.items()
+        for part, start in enumerate(range(0, len(array), _BYTES_PER_PART))
     ]
     while parts:  # Each transaction is short, so that other writers need not wait.
         with database.write_unseen() as connection:
             written = 0
             while parts and written < _BYTES_PER_PART:
                 row = parts.pop()
-                driver(connection).execute(f"INSERT INTO stored_arrays VALUES ({marks})", row)
+                driver(connection).execute(statement, row)
                 written += len(row[-1])
+
+
+def write_model(database: Database, fit_id: int, unit: str, **columns: object) -> None:
+    """Store a fit's row of `stored_models`, in place of any that it has."""
+    key = {"fit_id": fit_id, "unit": unit}
     with database.write_unseen() as connection:
-        connection.execute(insert(stored_models).values(unit=unit, format=FORMAT, **columns))
+        connection.execute(delete(stored_models).filter_by(**key))
+        connection.execute(insert(stored_models).values(**key, format=FORMAT, **columns))
 
 
-def read_layout(connection: Connection, fit: Published) -> str | None:
-    query = select(stored_models.c.layout).filter_by(fit_id=fit.fit_id, unit=fit.unit)
-    layout: str | None = connection.scalar(query)
-    return layout
+def read_column(connection: Connection, fit: Published, column: str) -> Any:
+    """Read the `layout` or the `restrictions` of a stored model."""
+    query = select(stored_models.c[column]).filter_by(fit_id=fit.fit_id, unit=fit.unit)
+    return connection.scalar(query)
 
 
 def read_array(connection: Connection, fit: Published, digest: str) -> bytearray:
@@ -77,26 +125,17 @@ def read_array(connection: Connection, fit: Published, digest: str) -> bytearray
     return whole
 
 
-def published_fit(connection: Connection, unit: str, model: str) -> Published | None:
-    return next(iter(_published(connection, unit, [model])), None)
+def published_digests(connection: Connection) -> set[str]:
+    """Return the digests of the arrays that the published models are made of."""
+    shown = select(fits.c.run_id).join(published)
+    query = select(stored_arrays.c.digest).where(stored_arrays.c.run_id.in_(shown))
+    return set(connection.scalars(query))
 
 
-def served_fits(connection: Connection) -> list[Published]:
-    """Return the fits that someone is served: the default ones, and those of running A/B tests."""
-    found = []
-    for unit, flag in {"playlist": "served", "listener": "serves_listeners"}.items():
-        armed = select(arms.c.model).join(experiments).filter_by(unit=unit, stopped_at=None)
-        served = select(published.c.model).where(
-            or_(published.c[flag], published.c.model.in_(armed))
-        )
-        found += _published(connection, unit, connection.scalars(served).all())
-    return found
-
-
-def advance(connection: Connection, fit: Published, stamp: int) -> None:
-    """Record that the fit's lists reflect all changes up to this stamp."""
+def advance(connection: Connection, fit: Published, stamp: int, restrictions: bytes) -> None:
+    """Record that the fit's lists reflect all changes up to this stamp, and these restrictions."""
     ours = update(stored_models).filter_by(fit_id=fit.fit_id, unit=fit.unit)
-    connection.execute(ours.values(stamp=stamp))
+    connection.execute(ours.values(stamp=stamp, restrictions=restrictions))
 
 
 def prune_models(connection: Connection) -> None:
@@ -111,22 +150,3 @@ def drop_models(connection: Connection, unit: str | None) -> None:
     """Delete every stored model for this unit, or for both."""
     for table in (stored_models, stored_arrays):
         connection.execute(delete(table).filter_by(unit=unit) if unit else delete(table))
-
-
-def _published(connection: Connection, unit: str, models: Collection[str]) -> list[Published]:
-    is_usable = (
-        (stored_models.c.fit_id == fits.c.id)
-        & (stored_models.c.unit == unit)
-        & (stored_models.c.format == FORMAT)
-    )
-    query = (
-        select(*fits.c["model", "id", "run_id", "params"], runs.c.settings)
-        .add_columns(*stored_models.c["stamp", "reason"])
-        .select_from(published.join(fits).join(runs).outerjoin(stored_models, is_usable))
-        .where(published.c.model.in_(models), fits.c[f"for_{unit}s"])
-        .order_by(fits.c.model)
-    )
-    return [
-        Published(model, unit, fit_id, run_id, json.loads(params), json.loads(settings), *stored)
-        for model, fit_id, run_id, params, settings, *stored in connection.execute(query)
-    ]

@@ -1,6 +1,6 @@
 """Tables for making lists between nights: the log of changes, and the nights' fitted models."""
 
-from sqlalchemy import Column, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import BigInteger, Column, Identity, Index, Integer, LargeBinary, Table, Text
 
 from warehouse.schema.base import belongs_to, metadata
 
@@ -12,12 +12,15 @@ changes = Table(
     Column("unit", Text, nullable=False),
     Column("unit_id", Integer, nullable=False),
     Column("stamp", Integer),
+    # Nothing reads this, but PostgreSQL can publish a table's updates only if it has a key.
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), Identity(), primary_key=True),
     Index(None, "stamp", "unit", "unit_id"),
 )
 
-# A fit has a row for playlists, for listeners, or for both. Its lists reflect all changes up to
-# `stamp`. `layout` is JSON that says how its arrays make up the model. It is NULL, with a `reason`,
-# if the model could not be stored.
+# A fit has a row for playlists, for listeners, or for both. `layout` is JSON that says how its
+# arrays make up the model, and `digest` is a hash of that. Both are NULL, with a `reason`, if the
+# model could not be stored. Its lists reflect all changes up to `stamp`, and obey `restrictions`,
+# which is NULL if the model was fitted again and has not made its lists yet.
 stored_models = Table(
     "stored_models",
     metadata,
@@ -27,6 +30,8 @@ stored_models = Table(
     Column("format", Text, nullable=False),
     Column("reason", Text),
     Column("layout", Text),
+    Column("digest", Text),
+    Column("restrictions", LargeBinary),
 )
 
 # The models of one run share arrays, which are named by a hash of their bytes and cut into parts.

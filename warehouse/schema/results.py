@@ -1,5 +1,8 @@
 """Tables for the output of jobs: runs, fits, recommendation lists, metrics and timings."""
 
+from collections.abc import Iterator
+from typing import Any
+
 from sqlalchemy import (
     ARRAY,
     REAL,
@@ -9,7 +12,6 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Integer,
-    LargeBinary,
     Table,
     Text,
     false,
@@ -40,6 +42,9 @@ runs = entity(
     Column("ratings", BigInteger),
     Column("listener_model", Text),
     Column("plays", BigInteger),
+    # The views apply these two settings of a night, `rules.avoid` and `rules.other_releases`.
+    Column("avoid", Text),
+    Column("other_versions", Boolean, nullable=False, server_default=false()),
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
@@ -58,7 +63,7 @@ fits = entity(
 )
 
 
-def _lists(name: str, holder: str) -> Table:
+def _lists(name: str, holder: str, *more: Column[Any]) -> Table:
     """Define a table of recommendation lists.
 
     It has a row per list rather than per song, and no foreign keys. Either alternative would make
@@ -73,11 +78,20 @@ def _lists(name: str, holder: str) -> Table:
         Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
         # Each song has one letter: m for model, f for fallback.
         Column("origins", Text, nullable=False),
+        *more,
     )
 
 
-lists = _lists("lists", "playlist_id")
-listener_lists = _lists("listener_lists", "listener_id")
+def _spare_songs() -> Iterator[Column[Any]]:
+    """These follow a list, to replace the songs that leave it. An older night has none."""
+    yield Column("spare_song_ids", ARRAY(Integer).with_variant(Text, "sqlite"))
+    yield Column("spare_scores", ARRAY(REAL).with_variant(Text, "sqlite"))
+    yield Column("spare_origins", Text)
+
+
+lists = _lists("lists", "playlist_id", *_spare_songs())
+listener_lists = _lists("listener_lists", "listener_id", *_spare_songs())
+lists_of = {"playlist": lists, "listener": listener_lists}
 
 # How many of a fit's `lists` hold each song. A fit has either all of its counts or none.
 listed_songs = Table(
@@ -112,21 +126,6 @@ weights = Table(
     Column("signal", Text, nullable=False),
     Column("weight", Double, nullable=False),
     Column("importance", Double),
-)
-
-# Song factors are split over several rows. They belong either to a night's fit (`fit_id`) or to the
-# data that they were trained on (`fingerprint`).
-factors = entity(
-    "factors",
-    Column("fit_id", ForeignKey("fits.id", ondelete="CASCADE"), index=True),
-    Column("fingerprint", Text),
-    Column("model", Text, nullable=False),
-    Column("params", Text, nullable=False),
-    Column("width", Integer, nullable=False),
-    Column("song_ids", LargeBinary, nullable=False),  # The ids are little-endian int64.
-    Column("nonzero", LargeBinary, nullable=False),  # This bitmap has a bit per song and factor.
-    # Each set bit has one little-endian float32 here.
-    Column("numbers", LargeBinary, nullable=False),
 )
 
 # Each row points to the fit whose lists readers see for a model. Publishing rewrites the rows in

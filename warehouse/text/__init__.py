@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 MAX_LISTED = 10
 
@@ -21,6 +22,16 @@ def spreadsheet_text(value: object) -> object:
 def hide_passwords(text: str) -> str:
     """Replace the password of every database URL in the text with asterisks."""
     return _PASSWORD.sub(r"\1\2***", text)
+
+
+@lru_cache(maxsize=4096)
+def split_flags(text: str) -> frozenset[str]:
+    """Return the flags in a song's `flags` or in an `avoid`. Case does not count.
+
+    >>> sorted(split_flags("Explicit | not-DE|"))
+    ['explicit', 'not-de']
+    """
+    return frozenset(flag.strip().lower() for flag in text.split("|")) - {""}
 
 
 def counted(number: int, noun: str) -> str:

@@ -1,7 +1,7 @@
 """What `blend` and `next_song` have in common: their parameters, and how they are fitted."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import ClassVar
 
@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 from threadpoolctl import threadpool_limits
 
-from jobs.models.base import Scorer, WeighedModel, Weight
+from jobs.models.base import Model, Scorer, Weight
 from jobs.models.blending import training
 from jobs.models.blending.scorer import BlendScorer
 from jobs.models.blending.shortlist import Shortlister, signals_for
@@ -23,7 +23,7 @@ _SHORT, _LONG = 20, 60
 _MOST_ENTRIES_AT_ONCE = 4_000_000
 
 
-class Blended(WeighedModel):
+class Blended(Model):
     """A subclass says which tasks to learn from, and which weights to start with."""
 
     learn: bool = Field(default=True, description="Whether to learn weights, or use shipped ones")
@@ -46,17 +46,13 @@ class Blended(WeighedModel):
     def fit(self, catalog: Catalog) -> Scorer:
         if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
             with threadpool_limits(1, "blas"):
-                return self.scorer(catalog, self._weights(catalog))
+                weights = self._weights(catalog)
+                return BlendScorer(self._shortlister(catalog, catalog), weights)
         # The sums of BLAS would depend on the number of its threads.
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
             stage = pool.submit(self._shortlister, catalog, catalog)
             weights = self._weights(catalog)
             return BlendScorer(stage.result(), weights)
-
-    def scorer(self, catalog: Catalog, weights: Sequence[Weight]) -> Scorer:
-        """A term that the catalogue has gained since the weights were learned has the weight 0."""
-        with threadpool_limits(1, "blas"):
-            return BlendScorer(self._shortlister(catalog, catalog), weights)
 
     def _shortlister(self, catalog: Catalog, whole: Catalog) -> Shortlister:
         is_small = len(whole.playlists) <= _SMALL_CATALOGUE

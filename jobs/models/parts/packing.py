@@ -4,7 +4,6 @@ Unlike a pickle, a layout runs no code of its choosing. It can only name classes
 or of the module of the model that it belongs to, and give them attributes.
 """
 
-import hashlib
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ import numpy as np
 import orjson
 from pydantic import BaseModel
 from scipy.sparse import csr_array
+from xxhash import xxh3_128_hexdigest
 
 _OWN_MODULES = ("jobs.models.", "warehouse.catalog.", "warehouse.sequences.", "warehouse.ratings.")
 _PLAIN = (type(None), bool, int, float, str)
@@ -69,7 +69,7 @@ class Packer:
         return ["array", array.shape, array.dtype.str, *self._bytes(flat.data)]
 
     def _bytes(self, buffer: memoryview) -> tuple[str, int]:
-        digest = hashlib.sha256(buffer).hexdigest()[:32]
+        digest = xxh3_128_hexdigest(buffer)
         self.arrays[digest] = buffer
         return digest, len(buffer)
 
@@ -145,4 +145,4 @@ def _class(module: str, name: str, models_module: str) -> type | None:
 def _source_digest(module: str) -> str:
     """A class whose file has changed may expect other attributes."""
     file = getattr(sys.modules[module], "__file__", None)
-    return hashlib.sha256(Path(file).read_bytes() if file else b"").hexdigest()[:8]
+    return xxh3_128_hexdigest(Path(file).read_bytes() if file else b"")[:8]

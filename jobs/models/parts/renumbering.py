@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -49,14 +50,12 @@ def numbered_as(songs: Songs, scorer: Scorer, own: Songs) -> Scorer:
 
 def renumbered_queries(queries: Queries, numbers: Integers) -> Queries:
     """Return the same queries, in which song s has become `numbers[s]`."""
-    cues, liking, skipping = queries.cues, queries.liking, queries.skipping
-    return replace(
-        queries,
-        cues=renumbered_columns(cues, numbers),
-        order=queries.order and queries.order.renumbered(numbers),
-        liking=None if liking is None else renumbered_columns(liking, numbers),
-        skipping=None if skipping is None else renumbered_columns(skipping, numbers),
-    )
+    changed: dict[str, Any] = {
+        name: renumbered_columns(matrix, numbers)
+        for name, matrix in vars(queries).items()
+        if isinstance(matrix, csr_array)
+    }
+    return replace(queries, **changed, order=queries.order and queries.order.renumbered(numbers))
 
 
 def renumbered_columns(matrix: Matrix, numbers: Integers) -> Matrix:

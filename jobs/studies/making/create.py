@@ -19,10 +19,11 @@ from jobs.studies.making import materials
 from jobs.studies.making.pretest import pretest_questions
 from jobs.studies.making.scoring import Health, TrialScoring
 from jobs.studies.study_file import as_toml
-from warehouse.catalog import Catalog
+from warehouse.catalog import Booleans, Catalog
 from warehouse.db.database import Database
 from warehouse.db.lookup import SongName, name_all_songs
 from warehouse.errors import BadInputError
+from warehouse.restrictions import read_restrictions
 from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
 from warehouse.studies.store import Fit, Trial, add_study, freeze, require_free_name
 
@@ -52,8 +53,8 @@ def create_study(
     with database.read() as connection:
         require_free_name(connection, name)
     settings = _settings(config, design)
-    catalog, names = _read_catalogue(database)
-    sampler = materials.sampler_for(design, catalog, materials.showable_songs(catalog, names))
+    catalog, names, showable = _read_catalogue(database)
+    sampler = materials.sampler_for(design, catalog, showable)
     pool = materials.draw_pool(design, sampler)
     questions = pretest_questions(design, sampler, list(pool), names)
     if design.task == "completion":
@@ -112,14 +113,15 @@ def _settings(config: Config, design: Design) -> list[_Setting]:
     return settings
 
 
-def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName]]:
+def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName], Booleans]:
+    """Return the catalogue, its songs' names, and which of them a participant may be shown."""
     catalog = take_snapshot(database)
     if not catalog.entries.nnz:
         raise BadInputError(NO_PLAYLISTS)
     with database.read() as connection:
-        by_id = name_all_songs(connection)
+        by_id, restrictions = name_all_songs(connection), read_restrictions(connection)
     names = [by_id.get(id_, SongName("", "", None, None)) for id_ in catalog.songs.ids.tolist()]
-    return catalog, names
+    return catalog, names, materials.showable_songs(catalog, names, restrictions)
 
 
 def _warnings(

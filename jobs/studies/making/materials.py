@@ -12,6 +12,7 @@ from jobs.studies.design import Design
 from warehouse.catalog import Booleans, Catalog, Integers
 from warehouse.db.lookup import SongName
 from warehouse.errors import BadInputError
+from warehouse.restrictions import Restrictions
 from warehouse.text.names import real_name
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,9 @@ class Problem(NamedTuple):
     held: Integers  # The songs of the playlist or the hybrid.
 
 
-def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
+def showable_songs(
+    catalog: Catalog, names: Sequence[SongName], restrictions: Restrictions
+) -> Booleans:
     """Return a mask of the songs that have a title and are not blocked, with one song per key.
 
     If no song has a title, titles are not required and participants see keys.
@@ -42,7 +45,9 @@ def showable_songs(catalog: Catalog, names: Sequence[SongName]) -> Booleans:
         showable[:] = True
     first_with_key = np.zeros(len(names), bool)
     first_with_key[np.unique(catalog.songs.keys, return_index=True)[1]] = True
-    allowed: Booleans = showable & first_with_key & ~Rules.of(catalog).blocked
+    nobody = np.empty(0, int), np.empty(0, object)
+    rules = Rules.of(catalog).restricted(catalog, restrictions, *nobody)
+    allowed: Booleans = showable & first_with_key & ~rules.blocked
     return allowed
 
 

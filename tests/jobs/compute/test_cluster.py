@@ -35,7 +35,7 @@ def held(client):
 
 def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client, monkeypatch):
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", 10)
-    monkeypatch.setattr("jobs.night.stages._SONGS_PER_WRITE", 1)
+    monkeypatch.setattr("jobs.serving.lists._SONGS_PER_WRITE", 1)
     stock(sqlite, 600, 200)
     local, victims = night(sqlite, None, evaluate=False), [*client.run(os.getpid).values()][:1]
 

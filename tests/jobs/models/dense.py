@@ -53,7 +53,7 @@ def rp3beta(model, catalog, cues, own):
 
 
 def als(model, catalog, cues, own):
-    y = model.song_factors(catalog).astype(float)
+    y = model.fit(catalog).song_factors.astype(float)
     wanted = np.isin(np.arange(len(y)), cues)
     weighted = y.T * np.where(wanted, model.confidence, 1)
     system = weighted @ y + model.regularisation * np.eye(model.factors)

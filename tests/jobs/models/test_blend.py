@@ -126,8 +126,7 @@ def test_weights_and_lists_do_not_depend_on_threads_or_batches(large, monkeypatc
     with threadpool_limits(1):
         again = Blend().fit(large)
     assert again.learned == scorer.learned
-    for other in (again, Blend().scorer(large, scorer.learned)):
-        np.testing.assert_equal(tuple(rank(other, queries, 20)), tuple(expected))
+    np.testing.assert_equal(tuple(rank(again, queries, 20)), tuple(expected))
     np.testing.assert_equal([*rank(scorer, queries[7:8], 20)], [each[7:8] for each in expected])
 
 

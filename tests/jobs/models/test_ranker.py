@@ -12,7 +12,8 @@ from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, with_artists
-from warehouse.catalog import NONE, Blocks
+from warehouse.catalog import NONE
+from warehouse.restrictions import Restrictions
 
 SONGS = 10
 
@@ -25,7 +26,7 @@ def per_song(values):
     catalog=catalogs(),
     artists=per_song(st.sampled_from([NONE, 4, 7])),
     recordings=per_song(st.integers(0, SONGS - 1)),
-    blocks=st.lists(st.tuples(st.sampled_from([NONE, 1, 2]), st.integers(1, SONGS)), max_size=4),
+    blocks=st.lists(st.tuples(st.sampled_from([None, 1, 2]), st.integers(1, SONGS)), max_size=4),
     per_artist=st.integers(0, 2),
     n=st.integers(1, 4),
 )
@@ -33,18 +34,21 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
     catalog, artists, recordings, blocks, per_artist, n
 ):
     songs = replace(catalog.songs, artist_ids=artists, recordings=recordings)
-    catalog = replace(catalog, songs=songs, blocks=Blocks(*np.array(blocks, int).reshape(-1, 2).T))
+    catalog = replace(catalog, songs=songs)
     scorer, query = ItemKnn().fit(catalog), Queries.of_playlists(catalog)[:1]
 
     expected = []
     for song in rank(scorer, query, SONGS).songs[0][: SONGS - query.cues.nnz]:
-        blocked = {(NONE, songs.ids[song]), (1, songs.ids[song])} & set(blocks)
+        blocked = {(None, songs.ids[song]), (1, songs.ids[song])} & set(blocks)
         held = recordings[song] in recordings[np.array([*query.cues.indices, *expected], int)]
         capped = artists[song] != NONE and 0 < per_artist == sum(artists[expected] == artists[song])
         if not (blocked or held or capped):
             expected.append(song)
 
-    [listed] = rank(scorer, query, n, Rules.of(catalog, per_artist=per_artist)).songs
+    restrictions = Restrictions(np.sort(songs.ids), {}, {}, set(blocks), set())
+    asker = catalog.playlists.ids[:1], catalog.playlists.avoid[:1]
+    rules = Rules.of(catalog, per_artist=per_artist).restricted(catalog, restrictions, *asker)
+    [listed] = rank(scorer, query, n, rules).songs
     assert listed[listed != NONE].tolist() == expected[:n]
 
 

@@ -3,9 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.config import Config
-from jobs.recommend import for_playlist
-from tests.nights import night, shown_runs, songs_for
+from tests.nights import asked_for, night, shown_runs, songs_for
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.db.database import Database
 from warehouse.db.migrations import open_database, upgrade
@@ -91,19 +89,24 @@ def test_a_takedown_acts_at_once_and_outlasts_a_rollback(stocked, view):
     night(stocked, top=2)
     night(stocked, top=2)
     [block] = add_blocks(stocked, songs=["A - One"])
-    assert songs_for(stocked, "p", view) == ["A2"]
+    left = ["A2", "A3"] if view.startswith("served") else ["A2"]  # A spare song moves up.
+    assert songs_for(stocked, "p", view) == left
     roll_back(stocked)
-    assert songs_for(stocked, "p", view) == ["A2"]
+    assert songs_for(stocked, "p", view) == left
     remove_block(stocked, block)
     assert songs_for(stocked, "p", view) == ["A1", "A2"]
 
 
 def test_served_ranks_close_up_after_a_block_and_keep_their_scores(stocked):
+    query = """
+        SELECT rank, score, origin FROM served_recommendations
+        WHERE playlist_key = 'p' ORDER BY rank
+    """
+    night(stocked, top=4)
+    longer = rows(stocked, query)
     night(stocked, top=3)
-    query = "SELECT rank, score FROM served_recommendations WHERE playlist_key = 'p' ORDER BY rank"
-    before = rows(stocked, query)
     add_blocks(stocked, songs=["A1"])
-    assert rows(stocked, query) == [(1, before[1][1]), (2, before[2][1])]
+    assert rows(stocked, query) == [(rank - 1, *rest) for rank, *rest in longer[1:]]
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -116,8 +119,9 @@ def test_an_artist_blocked_in_one_playlist_by_plain_insert_is_replaced_the_next_
         """INSERT INTO blocks (artist_id, playlist_id)
            SELECT a.id, p.id FROM artists a, playlists p WHERE a.name = 'A' AND p.key = 'p'""",
     )
-    assert (songs_for(stocked, "p", view), songs_for(stocked, "q", view)) == ([], ["A1"])
-    assert for_playlist(stocked, Config(), "p").songs()[0].song_key == "B1"
+    left = ["B1"] if view.startswith("served") else []
+    assert (songs_for(stocked, "p", view), songs_for(stocked, "q", view)) == (left, ["A1"])
+    assert asked_for(stocked, "p")[0] == "B1"
     night(stocked, top=1)
     assert (songs_for(stocked, "p", view), songs_for(stocked, "q", view)) == (["B1"], ["A1"])
 
@@ -207,4 +211,6 @@ def test_a_model_is_retired_as_documented(stocked):
     execute(stocked, "UPDATE fits SET has_lists = false WHERE model = 'nmf'")
     night(stocked)
     assert column(stocked, "SELECT DISTINCT model FROM current_recommendations") == ["noisy_bayes"]
-    assert column(stocked, "SELECT id FROM factors") == []
+    assert column(stocked, "SELECT DISTINCT model FROM fits JOIN stored_models ON fit_id = id") == [
+        "noisy_bayes"
+    ]

@@ -5,7 +5,6 @@ import pytest
 
 import segue
 from jobs.models.noisy_bayes import NoisyBayes
-from jobs.recommend import for_playlist
 
 
 @pytest.fixture
@@ -94,7 +93,8 @@ def test_every_way_in_applies_the_winners_of_tuning(scratch):
     )
     songs = tuned.recommend(playlist="p1")
     assert songs != scratch.recommend(playlist="p1", model="item_knn")
-    assert songs.tuples == for_playlist(tuned._storage, tuned._config, "p1").songs()
+    tuned.run("item_knn", evaluate=False)
+    assert songs["song_key"] == tuned.lists("p1")["song_key"]
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -219,10 +219,10 @@ def test_a_list_to_export_must_be_rows_of_songs(sqlite, songs):
         segue.connect(str(sqlite)).export_list(songs, "list.csv")
 
 
-def test_a_model_that_would_store_its_fit_does_not(sqlite):
+def test_a_model_that_is_fitted_for_a_visitor_is_not_stored(sqlite):
     db = segue.connect(str(stock(sqlite, 60, 80)), settings={"run.default_model": "nmf"})
     assert len(db.inspector().recommend(["1"]).songs) == 20
-    assert column(sqlite, "SELECT id FROM factors") == []
+    assert column(sqlite, "SELECT fit_id FROM stored_models") == []
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,114 @@
+"""The first step to a list: turn playlists or listeners, as they are now, into a model's queries.
+
+A model has no number for a song that is newer than its fit. Such a song counts through a version of
+it that the model knows, or else through its artist: their most popular song stands in for it.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from sqlalchemy import Connection
+
+from jobs.models.base import Queries
+from warehouse.askers import Askers, NewSong, read_new_songs
+from warehouse.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    Texts,
+    binary_matrix,
+)
+from warehouse.sequences import Sequences
+
+
+class Asked(NamedTuple):
+    """A query for each playlist or listener who asks.
+
+    ids         Each one's database id, or NONE if it is not stored.
+    avoid       The flags that each one avoids.
+    stands_for  For a single query, the id of the newer song that each such cue stands in for.
+    """
+
+    unit: str
+    queries: Queries
+    ids: Integers
+    avoid: Texts
+    stands_for: Mapping[int, int] = {}
+
+    @classmethod
+    def by_everyone(cls, unit: str, queries: Queries, catalog: Catalog) -> Self:
+        """Return these queries, of which there is one for each of the catalogue's playlists."""
+        return cls(unit, queries, catalog.playlists.ids, catalog.playlists.avoid)
+
+    @classmethod
+    def by_nobody(cls, queries: Queries) -> Self:
+        """Return these queries, to which only the rules for everyone apply."""
+        count = len(queries)
+        return cls("playlist", queries, np.full(count, NONE), np.full(count, "", object))
+
+
+def ask(connection: Connection, catalog: Catalog, askers: Askers) -> Asked:
+    """Return the askers' queries, in the numbers of this catalogue."""
+    heard, scales, count = askers.heard, askers.scales, len(askers.ids)
+    liking = np.ones(len(askers.rows)) if heard is None or scales is None else heard.liking(scales)
+    songs = catalog.song_numbers(askers.song_ids)
+    is_new, is_stand_in = songs == NONE, np.zeros(len(songs), bool)
+    if is_new.any():
+        new_songs = read_new_songs(connection, {*askers.song_ids[is_new].tolist()})
+        songs, is_stand_in = _with_substitutes(catalog, askers, songs, liking > 0, new_songs)
+    is_cue, shape = songs != NONE, (count, len(catalog.songs))
+    rows, cues = askers.rows[is_cue], songs[is_cue]
+
+    def matrix(values: Floats | Booleans) -> Matrix:
+        places = rows.astype(np.int32), cues.astype(np.int32)
+        cells = csr_array((values[is_cue].astype(np.float32), places), shape=shape)
+        cells.eliminate_zeros()
+        return cells
+
+    own = catalog.playlist_numbers(askers.ids)
+    queries = Queries(binary_matrix(rows, cues, shape), own, askers.names)
+    if heard is None or scales is None:
+        queries = replace(queries, order=Sequences.of(np.bincount(rows, None, count), cues))
+    else:
+        skipping, disliked = matrix(heard.skipping), matrix(heard.disliked(scales))
+        queries = replace(queries, liking=matrix(liking), skipping=skipping, disliked=disliked)
+    if (is_listable := is_stand_in & (liking > 0)).any():
+        # A song that stands in for one in k of the asker's songs takes the kth place.
+        ranks = matrix(is_listable / np.bincount(askers.rows)[askers.rows])
+        ranks.data = np.rint(1 / ranks.data)
+        queries = replace(queries, stand_ins=ranks)
+    stands_for = zip(songs[is_new].tolist(), askers.song_ids[is_new].tolist(), strict=True)
+    return Asked(askers.unit, queries, askers.ids, askers.avoid, dict(stands_for))
+
+
+def _with_substitutes(
+    catalog: Catalog,
+    askers: Askers,
+    songs: Integers,
+    is_liked: Booleans,
+    new_songs: Mapping[int, NewSong],
+) -> tuple[Integers, Booleans]:
+    """Replace the NONE of each new song where possible, and mark the stand-ins among the results.
+
+    An artist of whom the asker likes a known song already needs no stand-in.
+    """
+    cues, is_stand_in = songs.copy(), np.zeros(len(songs), bool)
+    for row in np.unique(askers.rows[songs == NONE]):
+        own = np.arange(*np.searchsorted(askers.rows, [row, row + 1]))
+        for at in own[cues[own] == NONE]:
+            versions = catalog.song_numbers(np.array(new_songs[askers.song_ids[at]].versions, int))
+            cues[at] = min(versions[versions != NONE], default=NONE)
+        held, liked = {*cues[own].tolist()}, {*cues[own[is_liked[own]]].tolist()}
+        for at in own[cues[own] == NONE]:
+            by_artist = (catalog.songs_by(name) for name in new_songs[askers.song_ids[at]].artists)
+            theirs: list[int] = next((each.tolist() for each in by_artist if len(each)), [])
+            if liked.isdisjoint(theirs):
+                cues[at] = next((song for song in theirs if song not in held), NONE)
+                is_stand_in[at] = cues[at] != NONE
+    return cues, is_stand_in

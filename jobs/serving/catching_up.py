@@ -1,0 +1,81 @@
+"""The work of a refresh: make the outdated lists of published fits again, and publish them."""
+
+import logging
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from sqlalchemy import Connection
+
+from jobs.config import Config
+from jobs.config.settings import RuleSettings
+from jobs.serving.asking import ask
+from jobs.serving.lists import ListMaker
+from jobs.serving.store import FittedModel, ModelWriter, fit_model, load_model
+from warehouse.askers import read_askers
+from warehouse.db.database import Database
+from warehouse.errors import BadInputError, BrokenModelError
+from warehouse.restrictions import Restrictions, read_restrictions
+from warehouse.results.change_log import stamp_changes
+from warehouse.results.lists import ListRows
+from warehouse.results.outdated import Outdated, find_outdated
+from warehouse.results.refreshed import NewLists, publish_refreshed
+from warehouse.results.stored_models import Published, published_fits
+
+log = logging.getLogger(__name__)
+
+_ASKERS_AT_ONCE = 10_000
+
+
+def catch_up(
+    database: Database, config: Config, fits: Sequence[Published]
+) -> tuple[list[NewLists], list[str]]:
+    """Return the lists that were published, and a sentence on each model that could make none."""
+    stamp, models, failures = stamp_changes(database), {}, []
+    for fit in fits:
+        try:
+            models[fit.fit_id, fit.unit] = _load_or_refit(database, config, fit, stamp)
+        except (BadInputError, BrokenModelError) as error:
+            failures.append(f"{fit.model} is not stored, and could not be fitted again. {error}")
+    with database.read() as connection:
+        restrictions = read_restrictions(connection)
+        made = [
+            NewLists(fit, [*_new_lists(connection, fit, fitted, restrictions)])
+            for fit in published_fits(connection)
+            if fit.stamp is not None and (fitted := models.get((fit.fit_id, fit.unit)))
+        ]
+    if not publish_refreshed(database, made, stamp, restrictions.to_bytes()):
+        log.info("What is published changed meanwhile, so nothing is refreshed.")
+        made = []
+    return made, failures
+
+
+def _load_or_refit(database: Database, config: Config, fit: Published, stamp: int) -> FittedModel:
+    """An erasure deletes the stored models, and an upgrade can leave them unreadable."""
+    model = config.parameters(fit.model, **fit.params)
+    with database.read() as connection:
+        if stored := load_model(database, connection, fit, model):
+            return stored
+    log.info("%s is not stored for %ss, so it is fitted again.", fit.model, fit.unit)
+    fitted = fit_model(database, config, fit.unit, model)
+    ModelWriter(database, fit.run_id, fit.unit, stamp).write(fit.fit_id, model, fitted)
+    return fitted
+
+
+def _new_lists(
+    connection: Connection, fit: Published, fitted: FittedModel, restrictions: Restrictions
+) -> Iterator[ListRows]:
+    """Yield the lists that replace the outdated ones, under the settings of the fit's night."""
+    settings = fit.settings
+    maker = ListMaker(RuleSettings(**settings["rules"]), settings["run"]["top"], restrictions)
+    outdated = find_outdated(connection, fit, restrictions, maker.settings.avoid)
+    ids = sorted(outdated.certain | outdated.possible)
+    for start in range(0, len(ids), _ASKERS_AT_ONCE):
+        askers = read_askers(connection, fit.unit, ids[start : start + _ASKERS_AT_ONCE])
+        if len(askers.ids):
+            batches = maker.rows_to_store(fitted, ask(connection, fitted.catalog, askers))
+            yield from (kept for rows in batches if len((kept := _changed(rows, outdated)).ids))
+
+
+def _changed(rows: ListRows, outdated: Outdated) -> ListRows:
+    is_certain = np.array([each in outdated.certain for each in rows.ids.tolist()])
+    return rows.take(is_certain | np.isin(rows.song_ids, [*outdated.freed]).any(axis=1))

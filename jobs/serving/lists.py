@@ -1,0 +1,76 @@
+"""Make lists: score the queries with a fitted model, and apply the rules to its best songs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from jobs.compute.threads import ParallelMap, in_threads
+from jobs.config.settings import RuleSettings
+from jobs.models.base import Lists
+from jobs.models.ranker import check_lists, rank_blocks
+from jobs.models.rules import Rules
+from jobs.serving.asking import Asked
+from jobs.serving.store import FittedModel
+from warehouse.catalog import NONE, Integers
+from warehouse.restrictions import Restrictions
+from warehouse.results.lists import ListRows
+
+SPARE_SONGS = 5  # So many follow each stored list, to replace songs until the next refresh.
+_SONGS_PER_WRITE = 100_000
+
+
+@dataclass(frozen=True)
+class ListMaker:
+    """Makes lists of `top` songs under these settings and the database's restrictions.
+
+    In place of all restrictions, it takes a function that reads those on some songs, by their ids.
+    That suits a single query.
+    """
+
+    settings: RuleSettings
+    top: int
+    restrictions: Restrictions | Callable[[list[int]], Restrictions]
+    parallel_map: ParallelMap = in_threads
+
+    def lists(self, fitted: FittedModel, asked: Asked, spare: int = 0) -> Iterator[Lists]:
+        """Yield a list for each query, in blocks. `spare` more songs follow each list."""
+        rules = self._rules(fitted, asked)
+        return rank_blocks(fitted.scorer, asked.queries, self.top, rules, spare, self.parallel_map)
+
+    def rows_to_store(
+        self, fitted: FittedModel, asked: Asked, spare: int = SPARE_SONGS
+    ) -> Iterator[ListRows]:
+        """Yield the checked lists in batches, each of which fits one short transaction."""
+        blocks, done = self.lists(fitted, asked, spare), 0
+        for first in blocks:
+            lists = Lists.joined([first, *islice(blocks, _SONGS_PER_WRITE // first.songs.size)])
+            rows = slice(done, done := done + len(lists.songs))
+            check_lists(lists, asked.queries[rows])
+            song_ids = np.where(lists.songs == NONE, NONE, fitted.catalog.songs.ids[lists.songs])
+            yield ListRows(asked.ids[rows], song_ids, lists.scores, lists.from_model, self.top)
+
+    def _rules(self, fitted: FittedModel, asked: Asked) -> Rules:
+        catalog, settings, restrictions = fitted.catalog, self.settings, self.restrictions
+        rules = Rules.of(catalog, **settings.model_dump(exclude={"avoid"}))
+        playlist_ids = asked.ids if asked.unit == "playlist" else np.full(len(asked.ids), NONE)
+
+        def under(found: Restrictions) -> Rules:
+            return rules.restricted(
+                catalog,
+                found,
+                playlist_ids,
+                asked.avoid,
+                avoid=settings.avoid,
+                other_releases=settings.other_releases,
+            )
+
+        if isinstance(restrictions, Restrictions):
+            return under(restrictions)
+
+        def look_up(songs: Integers) -> Rules:
+            with_cues = np.append(songs, asked.queries.cues.indices)  # Their versions matter too.
+            return under(restrictions(catalog.songs.ids[with_cues].tolist()))
+
+        return replace(rules, look_up=look_up)

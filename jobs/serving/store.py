@@ -1,0 +1,118 @@
+"""The store of fitted models: fit one on the data as it is now, store it, and load it again."""
+
+import json
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+from xxhash import xxh3_128_hexdigest
+
+from jobs.config import Config
+from jobs.models.base import Parameters, Scorer
+from jobs.models.parts.packing import Packer, PackingError, unpack
+from warehouse.catalog import Catalog
+from warehouse.db.database import Database
+from warehouse.errors import BadInputError
+from warehouse.results.model_cache import cached, keep_copies
+from warehouse.results.stored_models import (
+    Published,
+    published_digests,
+    read_array,
+    read_column,
+    write_arrays,
+    write_model,
+)
+
+
+class FittedModel(NamedTuple):
+    """A scorer, and the catalogue whose numbers it uses. Neither ever changes."""
+
+    scorer: Scorer
+    catalog: Catalog
+
+
+def fit_model(database: Database, config: Config, unit: str, model: Parameters) -> FittedModel:
+    """Fit the model for playlists or for listeners, on the data as it is now."""
+    # These load DuckDB and Numba, which a stored model does without.
+    from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
+    from warehouse.snapshot import take_full_snapshot, take_snapshot
+
+    audience: Audience
+    if unit == "playlist":
+        audience = PlaylistAudience(config, take_snapshot(database))
+    else:
+        audience = ListenerAudience(config, take_full_snapshot(database).listening)
+    if not audience:
+        raise BadInputError(audience.lacking)
+    return FittedModel(audience.fitting(model)(), audience.catalog)
+
+
+@dataclass
+class ModelWriter:
+    """Stores models that were fitted on one catalogue, under one run. They share their arrays.
+
+    Their lists reflect the changes up to `stamp`, and obey `restrictions`. If that is None, they
+    have made no lists yet.
+    """
+
+    database: Database
+    run_id: int
+    unit: str
+    stamp: int
+    restrictions: bytes | None = None
+    _catalog_layout: Any = field(default=None, init=False)
+    _written: set[str] = field(default_factory=set, init=False)
+
+    def write(self, fit_id: int, model: Parameters, fitted: FittedModel) -> None:
+        """Store the fitted model, or else the reason why it cannot be stored."""
+        packer = Packer(type(model).__module__)
+        try:
+            scorer_layout = packer.pack(fitted.scorer)
+        except (PackingError, RecursionError) as error:
+            circle = "its parts refer to each other in a circle"
+            self.write_reason(fit_id, circle if isinstance(error, RecursionError) else str(error))
+            return
+        if self._catalog_layout is None:
+            # Of the matrices that a catalogue caches, a request needs only this one.
+            lean = replace(fitted.catalog)
+            vars(lean)["artists"] = fitted.catalog.artists
+            self._catalog_layout = packer.pack(lean)
+        new = {digest: packer.arrays[digest] for digest in packer.arrays.keys() - self._written}
+        write_arrays(self.database, self.run_id, self.unit, new)
+        self._written |= new.keys()
+        layout = json.dumps(["tuple", [scorer_layout, self._catalog_layout]])
+        self._write_row(fit_id, layout=layout, digest=xxh3_128_hexdigest(layout.encode()))
+
+    def write_reason(self, fit_id: int, reason: str) -> None:
+        self._write_row(fit_id, reason=reason)
+
+    def _write_row(self, fit_id: int, **columns: str) -> None:
+        state = {"stamp": self.stamp, "restrictions": self.restrictions}
+        write_model(self.database, fit_id, self.unit, **state, **columns)
+
+
+def load_model(
+    database: Database, connection: Connection, fit: Published, model: Parameters
+) -> FittedModel | None:
+    """Return the stored model, or None if it is missing, damaged or from other code."""
+
+    def from_database(digest: str) -> bytearray:
+        if xxh3_128_hexdigest(array := read_array(connection, fit, digest)) != digest:
+            raise PackingError("an array is missing or damaged")
+        return array
+
+    def read(digest: str, size: int) -> Any:
+        if digest not in buffers:
+            buffers[digest] = cached(database, digest, size, partial(from_database, digest))
+        return buffers[digest]
+
+    buffers: dict[str, Any] = {}
+    keep_copies(database, published_digests(connection))
+    layout = read_column(connection, fit, "layout") or ""
+    if xxh3_128_hexdigest(layout.encode()) != fit.digest:
+        return None
+    try:
+        return FittedModel(*unpack(json.loads(layout), read, type(model).__module__))
+    except PackingError:
+        return None
