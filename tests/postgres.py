@@ -20,8 +20,8 @@ def find_programs():
 
 
 class Cluster:
-    def __init__(self, programs):
-        self.programs = programs
+    def __init__(self, programs, options=""):
+        self.programs, self.options = programs, options
         self.folder = Path(tempfile.mkdtemp(prefix="segue-postgres-"))
         # PostgreSQL refuses to run as root.
         self.user = "nobody" if os.geteuid() == 0 else None
@@ -43,7 +43,7 @@ class Cluster:
         self._control("restart")
 
     def _control(self, action):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off {self.options}"
         self._run("pg_ctl", action, "-w", "-m", "immediate", "-l", "log", "-o", options)
 
     def _run(self, program, *arguments):

@@ -3,15 +3,16 @@ import re
 
 import pytest
 
+import segue
 from jobs.config import Config
 from jobs.demo import import_synthetic
 from jobs.models import MODELS
 from jobs.nightly import run_night
-from tests.nights import asked_for, night
+from tests.nights import asked_for, night, shown_runs
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
 from warehouse.db.migrations import open_database
-from warehouse.errors import BadInputError
+from warehouse.errors import BadInputError, ModelsFailedError
 
 LISTS = """
     SELECT model, playlist_key, rank, song_key, score, origin FROM current_recommendations
@@ -119,3 +120,18 @@ def test_one_playlists_list_is_found_through_indexes(database, view):
 
     assert scanned("playlist_key = '7'") == []
     assert scanned("playlist_name = 'has no index'") != []
+
+
+def test_an_error_among_the_similar_songs_keeps_the_old_ones_and_loses_no_list(
+    database, url, monkeypatch
+):
+    first = night(stock(database, playlists=60, songs=100), evaluate=False)
+    monkeypatch.setattr("jobs.night.similar.similar_artists", lambda *_: 1 / 0)
+    with pytest.raises(ModelsFailedError, match=r"similar songs failed \(ZeroDivisionError"):
+        night(database, evaluate=False)
+    assert shown_runs(database, "served_recommendations") == [first + 1]
+    assert (
+        shown_runs(database, "similar_songs") == shown_runs(database, "similar_artists") == [first]
+    )
+    [problem] = segue.connect(url).status().problems
+    assert (problem.name, "similar songs" in problem.detail) == ("model_failed", True)
