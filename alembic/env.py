@@ -6,8 +6,8 @@ from alembic import context
 
 from warehouse.db.database import Database
 from warehouse.db.location import choose_url, read_config
-from warehouse.db.migrations import HEAD, migrating
-from warehouse.db.views import create_views, drop_views
+from warehouse.db.migrations import HEAD, lock_schema, migrating
+from warehouse.db.views import create_views, drop_views, view_names
 from warehouse.importers.saving.credits import update_credits_on
 from warehouse.schema import metadata
 from warehouse.schema.base import Moment
@@ -33,6 +33,8 @@ with migrating(database) as connection:
     moving = "destination_rev" in migration.opts  # Not so for `check`, `current` or `revision`.
     if moving and database.is_sqlite:
         drop_views(connection)
+    elif moving:
+        lock_schema(connection, view_names(connection))
     context.run_migrations()
     if moving and migration.get_current_revision() == HEAD:
         create_views(connection)

@@ -9,15 +9,21 @@ from warehouse.db.database import is_sqlite
 from warehouse.schema import inputs
 
 
-def lock_catalogue(connection: Connection) -> None:
-    """Block other writers from all the input tables until the transaction ends."""
-    lock_tables(connection, (item for item in vars(inputs).values() if isinstance(item, Table)))
+def lock_catalogue(connection: Connection, *others: Table) -> None:
+    """Block other writers from all the input tables, and `others`, until the transaction ends."""
+    tables = [item for item in vars(inputs).values() if isinstance(item, Table)]
+    lock_tables(connection, [*tables, *others])
 
 
 def lock_tables(connection: Connection, tables: Iterable[Table]) -> None:
-    """Block other writers, but not readers, until the transaction ends. SQLite always does so."""
+    """Block other writers, but not readers, until the transaction ends. SQLite always does so.
+
+    Name all the tables that the transaction needs in one call. Once it holds these, it fails rather
+    than wait more than a few seconds for another lock.
+    """
     if not is_sqlite(connection):
         postgres.lock_tables(connection, tables, "SHARE ROW EXCLUSIVE")
+        postgres.limit_later_waits(connection)
 
 
 def reserve_ids(connection: Connection, table: Table, count: int) -> int:

@@ -1,12 +1,12 @@
 """Check that a database has the schema that this version expects, and create or upgrade it."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, inspect, text
 
 from warehouse.db.database import Database
-from warehouse.db.postgres import SCHEMA
+from warehouse.db.postgres import SCHEMA, lock_tables
 from warehouse.errors import BadInputError, SchemaMismatchError
 from warehouse.files.resources import MIGRATIONS
 
@@ -101,3 +101,18 @@ def migrating(database: Database) -> Iterator[Connection]:
                 execute(f"CREATE SCHEMA {SCHEMA}")
         yield connection
         connection.commit()
+
+
+def lock_schema(connection: Connection, views: Collection[str]) -> None:
+    """Lock PostgreSQL's tables and these views, so that no step of a migration has to wait.
+
+    Views come first, because a reader locks a view before its tables.
+    """
+    query = text("""
+        SELECT quote_ident(relname) FROM pg_class
+        WHERE relnamespace = to_regnamespace(:schema) AND pg_has_role(relowner, 'USAGE')
+        AND (relkind = 'r' OR relkind = 'v' AND relname = ANY (:views))
+        ORDER BY relkind DESC, oid
+    """)
+    if names := connection.scalars(query, {"schema": SCHEMA, "views": [*views]}).all():
+        lock_tables(connection, names, "ACCESS EXCLUSIVE")

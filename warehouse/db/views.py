@@ -39,6 +39,10 @@ def drop_views(connection: Connection) -> None:
         connection.exec_driver_sql(f"DROP VIEW IF EXISTS {name}")
 
 
+def view_names(connection: Connection) -> list[str]:
+    return [*_queries(connection)]
+
+
 def _queries(connection: Connection) -> dict[str, str]:
     """Return each view's query by name. No view reads another, so any order will do."""
     folder = SQL / "views"

@@ -16,6 +16,7 @@ from warehouse.db.migrations import has_schema, upgrade
 from warehouse.db.workspace import Workspace
 from warehouse.importers.saving.bulk import BULK_ROWS, bulk_insert, is_first_load
 from warehouse.importers.summary import Count
+from warehouse.schema.serving import blocks
 
 
 class Store:
@@ -116,7 +117,7 @@ class Store:
 
 @contextmanager
 def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
-    """Open a transaction during which others can read the catalogue but cannot write to it.
+    """Open a transaction during which others can read the catalogue and blocks, but not write.
 
     An import creates a missing database only here, after the input has passed its checks. A dry run
     never creates it.
@@ -126,7 +127,8 @@ def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> It
             database = Database(f"sqlite:///{workspace.folder / 'dry-run.db'}")
         upgrade(database)
     with database.write() as connection:
-        lock_catalogue(connection)
+        # A block that was added during the import could be lost with a merged or deleted song.
+        lock_catalogue(connection, blocks)
         yield Store(connection, workspace)
         if dry_run:
             connection.rollback()

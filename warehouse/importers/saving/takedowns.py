@@ -1,6 +1,5 @@
 """Keep blocks in force through an import that renames an artist or merges songs."""
 
-from warehouse.db.ids import lock_tables
 from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.serving import blocks, in_force
@@ -25,7 +24,6 @@ def carry_blocks_over(store: Store, summary: Summary) -> None:
     workspace, connection = store.workspace, store.connection
     if not (workspace.count(_ARTISTS_AT_STAKE) or workspace.count("FROM merges")):
         return
-    lock_tables(connection, [blocks])  # Otherwise a block added from now on would be missed.
     query = f"SELECT {', '.join(_BLOCK_COLUMNS)} FROM blocks WHERE {in_force(connection)}"
     workspace.pull(connection, "stored_blocks", _BLOCK_COLUMNS, query)
     with store.temporary_table(_ARTISTS_AT_STAKE):
