@@ -1,4 +1,4 @@
-"""Run nights on time, for as long as the process lives."""
+"""Run nights and refreshes on time, for as long as the process lives."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -34,6 +34,10 @@ class Scheduler:
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     after_failure: Callable[[Slot], None] = lambda slot: None  # Called once the error is stored.
 
+    @property
+    def has_night(self) -> bool:
+        return any(schedule.job == "night" for schedule in self.schedules.values())
+
     def serve(self) -> None:
         """Run each slot when it is due, until interrupted.
 
@@ -68,12 +72,14 @@ class Scheduler:
         for name, schedule in self.schedules.items():
             due = schedule.next_after(self.clock()).astimezone(schedule.timezone)
             log.info("Schedule %s (%s) is next due at %s.", name, schedule.cron, due)
+        if not self.has_night:
+            log.warning(slots.NO_NIGHT)
 
     def tick(self) -> bool:
         """Plan each schedule's next slot, and attempt one that is due. Return whether one was."""
         now = self.clock()
         upcoming = {name: schedule.next_after(now) for name, schedule in self.schedules.items()}
-        slots.plan(self.database, upcoming)
+        slots.plan(self.database, upcoming, has_night=self.has_night)
         with try_lock(self.database, slots.SCHEDULER_LOCK) as taken:
             if not taken or is_held(self.database, slots.ATTEMPT_LOCK):
                 return False
@@ -86,7 +92,8 @@ class Scheduler:
         label = f"Slot {slot.schedule} of {slot.due_at:%F %H:%M} UTC"
         error: str | None = "Its last attempt died with its scheduler."
         if slot.attempts <= allowed:
-            log.info("%s: attempt %d of %d.", label, slot.attempts, allowed)
+            if schedule.job == "night" or slot.attempts > 1:  # A refresh may be due every minute.
+                log.info("%s: attempt %d of %d.", label, slot.attempts, allowed)
             try:
                 error = self.attempt(slot)
             except KeyboardInterrupt:  # Being stopped uses up no attempt.

@@ -18,12 +18,12 @@ def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact
         else fact
         for fact in read_status(database)
     ]
-    planned = {fact.name for fact in facts if fact.what == "next slot"}
-    facts += [
-        Fact("next slot", name, None, schedule.next_after(now), "once `db.schedule()` is started")
-        for name, schedule in config.schedules.items()
-        if name not in planned
-    ]
+    # A scheduler that has planned slots may have other settings than these.
+    if not any(fact.what == "next slot" for fact in facts):
+        facts += [
+            Fact("next slot", name, None, each.next_after(now), "once `db.schedule()` is started")
+            for name, each in config.schedules.items()
+        ]
     return sorted(facts, key=lambda fact: fact.what.endswith("error"))
 
 

@@ -225,5 +225,7 @@ class Settings(Section):
     gate: GateSettings = GateSettings()
     models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)
     schedules: dict[str, Schedule] = Field(
-        default={"nightly": Schedule()}, min_length=1, exclude=True
+        default={"nightly": Schedule(), "refresh": Schedule(job="refresh", cron="* * * * *")},
+        min_length=1,
+        exclude=True,
     )

@@ -19,6 +19,7 @@ _HEADLINES: dict[ProblemKind, str] = {
     "night_failed": "The last night failed",
     "night_rejected": "The last night was rejected",
     "model_failed": "The last night lost a model",
+    "no_night_planned": "No night is planned",
     "slot_missed": "A scheduled job was missed",
     "slot_failed": "A scheduled job failed",
     "stale": "The served lists are too old",

@@ -26,6 +26,8 @@ from warehouse.errors import (
 )
 from warehouse.operations import slots
 from warehouse.operations.slots import Slot
+from warehouse.results.publishing import published_models
+from warehouse.results.runs import is_night_running
 from warehouse.text import counted
 
 log = logging.getLogger(__name__)
@@ -135,9 +137,17 @@ def _attempt(database: Database, config: Config, slot: Slot) -> None:
 
 
 def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
+    """Refresh, or skip the slot quietly before the first night or while another job is at work."""
     from jobs.refresh import refresh
 
-    for done in refresh(database, config):
+    refreshed = None
+    if published_models(database) and not is_night_running(database):
+        with suppress(LockHeldError):
+            refreshed = refresh(database, config)
+    if refreshed is None:
+        slots.skip_refresh(database, slot)
+        return
+    for done in refreshed:
         log.info("%s: %s refreshed for %ss", done.model, counted(done.lists, "list"), done.unit)
     slots.finish_refresh(database, slot)
 

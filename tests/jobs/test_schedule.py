@@ -20,8 +20,9 @@ from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists, rows
-from warehouse.db.locks import is_held
+from warehouse.db.locks import is_held, try_lock
 from warehouse.operations import slots
+from warehouse.operations.health import read_health
 
 STATUSES = "SELECT status FROM slots ORDER BY due_at"
 
@@ -46,6 +47,10 @@ class World:
         self.now += timedelta(**duration)
         for scheduler in schedulers:
             scheduler.tick()
+
+    def slot_problems(self):
+        problems = read_health(self.database, self.now).problems
+        return [kind for kind, _ in problems if kind.startswith("slot_")]
 
     def _attempt(self, slot):
         self.attempts.append(f"{self.now:%d %H:%M}")
@@ -270,3 +275,72 @@ def test_the_page_is_written_after_an_attempt_that_failed(world, url):
     scheduler = replace(world.scheduler(attempt), after_failure=report)
     world.wait(scheduler, hours=3)
     assert "<h1>The last night failed</h1>" in Path("page.html").read_text()
+
+
+EVERY_MINUTE = {"job": "refresh", "models": None, "cron": "* * * * *"}
+
+
+def test_the_default_is_a_night_and_a_refresh_every_minute(world):
+    scheduler = Scheduler(world.database, Config().schedules, world._attempt, lambda: world.now)
+    world.wait(scheduler, hours=2, minutes=58)
+    for minutes in (1, 1, 0):
+        world.wait(scheduler, minutes=minutes)
+    done = column(world.database, "SELECT schedule FROM slots WHERE status = 'done'")
+    assert sorted(done) == ["nightly", "refresh", "refresh"]
+
+
+def test_a_refresh_before_the_first_night_is_skipped_quietly(world, url, caplog, capfd):
+    scheduler = world.scheduler(real_attempt(url, **EVERY_MINUTE), **EVERY_MINUTE)
+    caplog.clear()
+    caplog.set_level("INFO", "jobs")
+    for _ in range(2):
+        world.wait(scheduler, minutes=1)
+    assert (world.slot_problems(), caplog.text, capfd.readouterr().err) == ([], "", "")
+    assert column(world.database, STATUSES) == ["skipped", "waiting"]
+
+
+def test_a_refresh_that_finds_the_lock_held_neither_fails_nor_clears_a_failure(world, url):
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    night(world.database, "popularity")
+    world.now = datetime.now(UTC)
+    scheduler = world.scheduler(real_attempt(url, **EVERY_MINUTE), **EVERY_MINUTE)
+    with try_lock(world.database, "refresh"):
+        world.wait(scheduler, minutes=1)
+        assert world.slot_problems() == []
+        world.wait(replace(scheduler, attempt=lambda slot: "It broke."), minutes=1)
+        world.wait(scheduler, minutes=1)
+        assert world.slot_problems() == ["slot_failed"]
+    world.wait(scheduler, minutes=1)
+    assert world.slot_problems() == []
+
+
+@pytest.mark.parametrize("job", ["night", "refresh"])
+def test_a_failed_slot_is_a_problem_until_a_later_one_succeeds(world, job):
+    def look_and_succeed(slot):
+        seen.append(world.slot_problems())
+        slots.record(world.database, slot, status="done")
+
+    scheduler, world.outcome = world.scheduler(job=job, retries=0), lambda slot: "It broke."
+    world.wait(scheduler, hours=3)
+    world.wait(days=1)
+    seen, world.outcome = [world.slot_problems()], look_and_succeed
+    world.wait(scheduler, seconds=1)
+    assert (seen, world.slot_problems()) == ([["slot_failed"]] * 2, [])
+
+
+def test_refreshes_that_wait_for_a_long_night_are_not_missed(world):
+    def long_night(slot):
+        world.wait(hours=2)
+        seen.append(world.slot_problems())
+        slots.record(world.database, slot, run_id=night(world.database, "popularity"))
+        slots.settle(world.database)
+        seen.append(world.slot_problems())  # The report is being written.
+
+    insert_playlists(world.database, {"1": "ab", "2": "bc"})
+    seen, world.now = [], datetime.now(UTC) - timedelta(hours=2)
+    slots.plan(world.database, {"nightly": world.now})
+    schedules = {"nightly": Schedule(cron="0 0 29 2 *"), "refresh": Schedule(**EVERY_MINUTE)}
+    Scheduler(world.database, schedules, long_night, lambda: world.now).tick()
+    assert [*seen, world.slot_problems()] == [[], [], []]
+    world.wait(minutes=5)
+    assert world.slot_problems() == ["slot_missed"]

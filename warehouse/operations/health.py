@@ -1,12 +1,13 @@
-"""Health checks for monitoring: how the last night ended, and whether a slot was missed."""
+"""Health checks for monitoring: how the last night ended, and whether the schedules are kept."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
 
 from warehouse.db.database import Database
-from warehouse.operations.slots import is_being_attempted
+from warehouse.operations.slots import ERROR, NO_NIGHT, is_being_attempted
 from warehouse.results.runs import KILLED, find_killed_runs
 from warehouse.schema.results import fits, runs
 from warehouse.schema.scheduling import slots
@@ -16,6 +17,7 @@ ProblemKind = Literal[
     "night_failed",
     "night_rejected",
     "model_failed",
+    "no_night_planned",
     "slot_missed",
     "slot_failed",
     "stale",
@@ -46,11 +48,14 @@ class Health(NamedTuple):
 
 
 def read_health(database: Database, now: datetime) -> Health:
-    killed, is_busy = find_killed_runs(database), is_being_attempted(database)
+    killed = find_killed_runs(database)
     with database.read() as connection:
         night = _last_night(connection, killed)
-        problems = _problems_of_night(night) + _problems_of_slots(connection, now, is_busy)
-    return Health(night, problems)
+        problems = _problems_of_night(night) + _problems_of_plans(connection)
+        overdue, failed = _overdue_slots(connection, now), _failed_slots(connection)
+    # Asking takes the scheduler's lock for a moment, so it is done only if a slot is overdue.
+    missed = overdue if overdue and not is_being_attempted(database) else []
+    return Health(night, problems + missed + failed)
 
 
 def _last_night(connection: Connection, killed: list[int]) -> LastNight | None:
@@ -78,32 +83,45 @@ def _problems_of_night(night: LastNight | None) -> list[Problem]:
     return []
 
 
-def _problems_of_slots(connection: Connection, now: datetime, is_busy: bool) -> list[Problem]:
-    """Return the problems of each schedule's most recent due slot. Older slots are ignored."""
-    other = slots.alias()
-    latest = select(func.max(other.c.due_at)).where(
-        other.c.schedule == slots.c.schedule, other.c.due_at <= now
-    )
-    query = (
-        select(slots).where(slots.c.due_at == latest.scalar_subquery()).order_by(slots.c.schedule)
-    )
+def _problems_of_plans(connection: Connection) -> list[Problem]:
+    """Report it if all the planned slots come from schedulers that have no night."""
+    notes = connection.scalars(select(slots.c.error).filter_by(status="waiting", attempts=0))
+    return [Problem("no_night_planned", NO_NIGHT)] if set(notes) == {NO_NIGHT} else []
+
+
+def _overdue_slots(connection: Connection, now: datetime) -> list[Problem]:
+    """Report each schedule whose latest due slot is still open after the grace period."""
+    last_turn = connection.scalar(select(func.max(runs.c.finished_at)).join_from(slots, runs))
+    if last_turn and now - last_turn <= SLOT_GRACE:
+        return []  # Slots that waited for a scheduled night are only now getting their turn.
+    return [
+        Problem("slot_missed", f"{_describe(slot)} was missed: the scheduler is not running.")
+        for slot in _latest_slots(connection, slots.c.due_at <= now)
+        if slot.status in ("waiting", "running") and now - slot.not_before > SLOT_GRACE
+    ]
+
+
+def _failed_slots(connection: Connection) -> list[Problem]:
+    """Report each schedule whose latest outcome is a failure, whatever is due or running since."""
     published = select(func.max(runs.c.started_at)).filter_by(kind="nightly", status="published")
     last_published = connection.scalar(published)
-
     problems = []
-    for slot in connection.execute(query):
-        which = f"The slot of the schedule {slot.schedule!r} for {slot.due_at:%F %H:%M} UTC"
-        is_open = slot.status in ("waiting", "running")
-        has_failed = slot.error or slot.status in ("failed", "skipped")
+    for slot in _latest_slots(connection, ERROR.is_not(None) | (slots.c.status == "done")):
         # If the slot started a night, or a later night was published, the check of the last night
         # reports any problem instead.
         has_night = slot.run_id or (last_published and last_published > slot.due_at)
-        if is_open and not is_busy and now - slot.not_before > SLOT_GRACE:
-            reason = f"{which} was missed: the scheduler is not running."
-            problems.append(Problem("slot_missed", reason))
-        elif slot.status == "done" and slot.error:
-            problems.append(Problem("slot_failed", f"{which} was not completed. {slot.error}"))
-        elif has_failed and not has_night:
-            reason = f"{which} failed. {slot.error or 'It was skipped.'}"
-            problems.append(Problem("slot_failed", reason))
+        if slot.error and (slot.status == "done" or not has_night):
+            outcome = "was not completed" if slot.status == "done" else "failed"
+            problems.append(Problem("slot_failed", f"{_describe(slot)} {outcome}. {slot.error}"))
     return problems
+
+
+def _latest_slots(connection: Connection, condition: ColumnElement[bool]) -> Sequence[Row[Any]]:
+    """Return each schedule's latest slot among those that meet the condition."""
+    latest = select(slots.c.schedule, func.max(slots.c.due_at)).where(condition)
+    is_latest = tuple_(slots.c.schedule, slots.c.due_at).in_(latest.group_by(slots.c.schedule))
+    return connection.execute(select(slots).where(is_latest).order_by(slots.c.schedule)).all()
+
+
+def _describe(slot: Row[Any]) -> str:
+    return f"The slot of the schedule {slot.schedule!r} for {slot.due_at:%F %H:%M} UTC"

@@ -20,6 +20,14 @@ from warehouse.schema.scheduling import slots
 # A scheduler holds this lock from claiming a slot until the attempt ends.
 SCHEDULER_LOCK = "schedule"
 ATTEMPT_LOCK = "attempt"  # An attempt holds this lock itself, because it may outlive its scheduler.
+# A scheduler without a night puts this in the `error` of each slot that it plans, until the slot's
+# turn comes. So the health check knows of it without reading that scheduler's settings.
+NO_NIGHT = (
+    "The scheduler has no schedule for a night, so the models are never fitted again. "
+    "Add [schedules.nightly] to its settings, and restart it."
+)
+# This is a slot's error, if an attempt has left one.
+ERROR = func.nullif(slots.c.error, NO_NIGHT)
 
 _OPEN = slots.c.status.in_(["waiting", "running"])
 
@@ -31,12 +39,13 @@ class Slot(NamedTuple):
     attempts: int
 
 
-def plan(database: Database, upcoming: Mapping[str, datetime]) -> None:
+def plan(database: Database, upcoming: Mapping[str, datetime], *, has_night: bool = True) -> None:
     """Store each schedule's next slot, unless it is already stored."""
     with database.read() as connection:
         known = {*connection.execute(select(slots.c.schedule, slots.c.due_at).where(_OPEN))}
     rows = [
         {"schedule": name, "due_at": due, "not_before": due, "status": "waiting", "attempts": 0}
+        | {"error": None if has_night else NO_NIGHT}
         for name, due in upcoming.items()
         if (name, due) not in known
     ]
@@ -74,12 +83,13 @@ def claim(database: Database, now: datetime, schedules: Collection[str]) -> Slot
             return None
     settle(database)
     with database.write() as connection:
-        connection.execute(update(slots).where(_OPEN, superseded).values(status="skipped"))
+        skip = update(slots).where(_OPEN, superseded).values(status="skipped", error=ERROR)
+        connection.execute(skip)
         first = connection.scalar(due.order_by(slots.c.due_at, slots.c.id).limit(1))
         claimed = connection.execute(
             update(slots)
             .where(slots.c.id == first, _OPEN)
-            .values(status="running", attempts=slots.c.attempts + 1)
+            .values(status="running", attempts=slots.c.attempts + 1, error=ERROR)
             .returning(*slots.c[Slot._fields])
         ).first()
     return Slot(*claimed) if claimed else None
@@ -110,6 +120,14 @@ def finish_refresh(database: Database, slot: Slot) -> None:
         connection.execute(delete(slots).where(earlier, slots.c.run_id.is_(None)))
 
 
+def skip_refresh(database: Database, slot: Slot) -> None:
+    """Close a refresh's slot as neither a success nor a failure, and delete earlier such slots."""
+    record(database, slot, status="skipped")
+    earlier = (slots.c.schedule == slot.schedule) & (slots.c.due_at < slot.due_at)
+    with database.write() as connection:
+        connection.execute(delete(slots).where(earlier).filter_by(status="skipped", error=None))
+
+
 def settle(database: Database) -> None:
     """Close each open slot whose night was published or rejected, using that night's outcome.
 
@@ -125,10 +143,11 @@ def settle(database: Database) -> None:
 
 
 def is_being_attempted(database: Database) -> bool:
-    """Return whether an attempt at any slot is in progress, so that other slots must wait."""
-    with database.read() as connection:
-        running = connection.scalar(select(exists().where(slots.c.status == "running")))
-    return bool(running) and (is_held(database, SCHEDULER_LOCK) or is_held(database, ATTEMPT_LOCK))
+    """Return whether an attempt at any slot is in progress, so that other slots must wait.
+
+    No slot need be `running`, because a night's slot is closed before its report is written.
+    """
+    return is_held(database, SCHEDULER_LOCK) or is_held(database, ATTEMPT_LOCK)
 
 
 def is_current(database: Database, slot: Slot) -> bool:

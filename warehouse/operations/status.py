@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import exists, func, select
 
 from warehouse.db.database import Database
+from warehouse.operations.slots import ERROR
 from warehouse.results.runs import find_killed_runs
 from warehouse.schema.results import fits, published, runs
 from warehouse.schema.scheduling import slots
@@ -35,7 +36,7 @@ def read_status(database: Database) -> list[Fact]:
     # A rejected run that is published anyway keeps its reason, which no longer counts as an error.
     is_error = runs.c.error.is_not(None) & ((runs.c.status != "published") | lost_a_model)
     failed = select(runs).where(is_error).order_by(runs.c.id.desc()).limit(1)
-    missed = select(slots).where(slots.c.error.is_not(None)).order_by(slots.c.id.desc()).limit(1)
+    missed = select(slots).where(ERROR.is_not(None)).order_by(slots.c.id.desc()).limit(1)
     killed = find_killed_runs(database)
     with database.read() as connection:
         rows = connection.execute

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from jobs.config.settings import Schedule
 from jobs.models.base import Model
+from jobs.schedule import Scheduler
 from tests.nights import night
 from tests.sql import execute, insert_playlists
 from warehouse.db.locks import try_lock
@@ -95,6 +97,24 @@ def test_a_slot_that_failed_before_its_night_is_a_problem_until_a_later_one(publ
     assert problems()[0] == []
 
 
+def test_a_scheduler_without_a_night_is_a_problem_wherever_status_runs(
+    segue, published, problems, caplog
+):
+    def start_scheduler(**schedules):
+        scheduler = Scheduler(published, schedules, attempt=lambda slot: None)
+        scheduler.start()
+        scheduler.tick()
+
+    start_scheduler(often=Schedule(job="refresh"))
+    assert "no schedule for a night" in caplog.text
+    kinds, message = problems()
+    assert (kinds, "[schedules.nightly]" in message) == (["no_night_planned"], True)
+    facts = [(row["what"], row["name"]) for row in segue("status", "--json").rows]
+    assert facts == [("served", "popularity"), ("next slot", "often")]
+    start_scheduler(often=Schedule(job="refresh"), other=Schedule())
+    assert problems()[0] == []
+
+
 def test_lists_older_than_max_age_are_a_problem_in_the_metrics_too(segue, published):
     result = segue("status", "--prometheus", "--max-age", "0s")
     assert (result.code, 'segue_problem{kind="stale"} 1' in result.out) == (1, True)
@@ -110,6 +130,6 @@ def test_promtool_accepts_the_metrics(segue, published, promtool):
 def test_json_gives_each_age_in_seconds_too(segue, published):
     finished = datetime.now(UTC) - timedelta(days=3)
     execute(published, f"UPDATE runs SET finished_at = '{finished:%F %T}'")
-    served, next_slot = segue("status", "--json").rows
+    served, *next_slots = segue("status", "--json").rows
     assert (served["age"], served["age_seconds"] // 3600) == ("3d ago", 72)
-    assert next_slot["age_seconds"] <= 0
+    assert [slot["age_seconds"] <= 0 for slot in next_slots] == [True, True]

@@ -23,6 +23,7 @@ def test_status_tells_what_is_served_what_is_next_and_what_went_wrong(segue, pub
         ("served", "noisy_bayes", 1),
         ("published", "popularity", 1),
         ("next slot", "nightly", None),
+        ("next slot", "refresh", None),
         ("last error", "rejected", 2),
     ]
 
