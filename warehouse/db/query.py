@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Result, Row, text
 
-from warehouse.db.database import Database, driver
+from warehouse.db.database import Database, driver, is_sqlite
+from warehouse.db.sqlite import read_in_bulk
 from warehouse.errors import BadInputError, is_interruption
 
 
@@ -57,7 +58,13 @@ def read_only_query(
 def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
     """Return the rows of one of Segue's views whose columns have these values."""
     condition = " AND ".join(f"{column} = :{column}" for column in wanted) or "1 = 1"
-    return Rows.of(connection.execute(text(f"SELECT * FROM {view} WHERE {condition}"), wanted))
+    query = text(f"SELECT * FROM {view} WHERE {condition}")
+
+    def read() -> Rows:
+        with connection.execute(query, wanted) as result:
+            return Rows.of(result)
+
+    return read_in_bulk(driver(connection), read) if is_sqlite(connection) else read()
 
 
 def read_view(database: Database, view: str, **wanted: object) -> Rows:
@@ -81,6 +88,8 @@ def _sqlite_rows(
         """Deny ATTACH and VACUUM INTO, which create files even on a `query_only` connection."""
         return sqlite3.SQLITE_DENY if action == sqlite3.SQLITE_ATTACH else sqlite3.SQLITE_OK
 
+    # A user's query may well ask for a BLOB, and an import must not take in text that is garbled.
+    connection.text_factory, connection.row_factory = str, None
     connection.execute("PRAGMA query_only = ON")
     connection.set_authorizer(authorise)
     with closing(connection.execute(query, parameters or ())) as cursor:

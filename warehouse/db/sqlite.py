@@ -1,20 +1,27 @@
-"""SQLite-specific code: its files, waiting for its locks, and error messages."""
+"""SQLite-specific code: its files, waiting for its locks, faulty text, and error messages."""
 
 import logging
 import sqlite3
 import sys
 from collections.abc import Callable
 from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from tempfile import gettempdir
 from time import monotonic, sleep
+from typing import Any, TypeVar
 
-from sqlalchemy import URL
+from sqlalchemy import URL, LargeBinary
+from sqlalchemy.exc import OperationalError
 
 from warehouse.errors import DatabaseFailedError, is_interruption
 from warehouse.files.scratch import describe_free_space
+from warehouse.schema import metadata
+from warehouse.text import MAX_LISTED
 
 log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
 
 OLDEST_VERSION = (3, 37)
 # These are the suffixes of SQLite's logs and of Segue's lock files.
@@ -26,6 +33,15 @@ _SECONDS_WHILE_STOPPING = 0.4
 # Python cannot handle signals while SQLite waits or computes, so SQLite does both in short bursts.
 _MILLISECONDS_PER_WAIT = 100
 _STEPS_BETWEEN_SIGNALS = 1_000_000
+# SQLite lets an application store any bytes in a text column. Those that are not UTF-8 are read as
+# escapes such as `\xe9`, so that different keys stay different.
+_decode = methodcaller("decode", "utf-8", "backslashreplace")
+_BINARY_COLUMNS = {
+    column.name
+    for table in metadata.tables.values()
+    for column in table.columns
+    if isinstance(column.type, LargeBinary)
+}
 
 
 def file_of(url: URL) -> Path:
@@ -43,6 +59,7 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
         )
     # Manage transactions explicitly, because sqlite3 begins none before a SELECT or a CREATE.
     connection.isolation_level = None
+    connection.text_factory, connection.row_factory = _decode, _with_blobs_as_text
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     connection.execute(f"PRAGMA busy_timeout = {_MILLISECONDS_PER_WAIT}")
     for setting in ("foreign_keys = ON", "cache_size = -65536", "journal_size_limit = 67108864"):
@@ -64,6 +81,58 @@ def execute_patiently(connection: sqlite3.Connection, file: Path, statement: str
     _wait_until(attempt, f"another process to release its lock on {file}")
 
 
+def read_in_bulk(
+    connection: sqlite3.Connection,
+    read: Callable[[], Result],
+    read_faulty: Callable[[], Result] | None = None,
+) -> Result:
+    """Call `read` with sqlite3's own decoder, which is faster but refuses text that is not UTF-8.
+
+    If there is such text, call `read_faulty`, or else `read` again, with the usual decoder. When
+    calls are nested, the outermost one does so.
+    """
+    if connection.text_factory is str:
+        return read()
+    connection.text_factory = str
+    try:
+        return read()
+    except (sqlite3.OperationalError, OperationalError) as error:
+        if "Could not decode to UTF-8" not in str(error):
+            raise
+    finally:
+        connection.text_factory = _decode
+    return (read_faulty or read)()
+
+
+def refusing_blobs(column: str) -> str:
+    """Return SQL for a text column in which `read_in_bulk` takes a BLOB for faulty text."""
+    return f"CASE WHEN {column} >= x'' THEN CAST(x'ff' AS TEXT) ELSE {column} END"
+
+
+def warn_of_faulty_text(connection: sqlite3.Connection, table: str, column: str) -> None:
+    """Name the first few rows that have a BLOB, or text that is not UTF-8, in this column."""
+    keys = metadata.tables[table].primary_key.columns.keys()
+    cursor = connection.execute(f"""
+        SELECT typeof({column}), CAST({column} AS BLOB), {", ".join(keys)} FROM {table}
+        WHERE {column} IS NOT NULL
+    """)
+    cursor.row_factory = None
+    faulty = [
+        " and ".join(map("{} {!r}".format, keys, ids))
+        for kind, value, *ids in cursor
+        if kind == "blob" or _decode(value).encode() != value
+    ]
+    if faulty:
+        more = len(faulty) - MAX_LISTED
+        log.warning(
+            "The column %s of the table %s holds a BLOB, or text that is not UTF-8, in the row "
+            "with %s%s. Segue reads it as UTF-8, and shows any other byte as an escape such as "
+            "\\xe9. Correct it with an UPDATE.",
+            *(column, table, ", the row with ".join(faulty[:MAX_LISTED])),
+            f", and in {more:,} more" if more > 0 else "",
+        )
+
+
 def remove_traces(connection: sqlite3.Connection, file: Path) -> None:
     """Rewrite the file and empty its log, so that neither holds anything that was deleted.
 
@@ -81,6 +150,17 @@ def describe_failure(error: BaseException, file: Path) -> str:
         f"{error}. The database's folder {describe_free_space(file.parent)}, "
         f"and the temporary folder {describe_free_space(Path(gettempdir()))}."
     )
+
+
+def _with_blobs_as_text(cursor: sqlite3.Cursor, row: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return the row with each BLOB as text, unless it is named as one of the binary columns."""
+    for value in row:  # For the usual row, this loop is faster than `any` or `map`.
+        if type(value) is bytes:
+            return tuple(
+                _decode(each) if type(each) is bytes and name not in _BINARY_COLUMNS else each
+                for each, (name, *_) in zip(row, cursor.description, strict=True)
+            )
+    return row
 
 
 def _empty_log(connection: sqlite3.Connection) -> bool:

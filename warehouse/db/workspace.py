@@ -6,7 +6,8 @@ transaction, so rows travel through temporary CSV files instead. On the way in, 
 
 import csv
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import duckdb
 from sqlalchemy import Connection
 
+from warehouse.db import sqlite
 from warehouse.db.database import driver, is_sqlite
 from warehouse.db.interrupts import cancellable_by
 from warehouse.errors import SegueError, is_interruption
@@ -65,7 +67,7 @@ class Workspace:
     ) -> None:
         """Make `table` from a query on the database."""
         if is_sqlite(connection):
-            self.load(table, columns, driver(connection).execute(query))
+            self._pull_from_sqlite(connection, table, columns, query)
             return
         with (
             driver(connection).cursor().copy(f"COPY ({query}) TO STDOUT (FORMAT csv)") as copy,
@@ -104,13 +106,23 @@ class Workspace:
         self._read_transit(table, columns, newline=r"\n", quote="'", null="NULL")
 
     def pull_tables(self, connection: Connection, tables: Mapping[str, Mapping[str, str]]) -> None:
-        """Copy these columns of each of these tables. A column `id` must come first."""
+        """Copy these columns of each of these tables. A column `id` must come first.
+
+        On SQLite, a warning names the rows whose text is a BLOB or is not UTF-8.
+        """
         for table, columns in tables.items():
-            query = f"SELECT {', '.join(columns)} FROM {table}"
-            if "id" in columns:
-                self.pull_by_id(connection, table, columns, query + " {where}")
-            else:
-                self.pull(connection, table, columns, query)
+            if not is_sqlite(connection):
+                self._pull_table(connection, table, columns, columns)
+                continue
+            checked = [
+                sqlite.refusing_blobs(name) if kind == "VARCHAR" else name
+                for name, kind in columns.items()
+            ]
+            sqlite.read_in_bulk(
+                driver(connection),
+                partial(self._pull_table, connection, table, columns, checked),
+                partial(self._pull_faulty_table, connection, table, columns),
+            )
 
     def push(self, connection: Connection, table: str, query: str) -> None:
         """Insert a DuckDB query's rows into the database's `table`, by column name."""
@@ -126,6 +138,46 @@ class Workspace:
         ):
             while chunk := file.read(1 << 20):
                 copy.write(chunk)
+
+    def _pull_table(
+        self, connection: Connection, table: str, columns: Mapping[str, str], values: Iterable[str]
+    ) -> None:
+        """Copy a table. `values` has the SQL for each of the columns."""
+        query = f"SELECT {', '.join(values)} FROM {table}"
+        if "id" in columns:
+            self.pull_by_id(connection, table, columns, query + " {where}")
+        else:
+            self.pull(connection, table, columns, query)
+
+    def _pull_faulty_table(
+        self, connection: Connection, table: str, columns: Mapping[str, str]
+    ) -> None:
+        for name, kind in columns.items():
+            if kind == "VARCHAR":
+                sqlite.warn_of_faulty_text(driver(connection), table, name)
+        self._pull_table(connection, table, columns, columns)
+
+    def _pull_from_sqlite(
+        self, connection: Connection, table: str, columns: Mapping[str, str], query: str
+    ) -> None:
+        """Let SQLite turn any BLOB into text, which is faster than looking for one in each row."""
+        names = [f'"{name}"' for name in columns]
+        values = [
+            f"CAST({name} AS TEXT)" if kind == "VARCHAR" else name
+            for name, kind in zip(names, columns.values(), strict=True)
+        ]
+        cursor = driver(connection).cursor()
+        cursor.row_factory = None
+        cast = f"""
+            WITH pulled ({", ".join(names)}) AS (
+                {query}
+            )
+            SELECT {", ".join(values)} FROM pulled
+        """
+        with closing(cursor):
+            sqlite.read_in_bulk(
+                driver(connection), lambda: self.load(table, columns, cursor.execute(cast))
+            )
 
     def _push_to_sqlite(self, connection: Connection, target: str, query: str) -> None:
         """Insert many rows in each statement, which is several times as fast as `executemany`.
