@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeVar
 
+from jobs.compute.cores import keep_blas_within_quota, usable_cores
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or _CORES or 1)
+THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or usable_cores())
 AHEAD = 16  # Items queued per thread, which keeps the threads busy while the consumer writes.
+
+keep_blas_within_quota()
 
 
 class ParallelMap(Protocol):
