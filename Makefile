@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP ?= $(BIN)/pip
 INSTALLED := .venv/installed
 
-.PHONY: demo install test test-kernels test-lowest lint bench clean
+.PHONY: demo install test test-kernels test-lowest lint bench
 
 demo: $(BIN)/segue  ## A night on a synthetic catalogue. It installs Segue alone.
 	$(BIN)/segue demo
@@ -31,10 +31,6 @@ bench: install  ## The commands' speed beside a plain script: make bench [DATA=p
 	$(BIN)/python -m benchmarks.commands $(DATA) $(if $(POSTGRES),--postgres $(POSTGRES))
 
 install: $(INSTALLED)  ## Segue and its development tools, in .venv
-
-clean:  ## Forget compiled kernels
-	find jobs -name __pycache__ -prune -exec rm -r {} +
-	rm -rf .venv/checked-kernels
 
 $(BIN)/segue: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -1,6 +1,7 @@
 """How a Segue process talks to whoever started it."""
 
 import io
+import logging
 import signal
 import sys
 import threading
@@ -16,6 +17,8 @@ _SECONDS_BETWEEN_REPEATS = 0.5
 def prepare_process(log_format: LogFormat = "text", *, timestamps: bool = False) -> None:
     """Send messages to standard error, and let SIGTERM stop us as cleanly as Ctrl-C does."""
     show_messages(log_format, timestamps=timestamps)
+    # Without a writable home, Matplotlib uses a temporary folder, and says so outside our format.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every locale can show every name.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -15,9 +15,7 @@ TINY = float(np.finfo(np.float64).tiny)  # Smaller terms of a sum are raised to 
 
 def kernel(function: Function) -> Function:
     """Compile with Numba, and cache on disk. Fastmath stays off, as lists depend on sum order."""
-    from numba import njit  # Imported late: one list from `noisy_bayes` needs no kernel.
-
-    return cast(Function, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compile(function, error_model="numpy")
 
 
 def are_kernels_worthwhile(rows: int) -> bool:
@@ -30,9 +28,17 @@ def vector_kernel(function: Function) -> Function:
 
     Its order then depends on the kind of processor, as in BLAS, but not on the batch or the thread.
     """
-    from numba import njit
+    return _compile(function, fastmath={"reassoc"})
 
-    return cast(Function, njit(cache=True, nogil=True, fastmath={"reassoc"})(function))
+
+def _compile(function: Function, **options: Any) -> Function:
+    from numba import njit  # Imported late: one list from `noisy_bayes` needs no kernel.
+
+    from jobs.models.kernels.cache import KernelCache
+
+    compiled = njit(nogil=True, **options)(function)
+    compiled._cache = KernelCache(function)  # This is where `cache=True` puts Numba's own.
+    return cast(Function, compiled)
 
 
 class Rows(NamedTuple):

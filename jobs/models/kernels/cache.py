@@ -1,0 +1,121 @@
+"""Keep compiled kernels on disk, and use them only while they are current and undamaged.
+
+Numba's own cache does not suffice. It watches only a kernel's own file, although the compiled code
+includes kernels and constants from other files. It also loads a damaged file, and fails if no
+folder is writable.
+"""
+
+import inspect
+import os
+import pickle
+import stat
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Any
+
+import numba
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+_ROOT = Path(__file__).parents[3]
+# The import contracts let kernels use code and constants from these files only.
+_SOURCES = (
+    *(f"jobs/{part}/**/*.py" for part in ("models", "evaluation", "compute")),
+    "warehouse/*.py",
+)
+_CHECKSUM_BYTES = sha256().digest_size
+
+
+class KernelCache(NullCache):
+    """One kernel's cache, with a file for each signature.
+
+    A file starts with a checksum of its content and of everything that it was compiled from. So an
+    outdated file and a damaged one are both compiled again and replaced.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._source = Path(inspect.getfile(function))
+        self._name = f"{self._source.stem}.{function.__name__}"
+        self._compiled_from = _digest_of_sources() + self._source.read_bytes()
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Return the compiled kernel, or None if no folder has a sound copy."""
+        target_context.refresh()
+        for folder in _folders():
+            with suppress(OSError), self._file(folder, sig, target_context).open("rb") as file:
+                if _is_trusted(folder.stat()) and _is_trusted(os.fstat(file.fileno())):
+                    checksum, content = file.read(_CHECKSUM_BYTES), file.read()
+                    if checksum == self._checksum(content):
+                        stored_signature, parts = pickle.loads(content)
+                        if stored_signature == sig:
+                            return CompileResult._rebuild(target_context, *parts)
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        """Store the compiled kernel in the first folder that takes it, if any does."""
+        if cres.library.has_dynamic_globals:  # The code holds addresses in this process.
+            return
+        content = dumps((sig, cres._reduce()))
+        for folder in _folders():
+            with suppress(OSError):
+                folder.mkdir(0o755, parents=True, exist_ok=True)
+                if _is_trusted(folder.stat()):
+                    file = self._file(folder, sig, cres.target_context)
+                    _replace(file, self._checksum(content) + content)
+                    return
+
+    def _file(self, folder: Path, signature: Any, target_context: Any) -> Path:
+        """Installations, processors and Python versions that share a folder get separate files."""
+        machine = target_context.codegen().magic_tuple(), sys.implementation.cache_tag
+        bounds_checks = os.environ.get("NUMBA_BOUNDSCHECK")
+        variant = repr((str(self._source), signature, machine, bounds_checks))
+        return folder / f"{self._name}.{sha256(variant.encode()).hexdigest()[:16]}"
+
+    def _checksum(self, content: bytes) -> bytes:
+        return sha256(self._compiled_from + content).digest()
+
+
+@cache
+def _digest_of_sources() -> bytes:
+    digest = sha256(numba.__version__.encode())
+    for path in sorted(str(path) for pattern in _SOURCES for path in _ROOT.glob(pattern)):
+        with suppress(FileNotFoundError):  # An editor's lock file may be a link to nothing.
+            digest.update(Path(path).read_bytes())
+    return digest.digest()
+
+
+def _folders() -> list[Path]:
+    """Return the folders that may hold compiled kernels, best first."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return [Path(chosen, "segue-kernels")]
+    folders = [Path(__file__).parent / "__pycache__" / "segue-kernels"]
+    with suppress(RuntimeError):  # The user may have no home.
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
+        folders.append(caches / "segue-kernels")
+    return folders
+
+
+def _is_trusted(status: os.stat_result) -> bool:
+    """Return whether only this user and root can write to a file or folder, as it holds code."""
+    if sys.platform == "win32":
+        return True  # Windows reports neither owners nor these permissions.
+    is_shared = status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    return status.st_uid in (0, os.geteuid()) and not is_shared
+
+
+def _replace(path: Path, content: bytes) -> None:
+    """Write the file so that another process reads either all of it or none."""
+    with NamedTemporaryFile(dir=path.parent, delete=False) as file:
+        draft = Path(file.name)
+    try:
+        draft.write_bytes(content)
+        draft.chmod(0o644)  # An image that root has warmed up is run as another user.
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
