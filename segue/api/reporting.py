@@ -123,6 +123,7 @@ class Reporting(Session):
         *,
         format: str | None = None,
         name: str = "a new playlist",
+        source: str | None = None,
     ) -> None:
         """Write any one list, such as one from `recommend`, for a player or another program.
 
@@ -131,16 +132,24 @@ class Reporting(Session):
             to: A file, or a file that is open for bytes.
             format: "csv", "m3u8" or "jspf". The default is the suffix, or else CSV.
             name: What the list is for. A player shows it as "Songs for" and this name.
+            source: The source that the list is for, whose own file paths and links it may hold. The
+                default is the rows' `playlist_source` or `listener_source`, or else the database's
+                only source.
         """
         from warehouse.exporters import export_list
 
         if isinstance(to, str | os.PathLike):
             export_list(
-                self._storage, Path(to), (format or Path(to).suffix[1:]).lower(), name, songs
+                self._storage,
+                Path(to),
+                (format or Path(to).suffix[1:]).lower(),
+                name,
+                songs,
+                source,
             )
             return
         with _draft_for(to) as draft:
-            export_list(self._storage, draft, (format or "csv").lower(), name, songs)
+            export_list(self._storage, draft, (format or "csv").lower(), name, songs, source)
 
 
 @contextmanager

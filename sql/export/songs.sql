@@ -1,4 +1,4 @@
--- Runs on the database. Each song with its ids at services and its place on disk.
+-- Runs on the database. Each song with its ids at services and everybody's location.
 -- A service's id is an alias, or the key itself for a shared song that has no names.
 SELECT s.id, s.source, s.key, coalesce(s.credit, a.name), s.title,
        (SELECT min(substr(alias, 9)) FROM (

@@ -1,6 +1,14 @@
 -- `absent_playlists`: the source's playlists that the input lacks.
 -- Returns what would be lost, and out of how many. A song that only moves in its playlist is not.
 
+-- One person's playlists say nothing about those of others.
+DELETE FROM source_playlists
+WHERE EXISTS (FROM streams WHERE listener IS NOT NULL)
+    AND NOT EXISTS (FROM playlist_keys JOIN streams USING (stream) WHERE listener IS NULL)
+    AND NOT coalesce(owner IN (SELECT listener FROM streams), false)
+    AND key NOT IN (SELECT key FROM playlist_keys);
+DELETE FROM source_entries WHERE playlist_id NOT IN (SELECT id FROM source_playlists);
+
 CREATE TABLE absent_playlists AS FROM source_playlists ANTI JOIN playlist_keys USING (key);
 
 WITH given_entries AS (

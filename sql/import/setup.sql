@@ -19,7 +19,7 @@ CREATE TABLE settings (
 CREATE TABLE streams (
     stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN,
     has_whole_playlists BOOLEAN, exported_at VARCHAR,
-    listener VARCHAR  -- Whose plays the rows are, unless they say.
+    listener VARCHAR  -- Whose plays or playlists the rows are, unless they say.
 );
 
 -- Gains a text column for each canonical column that some stream has.

@@ -38,13 +38,17 @@ credits AS (
         ORDER BY recency DESC, name_key, artist_key, credit IS NULL, spelling_order(credit)
     )
 ),
+-- This location is everybody's, so only a file of songs sets or clears it.
 locations AS (
     SELECT source, key, arg_max(location, recency) AS location
     FROM (
         SELECT k.source, k.key, location, last_row_id AS recency
         FROM mentions JOIN mention_keys k USING (mention)
+        WHERE kind = 'songs'
         UNION ALL
-        SELECT source, key, unless_cleared('location', k.source, location), -id FROM known_songs k
+        SELECT source, key,
+            if(are_songs, unless_cleared('location', k.source, location), location), -id
+        FROM known_songs k, (SELECT bool_and(kind = 'songs') AS are_songs FROM streams)
     )
     WHERE location IS NOT NULL
     GROUP BY ALL

@@ -57,7 +57,12 @@ def export_lists(
 
 
 def export_list(
-    database: Database, path: Path, format_name: str, name: str, songs: Sequence[Mapping[str, Any]]
+    database: Database,
+    path: Path,
+    format_name: str,
+    name: str,
+    songs: Sequence[Mapping[str, Any]],
+    source: str | None = None,
 ) -> None:
     """Export any one list, published or not, as that of a playlist with this name."""
     if format_name not in (writers := {"csv": write_csv, **PLAYLISTS}):
@@ -66,7 +71,7 @@ def export_list(
     if not (songs and all(are_rows)):
         raise BadInputError("Give at least one row, with the columns song_source and song_key.")
     with database.read() as connection, whole_file(path, database.protected) as draft:
-        writers[format_name](describe(connection, name, songs), draft)
+        writers[format_name](describe(connection, name, songs, source), draft)
 
 
 def _file_name(entry: Entry) -> str:

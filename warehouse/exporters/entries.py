@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select, text
+from sqlalchemy import Connection, exists, select, text
 
 from warehouse.db.database import Database, driver
 from warehouse.db.lookup import find_playlist
@@ -19,6 +19,7 @@ from warehouse.errors import BadInputError, NotFoundError
 from warehouse.files.resources import read_sql
 from warehouse.restrictions import read_restrictions
 from warehouse.results.publishing import require_lists
+from warehouse.schema.inputs import listeners, playlists, song_locations
 from warehouse.schema.results import published
 
 _ID, _TEXT = "INTEGER", "VARCHAR"
@@ -30,6 +31,7 @@ _SONGS = {
     "duration": "DOUBLE",
     "flags": _TEXT,
 }
+_LOCATIONS = {"song_id": _ID, "playlist_source": _TEXT, "own_location": _TEXT}
 _LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
     [
         "model",
@@ -99,10 +101,14 @@ def read_entries(
             require_lists(connection, model)
             fit_id = connection.scalar(select(published.c.fit_id).filter_by(model=model))
             lists, songs = _stored_lists(fit_id), read_sql("export/songs")
+            locations = "SELECT song_id, source, location FROM song_locations "
             if playlist is not None:
                 playlist_id = find_playlist(connection, playlist, source)
                 lists += f"WHERE u.id = {playlist_id}"
-                songs += f"WHERE s.id IN (SELECT song_id FROM ({_shown(fit_id, [playlist_id])}) v)"
+                its_songs = f"SELECT song_id FROM ({_shown(fit_id, [playlist_id])}) v"
+                songs += f"WHERE s.id IN ({its_songs})"
+                locations += f"WHERE song_id IN ({its_songs})"
+            workspace.pull(connection, "locations", _LOCATIONS, locations)
             workspace.pull(connection, "songs", _SONGS, songs)
             workspace.pull(connection, "lists", _LISTS, lists)
             workspace.duck.execute("DELETE FROM lists WHERE playlist_source <> ?", [source])
@@ -114,17 +120,34 @@ def read_entries(
 
 
 def describe(
-    connection: Connection, name: str, songs: Sequence[Mapping[str, Any]]
+    connection: Connection, name: str, songs: Sequence[Mapping[str, Any]], source: str | None
 ) -> Iterator[Entry]:
-    """Yield entries for any list, whose rows have a `song_source` and a `song_key`."""
+    """Yield entries for any list, whose rows have a `song_source` and a `song_key`.
+
+    They get the locations of the source that the list is for. Unless `source` says which that is,
+    the rows may. If they do not, it is the database's only source, if it has just one.
+    """
     query = text(f"{read_sql('export/songs')} WHERE s.source = :source AND s.key = :key")
+    only_source = None if source else _only_source(connection)
     for place, song in enumerate(songs, 1):
         names = {"source": song["song_source"], "key": song["song_key"]}
         if not (found := connection.execute(query, names).first()):
             raise NotFoundError(f"The source {names['source']!r} has no song {names['key']!r}.")
         known = {**song, **dict(zip(_SONGS, found, strict=True))}
         known |= {"rank": song.get("rank") or place, "playlist_name": name}
+        whose = source or song.get("playlist_source") or song.get("listener_source") or only_source
+        own = select(song_locations.c.location).filter_by(song_id=known["song_id"], source=whose)
+        known["location"] = connection.scalar(own) or known["location"]
         yield Entry._make(map(known.get, Entry._fields))
+
+
+def _only_source(connection: Connection) -> str | None:
+    """Return the source that has all the playlists and listeners, if locations are kept for any."""
+    if not connection.scalar(select(exists(song_locations.select()))):
+        return None
+    query = select(playlists.c.source).union(select(listeners.c.source)).limit(2)
+    sources = connection.scalars(query).all()
+    return str(sources[0]) if len(sources) == 1 else None
 
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:

@@ -1,4 +1,4 @@
-"""Decide whose plays an input holds, where its rows do not say."""
+"""Decide whose plays and playlists an input holds, where its rows do not say."""
 
 from collections.abc import Sequence
 
@@ -21,22 +21,26 @@ def name_listeners(
     unnamed = [
         number
         for number, stream in enumerate(streams)
-        if stream.kind == "plays" and (options.listener or "listener_id" not in stream.columns)
+        if stream.is_personal
+        or (options.listener and stream.kind in ("plays", "playlists"))
+        or (stream.kind == "plays" and "listener_id" not in stream.columns)
     ]
     key = (options.listener or DEFAULT_LISTENER).strip()
     workspace.duck.execute(
         "UPDATE streams SET listener = ? WHERE list_contains(?::INTEGER[], stream)", [key, unnamed]
     )
     if options.listener:
-        if named := workspace.count("FROM all_cells WHERE listener_id IS NOT NULL"):
+        named = "FROM all_cells JOIN streams USING (stream) WHERE listener NOTNULL AND {} NOTNULL"
+        for who, column in (("listener", "listener_id"), ("owner", "owner")):
+            if rows := workspace.count(named.format(column)):
+                summary.notes.append(
+                    f"Kept the {who} that the input names in {counted(rows, 'row')}. "
+                    "`listener=` applies only to rows without one."
+                )
+    elif unnamed:
+        kinds = "SELECT DISTINCT kind FROM cells JOIN streams USING (stream) WHERE listener NOTNULL"
+        if stored := " and ".join(sorted(kind for (kind,) in workspace.stream(kinds))):
             summary.notes.append(
-                f"Kept the listener that the input names in {counted(named, 'row')}. "
-                "`listener=` applies only to rows without one."
+                f"Stored the {stored} under the listener {key!r}, because the input names none. "
+                "To choose the key, use `listener=`."
             )
-    elif unnamed and workspace.count(
-        "FROM cells JOIN streams USING (stream) WHERE listener NOTNULL"
-    ):
-        summary.notes.append(
-            f"Stored the plays under the listener {key!r}, because the input names none. "
-            "To choose the key, use `listener=`."
-        )

@@ -16,7 +16,12 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
 from warehouse.importers.saving.credits import update_credits
 from warehouse.importers.saving.events import save_events
-from warehouse.importers.saving.playlists import match_unicode_forms, save_playlists
+from warehouse.importers.saving.locations import save_locations
+from warehouse.importers.saving.playlists import (
+    give_to_listener,
+    match_unicode_forms,
+    save_playlists,
+)
 from warehouse.importers.saving.plays import save_plays
 from warehouse.importers.saving.ratings import save_ratings
 from warehouse.importers.saving.responses import save_responses
@@ -93,8 +98,8 @@ def _import(
         raise BadInputError(
             f"`sync=True` applies to playlists, songs, ratings and plays, not to {kind}."
         )
-    if options.listener and kind != "plays":
-        raise BadInputError(f"`listener=` applies to plays, not to {kind}.")
+    if options.listener and kind not in ("plays", "playlists"):
+        raise BadInputError(f"`listener=` applies to plays and playlists, not to {kind}.")
     summary, scales = Summary(), read_scales(database) if has_schema(database) else {}
     with open_workspace() as workspace:
         if kind in _RECORDS:
@@ -113,8 +118,9 @@ def _save_catalogue(
     store: Store, asked_for: Kind, found: set[Kind], options: ImportOptions, summary: Summary
 ) -> None:
     """Some formats hold more kinds of rows than the one that was asked for."""
-    match_unicode_forms(store)
     save_songs(store, options, summary)
+    give_to_listener(store, options)
+    match_unicode_forms(store)
     removed = {}
     if options.sync and asked_for != "plays":  # Which plays are absent shows as they are saved.
         removed = remove_absent(store, asked_for, options, summary)
@@ -125,6 +131,7 @@ def _save_catalogue(
         save_ratings(store, options, summary)
     if "plays" in found:
         removed = save_plays(store, options, summary)
+    removed["locations"] = save_locations(store, found, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
     ]

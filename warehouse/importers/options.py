@@ -73,7 +73,10 @@ class ImportOptions:
     )
     listener: str | None = field(
         default=None,
-        metadata=_help('The listener of plays whose rows name none. The default is "me".'),
+        metadata=_help(
+            "Whose plays or playlists they are, if the rows do not say. "
+            'For plays and for a Spotify download, the default is "me".'
+        ),
     )
 
     def __post_init__(self) -> None:

@@ -12,6 +12,7 @@ from warehouse.importers.parsing.archives import file_on_disk
 from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
 from warehouse.text import counted, spreadsheet_text
+from warehouse.text.links import without_credentials
 
 RejectBadRows = Callable[[], int]
 
@@ -64,5 +65,6 @@ def _write_rejects(workspace: Workspace, streams: Sequence[Stream], path: Path) 
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["file", "line", "cause", *columns])
-        for stream, *cells in rejects:
-            writer.writerow(map(spreadsheet_text, [str(streams[stream].path), *cells]))
+        for stream, line, cause, *cells in rejects:
+            safe = (cell and without_credentials(cell) for cell in cells)
+            writer.writerow(map(spreadsheet_text, [str(streams[stream].path), line, cause, *safe]))

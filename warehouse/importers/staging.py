@@ -7,6 +7,7 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.doubts import note_missing_positions, settle_copies
+from warehouse.importers.links import remove_credentials
 from warehouse.importers.listeners import name_listeners
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
@@ -52,6 +53,7 @@ def stage(
 ) -> set[Kind]:
     """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
+    remove_credentials(workspace, loaded)
     filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
     source = options.source or _own_source(filled, summary)
     scale = options.scale or agreed_scale(

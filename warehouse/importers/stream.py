@@ -104,4 +104,5 @@ class Stream:
     other_files: Sequence[Path] = ()  # Any files that were read besides `path`.
     # If true, a playlist is never continued in another file, so a second copy replaces the first.
     has_whole_playlists: bool = False
+    is_personal: bool = False  # If true, the playlists are those of the import's listener.
     exported_at: str | None = None  # When the file was written, in ISO 8601, if it says.

@@ -62,7 +62,7 @@ songs = _keyed(
     Column("title", Text),
     Column("artist_id", ForeignKey("artists.id", ondelete="SET NULL"), index=True),
     Column("credit", Text),  # This is the full artist credit, if it names several artists.
-    # This is the file's path or URL, from the latest import that gave one.
+    # This is the path or URL that everybody's exports may show. See also `song_locations`.
     Column("location", Text),
     Column("album", Text),
     Column("year", Integer, CheckConstraint(f"year BETWEEN {YEARS[0]} AND {YEARS[1]}", "year")),
@@ -117,6 +117,17 @@ song_aliases = Table(
     metadata,
     Column("alias", Text, primary_key=True),
     belongs_to("song_id", "songs", index=True),
+)
+
+# A path or URL that came with someone's playlists, ratings or plays goes only into the exports for
+# their source. `owner` is that playlist's owner or that listener's key, so that `forget` finds it.
+song_locations = Table(
+    "song_locations",
+    metadata,
+    belongs_to("song_id", "songs", primary_key=True),
+    Column("source", Text, primary_key=True),
+    Column("location", Text, nullable=False),
+    Column("owner", Text),
 )
 
 song_genres = Table(

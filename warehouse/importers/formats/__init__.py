@@ -54,6 +54,8 @@ class Format(NamedTuple):
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
 _CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
+# A listener's list leaves out their own playlists' songs, so these are read along with the plays.
+_WITH_PLAYS: list[Kind] = ["playlists", "plays"]
 # The keys are the values of the `format` option. A file is read in the first format that fits.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
@@ -64,8 +66,10 @@ FORMATS = {
     "m3u": Format(m3u.read, [".m3u", ".m3u8"]),
     "mpd": Format(mpd.read, [".json"], mpd.SIGNATURE),
     "pls": Format(pls.read, [".pls"]),
-    "spotify": Format(spotify.read_playlists, [".json"], spotify.PLAYLISTS_SIGNATURE),
-    "spotify-library": Format(spotify.read_library, [".json"], spotify.LIBRARY_SIGNATURE),
+    "spotify": Format(spotify.read_playlists, [".json"], spotify.PLAYLISTS_SIGNATURE, _WITH_PLAYS),
+    "spotify-library": Format(
+        spotify.read_library, [".json"], spotify.LIBRARY_SIGNATURE, _WITH_PLAYS
+    ),
     "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE, is_text=False),
     "exportify": Format(
         exportify.read, delimited.SUFFIXES, kinds=_WITH_SONGS, check=exportify.recognise

@@ -20,6 +20,7 @@ from warehouse.importers.parsing.notices import Tally
 from warehouse.importers.parsing.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Kind, Row, Stream
 from warehouse.text import counted
+from warehouse.text.links import without_credentials
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000
@@ -75,8 +76,9 @@ def read(
         else:
             header = _find_header(path, known, top)
         if not header.known_columns and _NO_HEADER.match(header.cells[0][:200]):
+            first = without_credentials(header.cells[0].strip())[:40]
             raise BadInputError(
-                f"{path} is not a table with a header: it has {header.cells[0].strip()[:40]!r} on "
+                f"{path} is not a table with a header: it has {first!r} on "
                 f"line {header.line}. Save it as CSV with a first row that names the columns, or "
                 "name its format with `format=`."
             )

@@ -1,6 +1,7 @@
 """Read Spotify's account data: Playlist1.json, Playlist2.json and so on, and YourLibrary.json."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote_plus
 
@@ -89,10 +90,12 @@ class _Library(Playlist):
 def read_playlists(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     playlists = records(path, options.encoding, "playlists.item")
     columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG, "duration"]
-    yield playlist_stream(path, columns, flatten(playlists, _Playlist, _Item))
+    stream = playlist_stream(path, columns, flatten(playlists, _Playlist, _Item))
+    yield replace(stream, is_personal=True)
 
 
 def read_library(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     library = records(path, options.encoding, "")
     columns = ["playlist_name", "library", *_SONG]
-    yield playlist_stream(path, columns, flatten(library, _Library, _LikedSong))
+    stream = playlist_stream(path, columns, flatten(library, _Library, _LikedSong))
+    yield replace(stream, is_personal=True)

@@ -30,6 +30,7 @@ from warehouse.importers.parsing.records import (
     playlist_stream,
 )
 from warehouse.importers.stream import Kind, Stream
+from warehouse.text.links import without_credentials
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
 JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'
@@ -59,6 +60,7 @@ class _Track(Record):
     def cells(self) -> Cells:
         links = [link.strip() for link in self.identifier + self.location]
         file = next((link for link in self.location if not identify(link.strip())), None)
+        file = file and without_credentials(file)  # Names may be cut from it.
         cells = {"artist": self.creator, "title": self.title, "location": file}
         if file and not (self.creator or self.title):
             former = split_label(file_label(file))

@@ -62,6 +62,7 @@ def _parse(
             where = f"{path}, line {line:,}"
             if first_line < line:
                 where = f"{path}, within lines {first_line:,} to {line:,}"
+            may_quote &= "://" not in chunk  # The text near an error may be a link's password.
             parser.send(chunk.encode())
             changes = [_DEPTH_CHANGE[event] for event, _ in events if event in _DEPTH_CHANGE]
             if max(accumulate(changes, initial=depth)) > MAX_DEPTH:

@@ -7,7 +7,7 @@ file's name is used as one. If the label names no artist, a tag or the file's fo
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from urllib.parse import unquote
@@ -19,6 +19,7 @@ from warehouse.importers.parsing.notices import Tally, with_notes
 from warehouse.importers.parsing.records import Cells, as_rows, former_names
 from warehouse.importers.stream import Stream
 from warehouse.text import counted
+from warehouse.text.links import without_credentials
 from warehouse.text.names import normalise
 
 _COLUMNS = [
@@ -80,11 +81,18 @@ def entry_stream(
 
     If `former` is true, the stream has the columns `former_artist` and `former_title`.
     """
-    namer = _Namer(path, list(islice(entries(), _SAMPLE_ENTRIES)), title_first)
+    namer = _Namer(path, list(islice(map(_safe, entries()), _SAMPLE_ENTRIES)), title_first)
     columns = _COLUMNS + _FORMER_COLUMNS if former else _COLUMNS
-    rows = as_rows(columns, ((entry.line, namer.cells(entry)) for entry in entries()))
+    rows = as_rows(columns, ((entry.line, namer.cells(entry)) for entry in map(_safe, entries())))
     stream = Stream("playlists", path, unpacked(path).stem, columns, rows, has_whole_playlists=True)
     return with_notes(stream, namer.notes)
+
+
+def _safe(entry: Entry) -> Entry:
+    """Remove credentials before names are cut from a link, as a part no longer looks like one."""
+    location, label = map(without_credentials, (entry.location, entry.label))
+    is_safe = (location, label) == (entry.location, entry.label)
+    return entry if is_safe else replace(entry, location=location, label=label)
 
 
 class _Namer:

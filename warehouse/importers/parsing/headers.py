@@ -7,6 +7,7 @@ from typing import NamedTuple
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import DETAILS, Kind
 from warehouse.text import listed
+from warehouse.text.links import without_credentials
 from warehouse.text.names import normalise
 
 # Each column lists its other headers, preferred first. Case, spacing and punctuation are ignored.
@@ -155,7 +156,8 @@ def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, in
     A detail such as the album never refuses a table, so the first of its columns is taken.
     """
     places = recognise(known, header)
-    found = listed([cell.strip()[:40] for cell in header], limit=_MAX_SHOWN) or "(none)"
+    shown = [without_credentials(cell.strip())[:40] for cell in header]
+    found = listed(shown, limit=_MAX_SHOWN) or "(none)"
     if absent := [name for column, name in known.chosen.items() if column not in places]:
         raise BadInputError(
             f"{where}: found the columns {found}, but `columns=` names {listed(absent)}."
@@ -180,7 +182,7 @@ def names_a_song(columns: Collection[str]) -> bool:
 def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
     """Return the headers that match no canonical column."""
     others = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
-    return [cell for cell in others if cell]
+    return [without_credentials(cell) for cell in others if cell]
 
 
 def missing(kind: Kind, columns: Collection[str]) -> list[str]:

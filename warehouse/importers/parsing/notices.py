@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from warehouse.importers.stream import Row, Stream
+from warehouse.text.links import without_credentials
 
 _EXAMPLE_LENGTH = 80
 
@@ -17,6 +18,7 @@ class Tally:
 
     def add(self, text: str) -> None:
         if not self.count:
+            text = without_credentials(text)
             is_long = len(text) > _EXAMPLE_LENGTH
             self.example = repr(f"{text[:_EXAMPLE_LENGTH]}…" if is_long else text)
         self.count += 1

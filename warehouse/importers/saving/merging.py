@@ -16,6 +16,7 @@ from warehouse.schema.inputs import (
     song_aliases,
     song_credits,
     song_genres,
+    song_locations,
     songs,
 )
 from warehouse.schema.serving import blocks
@@ -38,6 +39,7 @@ MOVES = [
     Move(playlist_songs),
     Move(song_aliases),
     Move(song_credits, ["credit"]),
+    Move(song_locations, ["source"]),
     Move(blocks),
     Move(events),
     Move(plays),

@@ -17,6 +17,28 @@ from warehouse.text import counted, listed
 _UNICODE_FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
 
 
+def give_to_listener(store: Store, options: ImportOptions) -> None:
+    """Make the import's listener the owner of the playlists that name none, and settle their keys.
+
+    Call this after saving the songs, which show whether a stored playlist is the same one.
+    """
+    workspace = store.workspace
+    if not workspace.count("FROM playlist_keys JOIN streams USING (stream) WHERE listener NOTNULL"):
+        return
+    workspace.duck.execute("SET VARIABLE replace = ?", [options.replace])
+    workspace.duck.execute("""
+        CREATE TABLE ownerless AS
+        SELECT DISTINCT key, listener, escaped(listener) || '|' || key AS owned_key
+        FROM playlist_keys JOIN streams USING (stream)
+        WHERE owner IS NULL AND playlist_id IS NULL AND listener IS NOT NULL
+    """)
+    either_key = "SELECT source, unnest([key, owned_key]) AS key FROM ownerless, settings"
+    store.fetch(playlists, either_key, into="same_names")
+    store.fetch(playlist_songs, "SELECT id AS playlist_id FROM same_names", into="their_songs")
+    workspace.run("import/listeners_playlists")
+    workspace.run("import/rekey_playlists")
+
+
 def match_unicode_forms(store: Store) -> None:
     """Give a playlist its stored key, if that differs only in Unicode form.
 
@@ -33,6 +55,7 @@ def match_unicode_forms(store: Store) -> None:
         matching = "SELECT source, unnest([key, form]) AS key FROM key_forms, settings"
         store.fetch(playlists, matching, into="namesakes")
         workspace.run("import/unicode_forms")
+        workspace.run("import/rekey_playlists")
 
 
 def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> None:

@@ -17,9 +17,9 @@ def test_the_samples_share_their_songs_and_a_second_import_changes_nothing(datab
         import_files(database, "playlists", [SAMPLES], ImportOptions()) for _ in range(2)
     )
     assert catalogue.playlists(database) == {
-        "Late": [HARBOUR],
-        "Late~2": [FERRY],
-        "Empty": [],
+        "me|Late": [HARBOUR],
+        "me|Late~2": [FERRY],
+        "me|Empty": [],
         "101": [HARBOUR, FERRY],
         "0": [HARBOUR],
         "Evening": [HARBOUR, FERRY],

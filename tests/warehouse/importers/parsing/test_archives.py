@@ -49,12 +49,15 @@ def test_a_name_from_a_mac_keeps_its_accents():
     assert paths("my.zip") == ["my.zip/Café.csv"]
 
 
-def test_one_download_gives_its_playlists_to_one_import_and_its_plays_to_another():
+def test_a_download_gives_its_playlists_to_both_imports_and_its_plays_to_one():
     history = [{"endTime": "2025-01-01 10:03", "artistName": "A", "trackName": "B", "msPlayed": 1}]
     members = {"Playlist1.json": sample("Playlist1.json"), "StreamingHistory_music_0.json": history}
     save("my.zip", zipped(members))
     assert paths("my.zip") == ["my.zip/Playlist1.json"]
-    assert paths("my.zip", "plays") == ["my.zip/StreamingHistory_music_0.json"]
+    assert paths("my.zip", "plays") == [
+        "my.zip/Playlist1.json",
+        "my.zip/StreamingHistory_music_0.json",
+    ]
 
 
 def test_a_file_finds_its_companions_in_the_archive():

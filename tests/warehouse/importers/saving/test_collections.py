@@ -68,11 +68,13 @@ def test_details_stay_until_a_file_gives_others(database, load):
     header = "playlist,playlist_genre,modified_at,song_id,location\n"
     load("playlists", f"{header}P,jazz,2024-03-05,a,old.mp3\nP,jazz,2024-03-06,a,new.mp3\n")
     assert not any(count.replaced for count in load("playlists", table(P="aa")).counts)
-    query = "SELECT genre, CAST(date(modified_at) AS TEXT), location FROM playlists, songs"
+    query = "SELECT genre, CAST(date(modified_at) AS TEXT), location FROM playlists"
+    query += ", song_locations"
     assert rows(database, query) == [("jazz", "2024-03-06", "new.mp3")]
     assert rows(database, "SELECT * FROM song_genres") == []
     load("songs", "song_id,location\na,moved.mp3\n")
     assert column(database, "SELECT location FROM songs") == ["moved.mp3"]
+    assert rows(database, "SELECT * FROM song_locations") == []
 
 
 @pytest.mark.parametrize(("kind", "kept"), [("playlists", [("old", "import")]), ("songs", [])])
