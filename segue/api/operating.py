@@ -9,7 +9,7 @@ from typing import Literal
 from segue.api.results import Status
 from segue.api.session import Key, Session, as_key, as_max_age
 from segue.api.table import Table
-from warehouse.errors import BadInputError, NotFoundError
+from warehouse.errors import BadInputError
 from warehouse.text import listed
 
 log = logging.getLogger(__name__)
@@ -93,20 +93,25 @@ class Operating(Session):
         listener: Key | None = None,
         playlist: Key | None = None,
         source: str | None = None,
+        leftovers: bool = False,
         dry_run: bool = False,
     ) -> Table:
         """Erase a person's data for good, without asking, and return how many rows went.
 
-        Their lists, scores, assignments and events go too, in every run that is kept.
+        Their lists, scores, assignments and events go too, in every run that is kept. If nobody has
+        the name, it raises `NotFoundError` and changes nothing.
 
         Args:
-            owner: Erase this owner's playlists, and the plays of the listener with that key.
-            listener: Erase the listener with this key, with their ratings and plays.
+            owner: Erase this person: the playlists with this owner, and the listener with this key,
+                with their ratings and plays.
+            listener: The same as `owner`.
             playlist: Erase the playlist with this key.
             source: The source to look in, if several have that key or name.
+            leftovers: Erase what deletions by SQL or by a sync left behind. It needs no name, and
+                accepts one that nobody has any more.
             dry_run: Count what would go, but erase nothing.
         """
-        from warehouse.operations.forgetting import Subject, erase, owns_playlists, plan_erasure
+        from warehouse.operations.forgetting import Subject, erase, plan_erasure
 
         named: dict[Literal["owner", "listener", "playlist"], str | None] = {
             "owner": as_key(owner),
@@ -114,27 +119,32 @@ class Operating(Session):
             "playlist": as_key(playlist),
         }
         subjects = [Subject(kind, key, source) for kind, key in named.items() if key is not None]
-        if len(subjects) != 1:
-            raise BadInputError("Give one of `owner=`, `listener=` and `playlist=`.")
-        [subject] = subjects
-        # Even with no row to delete, erasing removes what others' deletions left in a SQLite file.
-        keys, counts = (plan_erasure if dry_run else erase)(self._storage, subject)
-        absent = f"There is no {subject}; check the spelling."
-        if playlist is not None:
-            absent = f"A playlist is erased by its key, not its name. {absent}"
-        if not counts:
-            raise NotFoundError(f"{absent} No row was changed.")
-        notes = []
-        if not keys:
-            log.warning("%s Only rows that are left over from earlier deletions remain.", absent)
-        elif owner is not None:
-            notes.append(f"The playlists of the {subject} are {listed(keys)}.")
-        if not dry_run:
-            erased = f"the {subject}" if keys else "only those leftover rows"
-            notes.append(
-                f"Erased {erased}. Backups, exports and the sources of imports are not changed."
+        if len(subjects) > 1 or not (subjects or leftovers):
+            raise BadInputError(
+                "Give one of `owner=`, `listener=` and `playlist=`, or `leftovers=True`."
             )
-            notes.append("The stored models that learned from it are gone until the next night.")
-        if listener is not None and owns_playlists(self._storage, subject):
-            log.warning("Playlists have the owner %r too. Erase them with `owner=`.", subject.name)
+        if source is not None and not subjects:
+            raise BadInputError("Leftovers belong to no source, so `source=` needs a name too.")
+        [subject] = subjects or [Subject()]
+        act = plan_erasure if dry_run else erase
+        is_found, keys, others, counts = act(self._storage, subject, must_exist=not leftovers)
+        if others:
+            log.warning(
+                "The %s is also in %s, which this leaves alone. If that is the same person, "
+                "erase them there too with `source=`.",
+                subject,
+                listed(others),
+            )
+        notes = []
+        if keys and subject.is_person:
+            notes.append(f"The playlists of the {subject} are {listed(keys)}.")
+        if not counts:
+            notes.append("No rows are left over from earlier deletions.")
+        elif not dry_run:
+            erased = f"the {subject}" if is_found else "what earlier deletions left behind"
+            notes.append(
+                f"Erased {erased}, and the stored models that learned from it. The next refresh "
+                "or night fits them again. Backups, exports and the sources of imports are not "
+                "changed."
+            )
         return Table(["what", "rows"], counts.items(), notes)

@@ -19,11 +19,13 @@ log = logging.getLogger(__name__)
 def forget(
     context: typer.Context,
     owner: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Erase this owner's playlists and plays.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Erase this person, with their playlists, ratings and plays."
+        ),
     ] = None,
     listener: Annotated[
-        str | None,
-        typer.Option(metavar="KEY", help="Erase this listener, with ratings and plays."),
+        str | None, typer.Option(metavar="KEY", help="The same as --owner.")
     ] = None,
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="Erase this playlist.")
@@ -34,6 +36,10 @@ def forget(
             metavar="NAME", help="The source to look in, if several have that key or name."
         ),
     ] = None,
+    leftovers: Annotated[
+        bool,
+        typer.Option("--leftovers", help="Erase what deletions by SQL or --sync left behind."),
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking first.")] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -46,7 +52,14 @@ def forget(
     Example: segue forget --owner ann
     """
     show, db = Printer(as_json, as_csv), database(context)
-    erase = partial(db.forget, owner=owner, listener=listener, playlist=playlist, source=source)
+    erase = partial(
+        db.forget,
+        owner=owner,
+        listener=listener,
+        playlist=playlist,
+        source=source,
+        leftovers=leftovers,
+    )
     if yes:
         show(erase())
         return

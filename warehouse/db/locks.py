@@ -1,8 +1,11 @@
 """Locks that are released when their process dies, so that none ever needs clearing by hand."""
 
+import logging
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +14,9 @@ from sqlalchemy.exc import DBAPIError
 from warehouse.db.database import Database
 from warehouse.errors import SegueError
 
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_TRIES = 0.2
 # The keepalive frees the lock if the client's machine vanishes. `transaction_timeout` exists only
 # from PostgreSQL 17, so the settings are looked up in `pg_settings`.
 _STAY_IDLE = """
@@ -45,6 +51,19 @@ def try_lock(database: Database, name: str) -> Iterator[bool]:
         finally:
             with suppress(DBAPIError):
                 connection.rollback()
+
+
+@contextmanager
+def wait_for_lock(database: Database, name: str) -> Iterator[None]:
+    """Hold the lock for the duration of the block, waiting for as long as another holds it."""
+    for tries in count():
+        with try_lock(database, name) as taken:
+            if taken:
+                yield
+                return
+        if not tries:
+            log.warning("Waiting for the %s that is under way to finish.", name)
+        time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
 def is_held(database: Database, name: str) -> bool:

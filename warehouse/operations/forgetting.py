@@ -1,6 +1,7 @@
-"""Erase a person's playlists, ratings or plays, and all derived rows that refer to them."""
+"""Erase a person's playlists, ratings and plays, and all derived rows that refer to them."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
@@ -10,18 +11,22 @@ from sqlalchemy import (
     Connection,
     Select,
     Table,
+    and_,
     delete,
     exists,
+    false,
     func,
+    or_,
     select,
     tuple_,
     update,
 )
 
 from warehouse.db.database import Database, add_row
-from warehouse.errors import AmbiguousError
+from warehouse.db.ids import lock_tables
+from warehouse.db.locks import wait_for_lock
+from warehouse.errors import AmbiguousError, NotFoundError
 from warehouse.results.model_cache import drop_copies
-from warehouse.results.publishing import hold_pointers
 from warehouse.results.runs import only_night
 from warehouse.results.stored_models import drop_models
 from warehouse.schema.experiments import assignments, events, experiments
@@ -32,9 +37,17 @@ from warehouse.schema.inputs import (
     playlists,
     plays,
     ratings,
+    song_locations,
     songs,
 )
-from warehouse.schema.results import listed_songs, listener_lists, lists, runs, unit_scores
+from warehouse.schema.results import (
+    listed_songs,
+    listener_lists,
+    lists,
+    published,
+    runs,
+    unit_scores,
+)
 from warehouse.schema.scheduling import slots
 from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
@@ -42,32 +55,46 @@ from warehouse.text import listed
 
 FORGOTTEN = "(forgotten)"
 _NEWCOMERS = 0  # This id holds the list for listeners who were added after the night.
-_COLUMNS = {"owner": playlists.c.owner, "playlist": playlists.c.key, "listener": listeners.c.key}
+_HOME_FOLDERS = ("/home/{}/", "/Users/{}/", "\\Users\\{}\\", ":Users:{}:")
 
 
 @dataclass(frozen=True)
 class Subject:
-    """Whose data to erase: an owner by name, or a playlist or a listener by key."""
+    """Whose data to erase: one playlist by its key, a person by name, or nobody.
 
-    kind: Literal["owner", "playlist", "listener"]
-    name: str
+    "owner" and "listener" mean the same person: the playlists that have the name as their owner,
+    and the listener who has it as a key.
+    """
+
+    kind: Literal["owner", "listener", "playlist", "nobody"] = "nobody"
+    name: str = ""
     source: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name!r}"
+        return f"{'person' if self.is_person else self.kind} {self.name!r}"
 
     @property
-    def table(self) -> Table:
-        return listeners if self.kind == "listener" else playlists
+    def is_person(self) -> bool:
+        return self.kind in ("owner", "listener")
 
-    def select(self, *columns: str) -> Select[*tuple[object, ...]]:
-        """Select these columns of the subject's playlists, or of the listener."""
-        query = select(*self.table.c[columns]).where(_COLUMNS[self.kind] == self.name)
-        return query if self.source is None else query.filter_by(source=self.source)
+    def select(self, table: Table, *columns: str) -> Select[*tuple[object, ...]]:
+        """Select these columns of the subject's rows in `playlists` or in `listeners`."""
+        is_theirs: ColumnElement[bool] = false()
+        if self.is_person:
+            is_theirs = table.c["owner" if table is playlists else "key"] == self.name
+        elif self.kind == "playlist" and table is playlists:
+            is_theirs = table.c.key == self.name
+        return select(*table.c[columns]).where(is_theirs, *self.in_source(table)).correlate(None)
+
+    def in_source(self, table: Table) -> list[ColumnElement[bool]]:
+        """Return the condition that a row is in the subject's source, if one was named."""
+        return [] if self.source is None else [table.c.source == self.source]
 
 
 class Erasure(NamedTuple):
-    keys: list[str]  # These are the keys of the subject's stored playlists, or the listener's key.
+    is_found: bool  # Whether the subject has a playlist or is a listener.
+    playlist_keys: list[str]
+    other_sources: list[str]  # These sources have the same name, and are left alone.
     counts: dict[str, int]  # This counts the affected rows, by a description of what they are.
 
 
@@ -78,153 +105,183 @@ class _Step(NamedTuple):
     new_values: dict[str, object] | None = None  # If this is None, the rows are deleted.
 
 
-def plan_erasure(database: Database, subject: Subject) -> Erasure:
+def plan_erasure(database: Database, subject: Subject, *, must_exist: bool = True) -> Erasure:
     """Return what `erase` would remove, without changing anything."""
     with database.read() as connection:
-        return _survey(connection, subject)[0]
+        return _survey(connection, subject, must_exist)[0]
 
 
-def erase(database: Database, subject: Subject) -> Erasure:
+def erase(database: Database, subject: Subject, *, must_exist: bool = True) -> Erasure:
     """Remove the subject's data in one transaction, and return what was removed.
 
-    The stored models that learned from it go too. Raise if a night is running, because it would
-    write new lists from its snapshot of the data.
+    What earlier deletions left behind goes too, as do the stored models that learned from any of
+    it. A night or a refresh would store new lists and models from its snapshot of the data, so this
+    raises if a night is running, and waits for a refresh.
     """
-    with only_night(database), database.erase() as connection:
-        hold_pointers(connection)  # A refresh must not publish in between.
-        erasure, steps = _survey(connection, subject)
+    tables = {step.table for step in (*_of_playlists(subject), *_of_listeners(subject))}
+    tables |= {songs, song_locations, slots, runs, published, listed_songs}
+    with wait_for_lock(database, "refresh"), only_night(database), database.erase() as connection:
+        # The survey cannot see the rows of a transaction that is still open, so wait for those.
+        lock_tables(connection, sorted(tables, key=str))
+        erasure, steps = _survey(connection, subject, must_exist)
+        # Playlists are part of the listeners' models too.
+        unit = None if _count(connection, _of_playlists(subject)) else "listener"
         for _, table, condition, new_values in steps:
             change = delete(table) if new_values is None else update(table).values(new_values)
             connection.execute(change.where(condition))
         if erasure.counts:
             add_row(connection, erasures, erased_at=datetime.now(UTC))
-            # Playlists are part of the listeners' models too.
-            drop_models(connection, "listener" if subject.kind == "listener" else None)
+            drop_models(connection, unit)
             connection.execute(delete(listed_songs))  # Reports count the remaining lists instead.
         drop_copies(database)
     return erasure
 
 
-def owns_playlists(database: Database, subject: Subject) -> bool:
-    """Return whether any playlist's owner has the subject's name."""
-    with database.read() as connection:
-        owned = Subject("owner", subject.name, subject.source).select("id")
-        return connection.execute(owned.limit(1)).first() is not None
+def _survey(
+    connection: Connection, subject: Subject, must_exist: bool
+) -> tuple[Erasure, list[_Step]]:
+    """Return what is to be erased, and the steps that do it.
 
-
-def _survey(connection: Connection, subject: Subject) -> tuple[Erasure, list[_Step]]:
-    found = connection.execute(subject.select("source", "key")).all()
-    if len(sources := sorted({str(source) for source, _ in found})) > 1:
+    The steps are ordered so that none removes rows that a later step's condition needs.
+    """
+    anywhere = Subject(subject.kind, subject.name)
+    query = anywhere.select(playlists, "source").union(anywhere.select(listeners, "source"))
+    sources = sorted(map(str, connection.scalars(query)))
+    others = [source for source in sources if subject.source not in (None, source)]
+    if subject.source is None and len(sources) > 1:
         raise AmbiguousError(
             f"The sources {listed(sources)} each have the {subject}, and these may be different "
-            "people. Name one with `source=`."
+            "people. Nothing was changed. Erase one at a time with `source=`."
         )
-    keys = sorted(str(key) for _, key in found)
-    derived = _of_listener(subject) if subject.kind == "listener" else _of_playlists(subject)
-    steps = [*derived, *_in_errors(connection, [subject.name, *keys])]
-    counts: dict[str, int] = {}
+    is_found = sources != others
+    if must_exist and not is_found:
+        raise NotFoundError(_not_found(subject, others))
+    keys = sorted(map(str, connection.scalars(subject.select(playlists, "key"))))
+    steps = [
+        *_locations(subject),
+        *_of_playlists(subject),
+        *_of_listeners(subject),
+        *_in_errors(connection, [*filter(None, [subject.name]), *keys]),
+    ]
+    return Erasure(is_found, keys, others, _count(connection, steps)), steps
+
+
+def _not_found(subject: Subject, other_sources: list[str]) -> str:
+    problem = f"There is no {subject}; check the spelling."
+    if other_sources:
+        problem = (
+            f"The {subject} is not in the source {subject.source!r}, "
+            f"but in {listed(other_sources)}."
+        )
+    elif subject.kind == "playlist":
+        problem = f"A playlist is erased by its key, not its name. {problem}"
+    return (
+        f"{problem} Nothing was changed. To erase what an earlier deletion left behind, "
+        "use `leftovers=True`."
+    )
+
+
+def _count(connection: Connection, steps: Iterable[_Step]) -> dict[str, int]:
+    counts = Counter[str]()
     for what, table, condition, _ in steps:
         if rows := connection.scalar(select(func.count()).select_from(table).where(condition)):
-            counts[what] = counts.get(what, 0) + rows
-    return Erasure(keys, counts), steps
+            counts[what] += rows
+    return dict(counts)
 
 
 def _of_playlists(subject: Subject) -> Iterator[_Step]:
-    """Yield the steps that erase the subject's playlists.
-
-    They are ordered so that no step removes rows that a later step's condition needs.
-    """
-    entries = playlist_songs.c
-    held = select(entries.song_id).where(_is_erased(subject, entries.playlist_id))
-    held_by_others = exists().where(
-        entries.song_id == songs.c.id, ~_is_erased(subject, entries.playlist_id)
-    )
-    yield _file_paths(subject, songs.c.id.in_(held) & ~held_by_others)
-    yield _Step("playlist entries", playlist_songs, _is_erased(subject, entries.playlist_id))
-    yield _Step("stored lists", lists, _is_erased(subject, lists.c.playlist_id))
-    yield _Step("blocks", blocks, _is_erased(subject, blocks.c.playlist_id))
-    yield _Step("events", events, _is_erased(subject, events.c.playlist_id))
-    yield _assignments(subject, "playlist")
-    yield _test_scores(subject, "playlist")
+    for what, table in [
+        ("playlist entries", playlist_songs),
+        ("stored lists", lists),
+        ("blocks", blocks),
+        ("events", events),
+    ]:
+        yield _Step(what, table, _is_erased(subject, playlists, table.c.playlist_id))
+    yield _assignments(subject, playlists, "playlist")
+    yield _test_scores(subject, playlists, "playlist")
     # A trial keeps its songs, because they do not reveal whose playlist they came from.
     for column in (trials.c.playlist_key, trials.c.other_playlist_key):
         is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
-        condition = column.in_(subject.select("key")) | is_gone
+        condition = column.in_(subject.select(playlists, "key")) | is_gone
         yield _Step("keys in study trials", trials, condition, {column.name: FORGOTTEN})
-    if subject.kind == "owner":
-        yield from _plays_of_owner(subject)
-    yield _Step("playlists", playlists, playlists.c.id.in_(subject.select("id")))
+    yield _Step("playlists", playlists, playlists.c.id.in_(subject.select(playlists, "id")))
 
 
-def _plays_of_owner(subject: Subject) -> Iterator[_Step]:
-    """An owner is the listener who has their name as a key, in the source of their playlists."""
-    person = select(listeners.c.id).where(
-        listeners.c.key == subject.name, listeners.c.source.in_(subject.select("source"))
-    )
-    with_plays = select(plays.c.listener_id).where(plays.c.listener_id.in_(person))
-    yield _Step("stored lists", listener_lists, listener_lists.c.listener_id.in_(with_plays))
-    yield _Step("plays", plays, plays.c.listener_id.in_(person))
-
-
-def _of_listener(subject: Subject) -> Iterator[_Step]:
-    theirs = _is_erased(subject, ratings.c.listener_id)
-    their_plays = plays.c.listener_id.in_(subject.select("id").correlate(None))
-    rated = songs.c.id.in_(select(ratings.c.song_id).where(theirs))
-    played = songs.c.id.in_(select(plays.c.song_id).where(their_plays))
-    used_by_others = (
-        exists().where(ratings.c.song_id == songs.c.id, ~theirs)
-        | exists().where(plays.c.song_id == songs.c.id, ~their_plays)
-        | exists().where(playlist_songs.c.song_id == songs.c.id)
-    )
-    yield _file_paths(subject, (rated | played) & ~used_by_others)
-    yield _Step("ratings", ratings, theirs)
-    yield _Step("plays", plays, _is_erased(subject, plays.c.listener_id))
+def _of_listeners(subject: Subject) -> Iterator[_Step]:
+    for table in (ratings, plays, events):
+        yield _Step(table.name, table, _is_erased(subject, listeners, table.c.listener_id))
     holder = listener_lists.c.listener_id
-    yield _Step(
-        "stored lists", listener_lists, _is_erased(subject, holder) & (holder != _NEWCOMERS)
-    )
-    yield _Step("events", events, _is_erased(subject, events.c.listener_id))
-    yield _assignments(subject, "listener")
-    yield _test_scores(subject, "listener")
-    yield _Step("listeners", listeners, listeners.c.id.in_(subject.select("id")))
+    is_erased = _is_erased(subject, listeners, holder) & (holder != _NEWCOMERS)
+    yield _Step("stored lists", listener_lists, is_erased)
+    yield _assignments(subject, listeners, "listener")
+    yield _test_scores(subject, listeners, "listener")
+    yield _Step("listeners", listeners, listeners.c.id.in_(subject.select(listeners, "id")))
 
 
-def _is_erased(subject: Subject, holder: ColumnElement[int]) -> ColumnElement[bool]:
+def _is_erased(subject: Subject, table: Table, holder: ColumnElement[int]) -> ColumnElement[bool]:
     """Build the condition that a row's playlist or listener is the subject's or was deleted.
 
     Orphaned rows no longer show whose they were. They may be the subject's, and nobody can read
     them, so they are erased too.
     """
-    table = subject.table.alias()
-    is_deleted = holder.is_not(None) & ~exists().where(table.c.id == holder).correlate_except(table)
-    return holder.in_(subject.select("id").correlate(None)) | is_deleted
+    other = table.alias()
+    is_deleted = holder.is_not(None) & ~exists().where(other.c.id == holder).correlate_except(other)
+    return holder.in_(subject.select(table, "id")) | is_deleted
 
 
-def _test_scores(subject: Subject, unit: str) -> _Step:
-    scores, table = unit_scores[unit], subject.table
+def _test_scores(subject: Subject, table: Table, unit: str) -> _Step:
+    scores = unit_scores[unit]
     source, key = scores.c[f"{unit}_source"], scores.c[f"{unit}_key"]
     is_there = exists().where(table.c.source == source, table.c.key == key)
-    is_theirs = tuple_(source, key).in_(subject.select("source", "key"))
+    is_theirs = tuple_(source, key).in_(subject.select(table, "source", "key"))
     return _Step("test scores", scores, is_theirs | ~is_there)
 
 
-def _assignments(subject: Subject, unit: str) -> _Step:
+def _assignments(subject: Subject, table: Table, unit: str) -> _Step:
     of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
-    return _Step(
-        "experiment assignments", assignments, of_unit & _is_erased(subject, assignments.c.unit_id)
-    )
+    is_erased = _is_erased(subject, table, assignments.c.unit_id)
+    return _Step("experiment assignments", assignments, of_unit & is_erased)
 
 
-def _file_paths(subject: Subject, is_only_theirs: ColumnElement[bool]) -> _Step:
-    """Build the step that clears file paths that only the subject uses or that name their home.
+def _locations(subject: Subject) -> Iterator[_Step]:
+    """Yield the steps that erase the file paths and links that came from the subject.
 
-    A shared song's location comes from someone's own files, and often contains their name.
+    A location goes if nothing of its owner remains or, if it has no owner, nothing of its source.
+    It also goes if the subject is the only one in its source to have the song, or if it lies in
+    their home folder.
     """
-    path, is_theirs = songs.c.location, is_only_theirs
-    for folder in ("/home/{}/", "/Users/{}/", "\\Users\\{}\\"):
-        is_theirs |= path.icontains(folder.format(subject.name), autoescape=True)
-    condition = (songs.c.source == SHARED_SOURCE) & path.is_not(None) & is_theirs
-    return _Step("file paths of songs", songs, condition, {"location": None})
+    located = song_locations.c
+    sources, owners, theirs, of_others = [], [], [], []
+    for table, name, unit, holdings in [
+        (playlists, playlists.c.owner, "playlist", [playlist_songs]),
+        (listeners, listeners.c.key, "listener", [ratings, plays]),
+    ]:
+        stays = table.c.id.not_in(subject.select(table, "id"))
+        sources.append(located.source.in_(select(table.c.source).where(stays)))
+        owners.append(
+            exists().where(table.c.source == located.source, name == located.owner, stays)
+        )
+        for rows in holdings:
+            has_song = exists().where(
+                rows.c.song_id == located.song_id,
+                rows.c[f"{unit}_id"] == table.c.id,
+                table.c.source == located.source,
+            )
+            theirs.append(has_song.where(~stays))
+            of_others.append(has_song.where(stays))
+    is_erased = ~or_(*sources) | (located.owner.is_not(None) & ~or_(*owners))
+    is_erased |= or_(*theirs) & ~or_(*of_others)
+    if subject.is_person:
+        is_erased |= and_(_is_in_home(subject, song_locations), *subject.in_source(song_locations))
+        is_theirs = (songs.c.source == SHARED_SOURCE) & _is_in_home(subject, songs)
+        yield _Step("locations of songs", songs, is_theirs, {"location": None})
+    yield _Step("locations of songs", song_locations, is_erased)
+
+
+def _is_in_home(subject: Subject, table: Table) -> ColumnElement[bool]:
+    """Build the condition that a row's location lies in a home folder with the person's name."""
+    folders = (folder.format(subject.name) for folder in _HOME_FOLDERS)
+    return or_(*(table.c.location.icontains(folder, autoescape=True) for folder in folders))
 
 
 def _in_errors(connection: Connection, names: list[str]) -> Iterator[_Step]:
