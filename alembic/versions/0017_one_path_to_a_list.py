@@ -12,7 +12,7 @@ from alembic import op
 from warehouse.db.views import drop_views
 
 revision = "0017"
-down_revision = "0015"
+down_revision = "0016"
 
 _LISTS = ("lists", "listener_lists")
 _SPARE: dict[str, Any] = {

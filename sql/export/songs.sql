@@ -10,5 +10,5 @@ SELECT s.id, s.source, s.key, coalesce(s.credit, a.name), s.title,
        (SELECT min(substr(alias, 6)) FROM (
             SELECT alias FROM song_aliases WHERE song_id = s.id UNION ALL SELECT s.key
         ) known WHERE substr(alias, 1, 5) = 'mbid:' AND length(alias) = 41),
-       s.location, s.album, s.year, s.duration, s.flags
+       s.location, s.album, s.year, s.duration, s.flags, s.version_group
 FROM songs s LEFT JOIN artists a ON a.id = s.artist_id

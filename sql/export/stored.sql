@@ -1,5 +1,5 @@
 -- DuckDB. Unpacks the stored lists, and returns the playlists whose lists the views would change:
--- those that have no stored list, avoid flags, or hold a blocked or deleted song.
+-- those that have no stored list, or whose list has a song that is ruled out now.
 
 -- An array is in brackets on SQLite, and in braces on PostgreSQL.
 CREATE MACRO items(packed) AS string_split(nullif(packed[2:-2], ''), ',');
@@ -13,10 +13,25 @@ FROM (
     FROM lists
 );
 
+CREATE MACRO flags_in(text) AS
+list_filter(list_transform(string_split(lower(text), '|'), lambda f: trim(f)), lambda f: f <> '');
+
+-- The versions of a song share a number, and no other song has it.
+CREATE VIEW works AS SELECT song_id, coalesce(-version_group, song_id) AS work FROM songs;
+
 CREATE TABLE altered AS
-SELECT playlist_id FROM lists WHERE song_ids IS NULL OR avoid IS NOT NULL
+SELECT playlist_id FROM lists WHERE song_ids IS NULL
 UNION
 SELECT playlist_id FROM stored
-WHERE song_id NOT IN (SELECT song_id FROM songs EXCEPT FROM blocked);
+WHERE song_id NOT IN (SELECT song_id FROM songs EXCEPT FROM blocked)
+UNION
+SELECT playlist_id FROM stored JOIN songs USING (song_id) JOIN lists USING (playlist_id)
+WHERE flags IS NOT NULL AND list_has_any(flags_in(flags), flags_in(avoid))
+UNION
+SELECT playlist_id FROM stored JOIN works USING (song_id)
+SEMI JOIN (
+    FROM (SELECT playlist_id, unnest(items(held))::INTEGER AS song_id FROM lists)
+    JOIN works USING (song_id)
+) held USING (playlist_id, work);
 
 FROM altered;

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, exists, select, text
 
-from warehouse.db.database import Database, driver
+from warehouse.db.database import Database, driver, is_sqlite
 from warehouse.db.lookup import find_playlist
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError, NotFoundError
@@ -30,6 +30,7 @@ _SONGS = {
     "year": "INTEGER",
     "duration": "DOUBLE",
     "flags": _TEXT,
+    "version_group": _ID,
 }
 _LOCATIONS = {"song_id": _ID, "playlist_source": _TEXT, "own_location": _TEXT}
 _LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
@@ -42,6 +43,7 @@ _LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
         "song_ids",
         "scores",
         "origins",
+        "held",
     ],
     _TEXT,
 )
@@ -100,7 +102,7 @@ def read_entries(
         with database.read() as connection:
             require_lists(connection, model)
             fit_id = connection.scalar(select(published.c.fit_id).filter_by(model=model))
-            lists, songs = _stored_lists(fit_id), read_sql("export/songs")
+            lists, songs = _stored_lists(connection, fit_id), read_sql("export/songs")
             locations = "SELECT song_id, source, location FROM song_locations "
             if playlist is not None:
                 playlist_id = find_playlist(connection, playlist, source)
@@ -162,16 +164,20 @@ def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) ->
     workspace.load("shown", _SHOWN, chain.from_iterable(batches))
 
 
-def _stored_lists(fit_id: int | None) -> str:
+def _stored_lists(connection: Connection, fit_id: int | None) -> str:
     """Return the query for each playlist's list of this fit, or else of the one it is served."""
     served = (
         "(SELECT fit_id FROM playlist_models JOIN published USING (model) WHERE playlist_id = u.id)"
     )
+    held = "json_group_array" if is_sqlite(connection) else "array_agg"
     return f"""
-        SELECT u.id, f.run_id, f.model, u.source, u.key, u.name, u.avoid,
-               l.song_ids, l.scores, l.origins
+        SELECT u.id, f.run_id, f.model, u.source, u.key, u.name,
+               coalesce(u.avoid, '') || '|' || coalesce(r.avoid, '') AS avoid,
+               l.song_ids, l.scores, l.origins,
+               (SELECT {held}(song_id) FROM playlist_songs WHERE playlist_id = u.id) AS held
         FROM playlists u
         JOIN fits f ON f.id = {fit_id or served}
+        JOIN runs r ON r.id = f.run_id
         LEFT JOIN lists l ON l.fit_id = f.id AND l.playlist_id = u.id
     """
 
