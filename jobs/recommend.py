@@ -19,7 +19,7 @@ from warehouse.askers import Askers, read_askers
 from warehouse.catalog import NONE
 from warehouse.db.database import Database
 from warehouse.db.lookup import FINDERS, find_songs, name_songs
-from warehouse.errors import BadInputError, NotFoundError
+from warehouse.errors import NotFoundError
 from warehouse.restrictions import read_restrictions_on
 from warehouse.results.stored_models import Published, published_fits
 from warehouse.schema.inputs import playlist_songs, plays, ratings
@@ -115,11 +115,6 @@ class Recommender:
             if request.explain:
                 scored = [i for i, score in zip(ids, scores, strict=True) if not np.isnan(score)]
                 reasons = explain_songs(connection, fitted, asked, scored, self.is_operator)
-        if not all(reasons.values()):
-            raise BadInputError(
-                f"The model {choice.name} has no reasons to give: it does not break its "
-                "scores into parts. Leave out `explain=True`, or choose another model."
-            )
         _warn_of_a_poor_list(choice.name, from_model)
         return [
             Recommendation(

@@ -67,6 +67,11 @@ class Recommender:
         unit, key = ("playlist", playlist) if listener is None else ("listener", listener)
         who = unit, as_key(key), as_keys(songs), name or "", source
         found = self._engine.recommend(Request(*who, top, explain, skip_unknown))
+        if explain and any(song.score is not None and not song.reasons for song in found):
+            raise BadInputError(
+                f"The model {found[0].model} has no reasons to give: it does not break its "
+                "scores into parts. Leave out `explain=True`, or choose another model."
+            )
         return as_table(found, explain)
 
     def refit(self) -> None:

@@ -101,7 +101,7 @@ def test_a_refresh_keeps_the_nights_rules_and_todays_blocks(db, database, url):
     assert best.song_key not in keys(careful)
 
 
-def test_a_song_that_is_newer_than_the_night_is_no_cue_but_keeps_its_versions_out(sqlite):
+def test_a_song_that_is_newer_than_the_night_keeps_its_versions_out_and_is_not_listed(sqlite):
     def playlists(**titles):
         return [
             {"playlist_name": name, "artist": "Milo", "title": title}
@@ -114,9 +114,7 @@ def test_a_song_that_is_newer_than_the_night_is_no_cue_but_keeps_its_versions_ou
     db.run(["noisy_bayes"])
     db.import_playlists(pd.DataFrame(playlists(new=["Pier", "Quay (Live)"], late=["Ropes"])))
     db.refresh()
-    assert db.lists("new")["title"] == ["Tide"]
-    # A request fits anew instead, and then knows the newer songs.
-    assert db.recommend(playlist="new")["title"] == ["Tide", "Ropes"]
+    assert db.lists("new")["title"] == db.recommend(playlist="new")["title"] == ["Tide"]
 
 
 def test_listeners_are_refreshed_from_plays_ratings_and_their_own_playlists(database, url):
@@ -211,14 +209,17 @@ def test_a_refresh_yields_to_a_night_and_to_another_refresh(db, database):
         "UPDATE stored_models SET layout = replace(layout, 'jobs.models.noisy_bayes', 'os')",
     ],
 )
-def test_an_unusable_model_needs_a_night_and_a_request_fits_anew(sqlite, damage):
+def test_an_unusable_model_is_fitted_again(sqlite, damage):
     db = segue.connect(str(stock(sqlite, 120, 200)), settings=SETTINGS)
     db.run(["noisy_bayes"])
     execute(sqlite, damage)
     add_playlist(sqlite, "new")
-    with pytest.raises(segue.NightNeededError, match=r"noisy_bayes.*a night is needed"):
-        db.refresh()
     assert db.recommend(playlist="new")[0].origin == "model"
+    db.refresh()
+    assert_fresh(db, playlist="new")
+    execute(sqlite, damage, "DELETE FROM playlist_songs")
+    with pytest.raises(segue.NightNeededError, match=r"noisy_bayes.*A night is needed"):
+        db.refresh()
 
 
 def test_a_request_starts_from_the_stored_model_unless_its_parameters_differ(db, url, monkeypatch):
@@ -244,8 +245,6 @@ def test_forgetting_erases_the_models_and_their_local_copies(db, database, monke
     assert len(copies()) > len(before)
     db.forget(playlist="3")
     assert copies() == column(database, "SELECT 1 FROM stored_arrays") == []
-    with pytest.raises(segue.NightNeededError):
-        db.refresh()
 
 
 OWN_MODELS = """

@@ -110,8 +110,8 @@ def test_a_refresh_killed_at_any_moment_shows_all_or_nothing_and_the_next_catche
     with polling_reader(database) as seen:
         # The last two moments are within the transaction that publishes.
         for turn, moment in enumerate([*moments, steps - 1, steps], 1):
-            before = served(database)
             change(database, turn)
+            whole.add(before := served(database))
             assert killed_refresh(url, moment).returncode == -signal.SIGKILL
             killed = served(database)
             db.refresh()

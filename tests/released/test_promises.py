@@ -82,13 +82,15 @@ def test_an_upgrade_keeps_every_row_of_every_table_and_view(stored, interface, u
         return {
             name: Counter(map(repr, rows(stored, f"SELECT {_quoted(columns)} FROM {name}")))
             for name, columns in interface["relations"].items()
-            if name != "alembic_version"
+            if name not in ("alembic_version", "factors")  # The latter was a cache.
         }
 
     before = contents()
     assert [name for name, found in before.items() if not found] == []
     assert segue("--db", url, "db", "upgrade").code == 0
-    assert contents() == before
+    after = contents()
+    for name in before:
+        assert after[name] == before[name], name
     for name, columns in surface.relations(stored).items():
         released = interface["relations"].get(name, [])
         assert columns[: len(released)] == released, name

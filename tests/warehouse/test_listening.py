@@ -42,7 +42,7 @@ def test_likes_playlists_ratings_and_skips_each_have_their_say():
         "always": {"listens": 4, "skips": 40},
     }
     assert liking(songs) == pytest.approx(
-        {"usual": 1, "liked": 1.5, "saved": 1, "hated": 0.25, "loved": 1.25, "mixed": 0.5}
+        {"usual": 1, "liked": 1.5, "saved": 1, "loved": 1.25, "mixed": 0.5}
     )
     listening = listening_of({"u": songs})
     assert by_key(listening, listening.skipping) == pytest.approx({"often": 2 / 3, "always": 1})

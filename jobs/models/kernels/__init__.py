@@ -37,7 +37,7 @@ def _compile(function: Function, **options: Any) -> Function:
     from jobs.models.kernels.cache import KernelCache
 
     compiled = njit(nogil=True, **options)(function)
-    compiled._cache = KernelCache(function)  # This is where `cache=True` puts Numba's own.
+    compiled._cache = KernelCache(function)  # This is where Numba keeps its own cache.
     return cast(Function, compiled)
 
 

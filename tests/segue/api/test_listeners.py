@@ -48,7 +48,8 @@ def test_a_night_on_plays_serves_new_songs_and_ranks_its_models(listening, datab
         "WHERE l.key = 'l4' AND s.key = :song",
         song=served[0],
     )
-    assert [row.song_key for row in listening.lists(listener="l4")] == served[1:]
+    after = listening.lists(listener="l4")["song_key"]
+    assert (after[:-1], len(after)) == (served[1:], 20)
 
 
 def test_the_gate_guards_plays_and_the_listeners_model(listening, database):

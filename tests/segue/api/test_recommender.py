@@ -5,11 +5,12 @@ import pytest
 
 import segue
 from jobs.models.noisy_bayes import NoisyBayes
+from tests.sql import execute
 
 
 @pytest.fixture
 def fits(monkeypatch):
-    """The number of playlists in each fit of the default model."""
+    """The number of playlists in each fit of `noisy_bayes`."""
     sizes, fit = [], NoisyBayes.fit
     monkeypatch.setattr(
         NoisyBayes, "fit", lambda model, data: sizes.append(len(data.playlists)) or fit(model, data)
@@ -30,7 +31,7 @@ def test_threads_get_the_lists_that_one_would_from_a_single_fit(db, fits):
 
 
 def test_a_later_block_applies_at_once_and_until_it_ends(db, database, fits):
-    recommender = db.recommender()
+    recommender = db.recommender("noisy_bayes")
 
     def ask(playlist="p1"):
         return recommender.recommend(playlist=playlist, top=5)
@@ -47,8 +48,9 @@ def test_a_later_block_applies_at_once_and_until_it_ends(db, database, fits):
     assert (ask(), fits) == (before, [120])
 
 
-def test_someone_who_is_forgotten_leaves_no_trace_in_the_answers(db, url, fits):
-    recommender = db.recommender()
+def test_someone_who_is_forgotten_leaves_no_trace_in_the_answers(db, database, url, fits):
+    execute(database, "UPDATE playlists SET owner = NULL")
+    recommender = db.recommender("noisy_bayes")
     [best] = recommender.recommend(["s1", "s2"], top=1, explain=True)
     reason = next(each for each in best.reasons if each.kind == "playlist")
     segue.connect(url).forget(playlist=reason.key)
@@ -57,12 +59,12 @@ def test_someone_who_is_forgotten_leaves_no_trace_in_the_answers(db, url, fits):
             pool.map(lambda _: recommender.recommend(["s1", "s2"], explain=True), "abcd")
         )
     assert fits == [120, 119]
-    assert answers == [db.recommend(["s1", "s2"], explain=True)] * 4
+    assert answers == [db.recommend(["s1", "s2"], model="noisy_bayes", explain=True)] * 4
     with pytest.raises(segue.NotFoundError):
         recommender.recommend(playlist=reason.key)
 
 
-def test_the_model_learns_on_a_refit_or_when_it_lacks_a_song(scratch):
+def test_the_model_learns_only_on_a_refit(scratch):
     recommender = scratch.recommender("item_knn")
     before = recommender.recommend("s1")
     new = [{"playlist_id": 7, "song_id": song} for song in ("s1", "new")]
@@ -70,12 +72,9 @@ def test_the_model_learns_on_a_refit_or_when_it_lacks_a_song(scratch):
     scratch.block("new")
     assert recommender.recommend("s1") == before
     assert len(recommender.recommend(playlist=7.0)) == 20
-    learned = recommender.recommend("s1")
-    assert learned["score"] != before["score"]
-    scratch.import_playlists([{"playlist_id": 8, "song_id": "s1"}], source="app")
-    assert recommender.recommend("s1") == learned
+    assert recommender.recommend("s1") == before
     recommender.refit()
-    assert recommender.recommend("s1")["score"] != learned["score"]
+    assert recommender.recommend("s1")["score"] != before["score"]
 
 
 def test_unknown_songs_can_be_skipped(scratch):

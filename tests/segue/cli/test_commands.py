@@ -43,8 +43,9 @@ def test_a_cue_is_a_key_or_an_artist_and_title(stocked, cue):
 
 
 def test_several_cues_follow_one_flag_or_many(stocked):
-    together = stocked("recommend", "--song", "a", "Amber - Blue - Tide - Live", "--json")
-    apart = stocked("recommend", "--song", "a", "--song", "b", "--json")
+    recommend = "recommend", "--model", "noisy_bayes", "--json"
+    together = stocked(*recommend, "--song", "a", "Amber - Blue - Tide - Live")
+    apart = stocked(*recommend, "--song", "a", "--song", "b")
     assert songs_of(together) == songs_of(apart) == [("c", "model"), ("d", "fallback")]
 
 

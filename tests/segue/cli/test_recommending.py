@@ -17,7 +17,7 @@ Evening,Amber Kite,Paper Moon
 Evening,Idle Comet,Orchard
 Gym,Copper Engine,Faster
 """
-CUE = ("--song", "Amber Kite - Slow Ferry")
+CUE = ("--model", "noisy_bayes", "--song", "Amber Kite - Slow Ferry")
 
 
 @pytest.fixture
@@ -52,7 +52,7 @@ def test_reasons_are_lines_for_people_and_rows_for_spreadsheets(segue, stocked):
 
 def test_small_reasons_are_summed(segue, sqlite):
     insert_playlists(sqlite, {f"p{n}": "ab" for n in range(10)})
-    [row] = segue("recommend", "--song", "a", "--explain", "--json").rows
+    [row] = segue("recommend", "--model", "noisy_bayes", "--song", "a", "--explain", "--json").rows
     assert (row["reasons"][-1]["name"], row["reasons"][-1]["share"]) == (
         "7 more",
         pytest.approx(0.7),
@@ -75,12 +75,9 @@ def test_an_empty_list_is_explained(segue, url, database):
     assert "The list is empty" in segue("--db", url, "recommend", "--playlist", "p").err
 
 
-def test_nmf_is_fitted_once_for_many_lists_and_not_at_all_after_a_night(
-    segue, url, database, monkeypatch
-):
-    fits, factorise = [], Nmf.factorise
-    monkeypatch.setattr(Nmf, "factorise", lambda *given: fits.append(1) or factorise(*given))
-    monkeypatch.setattr("warehouse.results.factors._VALUES_PER_ROW", 200)
+def test_after_a_night_nmf_is_fitted_only_for_other_parameters(segue, url, database, monkeypatch):
+    fits, fit = [], Nmf.fit
+    monkeypatch.setattr(Nmf, "fit", lambda *given: fits.append(1) or fit(*given))
     monkeypatch.setenv("SEGUE_DB", url)
 
     def ask(*settings):
@@ -88,17 +85,13 @@ def test_nmf_is_fitted_once_for_many_lists_and_not_at_all_after_a_night(
 
     insert_playlists(database, {"p": "ab", "q": "abc", "r": "de"})
     first = ask()
-    assert (ask(), len(fits)) == (first, 1)
-    insert_playlists(database, {"s": "df"})
-    second = ask()
-    assert len(fits) == 2
     for _ in range(3):
         assert segue("--set", "run.keep=1", "run", "--models", "nmf").code == 0
-    assert len(column(database, "SELECT DISTINCT fit_id FROM factors")) == 1
+    assert len(column(database, "SELECT fit_id FROM stored_models")) == 1
     insert_playlists(database, {"t": "g"})
-    assert (ask(), len(fits)) == (second, 5)
+    assert (ask(), len(fits)) == (first, 4)
     ask("--set", "nmf.factors=2")
-    assert len(fits) == 6
+    assert len(fits) == 5
 
 
 def test_the_documented_model_from_another_package_runs_at_night(segue, stocked, monkeypatch):

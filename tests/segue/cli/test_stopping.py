@@ -104,7 +104,7 @@ def test_a_signal_stops_a_long_query(url, database):
     script = """
 import os, signal, sys, threading
 from segue.cli import main
-from warehouse import query
+from warehouse.db import query
 
 def signalling(*arguments, inner=query.read_only_query):
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGTERM]).start()

@@ -60,7 +60,7 @@ def test_a_refresh_notices_rows_that_arrive_by_replication(postgres_programs):
             "INSERT INTO plays (listener_id, song_id) VALUES (1, 1), (2, 2)",
         )
         db.run(["noisy_bayes", "listener_popularity"])
-        assert refreshed("INSERT INTO playlist_songs VALUES (1, 9, 3)") == {"playlist": 1}
+        assert refreshed("INSERT INTO playlist_songs VALUES (1, 9, 2)") == {"playlist": 1}
         assert refreshed("UPDATE plays SET listener_id = 2") == {"listener": 2}
         assert refreshed("INSERT INTO ratings VALUES (1, 1, 5)") == {"listener": 1}
         both = {"playlist": 1, "listener": 1}
