@@ -66,7 +66,7 @@ class Recommender:
 
     def __init__(self, database: Database, config: Config, *, is_operator: bool = False) -> None:
         self.database, self.config, self.is_operator = database, config, is_operator
-        self.cache = ModelCache(database, config)
+        self.cache = ModelCache(database)
         self._tuned = with_winners(database, config)
         self._units_in_use: set[str] = set()
 

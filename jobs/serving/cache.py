@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from jobs.config import Config
 from jobs.models.base import Parameters
 from jobs.serving.store import FittedModel, fit_model, load_model
 from warehouse.db.database import Database, fetch_all
@@ -47,8 +46,8 @@ class _Contents(NamedTuple):
 class ModelCache:
     """Threads may share it. It never writes to the database."""
 
-    def __init__(self, database: Database, config: Config) -> None:
-        self._database, self._config = database, config
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._contents, self._lock = _Contents({}), Lock()
 
     def get(self, connection: Connection, fits: Sequence[Published], choice: Choice) -> Cached:
@@ -73,7 +72,7 @@ class ModelCache:
             self._add(connection, fits, choice, cached)
 
     def _fit(self, choice: Choice) -> FittedModel:
-        return fit_model(self._database, self._config, choice.unit, choice.model)
+        return fit_model(self._database, choice.unit, choice.model)
 
     def _current(
         self, connection: Connection, fits: Sequence[Published]

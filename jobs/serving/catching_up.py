@@ -56,7 +56,7 @@ def _load_or_refit(database: Database, config: Config, fit: Published, stamp: in
         if stored := load_model(database, connection, fit, model):
             return stored
     log.info("%s is not stored for %ss, so it is fitted again.", fit.model, fit.unit)
-    fitted = fit_model(database, config, fit.unit, model)
+    fitted = fit_model(database, fit.unit, model)
     ModelWriter(database, fit.run_id, fit.unit, stamp).write(fit.fit_id, model, fitted)
     return fitted
 

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
-from jobs.config import Config
-from jobs.models.base import Parameters, Scorer
+from jobs.models.base import ListenerModel, Model, Parameters, Scorer
 from jobs.models.parts.packing import Packer, PackingError, unpack
 from warehouse.catalog import Catalog
 from warehouse.db.database import Database
@@ -32,20 +31,19 @@ class FittedModel(NamedTuple):
     catalog: Catalog
 
 
-def fit_model(database: Database, config: Config, unit: str, model: Parameters) -> FittedModel:
+def fit_model(database: Database, unit: str, model: Parameters) -> FittedModel:
     """Fit the model for playlists or for listeners, on the data as it is now."""
-    # These load DuckDB and Numba, which a stored model does without.
-    from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
-    from warehouse.snapshot import take_full_snapshot, take_snapshot
+    from warehouse import snapshot  # It loads DuckDB, which a stored model does without.
 
-    audience: Audience
     if unit == "playlist":
-        audience = PlaylistAudience(config, take_snapshot(database))
-    else:
-        audience = ListenerAudience(config, take_full_snapshot(database).listening)
-    if not audience:
-        raise BadInputError(audience.lacking)
-    return FittedModel(audience.fitting(model)(), audience.catalog)
+        assert isinstance(model, Model)
+        if not (catalog := snapshot.take_snapshot(database)).holdings.nnz:
+            raise BadInputError(snapshot.NO_PLAYLISTS)
+        return FittedModel(model.fit(catalog), catalog)
+    assert isinstance(model, ListenerModel)
+    if not (listening := snapshot.take_full_snapshot(database).listening):
+        raise BadInputError(snapshot.NO_LISTENING)
+    return FittedModel(model.fit_listening(listening), listening.catalog)
 
 
 @dataclass
