@@ -8,9 +8,9 @@ from warehouse.db.database import Database
 from warehouse.db.location import choose_url, read_config
 from warehouse.db.migrations import HEAD, lock_schema, migrating
 from warehouse.db.views import create_views, drop_views, view_names
-from warehouse.importers.saving.credits import update_credits_on
 from warehouse.schema import metadata
 from warehouse.schema.base import Moment
+from warehouse.songs.store import update_credits_on
 
 if context.is_offline_mode():
     raise SystemExit("Segue's migrations read the database, so they cannot run with --sql.")

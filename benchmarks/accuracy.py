@@ -21,11 +21,11 @@ from benchmarks.timing import print_table
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
 from jobs.evaluation.metrics.discovery import novelty
 from jobs.evaluation.metrics.estimates import margin_of_mean
-from jobs.evaluation.splitting.playlists import split_for_completion
+from jobs.evaluation.splits.playlists import split_for_completion
 from jobs.models.base import Queries
 from jobs.models.parts.products import values_at
-from warehouse.catalog import Catalog, Floats, Matrix, empty_matrix
-from warehouse.snapshot import take_snapshot
+from warehouse.data.catalog import Catalog, Floats, Matrix, empty_matrix
+from warehouse.data.snapshot import take_snapshot
 
 
 class Split(NamedTuple):

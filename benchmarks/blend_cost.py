@@ -11,11 +11,11 @@ import typer
 from benchmarks.data import scratch_database
 from benchmarks.timing import print_table
 from jobs.models.base import Model, Queries
-from jobs.models.blend import Blend
+from jobs.models.blend.playlists import Blend
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.ranker import rank
-from warehouse.catalog import Catalog
-from warehouse.snapshot import take_snapshot
+from warehouse.data.catalog import Catalog
+from warehouse.data.snapshot import take_snapshot
 
 
 def main(playlists: Path, repeats: int = 3) -> None:

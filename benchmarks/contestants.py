@@ -6,12 +6,12 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from jobs.config.settings import RuleSettings
 from jobs.models import model_class
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from warehouse.catalog import Catalog, Integers
+from jobs.settings.sections import RuleSettings
+from warehouse.data.catalog import Catalog, Integers
 
 K = 20
 TRIALS = 8

@@ -14,8 +14,8 @@ import segue
 from benchmarks.data import load
 from benchmarks.databases import Postgres, empty_databases
 from benchmarks.timing import print_table
+from warehouse.data.snapshot import take_snapshot
 from warehouse.db.migrations import open_database
-from warehouse.snapshot import take_snapshot
 
 _WARM_UP, _CUES = 20, 3
 

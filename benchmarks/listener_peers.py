@@ -21,8 +21,8 @@ from scipy.sparse import csr_matrix
 from benchmarks.accuracy_peers import filled
 from benchmarks.contestants import K, tuned
 from jobs.models.base import Queries
-from warehouse.catalog import Integers
-from warehouse.listening import Listening
+from warehouse.data.catalog import Integers
+from warehouse.data.listening import Listening
 
 GIVEN = ["known", "enjoyed"]
 

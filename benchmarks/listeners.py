@@ -20,21 +20,21 @@ from threadpoolctl import threadpool_limits
 from benchmarks.contestants import Contestant, K
 from benchmarks.listener_peers import PEERS
 from benchmarks.timing import print_table
-from jobs.config import Config
 from jobs.evaluation.listening import ListeningSplit
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
 from jobs.evaluation.metrics.estimates import margin_of_mean
-from jobs.evaluation.splitting.listening import split_listening
-from jobs.evaluation.splitting.protocols import Protocol
+from jobs.evaluation.splits.listening import split_listening
+from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Queries
 from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from warehouse.catalog import Floats, Integers, binary_matrix
+from jobs.settings import Config
+from warehouse.data.catalog import Floats, Integers, binary_matrix
+from warehouse.data.listening import Listening
+from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files
-from warehouse.listening import Listening
-from warehouse.snapshot import take_full_snapshot
 
 SERVED = Config().run.listener_model
 

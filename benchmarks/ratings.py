@@ -11,12 +11,12 @@ import typer
 
 from benchmarks.timing import median_seconds, print_table
 from jobs.evaluation.prediction import RatingSplit
-from jobs.evaluation.splitting.ratings import withhold
+from jobs.evaluation.splits.ratings import withhold
 from jobs.models import model_class
 from jobs.models.base import Parameters
+from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files, read_rating_keys
-from warehouse.snapshot import take_full_snapshot
 
 Peer = Callable[[], surprise.AlgoBase]
 

@@ -44,8 +44,8 @@ def everything(playlists: Path, repeats: int = 3) -> None:
 @app.command()
 def prepare(folder: Path, playlists: Path) -> None:
     from benchmarks.data import load
+    from warehouse.data.snapshot import take_snapshot
     from warehouse.db.migrations import open_database
-    from warehouse.snapshot import take_snapshot
 
     load(database := open_database(f"sqlite:///{folder}/segue.db"), playlists)
     (folder / "catalog").write_bytes(pickle.dumps(take_snapshot(database)))

@@ -16,7 +16,7 @@ from scipy.sparse import csr_matrix
 
 from benchmarks import peers
 from benchmarks.timing import gigabytes
-from warehouse.catalog import Catalog
+from warehouse.data.catalog import Catalog
 
 _SCRAP = 300  # Playlists.
 
@@ -25,8 +25,8 @@ def prepare(folder: Path, url: str, data: Path) -> None:
     """Import the data, and save what the works start from."""
     from benchmarks.data import load
     from jobs.models.nmf import Nmf
+    from warehouse.data.snapshot import take_snapshot
     from warehouse.db.migrations import open_database
-    from warehouse.snapshot import take_snapshot
 
     load(database := open_database(url), data)
     catalog = take_snapshot(database)

@@ -1,7 +1,7 @@
 """Fill a demo database with a synthetic catalogue and a simulated study."""
 
-from jobs.config import Config
 from jobs.evaluation.synthetic import SOURCE, write_catalogue
+from jobs.settings import Config
 from jobs.studies.analysis.analyse import analyse
 from jobs.studies.attendance import list_studies
 from jobs.studies.making.create import create_study

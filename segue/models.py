@@ -32,10 +32,10 @@ from jobs.models import ALL_MODELS
 from jobs.models.base import Grid, ListenerModel, Lists, Model, Parts, Queries, Scorer
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.parts.products import CellScorer, ProductScorer
-from jobs.models.predicting import Predictions, Predictor, RatingModel
-from warehouse.catalog import NONE, Catalog
-from warehouse.listening import Listening
-from warehouse.ratings import Ratings
+from jobs.models.ratings.base import Predictions, Predictor, RatingModel
+from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.listening import Listening
+from warehouse.data.ratings import Ratings
 
 __all__ = [
     "NONE",

@@ -6,9 +6,9 @@
 It needs no database and no test framework.
 """
 
-from jobs.config import Config
-from jobs.config.model_objects import with_models
 from jobs.models.contract import broken_rules
+from jobs.settings import Config
+from jobs.settings.model_objects import with_models
 from segue.api.session import OneModel
 from warehouse.errors import BrokenModelError
 

@@ -6,10 +6,10 @@ import numpy as np
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
-from warehouse.catalog import NONE, Catalog, Credits, Playlists, Songs, binary_matrix
-from warehouse.listening import Heard, Listening
-from warehouse.ratings import Rated, Ratings
-from warehouse.sequences import Sequences
+from warehouse.data.catalog import NONE, Catalog, Credits, Playlists, Songs, binary_matrix
+from warehouse.data.listening import Heard, Listening
+from warehouse.data.ratings import Rated, Ratings
+from warehouse.data.sequences import Sequences
 
 
 def catalog_of(playlists, genres=None, unused=()):

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 from xml.sax.saxutils import escape
 
 from tests.sql import execute, rows
-from warehouse.genres.pacing import Pacer
+from warehouse.songs.genres.pacing import Pacer
 
 TOKEN = "made-up-token"
 

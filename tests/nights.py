@@ -1,6 +1,6 @@
-from jobs.config import Config
-from jobs.nightly import run_night
-from jobs.recommend import Recommender, Request
+from jobs.night.run import run_night
+from jobs.serving.recommend import Recommender, Request
+from jobs.settings import Config
 from tests.sql import column
 
 

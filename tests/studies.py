@@ -2,7 +2,7 @@
 
 from lxml import html
 
-from jobs.config import Config
+from jobs.settings import Config
 from jobs.studies.design import Design
 from jobs.studies.making.create import create_study
 from jobs.studies.site.pages import LiveStudy

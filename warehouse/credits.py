@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from warehouse.db.workspace import Workspace
-from warehouse.text.folding import fold_artist
-from warehouse.text.names import MAX_KEY_LENGTH, real_name
-from warehouse.text.songs import SongNames, read_songs
+from warehouse.songs.folding import fold_artist
+from warehouse.songs.names import MAX_KEY_LENGTH, real_name
+from warehouse.songs.versions import SongNames, read_songs
 
 # Raise this with every change to how `warehouse.text` reads names, so that they are read again.
 _RULES_VERSION = 1

@@ -20,7 +20,7 @@ import sqlalchemy as sa
 from alembic import op
 
 from warehouse.db.views import drop_views
-from warehouse.text.links import without_credentials
+from warehouse.links import without_credentials
 
 revision = "0016"
 down_revision = "0015"

@@ -13,14 +13,14 @@ from math import ceil
 
 import numpy as np
 
-from jobs.evaluation import segments
+from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Findings, Key, Tally, pool
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.splits.base import Testbed
 from jobs.models.base import Parameters, Scorer
 from jobs.models.parts.products import values_at
-from jobs.models.predicting import Predictor
 from jobs.models.ranker import rank
-from warehouse.catalog import Catalog, Floats, Matrix, binary_matrix
+from jobs.models.ratings.base import Predictor
+from warehouse.data.catalog import Catalog, Floats, Matrix, binary_matrix
 
 KINDS = ("random", "average", "bandwagon")
 TARGETS = 3

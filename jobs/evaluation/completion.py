@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from jobs.evaluation.metrics.estimates import OVERALL, Findings
-from jobs.evaluation.ranking import Outcome, measure_lists, tally, tally_segments
-from jobs.evaluation.splitting.draws import draw, places
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.metrics.lists import Outcome, measure_lists, tally, tally_segments
+from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.draws import draw, places
 from jobs.models.base import Model, Parameters, Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from warehouse.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
-from warehouse.sequences import Sequences
+from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, Matrix, Playlists
+from warehouse.data.sequences import Sequences
 
 _TYPICAL = "cues=3"  # Attacks and cost measurements use this segment's queries.
 

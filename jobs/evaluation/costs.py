@@ -6,7 +6,7 @@ from contextlib import suppress
 from time import perf_counter
 
 from jobs.evaluation.metrics.estimates import OVERALL, PER_PREDICTION, Estimate, Findings, Key
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.splits.base import Testbed
 from jobs.models.base import Parameters
 
 _WARM_UP_SHARE = 0.001

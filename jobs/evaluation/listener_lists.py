@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key
-from jobs.evaluation.ranking import measure_lists, tally, tally_segments
-from jobs.evaluation.splitting.draws import combine, draw
+from jobs.evaluation.metrics.lists import measure_lists, tally, tally_segments
+from jobs.evaluation.splits.draws import combine, draw
 from jobs.models.base import Queries, Scorer
 from jobs.models.rules import Rules
-from warehouse.catalog import Booleans, Catalog, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Booleans, Catalog, Integers, Matrix, row_of_each_cell
 
 UNIT = "listener"
 

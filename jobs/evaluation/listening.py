@@ -6,18 +6,18 @@ from typing import Self
 
 import numpy as np
 
-from jobs.evaluation import segments
 from jobs.evaluation.listener_lists import draw_pairs, measure_listeners, sampled
+from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Findings
 from jobs.evaluation.prediction import RatingSplit
-from jobs.evaluation.splitting.draws import places
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.draws import places
 from jobs.models.base import ListenerModel, Parameters, Queries, Scorer
 from jobs.models.parts.renumbering import Renumbered
-from jobs.models.predicting import Predictor
 from jobs.models.ranker import rank
+from jobs.models.ratings.base import Predictor
 from jobs.models.rules import Rules
-from warehouse.catalog import (
+from warehouse.data.catalog import (
     Booleans,
     Catalog,
     Floats,
@@ -26,7 +26,7 @@ from warehouse.catalog import (
     binary_matrix,
     row_of_each_cell,
 )
-from warehouse.listening import Heard, Listening
+from warehouse.data.listening import Heard, Listening
 
 
 @dataclass(frozen=True)

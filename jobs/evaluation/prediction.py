@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from jobs.evaluation import segments
 from jobs.evaluation.listener_lists import draw_pairs, measure_listeners, sampled
+from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import (
     PER_PREDICTION,
     Estimate,
@@ -16,11 +16,11 @@ from jobs.evaluation.metrics.estimates import (
     Tally,
 )
 from jobs.evaluation.metrics.rating_errors import Confusion, ratios
-from jobs.evaluation.splitting.draws import places
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.draws import places
 from jobs.models.base import Parameters, Queries, Scorer
-from jobs.models.predicting import Predictions, Predictor, RatingModel
-from warehouse.catalog import (
+from jobs.models.ratings.base import Predictions, Predictor, RatingModel
+from warehouse.data.catalog import (
     Booleans,
     Catalog,
     Floats,
@@ -29,8 +29,8 @@ from warehouse.catalog import (
     binary_matrix,
     row_of_each_cell,
 )
-from warehouse.listening import LIKE_FROM
-from warehouse.ratings import Rated, Ratings
+from warehouse.data.listening import LIKE_FROM
+from warehouse.data.ratings import Rated, Ratings
 
 _IN_EVERY_SEGMENT = ("rmse", "mae", "precision", "recall", "prediction_coverage")
 

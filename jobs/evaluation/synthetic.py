@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from warehouse.catalog import Floats, Integers
+from warehouse.data.catalog import Floats, Integers
 
 SOURCE = "synthetic"
 

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 # These are import paths, so that a command that runs no model does not wait for Numba to load.
 MODELS = {
-    "blend": "jobs.models.blend:Blend",
-    "next_song": "jobs.models.next_song:NextSong",
+    "blend": "jobs.models.blend.playlists:Blend",
+    "next_song": "jobs.models.blend.next_song:NextSong",
     "noisy_bayes": "jobs.models.noisy_bayes:NoisyBayes",
     "bayes": "jobs.models.bayes:Bayes",
     "prototype": "jobs.models.prototype:Prototype",
@@ -25,14 +25,14 @@ MODELS = {
     "als": "jobs.models.als:Als",
 }
 RATING_MODELS = {
-    "biased_mf": "jobs.models.biased_mf:BiasedMf",
-    "residual_knn": "jobs.models.rating_knn:ResidualKnn",
-    "user_knn": "jobs.models.rating_knn:UserKnn",
-    "biases": "jobs.models.biases:Biases",
+    "biased_mf": "jobs.models.ratings.biased_mf:BiasedMf",
+    "residual_knn": "jobs.models.ratings.knn:ResidualKnn",
+    "user_knn": "jobs.models.ratings.knn:UserKnn",
+    "biases": "jobs.models.ratings.biases:Biases",
     "content": MODELS["content"],
 }
 LISTENER_MODELS = {
-    "taste": "jobs.models.taste:Taste",
+    "taste": "jobs.models.taste.model:Taste",
     "listener_popularity": "jobs.models.listener_popularity:ListenerPopularity",
     **RATING_MODELS,
 }

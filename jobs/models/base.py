@@ -11,9 +11,18 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, Texts, one_per_row
-from warehouse.listening import Listening
-from warehouse.sequences import Sequences
+from warehouse.data.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    Texts,
+    one_per_row,
+)
+from warehouse.data.listening import Listening
+from warehouse.data.sequences import Sequences
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,15 @@ from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import terms, values_at, with_values
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.catalog import NONE, Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    row_of_each_cell,
+)
 
 
 class Bayes(Model):

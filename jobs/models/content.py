@@ -15,9 +15,9 @@ from jobs.models.base import Grid, Kind, Lists, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import values_at, with_values
-from jobs.models.predicting import Predictions, Predictor, RatingModel
-from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
-from warehouse.ratings import Ratings
+from jobs.models.ratings.base import Predictions, Predictor, RatingModel
+from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.ratings import Ratings
 
 
 class Content(Model, RatingModel):

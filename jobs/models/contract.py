@@ -13,9 +13,9 @@ import numpy as np
 
 from jobs.models.base import ListenerModel, Lists, Model, Parameters, Queries, Scorer
 from jobs.models.checks import check_array, check_scorer, check_top
-from jobs.models.predicting import Predictor, RatingModel
 from jobs.models.ranker import rank
-from warehouse.catalog import (
+from jobs.models.ratings.base import Predictor, RatingModel
+from warehouse.data.catalog import (
     NONE,
     Catalog,
     Integers,
@@ -25,9 +25,9 @@ from warehouse.catalog import (
     binary_matrix,
     empty_matrix,
 )
+from warehouse.data.listening import Listening
+from warehouse.data.ratings import Rated, Ratings
 from warehouse.errors import explain
-from warehouse.listening import Listening
-from warehouse.ratings import Rated, Ratings
 
 _LENGTH = 8
 _PLAYLISTS, _SONGS, _QUERIES = 200, 150, 25

@@ -2,7 +2,7 @@
 
 from jobs.models.base import ListenerModel, Scorer
 from jobs.models.popularity import PopularityScorer
-from warehouse.listening import Listening
+from warehouse.data.listening import Listening
 
 
 class ListenerPopularity(ListenerModel):

@@ -18,7 +18,7 @@ from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.parts.factors import FactorScorer
-from warehouse.catalog import Catalog, Floats, Matrix
+from warehouse.data.catalog import Catalog, Floats, Matrix
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _TAIL_CANDIDATES = 1000

@@ -12,7 +12,7 @@ from pydantic import Field
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.parts.products import ProductScorer, as_matrix, terms, top_products
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.catalog import Catalog, Matrix
+from warehouse.data.catalog import Catalog, Matrix
 
 
 class PlaylistKnn(Model):

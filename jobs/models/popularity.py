@@ -4,7 +4,7 @@ import numpy as np
 
 from jobs.models.base import Lists, Model, Queries, Scorer
 from jobs.models.parts.products import leading_songs, top_cells
-from warehouse.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.catalog import NONE, Catalog, Floats, Integers
 
 
 class Popularity(Model):

@@ -20,7 +20,7 @@ from jobs.models.parts.products import (
     with_values,
 )
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
 class Prototype(Model):

@@ -12,7 +12,7 @@ from jobs.models.checks import check_layout, check_scorer, check_top
 from jobs.models.kernels import Rows, are_kernels_worthwhile, kernel, rows_of
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
-from warehouse.catalog import NONE, Booleans, Integers, Matrix
+from warehouse.data.catalog import NONE, Booleans, Integers, Matrix
 from warehouse.errors import SegueError
 
 QUERIES_PER_BLOCK = 256

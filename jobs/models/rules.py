@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 
-from warehouse.catalog import NONE, Booleans, Catalog, Integers, Matrix, Texts, binary_matrix
+from warehouse.data.catalog import NONE, Booleans, Catalog, Integers, Matrix, Texts, binary_matrix
 from warehouse.text import split_flags
 
 if TYPE_CHECKING:
-    from warehouse.restrictions import Restrictions
+    from warehouse.data.restrictions import Restrictions
 
 # A shorter list has the cap of this length, so that it is the start of the longer one.
 _AUTO_CAP, AUTO_LENGTH = 3, 20

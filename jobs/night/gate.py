@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from jobs.evaluation.metrics.estimates import margin_of_mean
-from warehouse.catalog import Catalog
+from warehouse.data.catalog import Catalog
 from warehouse.text import counted
 
 _HANDFUL = 10  # Losing this many or fewer is normal, however small the catalogue is.

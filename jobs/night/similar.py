@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from jobs.config.settings import RuleSettings
 from jobs.models.base import Queries
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.night.stages import SIMILARITY_MODELS, Night, attempt
@@ -10,11 +9,12 @@ from jobs.planning.similar import NEAREST, similar_artists
 from jobs.serving.asking import Asked
 from jobs.serving.lists import ListMaker
 from jobs.serving.store import FittedModel
-from warehouse.catalog import NONE, one_per_row
+from jobs.settings.sections import RuleSettings
+from warehouse.data.catalog import NONE, one_per_row
+from warehouse.data.sequences import Sequences
 from warehouse.results.lists import ListRows, write_lists
 from warehouse.results.similar import delete_similar, write_similar_artists
 from warehouse.schema.results import similar_song_lists
-from warehouse.sequences import Sequences
 
 _STAGE = "similar songs"
 

@@ -13,17 +13,18 @@ import numpy as np
 from jobs.compute.progress import Progress
 from jobs.compute.tasks import timed_tasks
 from jobs.compute.threads import ParallelMap
-from jobs.config import Config
+from jobs.evaluation.datasets import Audience, ListenerAudience, PlaylistAudience
 from jobs.evaluation.metrics.estimates import RMSE, Findings, Tally, as_rows
-from jobs.evaluation.testbed import Testbed
+from jobs.evaluation.splits.base import Testbed
 from jobs.models import ALL_MODELS
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.popularity import Popularity
-from jobs.planning.audiences import Audience, ListenerAudience, PlaylistAudience
 from jobs.serving.asking import Asked
 from jobs.serving.lists import ListMaker
 from jobs.serving.store import FittedModel, ModelWriter
-from warehouse.catalog import NONE, Integers, empty_matrix
+from jobs.settings import Config
+from warehouse.data.catalog import NONE, Integers, empty_matrix
+from warehouse.data.snapshot import Snapshot
 from warehouse.errors import (
     BadInputError,
     ClusterFailedError,
@@ -38,7 +39,6 @@ from warehouse.results.runs import Run
 from warehouse.results.song_counts import add_counts
 from warehouse.schema.results import comparisons, fits, metrics, unit_scores, weights
 from warehouse.schema.serving import popular_songs
-from warehouse.snapshot import Snapshot
 from warehouse.text import counted
 
 log = logging.getLogger(__name__)

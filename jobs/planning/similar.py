@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from jobs.models.parts.similar_artists import SimilarArtists
-from warehouse.catalog import NONE, Catalog, Integers
-from warehouse.restrictions import Restrictions
+from warehouse.data.catalog import NONE, Catalog, Integers
+from warehouse.data.restrictions import Restrictions
 from warehouse.results.similar import ArtistList
 
 NEAREST = 20

@@ -3,9 +3,9 @@
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from jobs.config import Config
-from jobs.config.times import describe_duration
-from jobs.status import check_health, gather_facts
+from jobs.report.status import check_health, gather_facts
+from jobs.settings import Config
+from jobs.settings.times import describe_duration
 from warehouse.db.database import Database
 from warehouse.operations.health import Problem, ProblemKind
 from warehouse.operations.run_log import LoggedRun, read_run

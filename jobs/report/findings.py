@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from jobs.ab_tests.cautions import cautions
+from jobs.experiments.cautions import cautions
 from jobs.report.charts import Chart, Point
 from jobs.report.sections import grouped
 from jobs.report.study_figures import CAPTIONS, figures
 from warehouse.db.database import Database
 from warehouse.db.query import read_view
-from warehouse.results.experiments import list_arms
+from warehouse.experiments import list_arms
 from warehouse.results.reports import run_report
 
 _HEAD_COUNTS = ("participants", "excluded", "in_progress", "dropped_out")

@@ -7,19 +7,19 @@ from typing import Any
 
 from sqlalchemy import exists, select
 
-from jobs.config import Config
 from jobs.evaluation.synthetic import SOURCE
-from jobs.inspection import Inspection
 from jobs.report import findings, sections
 from jobs.report.briefing import brief
 from jobs.report.charts import Chart, Point
 from jobs.report.templating import templates
 from jobs.report.verdicts import Verdict, verdicts
-from warehouse.askers import read_askers
+from jobs.serving.inspection import Inspection
+from jobs.settings import Config
+from warehouse.data.unit_songs import read_askers
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import whole_file
-from warehouse.inspection.holders import Holder, read_holder
+from warehouse.inspection.units import Holder, read_holder
 from warehouse.operations.run_log import LoggedRun, read_runs
 from warehouse.results.reports import run_report
 from warehouse.results.samples import sample_ids

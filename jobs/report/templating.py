@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from jobs.config.times import describe_duration
 from jobs.report.charts import Chart, as_svg
 from jobs.report.styles import colour_of, outline_of
+from jobs.settings.times import describe_duration
 from warehouse.text import counted
-from warehouse.text.wording import for_the_shell
+from warehouse.wording import for_the_shell
 
 
 def templates(*further: BaseLoader) -> Environment:

@@ -13,8 +13,7 @@ from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
 from jobs.models.base import Queries
-from warehouse.askers import Askers, NewSong, read_new_songs
-from warehouse.catalog import (
+from warehouse.data.catalog import (
     NONE,
     Booleans,
     Catalog,
@@ -24,7 +23,8 @@ from warehouse.catalog import (
     Texts,
     binary_matrix,
 )
-from warehouse.sequences import Sequences
+from warehouse.data.sequences import Sequences
+from warehouse.data.unit_songs import Askers, NewSong, read_new_songs
 
 
 class Asked(NamedTuple):

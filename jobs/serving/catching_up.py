@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from sqlalchemy import Connection
 
-from jobs.config import Config
-from jobs.config.settings import RuleSettings
 from jobs.serving.asking import ask
 from jobs.serving.lists import ListMaker
 from jobs.serving.store import FittedModel, ModelWriter, fit_model, load_model
-from warehouse.askers import read_askers
+from jobs.settings import Config
+from jobs.settings.sections import RuleSettings
+from warehouse.data.restrictions import Restrictions, read_restrictions
+from warehouse.data.unit_songs import read_askers
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError, BrokenModelError
-from warehouse.restrictions import Restrictions, read_restrictions
 from warehouse.results.change_log import stamp_changes
 from warehouse.results.lists import ListRows
 from warehouse.results.outdated import Outdated, find_outdated

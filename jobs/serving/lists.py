@@ -7,14 +7,14 @@ from itertools import islice
 import numpy as np
 
 from jobs.compute.threads import ParallelMap, in_threads
-from jobs.config.settings import RuleSettings
 from jobs.models.base import Lists
 from jobs.models.ranker import check_lists, rank_blocks
 from jobs.models.rules import Rules
 from jobs.serving.asking import Asked
 from jobs.serving.store import FittedModel
-from warehouse.catalog import NONE, Integers
-from warehouse.restrictions import Restrictions
+from jobs.settings.sections import RuleSettings
+from warehouse.data.catalog import NONE, Integers
+from warehouse.data.restrictions import Restrictions
 from warehouse.results.lists import ListRows
 
 SPARE_SONGS = 5  # So many follow each stored list, to replace songs until the next refresh.

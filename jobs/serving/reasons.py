@@ -11,8 +11,8 @@ from sqlalchemy import Connection, select
 from jobs.models.base import Kind, Parts
 from jobs.serving.asking import Asked
 from jobs.serving.store import FittedModel
-from warehouse.catalog import NONE, Catalog
-from warehouse.db.lookup import SongName, name_songs
+from warehouse.data.catalog import NONE, Catalog
+from warehouse.lookup import SongName, name_songs
 from warehouse.schema.inputs import listeners, playlists
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.

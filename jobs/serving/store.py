@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
 from jobs.models.base import ListenerModel, Model, Parameters, Scorer
-from jobs.models.parts.packing import Packer, PackingError, unpack
-from warehouse.catalog import Catalog
+from jobs.serving.packing import Packer, PackingError, unpack
+from warehouse.data.catalog import Catalog
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError
 from warehouse.results.model_cache import cached, keep_copies

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from jobs.config.settings import ModelName, ModelNames, Section
 from jobs.evaluation.paper.choice_sets import Foils
 from jobs.evaluation.paper.selection import THRESHOLD, THRESHOLDS
+from jobs.settings.sections import ModelName, ModelNames, Section
 from jobs.studies.bonus import Bonus
 
 Task = Literal["completion", "rating"]

@@ -8,7 +8,7 @@ import tomlkit
 from pydantic import BaseModel
 from tomlkit.items import Item, Table
 
-from jobs.config import validated
+from jobs.settings import validated
 from jobs.studies.design import Design
 from warehouse.db.location import read_config
 from warehouse.errors import BadInputError

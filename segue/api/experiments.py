@@ -35,9 +35,9 @@ class Experiments:
                 "revenue" or "seconds".
             salt: The text that the assignment is hashed with. The default is the name.
         """
-        from jobs.ab_tests.experiments import Split, create_experiment
-        from jobs.config import validated
-        from warehouse.results.experiments import list_arms
+        from jobs.experiments.experiments import Split, create_experiment
+        from jobs.settings import validated
+        from warehouse.experiments import list_arms
 
         storage, unit = self._session._storage, unit and unit.removesuffix("s")
         options = given(weights=weights, unit=unit, share=share, metric=metric, salt=salt)
@@ -51,9 +51,9 @@ class Experiments:
             name: The experiment's name.
             effect: The relative lift that the column `units_needed` is for. The default is 0.05.
         """
-        from jobs.ab_tests.cautions import cautions
-        from jobs.ab_tests.experiments import Power, analyse_experiment
-        from jobs.config import validated
+        from jobs.experiments.cautions import cautions
+        from jobs.experiments.experiments import Power, analyse_experiment
+        from jobs.settings import validated
         from warehouse.db.query import read_view
 
         storage = self._session._storage
@@ -69,12 +69,12 @@ class Experiments:
 
     def stop(self, name: str) -> None:
         """Serve the default model to its units again. The experiment can still be analysed."""
-        from warehouse.results.experiments import stop_experiment
+        from warehouse.experiments import stop_experiment
 
         stop_experiment(self._session._storage, name)
 
     def list(self) -> Table:
         """Return the experiments, with each arm's model and size."""
-        from warehouse.results.experiments import list_arms
+        from warehouse.experiments import list_arms
 
         return Table(*list_arms(self._session._storage))

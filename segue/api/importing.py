@@ -95,8 +95,8 @@ class Importing(Session):
             dry_run: Count what would change, but store nothing and ask the API nothing.
             progress: Called with what is being done, and the fraction of it that is done.
         """
-        from warehouse.genres import routes
-        from warehouse.genres.store import Outcome
+        from warehouse.songs.genres import routes
+        from warehouse.songs.genres.store import Outcome
 
         if limit is not None and not (api and limit > 0):
             raise BadInputError(
@@ -120,7 +120,7 @@ class Importing(Session):
 
     def genre_coverage(self) -> Table:
         """Count the songs that have a genre, by where it came from."""
-        from warehouse.genres.coverage import Coverage, genre_coverage
+        from warehouse.songs.genres.coverage import Coverage, genre_coverage
 
         return Table(Coverage._fields, genre_coverage(self._storage))
 
@@ -134,8 +134,8 @@ class Importing(Session):
         query: File | None = None,
         **options: Any,
     ) -> Table:
-        from jobs.config import validated
-        from jobs.config.settings import ImportSettings
+        from jobs.settings import validated
+        from jobs.settings.sections import ImportSettings
         from warehouse.importers import import_data
 
         checked = ImportOptions(**dict(validated(ImportSettings, options)))

@@ -20,7 +20,7 @@ class Inspector:
     """
 
     def __init__(self, session: Session) -> None:
-        from jobs.inspection import Inspection
+        from jobs.serving.inspection import Inspection
 
         storage = session._storage.pooled()
         storage.is_read_only = True
@@ -66,7 +66,7 @@ class Inspector:
 
         `cues` has the song that each line was taken for, and `unknown` the lines that match none.
         """
-        from jobs.recommend import Request
+        from jobs.serving.recommend import Request
         from warehouse.inspection.search import Match
 
         lines = [*dict.fromkeys(filter(None, map(str.strip, typed)))]

@@ -35,7 +35,7 @@ class Operating(Session):
         Args:
             max_age: Count it as a problem if the served lists are older than this, as in "26h".
         """
-        from jobs.status import as_rows, check_health, gather_facts
+        from jobs.report.status import as_rows, check_health, gather_facts
         from warehouse.operations.status import Fact
 
         limit = as_max_age(max_age)
@@ -71,12 +71,12 @@ class Operating(Session):
         Args:
             initializer: A function that each such process calls first, to set up its logging.
         """
-        from jobs.schedule import Scheduler
-        from jobs.scheduling.attempt import (
+        from jobs.schedule.attempt import (
             attempt_in_process,
             report_in_process,
             scheduled_database,
         )
+        from jobs.schedule.scheduler import Scheduler
         from warehouse.db.migrations import create_schema, require_schema
 
         storage, schedules = scheduled_database(self._url, self._config), self._config.schedules

@@ -8,7 +8,7 @@ from segue.api.table import Row, Table
 from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
-    from jobs.recommend import Recommendation
+    from jobs.serving.recommend import Recommendation
 
 
 class Recommender:
@@ -19,7 +19,7 @@ class Recommender:
     """
 
     def __init__(self, session: Session, model: "OneModel | None" = None) -> None:
-        from jobs import recommend
+        from jobs.serving import recommend
 
         config, names = session._with_models(None if model is None else [model])
         if names:
@@ -56,7 +56,7 @@ class Recommender:
             NotFoundError: A song, the playlist or the listener is unknown.
             AmbiguousError: A key or a name fits several.
         """
-        from jobs.recommend import Request
+        from jobs.serving.recommend import Request
 
         is_new = songs is not None or bool(name)
         if is_new + (playlist is not None) + (listener is not None) != 1:
@@ -87,7 +87,7 @@ class Recommender:
 
 
 def as_table(songs: "list[Recommendation]", explain: bool) -> Table:
-    from jobs.recommend import Recommendation
+    from jobs.serving.recommend import Recommendation
 
     if not explain:
         return Table(Recommendation._fields[:-1], (song[:-1] for song in songs))

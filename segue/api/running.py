@@ -11,8 +11,8 @@ from segue.api.table import Table
 from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
-    from jobs.config import Config
-    from jobs.planning.plan import Plan
+    from jobs.evaluation.options import Plan
+    from jobs.settings import Config
 
 Kind: TypeAlias = Literal["playlists", "listeners", "ratings"]
 Varied: TypeAlias = Mapping[str, Iterable[object]] | Sequence[str]
@@ -48,7 +48,7 @@ class Running(Session):
             ModelsFailedError: Some models failed and keep their old lists. The rest is published.
             LockHeldError: Another run is under way.
         """
-        from jobs.nightly import run_night
+        from jobs.night.run import run_night
         from warehouse.results.reports import run_report
         from warehouse.results.runs import read_run_status
         from warehouse.results.served import served_model
@@ -78,7 +78,7 @@ class Running(Session):
                 have made their lists.
             LockHeldError: Another refresh is under way.
         """
-        from jobs.refresh import Refreshed, refresh
+        from jobs.serving.refresh import Refreshed, refresh
 
         done = refresh(self._storage, self._config)
         return Table(Refreshed._fields, done, [] if done else ["No list was changed."])
@@ -131,7 +131,7 @@ class Running(Session):
                 this fraction of the best score. The default is 0.5.
             progress: Called with what is being done, and the fraction of it that is done.
         """
-        from jobs.evaluate import evaluate
+        from jobs.evaluation.evaluate import evaluate
         from jobs.report import digests
         from warehouse.db.query import read_view
 
@@ -180,8 +180,8 @@ class Running(Session):
         Without `vary`, each model's own grid of values is searched. `run(tuned=True)` adopts the
         winners. The arguments mean what they do for `evaluate` and `run`.
         """
+        from jobs.evaluation.tune import tune
         from jobs.report import digests
-        from jobs.tune import tune
         from warehouse.db.query import read_view
 
         config, names = self._with_models(models)
@@ -199,8 +199,8 @@ class Running(Session):
 
 
 def _plan(config: "Config", **options: object) -> "Plan":
-    from jobs.config import validated
-    from jobs.planning.plan import Plan
+    from jobs.evaluation.options import Plan
+    from jobs.settings import validated
 
     if not isinstance(options["kind"], str | None):
         raise BadInputError(

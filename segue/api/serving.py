@@ -63,7 +63,7 @@ class Serving(Session):
 
     def similar_artists(self, artist: str, *, top: int | None = None) -> Table:
         """Return the artists who most share playlists with this one. It needs no run."""
-        from jobs.similar import SimilarArtist, artists_like
+        from jobs.serving.similar_artists import SimilarArtist, artists_like
 
         length = self._config.with_run(top=top).run.top
         return Table(SimilarArtist._fields, artists_like(self._storage, artist, length))
@@ -90,8 +90,8 @@ class Serving(Session):
             reason: A note for the record.
             versions: Also block the songs' other versions, such as remasters and live takes.
         """
-        from jobs.config.times import parse_expiry
-        from warehouse.results.blocks import add_blocks
+        from jobs.settings.times import parse_expiry
+        from warehouse.blocks import add_blocks
 
         keys, names = as_keys(songs), as_keys(artists)
         if not (keys or names):
@@ -117,7 +117,7 @@ class Serving(Session):
 
     def credits(self) -> Table:
         """Return the credits that are taken for several artists, with a row for each artist."""
-        from warehouse.importers.saving.credits import list_split_credits
+        from warehouse.songs.store import list_split_credits
 
         return Table(*list_split_credits(self._storage))
 
@@ -129,18 +129,18 @@ class Serving(Session):
             artists: Its artists in order, or the credit itself to keep it whole. None takes an
                 earlier correction back.
         """
-        from warehouse.importers.saving.credits import correct_credit
+        from warehouse.songs.store import correct_credit
 
         correct_credit(self._storage, credit, None if artists is None else as_keys(artists))
 
     def unblock(self, block_id: int) -> None:
         """Lift the block with this id."""
-        from warehouse.results.blocks import remove_block
+        from warehouse.blocks import remove_block
 
         remove_block(self._storage, int(block_id))
 
     def blocks(self) -> Table:
         """Return the blocks that are in force."""
-        from warehouse.results.blocks import list_blocks
+        from warehouse.blocks import list_blocks
 
         return Table(*list_blocks(self._storage))

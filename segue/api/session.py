@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from warehouse.errors import BadInputError
 
 if TYPE_CHECKING:
-    from jobs.config import Config
     from jobs.models.base import Parameters
+    from jobs.settings import Config
     from warehouse.db.database import Database as Storage
 
 File: TypeAlias = str | os.PathLike[str]
@@ -28,7 +28,7 @@ class Session:
     def __init__(
         self, url: str | None = None, *, config: File | None = None, settings: Settings = ()
     ) -> None:
-        from jobs.config import load_config
+        from jobs.settings import load_config
         from warehouse.db.location import choose_url
 
         self._config = load_config(as_path(config), settings)
@@ -47,7 +47,7 @@ class Session:
         """Return the models' names, and settings that know those that were passed as objects."""
         if models is None:
             return self._config, None
-        from jobs.config.model_objects import with_models
+        from jobs.settings.model_objects import with_models
 
         return with_models(self._config, models)
 
@@ -77,7 +77,7 @@ def as_keys(keys: Key | Iterable[Key] | None) -> list[str]:
 
 
 def as_max_age(max_age: str | timedelta | None) -> timedelta | None:
-    from jobs.config.times import parse_duration
+    from jobs.settings.times import parse_duration
 
     try:
         return parse_duration(max_age) if isinstance(max_age, str) else max_age

@@ -10,7 +10,7 @@ from typing import Literal
 
 from segue.api.layout import printable
 from warehouse.text import hide_passwords
-from warehouse.text.wording import for_the_shell
+from warehouse.wording import for_the_shell
 
 LogFormat = Literal["text", "json"]
 _PREFIXES = {logging.WARNING: "Notice: ", logging.ERROR: "Error: "}

@@ -11,7 +11,7 @@ from segue.cli.invocation import Source, database, invocation
 from segue.cli.output import AsCsv, AsJson, Printer
 from segue.cli.process import prepare_process
 from warehouse.errors import BadInputError, SegueError
-from warehouse.text.wording import for_the_shell
+from warehouse.wording import for_the_shell
 
 app = typer.Typer()
 log = logging.getLogger(__name__)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, exists, select, text
 
+from warehouse.data.restrictions import read_restrictions
 from warehouse.db.database import Database, driver, is_sqlite
-from warehouse.db.lookup import find_playlist
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.files.resources import read_sql
-from warehouse.restrictions import read_restrictions
+from warehouse.lookup import find_playlist
 from warehouse.results.publishing import require_lists
 from warehouse.schema.inputs import listeners, playlists, song_locations
 from warehouse.schema.results import published

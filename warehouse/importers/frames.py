@@ -12,7 +12,7 @@ import numpy as np
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.typed_tables import select_for_python, stream_records
+from warehouse.importers.reading.typed_tables import select_for_python, stream_records
 from warehouse.importers.stream import Kind, Stream
 
 _NAME = Path("the table")  # What messages call it, in place of a file's path.

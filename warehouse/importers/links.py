@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from warehouse.db.workspace import Workspace
 from warehouse.importers.stream import Stream
-from warehouse.text.links import without_credentials
+from warehouse.links import without_credentials
 
 # Ids are stored unchanged. Of a service's link, only the id in it is stored.
 _IDS = {"playlist_id", "listener_id", "owner", "song_id", "track_id", "spotify_id"}

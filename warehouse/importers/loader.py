@@ -7,6 +7,7 @@ from pathlib import Path
 from warehouse.db.database import Database
 from warehouse.db.location import source_url
 from warehouse.db.migrations import has_schema
+from warehouse.db.store import Store, open_store
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
@@ -14,7 +15,6 @@ from warehouse.importers.formats import read_files
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
-from warehouse.importers.saving.credits import update_credits
 from warehouse.importers.saving.events import save_events
 from warehouse.importers.saving.locations import save_locations
 from warehouse.importers.saving.playlists import (
@@ -27,11 +27,11 @@ from warehouse.importers.saving.ratings import save_ratings
 from warehouse.importers.saving.responses import save_responses
 from warehouse.importers.saving.scales import read_scales
 from warehouse.importers.saving.songs import save_songs
-from warehouse.importers.saving.store import Store, open_store
 from warehouse.importers.saving.syncing import remove_absent
 from warehouse.importers.staging import stage, stage_records
 from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import Summary
+from warehouse.songs.store import update_credits
 
 _RECORDS = {"responses": save_responses, "events": save_events}
 

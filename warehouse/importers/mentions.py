@@ -9,9 +9,9 @@ from warehouse.db.workspace import Workspace
 from warehouse.importers.doubts import note_songs_without_artists, note_unreadable_details
 from warehouse.importers.stream import ARTIST_SEPARATOR
 from warehouse.importers.summary import Summary
+from warehouse.songs.credits import has_separator
+from warehouse.songs.names import FEATURING, first_artist, real_name, song_key, split_at_featuring
 from warehouse.text import counted
-from warehouse.text.credits import has_separator
-from warehouse.text.names import FEATURING, first_artist, real_name, song_key, split_at_featuring
 
 _NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "former_key", "former_name"]
 

@@ -13,7 +13,7 @@ from typing import Literal
 
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
-from warehouse.text.names import MAX_KEY_LENGTH, MAX_SOURCE_LENGTH
+from warehouse.songs.names import MAX_KEY_LENGTH, MAX_SOURCE_LENGTH
 
 _NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
 

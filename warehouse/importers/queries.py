@@ -11,9 +11,9 @@ from warehouse.db import postgres
 from warehouse.db.database import Database
 from warehouse.db.query import read_only_query
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import open_text
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.files import open_text
-from warehouse.importers.parsing.typed_tables import stream_records
+from warehouse.importers.reading.typed_tables import stream_records
 from warehouse.importers.stream import Kind, Stream
 
 MAX_QUERY_LENGTH = 1_000_000

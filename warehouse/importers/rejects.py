@@ -6,13 +6,13 @@ from pathlib import Path
 
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
+from warehouse.files.archives import file_on_disk
 from warehouse.files.outputs import ProtectedFiles, whole_file
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.archives import file_on_disk
 from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
+from warehouse.links import without_credentials
 from warehouse.text import counted, spreadsheet_text
-from warehouse.text.links import without_credentials
 
 RejectBadRows = Callable[[], int]
 

@@ -29,8 +29,8 @@ from warehouse.schema.inputs import (
     SHARED_SOURCE,
     SHORTEST_LISTEN_MS,
 )
+from warehouse.songs.names import MAX_KEY_LENGTH
 from warehouse.text import counted, listed
-from warehouse.text.names import MAX_KEY_LENGTH
 
 _NAME_A_SONG = [
     *("song_id", "track_id", "spotify_id", "isrc", "mbid"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from warehouse.text.names import MAX_KEY_LENGTH
+from warehouse.songs.names import MAX_KEY_LENGTH
 
 CatalogueKind = Literal["playlists", "songs", "ratings", "plays"]
 Kind = Literal[CatalogueKind, "responses", "events"]

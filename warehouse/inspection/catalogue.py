@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from warehouse.errors import NotFoundError
 from warehouse.inspection.songs import Song, named, select
+from warehouse.songs.folding import fold_artist
 from warehouse.text import counted
-from warehouse.text.folding import fold_artist
 
 _SONGS_OF_ARTIST = """
     SELECT song_id AS id FROM song_artists WHERE folded_name = :folded

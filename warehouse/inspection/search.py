@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from warehouse.db.database import Database, driver
 from warehouse.errors import BadInputError
-from warehouse.text.folding import fold_words
+from warehouse.songs.folding import fold_words
 
 MAX_LENGTH = 200
 _SECONDS_TO_KEEP = 600  # New rows are found at once, and renamed ones after this long.

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, text
 
-from warehouse.db.lookup import name_songs
+from warehouse.lookup import name_songs
 
 MOST_SONGS = 200  # A longer playlist, history or discography is cut to this.
 

@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, Table, func, select
 
-from warehouse.catalog import NONE, Booleans, Floats, Integers, count_by_row
+from warehouse.data.catalog import NONE, Booleans, Floats, Integers, count_by_row
 from warehouse.db.database import Database, driver, is_sqlite
 
 _ROWS_PER_INSERT = 1000

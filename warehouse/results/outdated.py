@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from warehouse.restrictions import Restrictions
+from warehouse.data.restrictions import Restrictions
 from warehouse.results.change_log import changed_since
 from warehouse.results.lists import stored_ids
 from warehouse.results.stored_models import Published, read_column

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import delete
 
 from warehouse.db.database import Database
-from warehouse.results.experiments import assign_units
+from warehouse.experiments import assign_units
 from warehouse.results.lists import ListRows, insert_lists
 from warehouse.results.publishing import holding_pointers
 from warehouse.results.song_counts import recount

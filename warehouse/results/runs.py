@@ -24,7 +24,7 @@ from warehouse.errors import (
 from warehouse.schema.results import fits, runs, timings
 
 if TYPE_CHECKING:
-    from warehouse.snapshot import Snapshot
+    from warehouse.data.snapshot import Snapshot
 
 KILLED = "It was killed, or lost its database."
 

@@ -3,9 +3,9 @@
 from sqlalchemy import select
 
 from warehouse.db.database import Database
-from warehouse.db.lookup import find_listener, find_playlist
 from warehouse.db.query import Rows, rows_where
 from warehouse.errors import BadInputError
+from warehouse.lookup import find_listener, find_playlist
 from warehouse.results.publishing import require_lists
 from warehouse.schema.results import published
 

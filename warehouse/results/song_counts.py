@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 from sqlalchemy import Connection, exists, select
 
-from warehouse.catalog import Integers
+from warehouse.data.catalog import Integers
 from warehouse.db.database import driver, is_sqlite
 from warehouse.results.lists import stored_ids
 from warehouse.schema.results import listed_songs

@@ -8,7 +8,7 @@ from jobs.models.base import Queries
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
-from warehouse.catalog import NONE, Catalog, Floats, Integers, count_by_row
+from warehouse.data.catalog import NONE, Catalog, Floats, Integers, count_by_row
 
 _LISTS_PER_BLOCK = 256
 
@@ -21,7 +21,7 @@ def diversity(songs: Integers, training: Catalog) -> Floats:
     songs has no pairs, and gives NaN.
 
     >>> from types import SimpleNamespace
-    >>> from warehouse.catalog import matrix_of_sets
+    >>> from warehouse.data.catalog import matrix_of_sets
     >>> postings = matrix_of_sets(np.array([[0, 1], [1, 2]]), 3)  # Two songs share playlist 1.
     >>> training = SimpleNamespace(postings=postings, playlists=range(3))
     >>> diversity(np.array([[0, 1], [0, NONE]]), training).round(3).tolist()  # 1 − 1 / √(2 · 2)
@@ -59,7 +59,7 @@ def serendipity(songs: Integers, hits: Hits, queries: Queries, training: Catalog
     The baseline itself therefore scores 0, as does a list without a hit. In the example the cue is
     song 0, so the baseline lists songs 1 and 2. Of the hits 1 and 3, only song 3 counts.
 
-    >>> from warehouse.catalog import Playlists, Songs, empty_matrix, matrix_of_sets
+    >>> from warehouse.data.catalog import Playlists, Songs, empty_matrix, matrix_of_sets
     >>> ids, keys = np.arange(4), np.array([*"abcd"], object)
     >>> training = Catalog(
     ...     Playlists.bare(ids, keys, keys),

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from jobs.evaluation.splitting.draws import draw
-from warehouse.catalog import Booleans, Catalog, Integers
+from jobs.evaluation.splits.draws import draw
+from warehouse.data.catalog import Booleans, Catalog, Integers
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, Key, Tally
 from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, PER_LEVEL, ChoiceSet
 from jobs.evaluation.paper.selection import THRESHOLDS, f1, select, selection_probabilities
-from jobs.evaluation.splitting.playlists import CUE_COUNTS
+from jobs.evaluation.splits.playlists import CUE_COUNTS
 from jobs.models.base import Scorer
-from warehouse.catalog import Catalog, Floats, Integers, matrix_of_sets
+from warehouse.data.catalog import Catalog, Floats, Integers, matrix_of_sets
 
 # The parameters in which the paper's models differ from those of the nightly run.
 PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}

@@ -27,7 +27,7 @@ _ROOT = Path(__file__).parents[3]
 # The import contracts let kernels use code and constants from these files only.
 _SOURCES = (
     *(f"jobs/{part}/**/*.py" for part in ("models", "evaluation", "compute")),
-    "warehouse/*.py",
+    "warehouse/data/*.py",
 )
 _CHECKSUM_BYTES = sha256().digest_size
 

@@ -11,7 +11,7 @@ import numpy as np
 from jobs.compute.threads import map_blocks
 from jobs.models.kernels import Rows, kernel, rows_of
 from jobs.models.kernels.heaps import offer
-from warehouse.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.catalog import NONE, Floats, Integers, Matrix
 
 Similarity = Literal["pearson", "cosine", "msd"]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from jobs.models.kernels import Rows, kernel, rows_of
-from warehouse.catalog import (
+from warehouse.data.catalog import (
     NONE,
     Booleans,
     Catalog,
@@ -16,7 +16,7 @@ from warehouse.catalog import (
     Matrix,
     binary_matrix,
 )
-from warehouse.sequences import Sequences
+from warehouse.data.sequences import Sequences
 from warehouse.thresholds import NEAR_DUPLICATE_OVERLAP
 
 

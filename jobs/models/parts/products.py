@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 from jobs.models.base import Kind, Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY, are_kernels_worthwhile
-from warehouse.catalog import NONE, Floats, Integers, Matrix, one_per_row, row_of_each_cell
+from warehouse.data.catalog import NONE, Floats, Integers, Matrix, one_per_row, row_of_each_cell
 from warehouse.errors import BrokenModelError
 
 

@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 from pydantic import Field
 
-from warehouse.catalog import Catalog, Matrix
+from warehouse.data.catalog import Catalog, Matrix
 
 REACH = 5000  # No song is in this many playlists in Art of the Mix, the paper's data set.
 Reach = Annotated[

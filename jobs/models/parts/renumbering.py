@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jobs.models.base import Lists, Parts, Queries, Scorer
-from warehouse.catalog import NONE, Floats, Integers, Matrix, Songs
+from warehouse.data.catalog import NONE, Floats, Integers, Matrix, Songs
 
 _NAME_A_SONG = ("cue", "follows", "precedes", "similar_song")
 

@@ -17,7 +17,7 @@ from jobs.evaluation.paper.choice_sets import LEVELS
 from jobs.evaluation.paper.selection import f1, select, selection_probabilities
 from jobs.studies.analysis.summaries import lacking, mean_of
 from jobs.studies.design import Analysis
-from warehouse.catalog import Booleans, Floats, Integers
+from warehouse.data.catalog import Booleans, Floats, Integers
 from warehouse.studies.store import Fit, Statistic, Trial
 
 PEOPLE = "people"

@@ -9,22 +9,22 @@ from itertools import combinations as pairs_of
 from typing import NamedTuple
 
 from jobs.compute.progress import Progress, no_progress
-from jobs.config import Config
+from jobs.evaluation.options import combinations
 from jobs.evaluation.paper import split as paper
 from jobs.models.base import Model
 from jobs.models.parts.reuse import reusing_fits
-from jobs.planning.plan import combinations
+from jobs.settings import Config
 from jobs.studies.design import Design, Variant
 from jobs.studies.making import materials
 from jobs.studies.making.pretest import pretest_questions
 from jobs.studies.making.scoring import Health, TrialScoring
 from jobs.studies.study_file import as_toml
-from warehouse.catalog import Booleans, Catalog
+from warehouse.data.catalog import Booleans, Catalog
+from warehouse.data.restrictions import read_restrictions
+from warehouse.data.snapshot import NO_PLAYLISTS, take_snapshot
 from warehouse.db.database import Database
-from warehouse.db.lookup import SongName, name_all_songs
 from warehouse.errors import BadInputError
-from warehouse.restrictions import read_restrictions
-from warehouse.snapshot import NO_PLAYLISTS, take_snapshot
+from warehouse.lookup import SongName, name_all_songs
 from warehouse.studies.store import Fit, Trial, add_study, freeze, require_free_name
 
 log = logging.getLogger(__name__)

@@ -9,11 +9,11 @@ import numpy as np
 from jobs.evaluation.paper.choice_sets import ChoiceSet, ChoiceSetSampler
 from jobs.models.rules import Rules
 from jobs.studies.design import Design
-from warehouse.catalog import Booleans, Catalog, Integers
-from warehouse.db.lookup import SongName
+from warehouse.data.catalog import Booleans, Catalog, Integers
+from warehouse.data.restrictions import Restrictions
 from warehouse.errors import BadInputError
-from warehouse.restrictions import Restrictions
-from warehouse.text.names import real_name
+from warehouse.lookup import SongName
+from warehouse.songs.names import real_name
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from jobs.evaluation.paper.choice_sets import ChoiceSetSampler
 from jobs.studies.design import Design, PretestQuestion
-from warehouse.db.lookup import SongName
 from warehouse.errors import BadInputError
-from warehouse.text.names import normalise, real_name
+from warehouse.lookup import SongName
+from warehouse.songs.names import normalise, real_name
 
 _OPTIONS = 4
 _ARTISTS_TO_CHOOSE_FROM = 30

@@ -13,8 +13,8 @@ from jobs.models.rules import Rules
 from jobs.studies.design import Design, Variant
 from jobs.studies.making.materials import Problem
 from jobs.studies.making.variants import explanation, variant_lists
-from warehouse.catalog import NONE, Floats, matrix_of_sets
-from warehouse.db.lookup import SongName
+from warehouse.data.catalog import NONE, Floats, matrix_of_sets
+from warehouse.lookup import SongName
 from warehouse.schema.studies import CUE
 from warehouse.studies.store import Fit, Score, Trial, TrialSong
 

@@ -9,9 +9,9 @@ from jobs.models.base import Kind, Lists, Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.studies.design import Explanations, Variant
-from warehouse.catalog import NONE, Catalog, Floats, Integers
-from warehouse.db.lookup import SongName
+from warehouse.data.catalog import NONE, Catalog, Floats, Integers
 from warehouse.errors import BadInputError
+from warehouse.lookup import SongName
 
 _CANDIDATES_PER_PLACE = 5
 

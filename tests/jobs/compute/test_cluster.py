@@ -7,11 +7,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 from jobs.compute import cluster as spreading
-from jobs.config import Config
+from jobs.evaluation.options import Plan
+from jobs.evaluation.tune import tune
 from jobs.models import ranker
-from jobs.nightly import run_night
-from jobs.planning.plan import Plan
-from jobs.tune import tune
+from jobs.night.run import run_night
+from jobs.settings import Config
 from tests.nights import night
 from tests.sql import column, rows
 from tests.stock import stock

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from jobs.evaluation.metrics.estimates import Key, estimate
-from jobs.evaluation.splitting.playlists import split_for_completion, split_playlists
-from jobs.evaluation.splitting.protocols import Protocol
+from jobs.evaluation.splits.playlists import split_for_completion, split_playlists
+from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.content import Content
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 
-from jobs.evaluation import segments
 from jobs.evaluation.attacks import attack
+from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Key, estimate
-from jobs.evaluation.splitting.playlists import split_for_completion
-from jobs.evaluation.splitting.protocols import Protocol
-from jobs.evaluation.splitting.ratings import split_ratings, withhold
-from jobs.models.biased_mf import BiasedMf
-from jobs.models.biases import Biases
+from jobs.evaluation.splits.playlists import split_for_completion
+from jobs.evaluation.splits.protocols import Protocol
+from jobs.evaluation.splits.ratings import split_ratings, withhold
 from jobs.models.content import Content
 from jobs.models.noisy_bayes import NoisyBayes
+from jobs.models.ratings.biased_mf import BiasedMf
+from jobs.models.ratings.biases import Biases
 from tests.catalogs import random_catalog, random_ratings, ratings_of
 
 RATINGS = random_ratings(seed=0)

@@ -3,8 +3,8 @@ import numpy as np
 from jobs.demo import import_synthetic
 from jobs.evaluation.synthetic import write_catalogue
 from tests.sql import column
+from warehouse.data.snapshot import take_snapshot
 from warehouse.db.migrations import open_database
-from warehouse.snapshot import take_snapshot
 
 
 def test_a_seed_fixes_the_catalogue(tmp_path):

@@ -5,9 +5,11 @@ import os
 import pytest
 
 from jobs.compute import threads
-from jobs.models import biased_mf, nmf, predicting, ranker
+from jobs.models import nmf, ranker
 from jobs.models.kernels import neighbourhood
 from jobs.models.parts import similar_songs
+from jobs.models.ratings import base as predicting
+from jobs.models.ratings import biased_mf
 
 
 @pytest.fixture(autouse=True, scope="package")

@@ -5,8 +5,8 @@
 
 import numpy as np
 
+from jobs.models.blend.signals import name as names
 from jobs.models.parts.low_rank import song_vectors
-from jobs.models.signals import name as names
 
 
 def lift(values, typical):

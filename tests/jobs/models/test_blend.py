@@ -10,19 +10,19 @@ from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
 from jobs.compute import threads
-from jobs.evaluation.splitting.playlists import split_for_completion
+from jobs.evaluation.splits.playlists import split_for_completion
 from jobs.models import model_class
 from jobs.models.base import Queries
-from jobs.models.blend import Blend
-from jobs.models.blending import learner, training
-from jobs.models.blending import model as blended
-from jobs.models.blending.shortlist import Shortlister
-from jobs.models.next_song import NextSong
+from jobs.models.blend import learner, training
+from jobs.models.blend import model as blended
+from jobs.models.blend.next_song import NextSong
+from jobs.models.blend.playlists import Blend
+from jobs.models.blend.shortlist import Shortlister
+from jobs.models.blend.signals import SIGNALS
+from jobs.models.blend.signals.base import Batch
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.low_rank import song_vectors
 from jobs.models.ranker import rank
-from jobs.models.signals import SIGNALS
-from jobs.models.signals.base import Batch
 from jobs.serving.reasons import SIGNAL_WORDS
 from tests.catalogs import (
     catalog_of,
@@ -34,7 +34,7 @@ from tests.catalogs import (
     with_order,
 )
 from tests.jobs.models import dense_signals
-from warehouse.catalog import NONE
+from warehouse.data.catalog import NONE
 
 TERMS = [term for signal in SIGNALS for term in signal.terms]
 

@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, csr_matrix
 from jobs.models.base import Lists, Model, Queries, Scorer
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.parts.products import CellScorer, ProductScorer
-from jobs.models.predicting import Predictions, Predictor
 from jobs.models.ranker import rank
+from jobs.models.ratings.base import Predictions, Predictor
 from tests.catalogs import random_catalog, random_ratings
 from tests.nights import night
 from tests.sql import column, insert_playlists

@@ -14,7 +14,7 @@ from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, random_catalog, song_sets
 from tests.jobs.models import dense
-from warehouse.catalog import NONE
+from warehouse.data.catalog import NONE
 
 VARIANTS = [
     ("noisy_bayes", {"hypotheses": 2, "noise": 0.5, "sharpness": 3}),

@@ -14,7 +14,7 @@ from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.reach import within_reach
 from jobs.models.ranker import rank
 from tests.catalogs import catalog_of, keys_of, queries_of, random_catalog, with_artists, with_names
-from warehouse.catalog import Credits
+from warehouse.data.catalog import Credits
 
 
 def scores_of(model, catalog, cues):

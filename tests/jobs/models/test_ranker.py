@@ -12,8 +12,8 @@ from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, with_artists
-from warehouse.catalog import NONE
-from warehouse.restrictions import Restrictions
+from warehouse.data.catalog import NONE
+from warehouse.data.restrictions import Restrictions
 
 SONGS = 10
 

@@ -6,8 +6,8 @@ from hypothesis import given
 
 from jobs.models import RATING_MODELS, model_class
 from jobs.models.base import Queries
-from jobs.models.biases import Biases
 from jobs.models.ranker import rank
+from jobs.models.ratings.biases import Biases
 from tests.catalogs import keys_of, random_ratings, ratings, ratings_of
 from tests.jobs.models.dense import alike
 

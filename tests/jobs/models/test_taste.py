@@ -9,24 +9,24 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from jobs.compute import threads
-from jobs.evaluation.splitting.listening import split_listening
-from jobs.evaluation.splitting.protocols import Protocol
+from jobs.evaluation.splits.listening import split_listening
+from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Queries
+from jobs.models.blend.signals.base import Batch
 from jobs.models.contract import broken_rules
 from jobs.models.kernels.least_squares import solve_rows
 from jobs.models.listener_popularity import ListenerPopularity
 from jobs.models.ranker import rank
-from jobs.models.signals.base import Batch
-from jobs.models.taste import Taste
-from jobs.models.tastes import ease
-from jobs.models.tastes.crowd import Crowd, favourites
-from jobs.models.tastes.factors import Factors
-from jobs.models.tastes.reception import Reception
-from jobs.models.tastes.shortlist import TasteShortlister
-from jobs.models.tastes.similar_songs import SimilarSongs, Skips
+from jobs.models.taste import ease
+from jobs.models.taste.crowd import Crowd, favourites
+from jobs.models.taste.factors import Factors
+from jobs.models.taste.model import Taste
+from jobs.models.taste.reception import Reception
+from jobs.models.taste.shortlist import TasteShortlister
+from jobs.models.taste.similar_songs import SimilarSongs, Skips
 from jobs.serving.reasons import SIGNAL_WORDS
 from tests.catalogs import camp_plays, keys_of, listening_of
-from warehouse.catalog import empty_matrix
+from warehouse.data.catalog import empty_matrix
 
 
 def listed(listening, n=20, row=0):

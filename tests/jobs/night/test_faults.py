@@ -13,9 +13,9 @@ from threading import Event
 import pytest
 from sqlalchemy import event
 
-from jobs.config import Config
 from jobs.demo import import_synthetic
-from jobs.nightly import run_night
+from jobs.night.run import run_night
+from jobs.settings import Config
 from tests.nights import night, shown_runs
 from tests.postgres import Cluster
 from tests.sql import column, execute, insert_playlists, rows

@@ -5,11 +5,11 @@ import pytest
 
 from tests.nights import asked_for, night, shown_runs, songs_for
 from tests.sql import column, execute, insert_playlists, rows
+from warehouse.blocks import add_blocks, list_blocks, remove_block
 from warehouse.db.database import Database
 from warehouse.db.migrations import open_database, upgrade
 from warehouse.errors import BadInputError, DatabaseFailedError
 from warehouse.importers import ImportOptions, import_files
-from warehouse.results.blocks import add_blocks, list_blocks, remove_block
 from warehouse.results.publishing import roll_back
 
 SONGS = """song_id,artist,title

@@ -8,7 +8,7 @@ import pytest
 import segue
 from tests.sql import execute
 from tests.stock import stock
-from warehouse.text.wording import for_the_shell
+from warehouse.wording import for_the_shell
 
 MODELS = ["item_knn", "popularity"]
 

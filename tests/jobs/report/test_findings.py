@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import segue
-from jobs.ab_tests.cautions import cautions
+from jobs.experiments.cautions import cautions
 from tests.nights import night
 from tests.pages import cells, page_of, words
 from tests.sql import execute, insert_playlists

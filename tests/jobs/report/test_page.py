@@ -5,10 +5,10 @@ import pytest
 from lxml import html
 
 import segue
-from jobs.config import Config
-from jobs.evaluate import evaluate
-from jobs.planning.plan import Plan
+from jobs.evaluation.evaluate import evaluate
+from jobs.evaluation.options import Plan
 from jobs.report.styles import colour_of, markers_of
+from jobs.settings import Config
 from tests.nights import night
 from tests.pages import cells, page_of, words
 from tests.sql import execute, insert_playlists

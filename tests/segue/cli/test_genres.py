@@ -12,9 +12,9 @@ def discogs(monkeypatch):
     with MockApi() as mock:
         pacer = mock.pacer()
         monkeypatch.setenv("SEGUE_DISCOGS_URL", mock.url)
-        monkeypatch.setattr("warehouse.genres.routes.DISCOGS_URL", mock.url)
+        monkeypatch.setattr("warehouse.songs.genres.routes.DISCOGS_URL", mock.url)
         monkeypatch.setenv("DISCOGS_TOKEN", TOKEN)
-        monkeypatch.setattr("warehouse.genres.pacing.Pacer", lambda: pacer)
+        monkeypatch.setattr("warehouse.songs.genres.pacing.Pacer", lambda: pacer)
         yield mock
 
 
@@ -75,7 +75,7 @@ def test_a_failed_search_exits_1(segue, discogs):
 
 
 def test_the_missing_extra_is_named(segue, monkeypatch):
-    monkeypatch.delitem(sys.modules, "warehouse.genres.client", raising=False)
+    monkeypatch.delitem(sys.modules, "warehouse.songs.genres.client", raising=False)
     monkeypatch.setitem(sys.modules, "httpx", None)
     result = segue("genres", "--api")
     assert result.code == 2

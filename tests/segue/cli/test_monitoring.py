@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from jobs.config.settings import Schedule
 from jobs.models.base import Model
-from jobs.schedule import Scheduler
+from jobs.schedule.scheduler import Scheduler
+from jobs.settings.sections import Schedule
 from tests.nights import night
 from tests.sql import execute, insert_playlists
 from warehouse.db.locks import try_lock

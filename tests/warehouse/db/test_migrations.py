@@ -102,9 +102,9 @@ def test_an_id_is_never_reused(database):
 def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sqlite):
     script = """
         import sqlite3
-        from jobs.config import Config
+        from jobs.settings import Config
         from jobs.demo import import_synthetic
-        from jobs.nightly import run_night
+        from jobs.night.run import run_night
         from warehouse.operations.forgetting import Subject, erase
         from warehouse.db.migrations import open_database
         from warehouse.results.reports import run_report

@@ -9,9 +9,9 @@ import psycopg
 import pytest
 from sqlalchemy import make_url
 
-from jobs.config import Config
 from jobs.demo import import_synthetic
-from jobs.nightly import run_night
+from jobs.night.run import run_night
+from jobs.settings import Config
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists
 from warehouse.db.locks import try_lock

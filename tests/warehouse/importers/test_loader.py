@@ -7,10 +7,10 @@ from sqlalchemy import inspect
 
 from tests.sql import column, execute, rows
 from tests.warehouse.importers.catalogue import playlists
+from warehouse.db import store
 from warehouse.db.database import Database
 from warehouse.errors import BadInputError, DatabaseFailedError
 from warehouse.importers import ImportOptions, import_files, loader
-from warehouse.importers.saving import store
 from warehouse.schema import metadata
 
 FILES = {

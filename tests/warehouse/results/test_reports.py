@@ -9,9 +9,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from jobs.config import Config
-from jobs.evaluate import evaluate
-from jobs.planning.plan import Plan
+from jobs.evaluation.evaluate import evaluate
+from jobs.evaluation.options import Plan
+from jobs.settings import Config
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock

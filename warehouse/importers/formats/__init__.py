@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from warehouse.errors import BadInputError
+from warehouse.files.archives import release_archive
+from warehouse.files.inputs import find_files, opening, suffix_of
 from warehouse.importers.formats import (
     aotm,
     apple_text,
@@ -31,9 +33,7 @@ from warehouse.importers.formats import (
 )
 from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.archives import release_archive
-from warehouse.importers.parsing.encodings import with_encoding_note
-from warehouse.importers.parsing.files import find_files, opening, suffix_of
+from warehouse.importers.reading.encodings import with_encoding_note
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import AliasPath, Field, model_validator
 
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = r'(?s)^\s*\[.*"mix_id"\s*:'

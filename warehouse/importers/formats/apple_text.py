@@ -6,9 +6,9 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import unless_unknown
-from warehouse.importers.parsing.headers import signature
-from warehouse.importers.parsing.rewriting import Cells, rewritten
+from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.headers import signature
+from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = signature("Name", "Artist", "My Rating")

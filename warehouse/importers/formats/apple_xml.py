@@ -7,17 +7,17 @@ from datetime import datetime
 from pathlib import Path
 
 from warehouse.errors import BadInputError
-from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import unless_unknown
-from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.parsing.markup import (
+from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.files.markup import (
     Element,
     elements,
     text_of,
     without_control_characters,
 )
-from warehouse.importers.parsing.notices import Tally
-from warehouse.importers.parsing.records import Cells, as_rows, playlist_stream
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 

@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import open_text, unpacked
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing import headers
-from warehouse.importers.parsing.files import open_text, unpacked
-from warehouse.importers.parsing.footers import without_total
-from warehouse.importers.parsing.notices import Tally
-from warehouse.importers.parsing.quotes import mend_lines
+from warehouse.importers.reading import headers
+from warehouse.importers.reading.footers import without_total
+from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Kind, Row, Stream
+from warehouse.links import without_credentials
 from warehouse.text import counted
-from warehouse.text.links import without_credentials
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000

@@ -7,16 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited, exportify_artists
 from warehouse.importers.formats.exportify_headers import ENGLISH, TRANSLATIONS
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.artists import ARTIST_COLUMNS
-from warehouse.importers.parsing.cells import unless_unknown
-from warehouse.importers.parsing.files import opening
-from warehouse.importers.parsing.headers import plain, signature
-from warehouse.importers.parsing.notices import Tally, with_notes
-from warehouse.importers.parsing.records import former_names
-from warehouse.importers.parsing.rewriting import Cells, rewritten
+from warehouse.importers.reading.artists import ARTIST_COLUMNS
+from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.headers import plain, signature
+from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.records import former_names
+from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 

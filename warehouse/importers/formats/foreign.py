@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.importers.parsing.files import opening
+from warehouse.files.inputs import opening
 
 
 class _Foreign(NamedTuple):

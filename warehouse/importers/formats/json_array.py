@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from warehouse.files.inputs import opening
 from warehouse.importers.formats.json_lines import Objects, as_object, object_stream
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing import headers
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.files import opening
+from warehouse.importers.reading import headers
+from warehouse.importers.reading.documents import records
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = r"\A\s*\[\s*(?=\{)"

@@ -9,9 +9,9 @@ from typing import Any
 from warehouse.errors import BadInputError
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing import headers
-from warehouse.importers.parsing.cells import UnreadableValueError
-from warehouse.importers.parsing.typed_tables import Record, stream_records
+from warehouse.importers.reading import headers
+from warehouse.importers.reading.cells import UnreadableValueError
+from warehouse.importers.reading.typed_tables import Record, stream_records
 from warehouse.importers.stream import Kind, Stream
 
 SUFFIXES = (".jsonl", ".ndjson")

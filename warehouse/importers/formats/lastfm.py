@@ -13,15 +13,15 @@ from pathlib import Path
 from pydantic import AliasChoices, AliasPath, Field
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing import headers
-from warehouse.importers.parsing.cells import as_detail
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.files import opening
-from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
-from warehouse.importers.parsing.rewriting import rewritten
-from warehouse.importers.parsing.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
+from warehouse.importers.reading import headers
+from warehouse.importers.reading.cells import as_detail
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.reading.rewriting import rewritten
+from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
 from warehouse.importers.stream import Kind, Stream
 
 JSON_SIGNATURE = r'(?s)\A\s*[\[{].*"date"\s*:\s*\{[^{}]*"uts"\s*:'

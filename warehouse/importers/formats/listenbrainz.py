@@ -7,14 +7,14 @@ from pathlib import Path
 from pydantic import AliasPath, BaseModel, Field
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import opening
 from warehouse.importers.formats import json_lines
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.artists import ARTIST_COLUMNS, artist_cells
-from warehouse.importers.parsing.cells import as_detail
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.files import opening
-from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
-from warehouse.importers.parsing.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
+from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
+from warehouse.importers.reading.cells import as_detail
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
 from warehouse.importers.stream import Kind, Stream
 
 SUFFIXES = (".json", *json_lines.SUFFIXES)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from warehouse.files.inputs import unpacked
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import unless_unknown
-from warehouse.importers.parsing.entries import Entry, entry_stream
-from warehouse.importers.parsing.files import unpacked
-from warehouse.importers.parsing.labels import is_web_link, label_parts
+from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.entries import Entry, entry_stream
+from warehouse.importers.reading.labels import is_web_link, label_parts
 from warehouse.importers.stream import Kind, Stream
 
 # The label follows the first comma outside quotes: #EXTINF:248 group="a, b",Artist - Title

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import is_file, opening, unpacked
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.files import is_file, opening, unpacked
 from warehouse.importers.stream import Kind, Listener, Row, Stream
 from warehouse.text import counted
 

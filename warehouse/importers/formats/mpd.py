@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import Field
 
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import as_detail, unless_unknown
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.reading.cells import as_detail, unless_unknown
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 
 SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:).*"pid"\s*:'

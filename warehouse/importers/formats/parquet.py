@@ -9,9 +9,9 @@ import duckdb
 
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary
-from warehouse.importers.parsing.typed_tables import Record, select_for_python, stream_records
+from warehouse.importers.reading.typed_tables import Record, select_for_python, stream_records
 from warehouse.importers.stream import Kind, Stream
 
 SUFFIXES = (".parquet",)

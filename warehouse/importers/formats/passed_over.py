@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import suffix_of
 from warehouse.importers.formats import foreign
-from warehouse.importers.parsing.files import suffix_of
 from warehouse.text import MAX_LISTED, listed
 
 

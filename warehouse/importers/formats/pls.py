@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import unpacked
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import unless_unknown
-from warehouse.importers.parsing.entries import Entry, entry_stream
-from warehouse.importers.parsing.files import unpacked
+from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.entries import Entry, entry_stream
 from warehouse.importers.stream import Kind, Stream
 
 _FIELDS = {

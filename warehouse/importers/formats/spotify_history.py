@@ -12,9 +12,9 @@ from statistics import mean
 from pydantic import Field
 
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import as_detail
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.records import Cells, Record, cells_of, history_stream
+from warehouse.importers.reading.cells import as_detail
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
 from warehouse.importers.stream import Kind, Stream
 from warehouse.schema.inputs import SHORTEST_LISTEN_MS
 from warehouse.text import listed

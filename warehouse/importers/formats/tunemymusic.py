@@ -6,10 +6,10 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.headers import signature
-from warehouse.importers.parsing.labels import is_version, label_parts, split_label
-from warehouse.importers.parsing.notices import Tally, with_notes
-from warehouse.importers.parsing.rewriting import Cells, rewritten
+from warehouse.importers.reading.headers import signature
+from warehouse.importers.reading.labels import is_version, label_parts, split_label
+from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 

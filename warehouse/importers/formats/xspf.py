@@ -7,11 +7,12 @@ from typing import Annotated
 from pydantic import AliasPath, BeforeValidator, Field
 
 from warehouse.errors import BadInputError
+from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.files.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.parsing.cells import as_detail, unless_unknown
-from warehouse.importers.parsing.documents import records
-from warehouse.importers.parsing.files import MAX_UNPACKED_BYTES, open_binary, unpacked
-from warehouse.importers.parsing.labels import (
+from warehouse.importers.reading.cells import as_detail, unless_unknown
+from warehouse.importers.reading.documents import records
+from warehouse.importers.reading.labels import (
     file_label,
     identify,
     is_web_link,
@@ -19,9 +20,8 @@ from warehouse.importers.parsing.labels import (
     nameless_notes,
     split_label,
 )
-from warehouse.importers.parsing.markup import Element, elements, text_of
-from warehouse.importers.parsing.notices import Tally, with_notes
-from warehouse.importers.parsing.records import (
+from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.records import (
     Cells,
     Playlist,
     Record,
@@ -30,7 +30,7 @@ from warehouse.importers.parsing.records import (
     playlist_stream,
 )
 from warehouse.importers.stream import Kind, Stream
-from warehouse.text.links import without_credentials
+from warehouse.links import without_credentials
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
 JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'

@@ -1,7 +1,7 @@
 """Save the events of an application's users, skipping those that are already stored."""
 
+from warehouse.db.store import Store
 from warehouse.importers.rejects import RejectBadRows
-from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.experiments import events
 from warehouse.schema.inputs import listeners, playlists, songs

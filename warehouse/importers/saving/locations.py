@@ -3,9 +3,9 @@
 They are kept for the import's source alone. Only `import songs` writes `songs.location`.
 """
 
+from warehouse.db.store import Store
 from warehouse.files.resources import read_sql
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import Loss, check_cleared
 from warehouse.importers.stream import Kind
 from warehouse.importers.summary import Count, Summary

@@ -1,6 +1,6 @@
 """Say in the summary where rows were, or were not, taken for the same song on weak evidence."""
 
-from warehouse.importers.saving.store import Store
+from warehouse.db.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import SHARED_SOURCE
 from warehouse.text import counted, listed

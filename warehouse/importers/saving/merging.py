@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Table
 
+from warehouse.db.store import Store
 from warehouse.files.resources import read_sql
-from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.experiments import events
 from warehouse.schema.inputs import (

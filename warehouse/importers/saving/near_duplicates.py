@@ -2,7 +2,7 @@
 
 from sqlalchemy import select
 
-from warehouse.importers.saving.store import Store
+from warehouse.db.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import playlists
 from warehouse.text import counted

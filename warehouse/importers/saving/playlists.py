@@ -3,14 +3,14 @@
 from typing import Literal
 from unicodedata import normalize
 
+from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.near_duplicates import note_near_duplicates
-from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns
 from warehouse.importers.summary import Summary
-from warehouse.results.libraries import describe_marks
+from warehouse.libraries import describe_marks
 from warehouse.schema.inputs import playlist_songs, playlists
 from warehouse.text import counted, listed
 

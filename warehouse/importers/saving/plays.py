@@ -10,9 +10,9 @@ from itertools import groupby
 from operator import itemgetter
 
 from warehouse.db.database import is_sqlite
+from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns, remove_absent_plays
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners, plays

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from warehouse.db.store import Store
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.scales import save_scale
-from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners, ratings

@@ -12,9 +12,9 @@ from typing import Any
 from sqlalchemy import Connection, Table, delete, select
 
 from warehouse.db.database import add_rows
+from warehouse.db.store import Store
 from warehouse.errors import BadInputError
 from warehouse.importers.rejects import RejectBadRows
-from warehouse.importers.saving.store import Store
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.studies import choices, judgements
 from warehouse.studies.participants import add_participant, update_participant

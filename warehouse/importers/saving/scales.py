@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from sqlalchemy import delete, func, insert, select
 
 from warehouse.db.database import Database
+from warehouse.db.store import Store
 from warehouse.errors import BadInputError
-from warehouse.importers.saving.store import Store
 from warehouse.importers.stream import Scale
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, rating_scales, ratings

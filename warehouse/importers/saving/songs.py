@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from sqlalchemy import Table
 
+from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.matches import note_doubtful_matches
 from warehouse.importers.saving.merging import merge_songs
-from warehouse.importers.saving.store import Store
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.saving.takedowns import carry_blocks_over
 from warehouse.importers.summary import Summary
@@ -21,7 +21,7 @@ from warehouse.schema.inputs import (
     song_genres,
     songs,
 )
-from warehouse.text.names import normalise
+from warehouse.songs.names import normalise
 
 
 def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:

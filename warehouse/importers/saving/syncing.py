@@ -6,9 +6,9 @@ from typing import NamedTuple
 from sqlalchemy import Table
 
 from warehouse.db.ids import lock_tables
+from warehouse.db.store import Store
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.store import Store
 from warehouse.importers.stream import Kind
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, playlist_songs, playlists, plays, ratings, songs

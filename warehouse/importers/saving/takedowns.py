@@ -1,6 +1,6 @@
 """Keep blocks in force through an import that renames an artist or merges songs."""
 
-from warehouse.importers.saving.store import Store
+from warehouse.db.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.serving import blocks, in_force
 from warehouse.text import counted, listed

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.config import Config
+from jobs.settings import Config
 from jobs.studies.design import Design
 from jobs.studies.making.create import create_study
 from jobs.studies.site.itinerary import balanced_order, condition

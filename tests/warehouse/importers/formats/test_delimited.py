@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from warehouse.errors import BadInputError
+from warehouse.files import inputs as files
 from warehouse.importers import ImportOptions
 from warehouse.importers.formats import read_files
-from warehouse.importers.parsing import files
 
 CLEAN = "playlist_name,artist,title\nCafé,Noël,Glass Harbour\nCafé,Mara,Ferry\n"
 

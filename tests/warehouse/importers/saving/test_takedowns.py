@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from tests.nights import night, songs_for
 from tests.sql import rows
-from warehouse.results.blocks import add_blocks, list_blocks
+from warehouse.blocks import add_blocks, list_blocks
 
 PLAYLISTS = """playlist_id,song_id,artist,title
 1,a,Mara,Harbour

@@ -1,0 +1,136 @@
+"""Offline evaluation: snapshot, split, measure, compare, store. Published lists do not change."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from jobs.compute.progress import Progress, no_progress
+from jobs.evaluation import attacks, comparison, costs
+from jobs.evaluation.comparison import Hypothesis
+from jobs.evaluation.metrics.estimates import OVERALL, Findings, Tally, as_rows, pool
+from jobs.evaluation.options import Candidate, Plan
+from jobs.evaluation.paper import split as paper
+from jobs.evaluation.splits import one_plus_random
+from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.winners import with_winners
+from jobs.models.base import Parameters
+from jobs.settings import Config
+from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.snapshot import take_full_snapshot
+from warehouse.db.database import Database
+from warehouse.errors import BadInputError, NotFoundError
+from warehouse.lookup import find_song
+from warehouse.results.runs import Run, start_run
+from warehouse.schema.results import comparisons, metrics
+
+log = logging.getLogger(__name__)
+
+_COMPARED_IN_SEGMENTS = {"ndcg", "rmse", "target_hit_rate"}
+_CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
+
+
+def evaluate(
+    database: Database, config: Config, plan: Plan, progress: Progress = no_progress
+) -> int:
+    """Evaluate the plan's candidates, store metrics and comparisons, and return the run's id."""
+    if plan.protocol == "paper":
+        config = config.with_defaults(paper.PARAMETERS)
+    config = with_winners(database, config)
+    snapshot = take_full_snapshot(database, plan.latest_share)
+    audience = plan.audience(config, snapshot)
+    candidates, splits = plan.candidates(audience), plan.splits(audience)
+    protocol, testing = plan.protocol_for(audience), config.evaluation
+    claims = [_claim(text, candidates, testing.k) for text in plan.hypotheses]
+    targets = _targets(database, plan, audience.catalog, testing.seed)
+
+    settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
+    with start_run(database, "evaluation", settings, seed=testing.seed) as run:
+        run.describe(snapshot)
+        fits = {
+            run.add_fit(name, model.model_dump()): Candidate(name, model)
+            for name, model in candidates
+        }
+        folds: dict[int, list[Findings]] = defaultdict(list)
+        for fold, split in enumerate(splits, 1):
+            for done, (fit_id, (name, model)) in enumerate(fits.items()):
+                progress(f"Fold {fold}: {name}", done / len(fits))
+                with run.timed("evaluate", name):
+                    folds[fit_id].append(_measure(split, model, config, plan, targets))
+        findings = {fit_id: _store(run, fit_id, protocol, folds[fit_id]) for fit_id in fits}
+        fit_of = {candidate.name: fit_id for fit_id, candidate in fits.items()}
+        rows = _compare(findings, claims, fit_of, audience.main_key.average)
+        run.add_rows(comparisons, rows, protocol=protocol)
+        run.complete()
+    if protocol in _CAVEATS:
+        log.warning("Mind the protocol: %s.", _CAVEATS[protocol])
+    return run.id
+
+
+def _measure(
+    split: Testbed, model: Parameters, config: Config, plan: Plan, targets: Sequence[int]
+) -> Findings:
+    k, seed = config.evaluation.k, config.evaluation.seed
+    findings = costs.measure_with_costs(split, model, k)
+    findings |= costs.growth(split, model, plan.growth, k, seed)
+    if plan.attack:
+        findings |= attacks.attack(split, model, targets, plan.attack, k, seed)
+    return findings
+
+
+def _store(run: Run, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
+    """Store the pooled metrics and each fold's overall metrics, and return the pooled ones."""
+    pooled = pool(folds)
+    caveat = _CAVEATS.get(protocol)
+    rows = (row | {"reason": row["reason"] or caveat} for row in as_rows(pooled))
+    run.add_rows(metrics, rows, fit_id=fit_id, protocol=protocol)
+    for fold, findings in enumerate(folds if len(folds) > 1 else (), 1):
+        overall = {key: found for key, found in findings.items() if key.segment == OVERALL}
+        run.add_rows(metrics, as_rows(overall), fit_id=fit_id, protocol=protocol, fold=fold)
+    return pooled
+
+
+def _compare(
+    findings: Mapping[int, Findings],
+    claims: Sequence[Hypothesis],
+    fit_of: Mapping[str, int],
+    unit: str,
+) -> Iterator[dict[str, object]]:
+    """Yield the tests of the stated hypotheses, then the exploratory comparisons."""
+    measured = {key: found for each in findings.values() for key, found in each.items()}
+    stated = [
+        comparison.compare(findings, fit_of[c.model], fit_of[c.other], c.key(measured, unit))
+        for c in claims
+    ]
+    yield from comparison.judge(stated, "hypothesis")
+    keys = [
+        key
+        for key, found in measured.items()
+        if isinstance(found, Tally) and key.average == unit
+        if key.segment == OVERALL or key.metric in _COMPARED_IN_SEGMENTS
+    ]
+    yield from comparison.explore(findings, keys)
+
+
+def _claim(text: str, candidates: Sequence[Candidate], k: int) -> Hypothesis:
+    claim, names = Hypothesis.parse(text), [candidate.name for candidate in candidates]
+    if claim.model == claim.other or not names.count(claim.model) == names.count(claim.other) == 1:
+        raise BadInputError(f"{text!r} needs two of this run's models, each in one setting.")
+    if claim.k not in (None, k):
+        raise BadInputError(f"{text!r} needs `k={claim.k}`.")
+    return claim
+
+
+def _targets(database: Database, plan: Plan, catalog: Catalog, seed: int) -> list[int]:
+    """Return the ids of the songs that the simulated attack promotes."""
+    if not plan.attack:
+        return []
+    with database.read() as connection:
+        ids = [find_song(connection, typed, plan.source) or NONE for typed in plan.targets]
+    for typed, number in zip(plan.targets, catalog.songs.numbers_of(np.array(ids)), strict=True):
+        if number == NONE:
+            raise NotFoundError(f"There is no song {typed!r} to push.")
+    if not (ids := ids or attacks.choose_targets(catalog, seed)):
+        raise BadInputError("There is no long tail to choose from. Name a song with `targets=`.")
+    return ids

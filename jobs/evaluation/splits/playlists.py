@@ -1,0 +1,96 @@
+"""Take test playlists out of training, and split each into cues and withheld songs."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from jobs.evaluation.completion import Cases, CompletionSplit
+from jobs.evaluation.metrics import segments
+from jobs.evaluation.splits.draws import draw
+from jobs.evaluation.splits.protocols import Protocol
+from jobs.models.parts.holdout import HeldOut
+from warehouse.data.catalog import (
+    Catalog,
+    Integers,
+)
+
+MIN_SONGS = 10
+MIN_TEST_PLAYLISTS = 5
+ELIGIBLE_PER_TEST_PLAYLIST = 5  # Test at most a fifth, so that models keep most of their data.
+CUE_COUNTS = (1, 2, 3, 4, 5)
+CUE_PERCENT = 70
+TOO_SMALL = (
+    "The catalogue is too small to evaluate: that takes "
+    f"{MIN_TEST_PLAYLISTS * ELIGIBLE_PER_TEST_PLAYLIST} playlists of {MIN_SONGS} songs or more."
+)
+
+
+def split_for_completion(
+    catalog: Catalog, sample: int, seed: int | str, task: str = "completion"
+) -> CompletionSplit | None:
+    """Withhold up to `sample` test playlists, or return None if the catalogue is too small.
+
+    The task "completion" gives random songs as cues, "tail" the first 70%, and "next_song" all
+    but the last. The test playlists are the same for all three.
+    """
+    eligible = np.flatnonzero(catalog.sizes >= MIN_SONGS)
+    available = len(eligible) // ELIGIBLE_PER_TEST_PLAYLIST
+    if available < MIN_TEST_PLAYLISTS:
+        return None
+    test = _sample(catalog, eligible, min(sample, available), seed)
+    return _split(catalog, test, test, seed, task)
+
+
+def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterator[CompletionSplit]:
+    """Yield each fold that has anything to test, testing up to `sample` withheld playlists."""
+    if protocol.name in ("completion", "tail", "next_song"):
+        split = split_for_completion(catalog, sample, protocol.seed, protocol.name)
+        yield from filter(None, [split])
+        return
+    keys, times = catalog.playlists.keys, catalog.playlists.times
+    for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
+        eligible = np.flatnonzero(withheld & (catalog.sizes >= MIN_SONGS))
+        # A playlist without a time may be newer than the cut, so keep it out of training.
+        unseen = withheld | np.isnan(times) if protocol.name == "time" else withheld
+        if len(eligible) and catalog.sizes[~unseen].any():
+            test = _sample(catalog, eligible, sample, protocol.seed)
+            yield _split(catalog, test, np.flatnonzero(unseen), protocol.seed)
+
+
+def _sample(catalog: Catalog, playlists: Integers, size: int, seed: int | str) -> Integers:
+    order = np.argsort(draw(seed, catalog.playlists.keys[playlists]), kind="stable")
+    return np.sort(playlists[order[:size]])
+
+
+def _split(
+    catalog: Catalog, test: Integers, unseen: Integers, seed: int | str, task: str = "completion"
+) -> CompletionSplit:
+    held = HeldOut.of(catalog, test, unseen)
+    sizes, training = held.sizes, held.training
+    if task == "next_song":
+        by_cues = {"cues=all but the last": held.first_cues(sizes - 1)}
+    elif task == "tail":
+        by_cues = {f"cues=first {CUE_PERCENT}%": held.first_cues(sizes * CUE_PERCENT // 100)}
+    else:
+        keys = catalog.playlists.keys[test[held.songs.rows]], training.songs.keys[held.songs.songs]
+        draws = draw(seed, *keys)
+        by_cues = {f"cues={count}": held.random_cues(count, draws) for count in CUE_COUNTS}
+        by_cues[f"cues={CUE_PERCENT}%"] = held.random_cues(sizes * CUE_PERCENT // 100, draws)
+    return CompletionSplit(
+        training,
+        catalog.playlists.take(test),
+        {name: Cases(each.cues, each.withheld) for name, each in by_cues.items()},
+        segments.of_playlists(catalog, test),
+        unseen_songs=_unseen_songs(catalog, training),
+        orders={name: each.order for name, each in by_cues.items() if each.order},
+    )
+
+
+def _unseen_songs(catalog: Catalog, training: Catalog) -> Integers:
+    """Return the ids of the songs absent from training, if withholding caused most of the absences.
+
+    If songs are known only from playlists, an unused song by a cue's artist is almost certainly an
+    answer. A real nightly run has no such clue, so these songs must be kept out of the lists.
+    """
+    unused: Integers = training.songs.ids[training.popularity == 0]
+    return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]

@@ -1,0 +1,128 @@
+"""A/B tests: split playlists or listeners among models, and measure what each arm then does."""
+
+import logging
+import re
+from collections.abc import Iterator, Mapping
+from string import ascii_uppercase
+from typing import Annotated, Any, Literal, Self, get_args
+
+import numpy as np
+from pydantic import BeforeValidator, Field, model_validator
+
+from jobs.experiments.cautions import SPLIT_ALARM
+from jobs.settings import suits_playlists
+from jobs.settings.sections import ModelName, Section
+from warehouse import experiments as store
+from warehouse.data.catalog import Floats
+from warehouse.db.database import Database
+from warehouse.experiments import BUCKETS, Arm, Experiment
+
+log = logging.getLogger(__name__)
+
+Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
+_BAD_SPLIT = "the split is not as planned"
+_NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
+_COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")
+
+
+def _parts(text: object) -> object:
+    return re.split(r"\s*[,/]\s*", text.strip()) if isinstance(text, str) else text
+
+
+def _fraction(text: object) -> object:
+    return float(text[:-1]) / 100 if isinstance(text, str) and text.endswith("%") else text
+
+
+Fraction = Annotated[float, BeforeValidator(_fraction)]
+
+
+class Split(Section):
+    """The options of a new A/B test: its models, their weights and the units to randomise."""
+
+    name: str = Field(pattern=r"^\w[\w.-]{0,99}$")
+    models: Annotated[list[ModelName], BeforeValidator(_parts)] = Field(min_length=2, max_length=26)
+    weights: Annotated[list[Annotated[float, Field(gt=0, le=1e6)]], BeforeValidator(_parts)] = (
+        Field(default=[])
+    )
+    unit: Literal["playlist", "listener"] | None = None
+    share: Fraction = Field(default=1, ge=1 / BUCKETS, le=1)
+    salt: str | None = Field(default=None, max_length=200)
+    metric: Metric = "clicks"
+
+    @model_validator(mode="after")
+    def _has_a_weight_each(self) -> Self:
+        if self.weights and len(self.weights) != len(self.models):
+            raise ValueError("give a weight for each model, as in `weights='95/5'`")
+        return self
+
+
+class Power(Section):
+    """The relative lift for which the required sample size is calculated."""
+
+    effect: Fraction = Field(default=0.05, ge=1e-6, le=100)
+
+
+def create_experiment(database: Database, split: Split) -> Experiment:
+    weights = split.weights or [1.0] * len(split.models)
+    arms = [
+        Arm(arm, model, weight / sum(weights))
+        for arm, model, weight in zip(ascii_uppercase, split.models, weights, strict=False)
+    ]
+    of_ratings = not all(map(suits_playlists, split.models))
+    unit = split.unit or ("listener" if of_ratings else "playlist")
+    choices = {"salt": split.salt or split.name, "metric": split.metric}
+    return store.add_experiment(database, split.name, unit, arms, split.share, **choices)
+
+
+def analyse_experiment(database: Database, name: str, effect: float) -> None:
+    """Analyse an A/B test and replace its rows in `experiment_results`.
+
+    If any exposures are logged, only the exposed units count. Otherwise every assigned unit does.
+    """
+    from jobs.experiments.lift import split_p_value
+
+    experiment = store.find_experiment(database, name)
+    units, left_out = store.read_activity(database, experiment)
+    if left_out:
+        log.warning("%d events are from before the start or after the stop: left out.", left_out)
+    counted = units["exposures"] > 0
+    if not counted.any():
+        log.warning("No exposure is logged, so every %s in an arm counts.", experiment.unit)
+        counted = ~counted
+    members = {arm: counted & (units["arm"] == arm.arm) for arm in experiment.arms}
+    sizes = [int(np.count_nonzero(each)) for each in members.values()]
+    split = split_p_value(sizes, [arm.weight for arm in members])
+    if broken := split is not None and split < SPLIT_ALARM:
+        log.warning(
+            "No verdict: %s (%s, p = %.1g). Check that every arm's events are logged alike.",
+            *(_BAD_SPLIT, "/".join(map(str, sizes)), split),
+        )
+    others = [metric for metric in get_args(Metric) if units[metric].any()]
+    rows = [
+        row | {"metric": metric, "split_p_value": split} | (_NO_VERDICT if broken else {})
+        for metric in dict.fromkeys([experiment.metric, *others])
+        for row in _lifts({arm: units[metric][at] * 1.0 for arm, at in members.items()}, effect)
+    ]
+    store.save_lifts(database, experiment.id, rows)
+
+
+def _lifts(values: Mapping[Arm, Floats], effect: float) -> Iterator[dict[str, Any]]:
+    """Yield a row per arm for one metric, with p-values Holm-corrected across the arms."""
+    from jobs.evaluation.comparison import ALPHA, holm
+    from jobs.experiments.lift import lift, units_needed
+
+    control, *treated = values
+    tests = {arm: lift(values[control], values[arm]) for arm in treated}
+    corrected = iter(holm([p_value for _, p_value in tests.values() if p_value is not None]))
+    for arm, own in values.items():
+        row: dict[str, Any] = dict.fromkeys(_COMPARED) | {"arm": arm.arm, "effect": effect}
+        row |= {"n": len(own), "mean": float(own.mean()) if len(own) else None}
+        if arm in tests:
+            (value, low, high, _, reason), p_value = tests[arm]
+            p_holm = None if p_value is None else next(corrected)
+            decided = value is not None and p_holm is not None and p_holm < ALPHA
+            verdict = ("better" if (value or 0) > 0 else "worse") if decided else "inconclusive"
+            needed = units_needed(values[control], effect, (control.weight, arm.weight))
+            found = value, low, high, p_value, p_holm, verdict, needed, reason
+            row |= dict(zip(_COMPARED, found, strict=True))
+        yield row

@@ -1,0 +1,38 @@
+"""The song is in playlists like the query.
+
+With w(h) the share of `noisy_bayes`' weight that playlist h has, and share(y, p) the part of
+Σ w(h)^p that falls on the playlists that hold y:
+
+    playlists       = L(share(y, 1), 0.01)
+    many_playlists  = L(share(y, 0.5), 0.01)
+    best_playlists  = L(share(y, 2.5), 0.01)
+    only_there      = L(share(y, 1) / (pop(y) + 3), 0.001)
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from jobs.models.base import Kind
+from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
+from jobs.models.parts.products import terms
+from warehouse.data.catalog import Catalog, Floats, Integers
+
+
+class Playlists(Signal):
+    terms = ("playlists", "many_playlists", "best_playlists", "only_there")
+    kind = "similar_playlists"
+    links: ClassVar = {"many_playlists": 0}
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.entries, self.rarity = catalog.entries, (1 / (catalog.popularity + 3)).astype("f4")
+
+    def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
+        similar, roots = batch.similar, np.sqrt(batch.similar.data)
+        weights = similar, shares(similar, roots), shares(similar, similar.data**2 * roots)
+        held = [batch.held_by_similar(self.entries, songs, each.data) for each in weights]
+        return [*(lift(each, 0.01) for each in held), lift(held[0] * self.rarity[songs], 0.001)]
+
+    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+        return self.kind, strongest(*terms(batch.similar, self.entries, song))

@@ -1,0 +1,62 @@
+"""How the song was received by those who know it, and whether anybody does.
+
+well_liked = 3 · Σ over y's listeners of (their liking − their mean liking) / (their number + 5)
+as_known   = |ln(pop(y) + 0.5) − the mean of that over the listener's songs|
+unheard    = 1 if no listener and no playlist has y
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from jobs.models.blend.signals.base import Batch, Signal, shares
+from jobs.models.parts.products import top_products, with_values
+from jobs.models.taste.base import liking_of
+from jobs.models.taste.crowd import Crowd, favourites
+from warehouse.data.catalog import Floats, Integers, one_per_row, row_of_each_cell
+
+_BEST_LIKED = 300
+
+
+class Reception(Signal):
+    terms = ("well_liked", "as_known")
+    kind = "popular"
+
+    def __init__(self, crowd: Crowd) -> None:
+        liking, songs = crowd.liking[: crowd.listeners], crowd.liking.shape[1]
+        means = liking.sum(axis=1, dtype=np.float64) / np.diff(liking.indptr).clip(1)
+        above = np.bincount(liking.indices, liking.data - means[row_of_each_cell(liking)], songs)
+        self.well_liked = 3 * above / (np.bincount(liking.indices, minlength=songs) + 5)
+        self.best_liked = favourites(csr_array(self.well_liked.clip(0)[np.newaxis]), _BEST_LIKED)
+        self.fame = np.log(crowd.catalog.popularity + 0.5)
+
+    def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
+        usual = shares(liking_of(batch.queries)) @ self.fame
+        return [self.well_liked[songs], np.abs(self.fame[songs] - usual[:, np.newaxis])]
+
+    def suggest(self, batch: Batch, n: int) -> Integers:
+        everyone = one_per_row(np.zeros(len(batch.queries), np.int32), 1)
+        return top_products(everyone, self.best_liked, n, batch.excluded)[0]
+
+
+class Unheard(Signal):
+    """Suggests such songs by the listener's artists. No holdout can judge these."""
+
+    terms = ("unheard",)
+    kind = "popular"
+    is_learned = False
+
+    def __init__(self, crowd: Crowd) -> None:
+        artists, self.is_unheard = crowd.catalog.artists, crowd.catalog.popularity == 0
+        self.artists = artists.T.tocsr()
+        self.songs = with_values(artists, self.is_unheard[artists.indices] * 1.0).copy()
+        self.songs.eliminate_zeros()
+
+    def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
+        return [self.is_unheard[songs].astype(np.float32)]
+
+    def suggest(self, batch: Batch, n: int) -> Integers | None:
+        if not self.songs.nnz:
+            return None
+        return top_products(batch.queries.cues @ self.artists, self.songs, 2 * n, batch.excluded)[0]

@@ -1,0 +1,58 @@
+"""The two stages of `blend`, for listeners."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+
+from jobs.models.base import Kind, Parts, Queries
+from jobs.models.blend.scorer import BlendScorer
+from jobs.models.blend.shortlist import Shortlister, Shortlists
+from jobs.models.blend.signals.base import Signal
+from jobs.models.taste import ease
+from jobs.models.taste.base import liking_of
+from jobs.models.taste.crowd import MOST_SONGS, Crowd, favourites
+from jobs.models.taste.factors import Factors
+from jobs.models.taste.reception import Reception, Unheard
+from jobs.models.taste.similar_songs import SimilarSongs, Skips
+from warehouse.data.catalog import NONE, Floats
+
+_CUES = 50  # `blend`'s signals take so many of a listener's favourites as their cues.
+_FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.
+
+
+class TasteShortlister(Shortlister):
+    def __init__(self, crowd: Crowd, each: int) -> None:
+        songs = SimilarSongs(crowd)
+        further: list[Signal] = [songs, Skips(crowd, songs), Reception(crowd), Unheard(crowd)]
+        if np.count_nonzero(crowd.catalog.sizes[: crowd.listeners]) >= _FEW_LISTENERS:
+            further.append(Factors(crowd))
+            if crowd.listeners <= ease.MOST_LISTENERS:
+                further.append(ease.Ease(crowd))
+        super().__init__(crowd.catalog, 2 * each, each, further)
+        self.listeners = crowd.listeners
+
+    def shortlists(self, queries: Queries) -> Shortlists:
+        liking = favourites(liking_of(queries), MOST_SONGS)
+        cues = favourites(liking, _CUES).astype(np.float64)
+        return self._shortlists(replace(queries, cues=cues, liking=liking), queries.cues)
+
+
+class TasteScorer(BlendScorer):
+    stage: TasteShortlister
+
+    def _explain(self, lists: Shortlists, song: int, score: Floats) -> list[Parts]:
+        """Give `blend`'s reasons as they apply to a listener. None names another listener."""
+        amounts: dict[tuple[Kind, int], float] = defaultdict(float)
+        for kind, which, amount in super()._explain(lists, song, score):
+            amounts[self._for_a_listener(kind, int(which[0]))] += amount[0]
+        return [
+            Parts(kind, np.array([which]), np.array([amount]))
+            for (kind, which), amount in amounts.items()
+        ]
+
+    def _for_a_listener(self, kind: Kind, which: int) -> tuple[Kind, int]:
+        if kind == "similar_playlists":
+            is_playlist = which >= self.stage.listeners
+            return "playlists_of_taste" if is_playlist else "similar_listeners", NONE
+        return "known_artist" if kind == "same_artist" else kind, which

@@ -1,0 +1,141 @@
+"""The nightly run: snapshot, evaluate, fit, rank, write, check, publish, prune."""
+
+import logging
+from collections.abc import Callable
+
+from jobs.compute.progress import Progress, no_progress
+from jobs.compute.threads import in_threads
+from jobs.compute.workers import workers
+from jobs.evaluation.winners import with_winners
+from jobs.night import gate
+from jobs.night.similar import store_similar
+from jobs.night.stages import Night
+from jobs.serving.served import SERVED_BY, with_served_models
+from jobs.settings import Config
+from warehouse.data.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
+from warehouse.db.database import Database
+from warehouse.errors import (
+    BadInputError,
+    DatabaseFailedError,
+    ModelsFailedError,
+    RunRejectedError,
+    SegueError,
+)
+from warehouse.experiments import assign_new_units
+from warehouse.libraries import describe_marks, mark_libraries
+from warehouse.results.baseline import models_ahead, paired_scores, published_counts
+from warehouse.results.change_log import stamp_changes
+from warehouse.results.publishing import publish
+from warehouse.results.retention import prune
+from warehouse.results.runs import Run, only_night, start_run
+from warehouse.results.served import served_model
+from warehouse.songs.store import store_credits
+
+log = logging.getLogger(__name__)
+
+
+def run_night(
+    database: Database,
+    config: Config,
+    progress: Progress = no_progress,
+    *,
+    force: bool = False,
+    started: Callable[[int], object] = lambda run_id: None,
+) -> int:
+    """Publish every model's list for every playlist and listener, and return the run's id.
+
+    With `force`, skip the checks that compare this night with the last published one.
+    """
+    config = with_served_models(database, with_winners(database, config))
+    shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
+    shape["avoid"] = "|".join(config.rules.avoid) or None
+    shape["other_versions"] = config.rules.other_releases
+    with only_night(database):
+        prune(database, config.run.keep)  # A killed run's leftovers may be filling the disk.
+        with start_run(
+            database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
+        ) as run:
+            started(run.id)
+            with workers(config.run.dask, in_threads) as parallel_map:
+                stamp, snapshot = stamp_changes(database), _read_catalogue(run, progress)
+                night = Night(run, config, snapshot, progress, parallel_map, stamp)
+                failures = [failure for name in night.models if (failure := night.run_model(name))]
+                if len(failures) == len(night.models):
+                    raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
+                failures += filter(None, [store_similar(night)])
+            night.store_comparisons()
+            night.store_popular_songs()
+            _keep_experiments_going(night)
+            if not force:
+                _compare_with_last_night(night)
+            publish(database, run.id, "; ".join(failures) or None)
+        log.info("Run %d is published.", run.id)
+        _warn_of_better_models(run)
+        try:
+            prune(database, config.run.keep)
+        except DatabaseFailedError as error:
+            log.warning("Old lists are left for the next run to prune. %s", error)
+    if failures:
+        raise ModelsFailedError(
+            f"{'; '.join(failures)}. A failed model keeps its old lists.", run_id=run.id
+        )
+    return run.id
+
+
+def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
+    progress("Reading the catalogue", 0)
+    with run.timed("snapshot"):
+        snapshot = take_full_snapshot(run.database, if_names_changed=store_credits)
+        run.describe(snapshot)
+    if not (snapshot.catalog.holdings.nnz or snapshot.listening):
+        refusal = RunRejectedError if published_counts(run.database) else BadInputError
+        raise refusal(NO_PLAYLISTS)
+    log.info("Run %d: %s", run.id, snapshot)
+    if notice := gate.thinness(snapshot.catalog):
+        log.warning(notice)
+    if marked := mark_libraries(run.database, snapshot.catalog):
+        log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
+    return snapshot
+
+
+def _keep_experiments_going(night: Night) -> None:
+    """Assign new playlists and listeners to A/B arms, and warn of arms with older lists."""
+    for experiment in assign_new_units(night.run.database):
+        models = {arm.model for arm in experiment.arms}
+        if models & set(night.models) and (stale := sorted(models - set(night.models))):
+            log.warning(
+                "%s is in the experiment %s but not in this run, so its lists are older.",
+                *(" and ".join(stale), experiment.name),
+            )
+
+
+def _compare_with_last_night(night: Night) -> None:
+    run, limits = night.run, night.config.gate
+    reasons = [
+        gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink)
+    ]
+    for unit, setting in SERVED_BY.items():
+        model = getattr(night.config.run, setting)
+        pairs = paired_scores(run.database, run.id, model, unit)
+        if not pairs and (former := served_model(run.database, unit)):
+            # A new default has no last night. The model that was served shows if the data is sound.
+            model, pairs = former, paired_scores(run.database, run.id, former, unit)
+        reasons.append(gate.accuracy_drop(model, pairs, limits.max_drop, unit))
+    if any(reasons):
+        raise RunRejectedError(
+            f"Run {run.id} is rejected, and the last lists stay. {' '.join(filter(None, reasons))} "
+            f"To publish it anyway, use `db.publish({run.id})`. To run again without this check, "
+            "use `db.run(force=True)`.",
+            run_id=run.id,
+        )
+
+
+def _warn_of_better_models(run: Run) -> None:
+    for unit, setting in SERVED_BY.items():
+        served = served_model(run.database, unit)
+        if served and (ahead := models_ahead(run.database, run.id, served, unit)):
+            log.warning(
+                "The %ss are served %s, whose NDCG in this run is significantly behind that of %s. "
+                "To serve another model, set run.%s.",
+                *(unit, served, ", ".join(ahead), setting),
+            )

@@ -1,0 +1,182 @@
+"""Make single lists on request, from the published model or else from one that is fitted now."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, exists, select
+
+from jobs.evaluation.winners import with_winners
+from jobs.serving.asking import ask
+from jobs.serving.cache import Choice, ModelCache
+from jobs.serving.lists import ListMaker
+from jobs.serving.reasons import Reason, explain_songs
+from jobs.serving.served import SERVED_BY
+from jobs.settings import Config
+from warehouse.data.catalog import NONE
+from warehouse.data.restrictions import read_restrictions_on
+from warehouse.data.unit_songs import Askers, read_askers
+from warehouse.db.database import Database
+from warehouse.errors import NotFoundError
+from warehouse.lookup import FINDERS, find_songs, name_songs
+from warehouse.results.stored_models import Published, published_fits
+from warehouse.schema.inputs import playlist_songs, plays, ratings
+from warehouse.text import listed
+
+log = logging.getLogger(__name__)
+
+_HOW_TO_NAME = 'Give a key, or "Artist - Title".'
+
+
+class Request(NamedTuple):
+    """Who asks: a stored playlist or listener by its `key`, or else a new playlist.
+
+    `songs` and `name` are those of the new playlist.
+    """
+
+    unit: str = "playlist"
+    key: str | None = None
+    songs: Sequence[str] = ()
+    name: str = ""
+    source: str | None = None
+    top: int | None = None
+    explain: bool = False
+    skip_unknown: bool = False
+
+
+class Recommendation(NamedTuple):
+    model: str
+    rank: int
+    song_source: str
+    song_key: str
+    artist: str | None
+    title: str | None
+    score: float | None
+    origin: str
+    reasons: Sequence[Reason] = ()
+
+
+class Recommender:
+    """Answers requests from the models in its cache. Threads may share it.
+
+    `is_operator` lets its reasons name every playlist, and not only those of whoever asks.
+    """
+
+    def __init__(self, database: Database, config: Config, *, is_operator: bool = False) -> None:
+        self.database, self.config, self.is_operator = database, config, is_operator
+        self.cache = ModelCache(database)
+        self._tuned = with_winners(database, config)
+        self._units_in_use: set[str] = set()
+
+    def prepare(self) -> None:
+        """Load or fit now, so that the first request does not wait.
+
+        That is the model for playlists, unless it does not suit them or there are none.
+        """
+        with self.database.read() as connection:
+            has_playlists, *has_listening = (
+                connection.scalar(select(exists().select_from(table)))
+                for table in (playlist_songs, ratings, plays)
+            )
+            fits, config = published_fits(connection), self.config
+            only_listeners = any(has_listening) and not has_playlists
+            for_listeners = not config.suits_playlists(self._model_name(fits, "playlist")) or (
+                only_listeners and config.suits_listeners(self._model_name(fits, "listener"))
+            )
+            unit = "listener" if for_listeners else "playlist"
+            self.cache.get(connection, fits, self._choose(fits, unit))
+            self._units_in_use.add(unit)
+
+    def refit(self) -> None:
+        """Fit the models that are in use again, on the data as it is now."""
+        for unit in sorted(self._units_in_use):
+            with self.database.read() as connection:
+                fits = published_fits(connection)
+                self.cache.refit(connection, fits, self._choose(fits, unit))
+
+    def recommend(self, request: Request) -> list[Recommendation]:
+        """Return one list. All that it reads from the database is of one moment."""
+        config = self.config if request.top is None else self.config.with_run(top=request.top)
+        with self.database.read() as connection:
+            fits = published_fits(connection)
+            choice = self._choose(fits, request.unit)
+            askers = _who_asks(connection, request)
+            fitted = self.cache.get(connection, fits, choice).fitted
+            self._units_in_use.add(request.unit)
+            asked = ask(connection, fitted.catalog, askers)
+            playlist_id = int(askers.ids[0]) if request.unit == "playlist" else NONE
+            restrictions = partial(read_restrictions_on, connection, playlist_id=playlist_id)
+            [lists] = ListMaker(config.rules, config.run.top, restrictions).lists(fitted, asked)
+            songs, scores, from_model = (each[lists.songs != NONE].tolist() for each in lists)
+            ids = fitted.catalog.songs.ids[songs].tolist()
+            names, reasons = name_songs(connection, ids), {}
+            if request.explain:
+                scored = [i for i, score in zip(ids, scores, strict=True) if not np.isnan(score)]
+                reasons = explain_songs(connection, fitted, asked, scored, self.is_operator)
+        _warn_of_a_poor_list(choice.name, from_model)
+        return [
+            Recommendation(
+                choice.name,
+                place + 1,
+                *names[song_id],
+                None if np.isnan(scores[place]) else scores[place],
+                "model" if from_model[place] else "fallback",
+                reasons.get(song_id, ()),
+            )
+            for place, song_id in enumerate(ids)
+        ]
+
+    def model_names(self) -> list[str]:
+        """Return the names of the models that answer for playlists and for listeners."""
+        with self.database.read() as connection:
+            fits = published_fits(connection)
+        return [self._model_name(fits, unit) for unit in SERVED_BY]
+
+    def _model_name(self, fits: Sequence[Published], unit: str) -> str:
+        """Return the model that the settings name, or else the served one, or else the default."""
+        config, setting = self.config, SERVED_BY[unit]
+        if setting in config.run.model_fields_set:
+            return str(getattr(config.run, setting))
+        served = (fit.model for fit in fits if fit.unit == unit and fit.is_default)
+        return next(filter(config.knows, served), None) or config.preferred_model(unit)
+
+    def _choose(self, fits: Sequence[Published], unit: str) -> Choice:
+        """Choose the published fit, unless the settings give a parameter another value."""
+        name = self._model_name(fits, unit)
+        fit = next((fit for fit in fits if (fit.unit, fit.model) == (unit, name)), None)
+        # A night that took the winners of tuning stays the published one when newer ones come.
+        config = self.config if fit and fit.settings["run"].get("tuned") else self._tuned
+        model = config.model(name) if unit == "playlist" else config.listener_model(name)
+        wanted = model.model_dump(mode="json", exclude_unset=True)
+        if fit is None or name in config.object_names or fit.params | wanted != fit.params:
+            return Choice(unit, name, model, None)
+        return Choice(unit, name, config.parameters(name, **fit.params), fit)
+
+
+def _who_asks(connection: Connection, request: Request) -> Askers:
+    if request.key is not None:
+        stored_id = FINDERS[request.unit](connection, request.key, request.source)
+        return read_askers(connection, request.unit, [stored_id])
+    ids = find_songs(connection, request.songs, request.source)
+    unknown = [song for song, song_id in ids.items() if song_id is None]
+    if unknown and not request.skip_unknown:
+        raise NotFoundError(
+            f"No song has the key or name {listed(unknown)}. {_HOW_TO_NAME} "
+            "To leave unknown songs out, use `skip_unknown=True`."
+        )
+    for song in unknown:
+        log.warning("Unknown song %r is left out of the cues. %s", song, _HOW_TO_NAME)
+    known = np.array([song_id for song_id in ids.values() if song_id is not None], np.int64)
+    return Askers.new_playlist(request.name, known)
+
+
+def _warn_of_a_poor_list(model: str, from_model: Sequence[bool]) -> None:
+    if not from_model:
+        log.warning(
+            "The list is empty: every song is already known here, or is ruled out. New songs "
+            "come from other playlists and listeners, so import some."
+        )
+    elif not any(from_model):
+        log.warning("%s has no evidence to go on here, so these are popular songs.", model)

@@ -1,0 +1,231 @@
+"""Every key of `segue.toml`, with its default. Models declare their own parameters."""
+
+import re
+from collections.abc import Collection
+from dataclasses import fields
+from datetime import datetime, timedelta
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
+
+from jobs.models import ALL_MODELS, ON_REQUEST
+from jobs.settings.times import check_cron, next_time, parse_duration
+from warehouse.importers import ImportOptions, parse_scale
+from warehouse.importers.stream import Kind, Scale
+
+MAX_TOP = 1000
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
+_MAX_PORT = 65_535
+_IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
+
+
+def _known_model(name: str, info: ValidationInfo) -> str:
+    """The validation's context holds the names of the models that were passed as objects."""
+    return check_model_name(name, info.context or ())
+
+
+def check_model_name(name: str, others: Collection[str] = ()) -> str:
+    """Return the name if it is one of Segue's models, one of `others`, or an import path."""
+    if name not in ALL_MODELS and name not in others and not _IMPORT_PATH.fullmatch(name):
+        close = "".join(f"did you mean {each}? " for each in get_close_matches(name, ALL_MODELS, 1))
+        raise ValueError(
+            f"there is no model {name!r}; {close}the models are {', '.join(ALL_MODELS)}, "
+            "and any package.module:Class"
+        )
+    return name
+
+
+def _dask_address(address: str) -> str:
+    parts = _ADDRESS.fullmatch(address)
+    if address and not (parts and int(parts["port"]) <= _MAX_PORT):
+        raise ValueError("give the scheduler's address, as in tcp://host:8786")
+    return address
+
+
+def _split_commas(names: object) -> object:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
+
+
+def _cap(value: object) -> int | Literal["auto"]:
+    if value == "auto":
+        return "auto"
+    try:
+        return TypeAdapter(Annotated[int, Field(ge=0, le=MAX_TOP)]).validate_python(value)
+    except ValueError:
+        raise ValueError(f'give "auto", or a whole number from 0 to {MAX_TOP}') from None
+
+
+ModelName = Annotated[str, AfterValidator(_known_model)]
+ModelNames = Annotated[
+    list[ModelName],
+    BeforeValidator(_split_commas),
+    Field(min_length=1),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class RunSettings(Section):
+    models: ModelNames = Field(
+        default=[name for name in ALL_MODELS if name not in ON_REQUEST],
+        description="The models that a night runs",
+    )
+    default_model: ModelName = Field(default="blend", description="The model served to playlists")
+    listener_model: ModelName = Field(default="taste", description="The model served to listeners")
+    tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
+    top: int = Field(default=20, ge=1, le=MAX_TOP, description="The number of songs in a list")
+    evaluate: bool = Field(default=True, description="Whether a night measures its models")
+    similar: bool = Field(
+        default=True, description="Whether a night finds similar songs and artists"
+    )
+    keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
+    dask: Annotated[str, AfterValidator(_dask_address)] = Field(
+        default="", description="The scheduler of a cluster to work on"
+    )
+
+
+class EvaluationSettings(Section):
+    playlists: int = Field(default=2000, ge=2, description="The most playlists to test on")
+    k: int = Field(default=20, ge=1, le=MAX_TOP, description="How many songs of a list are judged")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="The seed of the random splits")
+    like: float | None = Field(default=None, description="The lowest rating that is a like")
+
+
+class TuningSettings(Section):
+    playlist_measure: str = Field(
+        default="ndcg", description="The metric whose winners are adopted"
+    )
+    rating_measure: str = Field(default="rmse", description="The same metric for rating models")
+    listener_measure: str = Field(
+        default="ndcg", description="The same metric for the other models for listeners"
+    )
+
+
+class RuleSettings(Section):
+    per_artist: Annotated[int | Literal["auto"], PlainValidator(_cap)] = Field(
+        default="auto",
+        description='The most songs by one artist in a list: 0 for no cap, or "auto"',
+    )
+    other_releases: bool = Field(default=False, description="Allow other versions of a held song")
+    avoid: Annotated[list[str], BeforeValidator(_split_commas)] = Field(
+        default=[], description="Flags of songs that nobody is served"
+    )
+    nameless: bool = Field(default=False, description="Allow songs that lack the names others have")
+
+
+class GateSettings(Section):
+    max_shrink: float = Field(
+        default=0.25,
+        ge=0,
+        le=1,
+        description="Reject a run if the catalogue shrinks by more than this fraction",
+    )
+    max_drop: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        description="Reject a run if the served model's NDCG falls by this fraction",
+    )
+
+
+def _import_options(*left_out: str) -> Any:
+    """Return a section that has the fields of `ImportOptions`, and so checks their values."""
+    keys: dict[str, Any] = {
+        option.name: (option.type, getattr(ImportOptions(), option.name))
+        for option in fields(ImportOptions)
+        if option.name not in left_out
+    }
+    keys["scale"] = Annotated[Scale | None, BeforeValidator(_scale)], None
+    return create_model("ImportSettings", __base__=Section, **keys)
+
+
+def _scale(value: object) -> object:
+    return parse_scale(value) if isinstance(value, str) else value
+
+
+ImportSettings = _import_options()
+_UnattendedImportSettings = _import_options("force", "dry_run")
+
+
+class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
+    """One import of a schedule: what to read, and the options of an import."""
+
+    kind: Kind
+    paths: list[Path] = Field(default=[])
+    url: str | None = Field(default=None, alias="from", repr=False)
+    query: Path | None = None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `ImportOptions`."""
+        return {name: getattr(self, name) for name in _UnattendedImportSettings.model_fields}
+
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if bool(self.paths) == bool(self.query) or (self.url and not self.query):
+            raise ValueError("give either paths, or from and query")
+        return self
+
+
+class Schedule(Section):
+    job: Literal["night", "refresh"] = "night"
+    cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    models: ModelNames | None = Field(
+        default=None, description="The models to run, in place of run.models"
+    )
+    imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
+    report: Path | None = Field(default=None, description="Where to write the page after each try")
+    time_limit: Duration = timedelta(hours=4)
+    retries: int = Field(default=2, ge=0, le=100)
+    retry_after: Duration = timedelta(minutes=5)
+
+    @model_validator(mode="after")
+    def _suits_its_job(self) -> Self:
+        if self.job == "refresh" and self.models:
+            raise ValueError("a refresh uses the served models, so it takes no models")
+        return self
+
+    @property
+    def attempts(self) -> int:
+        """How often a slot is tried. Unless `retries` is set, a refresh waits for its next slot."""
+        return 1 + (
+            self.retries if self.job == "night" or "retries" in self.model_fields_set else 0
+        )
+
+    def next_after(self, moment: datetime) -> datetime:
+        return next_time(self.cron, self.timezone, moment)
+
+
+class Settings(Section):
+    # Whatever may hold a password is kept out of the record of a run.
+    db: str | None = Field(default=None, repr=False, exclude=True)
+    run: RunSettings = RunSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    tuning: TuningSettings = TuningSettings()
+    rules: RuleSettings = RuleSettings()
+    gate: GateSettings = GateSettings()
+    models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)
+    schedules: dict[str, Schedule] = Field(
+        default={"nightly": Schedule(), "refresh": Schedule(job="refresh", cron="* * * * *")},
+        min_length=1,
+        exclude=True,
+    )

@@ -1,0 +1,1 @@
+"""What jobs compute on: arrays in memory, and the code that reads them from the database."""

@@ -1,0 +1,356 @@
+"""The catalogue in memory, as plain arrays and sparse matrices.
+
+A playlist's or a song's "number" is its index in these arrays. Unlike its database id, the number
+depends only on the data, and not on the database or the order of import.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
+
+from warehouse.data.sequences import Sequences
+
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.object_]
+Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
+
+NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
+_OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
+_BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": "", "nameless": False}
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """The identities of playlists, listeners or songs, as parallel arrays indexed by number.
+
+    ids      The database ids.
+    sources  The name of the source that each was imported from.
+    keys     The key that identifies each within its source.
+    """
+
+    ids: Integers
+    sources: Texts
+    keys: Texts
+
+    def __post_init__(self) -> None:
+        for name in [name for name, array in vars(self).items() if array is None]:
+            blanks = np.full(len(self), _BLANKS[name], object if _BLANKS[name] == "" else None)
+            object.__setattr__(self, name, blanks)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def take(self, numbers: Integers) -> Self:
+        """Return a copy with only these rows, in this order."""
+        return replace(self, **{name: array[numbers] for name, array in vars(self).items()})
+
+    def with_placeholders(self, keys: Sequence[str]) -> Self:
+        """Return a copy with a placeholder row appended for each of these keys.
+
+        Placeholders are not in the database. Their ids are negative and their other fields blank.
+        """
+        blanks = {"O": "", "i": NONE, "f": np.nan, "b": False}
+        added = {
+            name: np.full(len(keys), blanks[array.dtype.kind], array.dtype)
+            for name, array in vars(self).items()
+        }
+        added["keys"][:] = keys
+        added["ids"] = self.ids.min(initial=NONE) - 1 - np.arange(len(keys))
+        return replace(self, **{name: np.append(vars(self)[name], added[name]) for name in added})
+
+    def numbers_of(self, ids: Integers, order: Integers | None = None) -> Integers:
+        """Return the number of each database id, or NONE for an id that is not here.
+
+        A caller that asks often can keep `np.argsort(self.ids)`, and pass it as `order`.
+        """
+        if not len(self):
+            return np.full(len(ids), NONE)
+        order = np.argsort(self.ids) if order is None else order
+        nearest = order[np.searchsorted(self.ids, ids, sorter=order).clip(max=len(self) - 1)]
+        return np.where(self.ids[nearest] == ids, nearest, NONE)
+
+
+@dataclass(frozen=True)
+class Playlists(Keyed):
+    """The playlists. Besides the arrays of `Keyed`, it has these:
+
+    names   Each playlist's name, or "".
+    genres  The genre that the playlist itself declares, or "".
+    times   When it last changed, in seconds since 1970, or NaN if that is unknown.
+    avoid   The flags of songs that it must not be served, joined by "|".
+    """
+
+    names: Texts
+    genres: Texts
+    times: Floats
+    avoid: Texts = _OPTIONAL
+
+    @classmethod
+    def bare(cls, ids: Integers, sources: Texts, keys: Texts) -> Self:
+        """Return playlists that have no names, genres or times."""
+        blank = np.full(len(ids), "", object)
+        return cls(ids, sources, keys, blank, blank, np.full(len(ids), np.nan))
+
+
+@dataclass(frozen=True)
+class Songs(Keyed):
+    """The songs. Besides the arrays of `Keyed`, it has these:
+
+    key_order   Each song's position when sorted by key, as UTF-8 bytes, and then by source.
+    artist_ids  The database id of the artist that it is filed under, or NONE. `Catalog.artists`
+                has all of its artists.
+    recordings  A number shared by all versions of one song, such as an original and a remix.
+    albums      A number shared by the songs of one album, or NONE.
+    years       The year of its release, or NaN.
+    flags       Its flags, joined by "|".
+    nameless    Whether it has neither title nor artist, though most songs of its source have.
+    """
+
+    key_order: Integers
+    artist_ids: Integers
+    recordings: Integers
+    albums: Integers = _OPTIONAL
+    years: Floats = _OPTIONAL
+    flags: Texts = _OPTIONAL
+    nameless: Booleans = _OPTIONAL
+
+
+class Credits(NamedTuple):
+    """Who made each song: the artist `artists[i]` is credited on the song with id `song_ids[i]`.
+
+    `artists` indexes `names`, and `folded_names`, in which all spellings of a name are one.
+    """
+
+    song_ids: Integers
+    artists: Integers
+    names: Texts
+    folded_names: Texts
+
+
+@dataclass(frozen=True)
+class Catalog:
+    """The playlists, songs and genres that a model learns from. Models must not modify it.
+
+        playlists    The playlists and libraries (a person's liked or saved songs).
+        songs        The songs, including those that are in no playlist.
+        entries      A binary matrix of playlists × songs. A library's row is empty, so that models
+                     do not learn from it.
+        libraries    A matrix of the same shape, with the libraries' rows that `entries` leaves out.
+        genre_names  The names of the genres, sorted.
+        genres       A binary matrix of genres × songs.
+        credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
+        order        Each playlist's and library's songs in order, with repeats, if that is known.
+
+    All matrices are in SciPy's CSR format. Playlists are numbered by source and key. Songs are
+    numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
+    Wherever there is a tie, the lower number wins.
+    """
+
+    playlists: Playlists
+    songs: Songs
+    entries: Matrix
+    libraries: Matrix
+    genre_names: Texts
+    genres: Matrix
+    credits: Credits | None = None
+    order: Sequences | None = None
+
+    def __str__(self) -> str:
+        return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
+
+    @property
+    def counts(self) -> dict[str, int]:
+        playlists, songs = self.entries.shape
+        return {"playlists": playlists, "songs": songs, "entries": self.holdings.nnz}
+
+    @cached_property
+    def holdings(self) -> Matrix:
+        """A binary matrix of playlists × songs, with the libraries' songs as well as `entries`."""
+        return self.entries + self.libraries if self.libraries.nnz else self.entries
+
+    @cached_property
+    def popularity(self) -> Integers:
+        """The number of playlists that hold each song, which the formulas call pop(s)."""
+        return np.bincount(self.entries.indices, minlength=len(self.songs))
+
+    @cached_property
+    def sizes(self) -> Integers:
+        """The number of distinct songs in each playlist (|h| in formulas), or 0 for a library."""
+        return np.diff(self.entries.indptr).astype(np.int64)
+
+    @cached_property
+    def postings(self) -> Matrix:
+        """The transpose of `entries`: each song's row lists the playlists that hold it."""
+        return self.entries.T.tocsr()
+
+    @cached_property
+    def artists(self) -> Matrix:
+        """A binary matrix of artists × songs, guests included. Database ids do not affect it."""
+        if self.credits is not None:
+            songs = self.songs.numbers_of(self.credits.song_ids)
+            shape = len(self.credits.names), len(self.songs)
+            return binary_matrix(self.credits.artists, songs, shape)
+        songs = np.flatnonzero(self.songs.artist_ids != NONE)
+        songs = songs[np.argsort(self.songs.key_order[songs])]
+        _, firsts, artists = np.unique(self.songs.artist_ids[songs], True, True)
+        numbers = np.argsort(np.argsort(firsts))
+        return binary_matrix(numbers[artists], songs, (len(firsts), len(self.songs)))
+
+    @cached_property
+    def song_artists(self) -> Matrix:
+        """The transpose of `artists`: each song's row lists its artists."""
+        return self.artists.T.tocsr()
+
+    def songs_by(self, folded_name: str) -> Integers:
+        """Return the songs that credit the artist with this folded name, the most popular first."""
+        if (artist := self._artist_numbers.get(folded_name)) is None:
+            return np.empty(0, np.int32)
+        return self.artists.indices[self.artists.indptr[artist] : self.artists.indptr[artist + 1]]
+
+    def song_numbers(self, ids: Integers) -> Integers:
+        """Return the number of the song with each database id, or NONE if it is not here."""
+        return self.songs.numbers_of(ids, self._songs_by_id)
+
+    def playlist_numbers(self, ids: Integers) -> Integers:
+        """Return the number of the playlist with each database id, or NONE if it is not here."""
+        return self.playlists.numbers_of(ids, self._playlists_by_id)
+
+    @cached_property
+    def _songs_by_id(self) -> Integers:
+        return np.argsort(self.songs.ids)
+
+    @cached_property
+    def _playlists_by_id(self) -> Integers:
+        return np.argsort(self.playlists.ids)
+
+    @cached_property
+    def _artist_numbers(self) -> dict[str, int]:
+        names = () if self.credits is None else self.credits.folded_names
+        return {name: number for number, name in enumerate(names)}
+
+    @cached_property
+    def playlist_genres(self) -> Texts:
+        """Each playlist's declared genre, or else the most common genre among its songs.
+
+        Ties go to the name that sorts first. The genre is "" if there is neither.
+        """
+        counts = (self.holdings @ self.genres.T).tocoo()
+        order = np.lexsort((counts.col, -counts.data, counts.row))
+        rows, firsts = np.unique(counts.row[order], return_index=True)
+        commonest = np.full(len(self.playlists), "", object)
+        commonest[rows] = self.genre_names[counts.col[order[firsts]]]
+        return np.where(self.playlists.genres == "", commonest, self.playlists.genres)
+
+    def with_playlists_genres(self) -> "Catalog":
+        """Return a copy in which a song without a genre has those that its playlists declare."""
+        declared = self.playlists.genres
+        spellings = {name.casefold(): name for name in [*sorted(set(declared)), *self.genre_names]}
+        names = np.array(sorted({*self.genre_names, *spellings.values()} - {""}), object)
+        number_of = {name: number for number, name in enumerate(names)}
+        of_playlists = np.array([number_of.get(spellings[g.casefold()], NONE) for g in declared])
+        inherited = (one_per_row(of_playlists, len(names)).T @ self.entries).tocoo()
+        is_new = (self.genres.sum(axis=0) == 0)[inherited.col]
+        own = self.genres.tocoo()
+        rows = np.append(np.searchsorted(names, self.genre_names)[own.row], inherited.row[is_new])
+        songs = np.append(own.col, inherited.col[is_new])
+        genres = binary_matrix(rows, songs, (len(names), len(self.songs)))
+        return replace(self, genre_names=names, genres=genres)
+
+    def renumbered(self) -> "Catalog":
+        """Return a copy with the songs numbered by falling popularity, and then by key."""
+        order = np.lexsort((self.songs.key_order, -self.popularity))
+        return replace(
+            self,
+            songs=self.songs.take(order),
+            entries=self.entries[:, order].sorted_indices(),
+            libraries=self.libraries[:, order].sorted_indices(),
+            genres=self.genres[:, order].sorted_indices(),
+            order=self.order and self.order.renumbered(np.argsort(order)),
+        )
+
+    def without(self, playlists: Integers) -> "Catalog":
+        """Return a copy without these playlists. All songs are kept, but are renumbered."""
+        kept = np.setdiff1d(np.arange(len(self.playlists)), playlists)
+        return replace(
+            self,
+            playlists=self.playlists.take(kept),
+            entries=self.entries[kept],
+            libraries=self.libraries[kept],
+            order=self.order and self.order[kept],
+        ).renumbered()
+
+    def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
+        """Return a copy with these playlists appended. The songs are renumbered."""
+        order = self.order and Sequences.of(
+            np.append(self.order.lengths, np.diff(entries.indptr)),
+            np.append(self.order.songs, entries.indices),
+        )
+        return replace(
+            self,
+            order=order,
+            playlists=self.playlists.with_placeholders(keys),
+            entries=csr_array(vstack([self.entries, entries])),
+            libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),
+        ).renumbered()
+
+    def fingerprint(self) -> str:
+        """Return a hash of the data that depends on neither the database nor the import order."""
+        digest = hashlib.sha256()
+        for keyed in (self.playlists, self.songs):
+            digest.update(repr((keyed.sources.tolist(), keyed.keys.tolist())).encode())
+        digest.update(repr(self.genre_names.tolist()).encode())
+        for matrix in (self.entries, self.libraries, self.genres):
+            digest.update(matrix.indptr.astype("<i8").tobytes())
+            digest.update(matrix.indices.astype("<i4").tobytes())
+        return digest.hexdigest()[:16]
+
+
+def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
+    """Return a matrix with a one at each (row, column) pair, even if the pair is repeated."""
+    if not len(rows):  # This and the next case spare a single request SciPy's conversions.
+        return empty_matrix(shape)
+    if shape[0] == 1 and 0 <= columns.min() <= columns.max() < shape[1]:
+        held = np.unique(columns).astype(np.int32)
+        return csr_array((np.ones(len(held)), held, np.array([0, len(held)], np.int32)), shape)
+    places = rows.astype(np.int32), columns.astype(np.int32)
+    matrix = csr_array((np.ones(len(rows)), places), shape=shape)
+    matrix.data[:] = 1
+    return matrix
+
+
+def one_per_row(columns: Integers, width: int) -> Matrix:
+    """Return a matrix with a one at `columns[i]` in row i, or an empty row where that is NONE."""
+    given = columns != NONE
+    starts = np.append(0, given.cumsum()).astype(np.int32)
+    cells = np.ones(starts[-1]), columns[given].astype(np.int32), starts
+    return csr_array(cells, shape=(len(columns), width))
+
+
+def matrix_of_sets(sets: Iterable[Integers], width: int) -> Matrix:
+    """Return a binary matrix with a row for each set of column numbers."""
+    members = list(sets)
+    rows = np.repeat(np.arange(len(members)), [len(each) for each in members])
+    return binary_matrix(rows, np.concatenate(members), (len(members), width))
+
+
+def empty_matrix(shape: tuple[int, int]) -> Matrix:
+    return csr_array(shape)
+
+
+def row_of_each_cell(matrix: Matrix) -> Integers:
+    """Return the row of each stored cell, as an array parallel to `matrix.data`."""
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def count_by_row(marks: Booleans) -> Integers:
+    """Return the number of true values in each row."""
+    counts: Integers = np.count_nonzero(marks, axis=1)
+    return counts

@@ -1,0 +1,200 @@
+"""Read the catalogue, as it is at one moment, into sparse matrices."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection
+
+from warehouse.credits import pull_song_artists, pull_songs, read_names, use_stored_names
+from warehouse.data.catalog import (
+    Catalog,
+    Credits,
+    Floats,
+    Playlists,
+    Songs,
+    binary_matrix,
+)
+from warehouse.data.listening import Heard, Listening
+from warehouse.data.plays import SUMS, start_of_latest, summed_plays
+from warehouse.data.ratings import Rated, Ratings
+from warehouse.data.restrictions import Restrictions, read_restrictions
+from warehouse.data.sequences import Sequences
+from warehouse.db.database import Database, is_sqlite
+from warehouse.db.workspace import Workspace, open_workspace
+from warehouse.text import in_words
+
+NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
+NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
+NO_LISTENING = (
+    "There are no plays or ratings. "
+    "Add some with `db.import_plays(...)` or `db.import_ratings(...)`."
+)
+
+_ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
+_KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
+_CATALOGUE = {
+    "playlists": {**_KEYED, "name": _TEXT, "genre": _TEXT, "modified_at": _TEXT}
+    | {"is_library": "BOOLEAN", "was_library": "BOOLEAN", "avoid": _TEXT, "owner": _TEXT},
+    "genres": {"id": _ID, "name": _TEXT},
+    "song_genres": {"genre_id": _ID, "song_id": _ID},
+}
+_RATINGS = {
+    "listeners": {**_KEYED, "avoid": _TEXT},
+    "ratings": {"listener_id": _ID, "song_id": _ID, "rating": _NUMBER, "rated_at": _TEXT},
+    "rating_scales": {"source": _TEXT, "low": _NUMBER, "high": _NUMBER},
+}
+_PLAYED = {"listener_id": _ID, "song_id": _ID} | dict.fromkeys(SUMS, _NUMBER)
+
+
+class Snapshot(NamedTuple):
+    """The catalogue, what listeners did, and the restrictions on songs, all at the same moment.
+
+    `history` is None if ratings are all that is known of listeners.
+    """
+
+    catalog: Catalog
+    ratings: Ratings
+    history: Listening | None
+    plays: int
+    restrictions: Restrictions
+
+    @property
+    def listening(self) -> Listening:
+        return self.history or Listening.of_ratings(self.ratings, self.catalog)
+
+    def __str__(self) -> str:
+        return in_words({what: count for what, count in self.counts.items() if count})
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return self.catalog.counts | self.ratings.counts | {"plays": self.plays}
+
+    def fingerprint(self) -> str:
+        parts = filter(None, [self.catalog, self.ratings, self.history])
+        return "".join(part.fingerprint() for part in parts)
+
+
+def take_snapshot(database: Database) -> Catalog:
+    """Read the playlists and songs from the database."""
+    with open_workspace() as workspace:
+        with database.read() as connection:
+            has_credits = pull_songs(workspace, connection)
+            _pull(workspace, connection, _CATALOGUE, has_credits)
+        return _catalog(workspace, has_credits).renumbered()
+
+
+def take_full_snapshot(
+    database: Database,
+    latest_share: float | None = None,
+    if_names_changed: Callable[[Database], None] | None = None,
+) -> Snapshot:
+    """Read the playlists, songs, ratings and plays from the database, in one transaction.
+
+    For a test by time, `latest_share` is the share of the plays that are to be withheld. If the
+    stored artists and versions of songs are out of date, `if_names_changed` is called first.
+    """
+    with open_workspace() as workspace:
+        with ExitStack() as reading:
+            connection = reading.enter_context(database.read())
+            if not (has_credits := pull_songs(workspace, connection)) and if_names_changed:
+                reading.close()
+                if_names_changed(database)
+                return take_full_snapshot(database, latest_share)
+            _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
+            restrictions = read_restrictions(connection)
+            cut = None if latest_share is None else start_of_latest(connection, latest_share)
+            workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
+        by_key = _catalog(workspace, has_credits)
+        catalog, (listeners, scales) = by_key.renumbered(), _listeners(workspace, by_key)
+        ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
+        history = _history(workspace, listeners, scales, catalog, cut)
+        [(plays,)] = workspace.duck.execute("SELECT sum(plays) FROM played").fetchall()
+        return Snapshot(catalog, ratings, history, int(plays or 0), restrictions)
+
+
+def _catalog(workspace: Workspace, has_credits: bool) -> Catalog:
+    """Build the catalogue from the copied tables, with its songs still in key order.
+
+    `has_credits` says whether the stored artists and versions of songs are up to date.
+    """
+    if has_credits:
+        use_stored_names(workspace)
+    else:
+        read_names(workspace)
+    workspace.run("library_rule")
+    workspace.run("extract/catalog")
+    arrays = workspace.arrays
+    columns = arrays("SELECT * EXCLUDE number FROM playlist_rows ORDER BY number")
+    is_library, playlists = columns.pop("is_library"), Playlists(**columns)
+    songs = Songs(**arrays("FROM song_columns ORDER BY key_order"))
+    genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
+    genres = arrays("FROM genre_cells")
+    rows, held = arrays("SELECT row, song FROM entry_cells ORDER BY row, place").values()
+    shape, in_library = (len(playlists), len(songs)), is_library[rows]
+    return Catalog(
+        playlists,
+        songs,
+        binary_matrix(rows[~in_library], held[~in_library], shape),
+        binary_matrix(rows[in_library], held[in_library], shape),
+        genre_names,
+        binary_matrix(genres["row"], genres["song"], (len(genre_names), len(songs))),
+        credits=_credits(workspace),
+        order=Sequences.of(np.bincount(rows, minlength=len(playlists)), held),
+    )
+
+
+def _listeners(workspace: Workspace, catalog: Catalog) -> tuple[Catalog, Floats]:
+    """Return the catalogue with the listeners in place of its playlists, and their scales."""
+    workspace.run("extract/ratings")
+    columns = workspace.arrays("SELECT * EXCLUDE number FROM listener_rows ORDER BY number")
+    scales = np.column_stack([columns.pop("low"), columns.pop("high")])
+    avoid = columns.pop("avoid")
+    holders = replace(Playlists.bare(**columns), avoid=avoid)
+    return replace(catalog, playlists=holders), scales
+
+
+def _history(
+    workspace: Workspace, listeners: Catalog, scales: Floats, catalog: Catalog, cut: float | None
+) -> Listening | None:
+    if not len(listeners.playlists):
+        return None
+    workspace.duck.execute("SET VARIABLE cut = $1::DOUBLE", [cut])
+    workspace.run("extract/heard")
+    owned = workspace.arrays("SELECT id FROM owned_playlists")["id"]
+    if not (len(owned) or workspace.count("FROM played")):
+        return None
+    evidence = "evidence" if cut is None else "evidence_to_cut"
+    heard = Heard(**workspace.arrays(f"FROM heard_cells('{evidence}')"))
+    others = catalog.without(catalog.playlists.numbers_of(owned)) if len(owned) else catalog
+    return replace(Listening.of(listeners, heard, scales, others), cut=cut)
+
+
+def _credits(workspace: Workspace) -> Credits:
+    artists = workspace.arrays("SELECT names, folded_names FROM artist_rows ORDER BY number")
+    return Credits(**workspace.arrays("FROM credit_cells"), **artists)
+
+
+def _pull(
+    workspace: Workspace,
+    connection: Connection,
+    tables: dict[str, dict[str, str]],
+    has_credits: bool,
+) -> None:
+    """Copy these tables, the songs' artists and the playlist entries into the workspace."""
+    workspace.pull_tables(connection, tables)
+    if has_credits:
+        pull_song_artists(workspace, connection)
+    # Reading each playlist's entries as one string is three times faster than a row per entry.
+    # SQLite reads the table in the order of its primary key, and so joins the songs by position.
+    pack = "string_agg(song_id::text, ',' ORDER BY position)"
+    if is_sqlite(connection):
+        pack = "group_concat(song_id)"
+    workspace.pull_by_id(
+        connection,
+        "packed_entries",
+        {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
+        f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs {{where}} GROUP BY 1",
+    )

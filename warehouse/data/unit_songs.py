@@ -1,0 +1,145 @@
+"""Read a few playlists or listeners as they are now, without a snapshot of the whole catalogue."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, func, select
+
+from warehouse.data.catalog import NONE, Floats, Integers, Texts
+from warehouse.data.listening import Heard
+from warehouse.data.plays import summed_plays
+from warehouse.db.database import fetch_all, id_list
+from warehouse.schema.inputs import listeners, rating_scales, ratings
+from warehouse.songs.folding import fold_artist
+
+_NOTHING = {
+    "listens": 0,
+    "skips": 0,
+    "liked": False,
+    "saved": False,
+    "ratings": None,
+    "times": None,
+}
+_TYPES = np.float32, np.float32, bool, bool, float, float
+
+
+class Askers(NamedTuple):
+    """Some playlists or listeners, and their songs. The songs are given by their database ids.
+
+    ids, names, avoid  Each has a value for each asker.
+    rows, song_ids     The asker `rows[i]` has the song `song_ids[i]`. A playlist's are in order.
+    heard, scales      For listeners, what they did with each of those songs, and their scales.
+    """
+
+    unit: str
+    ids: Integers
+    names: Texts
+    avoid: Texts
+    rows: Integers
+    song_ids: Integers
+    heard: Heard | None = None
+    scales: Floats | None = None
+
+    @classmethod
+    def new_playlist(cls, name: str, song_ids: Integers) -> "Askers":
+        """Return one playlist that is not in the database."""
+        texts = np.array([name], object), np.array([""], object)
+        return cls("playlist", np.array([NONE]), *texts, np.zeros(len(song_ids), int), song_ids)
+
+
+class NewSong(NamedTuple):
+    """The ids of a song's versions, and the folded names of its artists, the first one first."""
+
+    versions: list[int]
+    artists: list[str]
+
+
+def read_askers(connection: Connection, unit: str, ids: Sequence[int]) -> Askers:
+    """Read those of these playlists or listeners that exist."""
+    return (_playlists if unit == "playlist" else _listeners)(connection, id_list(ids))
+
+
+def read_new_songs(connection: Connection, song_ids: Collection[int]) -> dict[int, NewSong]:
+    """Read what links each of these songs to others, by its id."""
+    found: dict[int, NewSong] = defaultdict(lambda: NewSong([], []))
+    theirs = f"WHERE s.id IN ({id_list(song_ids)})"
+    versions = f"SELECT s.id, other.id FROM songs s JOIN songs other USING (version_group) {theirs}"
+    for song_id, other in fetch_all(connection, versions):
+        found[song_id].versions.append(other)
+    # A song that was inserted by SQL has no credits until the next import or night.
+    artists = f"""
+        SELECT s.id, coalesce(credit.name, a.name) FROM songs s
+        LEFT JOIN artists a ON a.id = s.artist_id
+        LEFT JOIN song_artists credit ON credit.song_id = s.id {theirs} ORDER BY position
+    """
+    for song_id, name in fetch_all(connection, artists):
+        found[song_id].artists.extend([fold_artist(name)] if name else [])
+    return found
+
+
+def _playlists(connection: Connection, ids: str) -> Askers:
+    query = "SELECT id, coalesce(name, ''), coalesce(avoid, '') FROM playlists"
+    found, names, avoid = _columns(
+        fetch_all(connection, f"{query} WHERE id IN ({ids}) ORDER BY id"), 3
+    )
+    query = f"""
+        SELECT playlist_id, song_id FROM playlist_songs
+        JOIN playlists p ON p.id = playlist_id JOIN songs s ON s.id = song_id
+        WHERE playlist_id IN ({ids}) ORDER BY playlist_id, position
+    """
+    holders, songs = np.array(fetch_all(connection, query), np.int64).reshape(-1, 2).T
+    found = found.astype(np.int64)
+    return Askers("playlist", found, names, avoid, np.searchsorted(found, holders), songs)
+
+
+def _listeners(connection: Connection, ids: str) -> Askers:
+    query = f"SELECT id, source, coalesce(avoid, '') FROM listeners WHERE id IN ({ids}) ORDER BY id"
+    found, sources, avoid = _columns(fetch_all(connection, query), 3)
+    found, pairs = found.astype(np.int64), _what_was_heard(connection, ids)
+    cells = [(*pair, *pairs[pair].values()) for pair in sorted(pairs)]
+    holders, songs, *values = _columns(cells, 2 + len(_NOTHING))
+    rows, song_ids = np.searchsorted(found, holders.astype(np.int64)), songs.astype(np.int64)
+    heard = Heard(rows, song_ids, *map(np.ndarray.astype, values, _TYPES))
+    scales = np.zeros((len(found), 2))
+    for source in set(sources[rows[~np.isnan(heard.ratings)]]):
+        scales[sources == source] = _scale(connection, source)
+    names = np.full(len(found), "", object)
+    return Askers("listener", found, names, avoid, rows, song_ids, heard, scales)
+
+
+def _scale(connection: Connection, source: str) -> tuple[float, float]:
+    """Where a source has no stored scale, its ratings show it."""
+    stored = select(rating_scales.c.low, rating_scales.c.high).filter_by(source=source)
+    seen = select(func.min(ratings.c.rating), func.max(ratings.c.rating)).join(listeners)
+    seen = seen.where(listeners.c.source == source)
+    low, high = connection.execute(stored).first() or connection.execute(seen).one()
+    return low, high
+
+
+def _what_was_heard(connection: Connection, ids: str) -> dict[tuple[int, int], dict[str, Any]]:
+    """Return the values of `Heard` for each pair of a listener's id and a song's."""
+    pairs: dict[tuple[int, int], dict[str, Any]] = defaultdict(_NOTHING.copy)
+    theirs = f"""
+        WHERE listener_id IN (SELECT id FROM listeners WHERE id IN ({ids}))
+        AND EXISTS (SELECT 1 FROM songs WHERE songs.id = song_id)
+    """
+    for row in fetch_all(connection, summed_plays(connection, theirs)):
+        pairs[row[:2]].update(zip(("listens", "skips", "liked", "times"), row[3:], strict=True))
+    for row in fetch_all(connection, f"SELECT listener_id, song_id, rating FROM ratings {theirs}"):
+        pairs[row[:2]]["ratings"] = row[2]
+    saved = f"""
+        SELECT l.id, song_id FROM listeners l
+        JOIN playlists p ON p.owner = l.key AND p.source = l.source
+        JOIN playlist_songs ON playlist_id = p.id JOIN songs s ON s.id = song_id
+        WHERE l.id IN ({ids})
+    """
+    for row in fetch_all(connection, saved):
+        pairs[row[:2]]["saved"] = True
+    return pairs
+
+
+def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[NDArray[Any]]:
+    return list(np.array(rows, object).reshape(-1, width).T)

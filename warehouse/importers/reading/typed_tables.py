@@ -1,0 +1,105 @@
+"""Convert tables of typed values, from a query or a file, into streams of text."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from duckdb import DuckDBPyRelation
+
+from warehouse.files.inputs import unpacked
+from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading import headers
+from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
+from warehouse.importers.reading.cells import UnreadableValueError, as_cell
+from warehouse.importers.stream import Kind, Row, Stream
+
+# A record is a row number with either one value per header or the error from reading the row.
+Record = tuple[int, Sequence[Any] | UnreadableValueError]
+# Without these casts, Python would need another package for timestamps with a time zone, and would
+# read a 32-bit 3.7 as 3.700000047.
+_CASTS = {"timestamp with time zone": "::VARCHAR", "float": "::VARCHAR::DOUBLE"}
+_SAMPLE_RECORDS = 100
+
+
+def select_for_python(table: DuckDBPyRelation) -> str:
+    """Return a query for the table's rows, in types that reach Python with their values intact."""
+    table.create_view("typed_table")
+    casts = [_CASTS.get(type_.id, "") for type_ in table.types]
+    values = ", ".join(f"#{place}{cast}" for place, cast in enumerate(casts, start=1))
+    return f"SELECT {values} FROM typed_table"
+
+
+def stream_records(
+    kind: Kind,
+    path: Path,
+    header: Sequence[str],
+    records: Iterable[Record],
+    options: ImportOptions,
+    unit: str = "row",
+) -> Stream:
+    """Match the header to the canonical columns, and return the records as a stream of text."""
+    known = headers.vocabulary(kind, options.columns)
+    list_place, records = _find_artist_lists(known, header, iter(records))
+    if list_place is not None:
+        known = headers.vocabulary(kind, {**options.columns, "artist": header[list_place]})
+    places = headers.locate(known, header, where=str(path))
+    unread = headers.unread(header, places)
+    if list_place is not None:
+        del places["artist"]
+    return Stream(
+        kind,
+        path,
+        name=unpacked(path).stem,
+        columns=[*places, *(() if list_place is None else ARTIST_COLUMNS)],
+        rows=_rows(places, list_place, records),
+        unread_columns=unread,
+        unit=unit,
+    )
+
+
+def _find_artist_lists(
+    known: headers.Vocabulary, header: Sequence[str], records: Iterator[Record]
+) -> tuple[int | None, Iterator[Record]]:
+    """Find a column `artists` that holds lists, in a table with no `artist`.
+
+    Return its position or None, and all the records, since some are read to find out.
+    """
+    names = [*map(headers.plain, header)]
+    if "artist" not in known.headers or names.count("artists") != 1:
+        return None, records
+    place = names.index("artists")
+    if headers.recognise(known, header).get("artist", [place]) != [place]:
+        return None, records
+    if known.chosen.get("artist", header[place]) != header[place]:
+        return None, records
+    sample = list(islice(records, _SAMPLE_RECORDS))
+    rows = (values for _, values in sample if not isinstance(values, UnreadableValueError))
+    has_lists = any(isinstance(values[place], list) for values in rows)
+    return place if has_lists else None, chain(sample, records)
+
+
+def _rows(
+    places: Mapping[str, int], list_place: int | None, records: Iterable[Record]
+) -> Iterator[Row]:
+    width = len(places) + (0 if list_place is None else len(ARTIST_COLUMNS))
+    for number, values in records:
+        try:
+            if isinstance(values, UnreadableValueError):
+                raise values
+            cells = [as_cell(column, values[place]) for column, place in places.items()]
+            if list_place is not None:
+                cells += _artists(values[list_place])
+        except UnreadableValueError as fault:
+            yield (number, str(fault), *[None] * width)
+        else:
+            yield (number, None, *cells)
+
+
+def _artists(value: object) -> list[str]:
+    """Convert a list of names, or of objects with a `name`, to the cells of `ARTIST_COLUMNS`."""
+    if not isinstance(value, list):
+        return [as_cell("artist", value), "", ""]
+    names = (item.get("name", item) if isinstance(item, dict) else item for item in value)
+    cells = artist_cells(as_cell("artist", name) for name in names)
+    return [cells[column] for column in ARTIST_COLUMNS]
