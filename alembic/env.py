@@ -4,7 +4,7 @@ from typing import Literal
 
 from alembic import context
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.location import choose_url, read_config
 from warehouse.db.migrations import HEAD, lock_schema, migrating
 from warehouse.db.views import create_views, drop_views, view_names
@@ -15,7 +15,7 @@ from warehouse.songs.store import update_credits_on
 if context.is_offline_mode():
     raise SystemExit("Segue's migrations read the database, so they cannot run with --sql.")
 
-database = context.config.attributes.get("database") or Database(
+database = context.config.attributes.get("database") or SqlDatabase(
     choose_url(context.get_x_argument(as_dictionary=True).get("db"), read_config().get("db"))
 )
 

@@ -11,7 +11,7 @@ import typer
 from benchmarks.data import scratch_database
 from benchmarks.timing import print_table
 from jobs.models.base import Model, Queries
-from jobs.models.blend.playlists import Blend
+from jobs.models.blend.model import Blend
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.ranker import rank
 from warehouse.data.catalog import Catalog

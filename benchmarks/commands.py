@@ -16,7 +16,7 @@ import typer
 
 from benchmarks.databases import Postgres, empty_databases
 from benchmarks.timing import print_table, run_module
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 
 USUAL_PLAYLISTS = 100_000
 _SCRIPT = "The script"
@@ -64,7 +64,7 @@ def _round(data: Path, postgres: str | None) -> Iterator[tuple[str, str, _Cost]]
 
 def _commands(url: str, data: Path, folder: Path) -> Iterator[tuple[str, list[object]]]:
     """Yield each command's title and arguments. It must have run before the next is asked for."""
-    segue, database = ["segue", "--db", url], Database(url)
+    segue, database = ["segue", "--db", url], SqlDatabase(url)
     yield "`import playlists`", [*segue, "import", "playlists", data]
     if database.file:
         yield _SCRIPT, ["benchmarks.script", shutil.copy(database.file, folder / "script.db")]

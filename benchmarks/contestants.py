@@ -10,7 +10,7 @@ from jobs.models import model_class
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from jobs.settings.sections import RuleSettings
+from jobs.settings import RuleSettings
 from warehouse.data.catalog import Catalog, Integers
 
 K = 20

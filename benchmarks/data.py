@@ -13,12 +13,12 @@ from tempfile import TemporaryDirectory
 import duckdb
 
 from jobs.evaluation.synthetic import write_catalogue
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files
 
 
-def load(database: Database, path: Path) -> None:
+def load(database: SqlDatabase, path: Path) -> None:
     """From a file of playlists, or a folder with `songs.*` and `playlists.*`."""
     if songs := sorted(path.glob("songs.*")):
         import_files(database, "songs", songs, ImportOptions())
@@ -26,7 +26,7 @@ def load(database: Database, path: Path) -> None:
 
 
 @contextmanager
-def scratch_database(path: Path) -> Iterator[Database]:
+def scratch_database(path: Path) -> Iterator[SqlDatabase]:
     with TemporaryDirectory() as folder:
         database = open_database(f"sqlite:///{folder}/benchmark.db")
         load(database, path)

@@ -20,23 +20,22 @@ from threadpoolctl import threadpool_limits
 from benchmarks.contestants import Contestant, K
 from benchmarks.listener_peers import PEERS
 from benchmarks.timing import print_table
-from jobs.evaluation.listening import ListeningSplit
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
 from jobs.evaluation.metrics.estimates import margin_of_mean
-from jobs.evaluation.splits.listening import split_listening
+from jobs.evaluation.splits.listening import ListeningSplit, split_listening
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Queries
 from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from jobs.settings import Config
+from jobs.settings import Settings
 from warehouse.data.catalog import Floats, Integers, binary_matrix
 from warehouse.data.listening import Listening
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files
 
-SERVED = Config().run.listener_model
+SERVED = Settings().run.listener_model
 
 
 def main(
@@ -68,10 +67,10 @@ def _split(listening: Listening, seed: int | str) -> ListeningSplit:
 
 def _ours(name: str, listening: Listening) -> Integers:
     """Return the lists as a night would serve them, under the default rules."""
-    config = Config()
+    config = Settings()
     rules = Rules.of(listening.catalog, **config.rules.model_dump(exclude={"avoid"}))
     rules.blocked[listening.catalog.popularity == 0] = True  # Only withheld songs are such.
-    scorer = config.listener_model(name).fit_listening(listening)
+    scorer = config.registry.get_for("listeners", name).fit_listening(listening)
     return rank(scorer, Queries.of_listeners(listening), K, rules).songs
 
 

@@ -10,8 +10,7 @@ import surprise
 import typer
 
 from benchmarks.timing import median_seconds, print_table
-from jobs.evaluation.prediction import RatingSplit
-from jobs.evaluation.splits.ratings import withhold
+from jobs.evaluation.splits.ratings import RatingSplit, withhold
 from jobs.models import model_class
 from jobs.models.base import Parameters
 from warehouse.data.snapshot import take_full_snapshot

@@ -14,7 +14,7 @@ import typer
 from benchmarks.commands import USUAL_PLAYLISTS
 from benchmarks.databases import Postgres, empty_databases
 from benchmarks.timing import print_table, run_module
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 
 _WARM_UP = 2000
 # The first song goes into every playlist, and the first playlist gets 10,000 songs.
@@ -43,7 +43,7 @@ def main(
         for growth in [seconds / first.setdefault(database, seconds)]
     )
     units = "playlists" if kind == "playlists" else "listeners"
-    print_table([f"Synthetic {units}", "Database", "Seconds", "GB", "Times the first"], rows)
+    print_table([f"Synthetic {units}", "SqlDatabase", "Seconds", "GB", "Times the first"], rows)
 
 
 def _nights(
@@ -57,7 +57,7 @@ def _nights(
                 run_module(*segue, "import", what, f"{folder}/synthetic-{what}.csv")
             yield f"{size:,}", name, *run_module(*segue, "run").values()
             if extremes:
-                with Database(url).write() as connection:
+                with SqlDatabase(url).write() as connection:
                     connection.exec_driver_sql(EXTREMES)
                 cost = run_module(*segue, "run", "--force")
                 yield f"{size:,}, with extremes", name, *cost.values()

@@ -18,7 +18,7 @@ from benchmarks import peers
 from benchmarks.timing import gigabytes
 from warehouse.data.catalog import Catalog
 
-_SCRAP = 300  # Playlists.
+_SCRAP = 300  # Units.
 
 
 def prepare(folder: Path, url: str, data: Path) -> None:

@@ -7,9 +7,9 @@ It needs no database and no test framework.
 """
 
 from jobs.models.contract import broken_rules
-from jobs.settings import Config
-from jobs.settings.model_objects import with_models
-from segue.api.session import OneModel
+from jobs.settings import Settings
+from jobs.settings.objects import with_models
+from segue.api.base import OneModel
 from warehouse.errors import BrokenModelError
 
 __all__ = ["check_model"]
@@ -24,8 +24,8 @@ def check_model(model: "OneModel") -> None:
     Raises:
         BrokenModelError: It breaks the contract. The message has a line for each broken rule.
     """
-    config, [name] = with_models(Config(), [model])
-    config.check_name(name)
-    if broken := broken_rules(config.parameters(name)):
+    settings, [name] = with_models(Settings(), [model])
+    settings.registry.check_name(name)
+    if broken := broken_rules(settings.registry.get(name)):
         lines = "".join(f"\n- {rule}" for rule in broken)
         raise BrokenModelError(f"{name} breaks these rules for models:{lines}")

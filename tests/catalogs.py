@@ -6,7 +6,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
-from warehouse.data.catalog import NONE, Catalog, Credits, Playlists, Songs, binary_matrix
+from warehouse.data.catalog import NONE, Catalog, Credits, Songs, Units, binary_matrix
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.sequences import Sequences
@@ -20,7 +20,7 @@ def catalog_of(playlists, genres=None, unused=()):
     numbers = np.arange(len(keys))
     songs = Songs(*_identities(keys), numbers, np.full(len(keys), NONE), numbers)
     return Catalog(
-        Playlists.bare(*_identities(playlists)),
+        Units.bare(*_identities(playlists)),
         songs,
         _matrix(playlists.values(), keys),
         _matrix([()] * len(playlists), keys),
@@ -39,7 +39,7 @@ def with_artists(catalog, artists):
 def with_names(catalog, names):
     """From {playlist key: name}."""
     names = np.array([names.get(key, "") for key in catalog.playlists.keys], object)
-    return replace(catalog, playlists=replace(catalog.playlists, names=names))
+    return replace(catalog, units=replace(catalog.playlists, names=names))
 
 
 def with_order(catalog, playlists):

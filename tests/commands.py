@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 
 from segue.cli import main
+from warehouse.wording import Spelling, use_spelling
 
 
 class Result(NamedTuple):
@@ -49,6 +50,7 @@ def segue(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["segue", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
             main()
+        use_spelling(Spelling())
         return Result(stopped.value.code, *capsys.readouterr())
 
     return run

@@ -1,11 +1,11 @@
 from jobs.night.run import run_night
-from jobs.serving.recommend import Recommender, Request
-from jobs.settings import Config
+from jobs.serving.recommend import Request, RequestHandler
+from jobs.settings import Settings
 from tests.sql import column
 
 
 def night(database, models="noisy_bayes", *, force=False, settings=None, **options):
-    config = Config(**settings or {}).with_run(models=models, **options)
+    config = Settings(**settings or {}).with_run(models=models, **options)
     return run_night(database, config, force=force)
 
 
@@ -15,7 +15,9 @@ def songs_for(database, playlist, view="served_recommendations"):
 
 
 def asked_for(database, playlist):
-    return [s.song_key for s in Recommender(database, Config()).recommend(Request(key=playlist))]
+    return [
+        s.song_key for s in RequestHandler(database, Settings()).recommend(Request(key=playlist))
+    ]
 
 
 def shown_runs(database, view="current_recommendations"):

@@ -2,7 +2,7 @@
 
 from lxml import html
 
-from jobs.settings import Config
+from jobs.settings import Settings
 from jobs.studies.design import Design
 from jobs.studies.making.create import create_study
 from jobs.studies.site.pages import LiveStudy
@@ -21,7 +21,7 @@ QUICK = {
 def make_study(database, task="completion", name="pilot", *, empty=True, **choices):
     if empty:
         stock(database, 400, 400)
-    create_study(database, Config(), name, Design(task=task, **QUICK | choices))
+    create_study(database, Settings(), name, Design(task=task, **QUICK | choices))
     return LiveStudy.load(database, name)
 
 

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, insert, select, text
 
-from warehouse.db.database import Database, add_row
+from warehouse.db.database import SqlDatabase, add_row
 from warehouse.db.ids import lock_tables, reserve_ids
 from warehouse.db.query import Rows
 from warehouse.errors import NotFoundError
@@ -19,12 +19,13 @@ from warehouse.schema.serving import blocks, in_force
 from warehouse.songs.credits import folded_parts
 from warehouse.songs.folding import fold_artist
 from warehouse.text import counted, listed
+from warehouse.wording import call, option
 
 log = logging.getLogger(__name__)
 
 
 def add_blocks(
-    database: Database,
+    database: SqlDatabase,
     *,
     songs: Sequence[str] = (),
     artists: Sequence[str] = (),
@@ -57,13 +58,13 @@ def add_blocks(
         ]
 
 
-def remove_block(database: Database, block_id: int) -> None:
+def remove_block(database: SqlDatabase, block_id: int) -> None:
     with database.write() as connection:
         if not connection.execute(delete(blocks).where(blocks.c.id == block_id)).rowcount:
-            raise NotFoundError(f"There is no block {block_id}. `db.blocks()` lists them.")
+            raise NotFoundError(f"There is no block {block_id}. {call('blocks')} lists them.")
 
 
-def list_blocks(database: Database) -> Rows:
+def list_blocks(database: SqlDatabase) -> Rows:
     """Return the blocks that have not expired."""
     with database.read() as connection:
         query = f"""
@@ -108,7 +109,9 @@ def _name_other_versions(
     if names and are_blocked:
         log.info("The block also covers %s.", what)
     elif names:
-        log.warning("The block does not cover %s. To cover them, add `versions=True`.", what)
+        log.warning(
+            f"The block does not cover %s. To cover them, add {option('versions', True)}.", what
+        )
 
 
 def _name_similar_artists(connection: Connection, typed: str) -> None:
@@ -123,6 +126,6 @@ def _name_similar_artists(connection: Connection, typed: str) -> None:
     if bands := [name for name in names if folded in folded_parts(name)]:
         log.warning(
             "The block does not cover %s, taken for one artist each. Block them too, or correct "
-            "the credit with `db.correct_credit()`.",
+            f"the credit with {call('correct_credit')}.",
             listed(sorted(bands)),
         )

@@ -1,7 +1,6 @@
 """The errors that Segue expects. Each has a message for the user, and an exit code.
 
-A message names options and next steps as Python spells them, in backticks: `sync=True`, `source=`
-or `db.run()`. The command line respells these as its own flags and commands.
+A message names options and next steps through `warehouse.wording`.
 """
 
 import errno

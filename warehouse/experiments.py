@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, select, update
 
-from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.database import SqlDatabase, add_row, add_rows
+from warehouse.db.locks import publish_lock
 from warehouse.db.query import Rows
 from warehouse.errors import BadInputError, NotFoundError
-from warehouse.results.publishing import holding_pointers
 from warehouse.schema.experiments import arms, assignments, buckets, experiments, lifts
-from warehouse.schema.inputs import listeners, playlists
 from warehouse.schema.results import fits, published
+from warehouse.units import Unit
+from warehouse.wording import call, option
 
 BUCKETS = 1000
-_UNITS = {"playlist": playlists, "listener": listeners}
 
 
 class Arm(NamedTuple):
@@ -30,7 +30,7 @@ class Arm(NamedTuple):
 class Experiment(NamedTuple):
     id: int
     name: str
-    unit: str
+    unit: Unit
     salt: str
     share: float
     metric: str
@@ -47,10 +47,10 @@ class Activity(NamedTuple):
 
 
 def add_experiment(
-    database: Database, name: str, unit: str, split: Sequence[Arm], share: float, **columns: str
+    database: SqlDatabase, name: str, unit: Unit, split: Sequence[Arm], share: float, **columns: str
 ) -> Experiment:
     """Start an experiment and assign its units. The served views follow it once it commits."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         if connection.scalar(select(experiments.c.id).filter_by(name=name)):
             raise BadInputError(f"There is an experiment {name!r} already. Choose another name.")
         _require_lists(connection, unit, [arm.model for arm in split])
@@ -58,8 +58,9 @@ def add_experiment(
         free, wanted = sorted(set(range(BUCKETS)) - taken), round(share * BUCKETS)
         if wanted > len(free):
             raise BadInputError(
-                f"Running experiments leave {len(free) / BUCKETS:.1%} of the {unit}s free. "
-                "Give a `share=` within that, or stop one of those in `db.experiments.list()`."
+                f"Running experiments leave {len(free) / BUCKETS:.1%} of the {unit}s free. Give a "
+                f"{option('share')} within that, or stop one of those in "
+                f"{call('experiments.list')}."
             )
         # Round down, because applications often log their events in whole seconds.
         now = datetime.now(UTC).replace(microsecond=0)
@@ -74,9 +75,9 @@ def add_experiment(
         return experiment
 
 
-def assign_new_units(database: Database) -> list[Experiment]:
+def assign_new_units(database: SqlDatabase) -> list[Experiment]:
     """Assign new units to the arms of the running experiments, and return those experiments."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         names = connection.scalars(select(experiments.c.name).filter_by(stopped_at=None)).all()
         running = [_read(connection, name) for name in names]
         for experiment in running:
@@ -84,28 +85,28 @@ def assign_new_units(database: Database) -> list[Experiment]:
         return running
 
 
-def assign_units(connection: Connection, unit: str, ids: Collection[int]) -> None:
-    """Do `assign_new_units` for some playlists or listeners. The caller must hold the pointers."""
+def assign_units(connection: Connection, unit: Unit, ids: Collection[int]) -> None:
+    """Do `assign_new_units` for some playlists or listeners. The caller holds the publish lock."""
     running = select(experiments.c.name).filter_by(unit=unit, stopped_at=None)
     for name in connection.scalars(running).all():
         _assign(connection, _read(connection, name), ids)
 
 
-def stop_experiment(database: Database, name: str) -> None:
+def stop_experiment(database: SqlDatabase, name: str) -> None:
     """Stop an experiment. Its units return to the default model and can join other experiments."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         id_ = _read(connection, name).id
         running = update(experiments).filter_by(id=id_, stopped_at=None)
         connection.execute(running.values(stopped_at=datetime.now(UTC)))
         connection.execute(delete(buckets).filter_by(experiment_id=id_))
 
 
-def find_experiment(database: Database, name: str) -> Experiment:
+def find_experiment(database: SqlDatabase, name: str) -> Experiment:
     with database.read() as connection:
         return _read(connection, name)
 
 
-def list_arms(database: Database, name: str | None = None) -> Rows:
+def list_arms(database: SqlDatabase, name: str | None = None) -> Rows:
     """Return a row per arm, with its number of units, for one experiment or for all."""
     units = select(func.count()).where(
         assignments.c.experiment_id == arms.c.experiment_id, assignments.c.arm == arms.c.arm
@@ -121,7 +122,7 @@ def list_arms(database: Database, name: str | None = None) -> Rows:
         return Rows.of(connection.execute(query.order_by(arms.c.id)))
 
 
-def read_activity(database: Database, experiment: Experiment) -> Activity:
+def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
     """Total each assigned unit's events during the experiment, ignoring duplicates."""
     from warehouse.db.workspace import open_workspace  # A refresh should not wait for DuckDB.
 
@@ -137,7 +138,7 @@ def read_activity(database: Database, experiment: Experiment) -> Activity:
                 connection,
                 "assignments",
                 {"unit_id": "BIGINT", "arm": "VARCHAR"},
-                f"SELECT unit_id, arm FROM assignments JOIN {_UNITS[experiment.unit]} "
+                f"SELECT unit_id, arm FROM assignments JOIN {experiment.unit.table} "
                 f"ON id = unit_id WHERE {ours}",
             )
             workspace.pull(
@@ -156,7 +157,9 @@ def read_activity(database: Database, experiment: Experiment) -> Activity:
         return Activity(workspace.arrays("FROM activity"), left_out)
 
 
-def save_lifts(database: Database, experiment_id: int, rows: Iterable[Mapping[str, Any]]) -> None:
+def save_lifts(
+    database: SqlDatabase, experiment_id: int, rows: Iterable[Mapping[str, Any]]
+) -> None:
     """Replace the experiment's stored analysis with these rows, each of which names its `arm`."""
     with database.write() as connection:
         query = select(arms.c.arm, arms.c.id).filter_by(experiment_id=experiment_id)
@@ -170,18 +173,18 @@ def save_lifts(database: Database, experiment_id: int, rows: Iterable[Mapping[st
 
 def _read(connection: Connection, name: str) -> Experiment:
     if not (row := connection.execute(select(experiments).filter_by(name=name)).first()):
-        raise NotFoundError(f"There is no experiment {name!r}. See `db.experiments.list()`.")
+        raise NotFoundError(f"There is no experiment {name!r}. See {call('experiments.list')}.")
     query = select(arms.c.arm, arms.c.model, arms.c.weight).filter_by(experiment_id=row.id)
     split = [*map(Arm._make, connection.execute(query.order_by(arms.c.id)))]
-    return Experiment._make([*row, split])
+    return Experiment._make([*row, split])._replace(unit=Unit(row.unit))
 
 
-def _require_lists(connection: Connection, unit: str, models: Sequence[str]) -> None:
-    able = select(published.c.model).join(fits).where(fits.c[f"for_{unit}s"])
+def _require_lists(connection: Connection, unit: Unit, models: Sequence[str]) -> None:
+    able = select(published.c.model).join(fits).where(unit.is_fitted)
     if lacking := sorted(set(models) - set(connection.scalars(able))):
         raise BadInputError(
             f"{' and '.join(lacking)} must have published lists for {unit}s first. "
-            f"Run `db.run(models={list(lacking)!r})`."
+            f"Run {call('run', models=list(lacking))}."
         )
 
 
@@ -192,7 +195,7 @@ def _assign(
 
     A hash that all experiments share gives a unit's bucket. A salted hash gives its arm.
     """
-    table, ours = _UNITS[experiment.unit], {"experiment_id": experiment.id}
+    table, ours = experiment.unit.table, {"experiment_id": experiment.id}
     held = set(connection.scalars(select(buckets.c.bucket).filter_by(**ours)))
     assigned = exists().where(
         assignments.c.experiment_id == experiment.id, assignments.c.unit_id == table.c.id

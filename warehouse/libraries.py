@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import bindparam, select, update
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.schema.inputs import playlists
 from warehouse.text import counted, listed
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from warehouse.data.catalog import Catalog
 
 
-def mark_libraries(database: Database, catalog: "Catalog") -> list[str]:
+def mark_libraries(database: SqlDatabase, catalog: "Catalog") -> list[str]:
     """Mark the catalogue's libraries, and return the keys of those that were not yet marked."""
     if not catalog.libraries.nnz:
         return []

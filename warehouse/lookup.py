@@ -12,7 +12,6 @@ from warehouse.errors import AmbiguousError, NotFoundError
 from warehouse.schema.inputs import (
     SHARED_SOURCE,
     artists,
-    listeners,
     playlists,
     song_aliases,
     songs,
@@ -20,6 +19,8 @@ from warehouse.schema.inputs import (
 from warehouse.songs.folding import fold_artist
 from warehouse.songs.names import normalise, song_key
 from warehouse.text import listed
+from warehouse.units import Unit
+from warehouse.wording import option
 
 _SHOWN = 5
 _MAX_COMPARED = 100  # The search for near matches is quadratic in the length of a name.
@@ -68,13 +69,13 @@ def _playlists_spelt_otherwise(
     raise NotFoundError(f"No playlist has the key or name {typed!r}.{advice}")
 
 
-def find_listener(connection: Connection, typed: str, source: str | None) -> int:
-    if not (found := _where(connection, listeners, listeners.c.key == typed, source)):
-        raise NotFoundError(f"No listener has the key {typed!r}.")
-    return _only("listener", typed, found)
-
-
-FINDERS = {"playlist": find_playlist, "listener": find_listener}
+def find_unit(connection: Connection, unit: Unit, typed: str, source: str | None) -> int:
+    """Return the id of a playlist, as `find_playlist` does, or of the listener with this key."""
+    if unit is Unit.PLAYLIST:
+        return find_playlist(connection, typed, source)
+    if not (found := _where(connection, unit.table, unit.table.c.key == typed, source)):
+        raise NotFoundError(f"No {unit} has the key {typed!r}.")
+    return _only(unit, typed, found)
 
 
 def find_artists(connection: Connection, typed: str) -> list[int]:
@@ -169,6 +170,6 @@ def _only(what: str, typed: str, found: Sequence[Row[Any]]) -> int:
         more = "; ..." if len(found) > _SHOWN else ""
         raise AmbiguousError(
             f"{typed!r} could be any of {len(found)} {what}s: {shown}{more}. "
-            "Give the key, and the source with `source=`."
+            f"Give the key, and the source with {option('source')}."
         )
     return int(found[0].id)

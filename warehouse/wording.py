@@ -1,71 +1,45 @@
-"""Respell the Python that a message mentions as the command line's flags and commands."""
+"""Name an option or a call in a message, as the user would type it.
 
-import ast
-import re
+Messages are spelled for Python, unless the program installs another spelling, as the command does.
+"""
 
-_CODE = re.compile(r"`(db\.[\w.]+\([^`]*\)|[a-z_]+=[^`]*)`")
-# Whatever is not listed has the same name on the command line, with dashes for underscores.
-_FLAGS = {
-    "artists": "--artist",
-    "columns": "--column",
-    "settings": "--set",
-    "songs": "--song",
-    "targets": "--target",
-    "url": "--from",
-}
-_OPPOSITES = {"title_first": "--artist-first"}
-_COMMANDS = {
-    "add_genres": "genres",
-    "blocks": "block",
-    "correct_credit": "correct-credit",
-    "experiments": "experiment",
-    "reports": "report",
-    "studies": "study",
-    "upgrade": "db upgrade",
-}
+from types import EllipsisType
 
 
-def for_the_shell(message: str) -> str:
-    """Return the message with each option and call in backticks respelled.
+class Spelling:
+    """Spells options and calls for Python. A value of `...` stands for any value."""
 
-    >>> for_the_shell("Keep both with another `source=`, or use `replace=True`.")
-    'Keep both with another --source, or use --replace.'
-    >>> for_the_shell("Run `db.run(models=['nmf', 'bayes'])`, then `db.studies.analyse('pilot')`.")
-    'Run `segue run --models nmf,bayes`, then `segue study analyse pilot`.'
+    def option(self, name: str, value: object) -> str:
+        return f"`{name}={'' if isinstance(value, EllipsisType) else repr(value)}`"
+
+    def call(self, method: str, *arguments: object, **options: object) -> str:
+        given = ["..." if each is ... else repr(each) for each in arguments]
+        given += [f"{name}={value!r}" for name, value in options.items()]
+        return f"`db.{method}({', '.join(given)})`"
+
+
+_spelling = Spelling()
+
+
+def use_spelling(spelling: Spelling) -> None:
+    """Spell all later messages of this process in this way."""
+    global _spelling
+    _spelling = spelling
+
+
+def option(name: str, value: object = ...) -> str:
+    """Name a keyword argument of the API, with or without a value.
+
+    >>> f"Keep both with another {option('source')}, or use {option('replace', True)}."
+    'Keep both with another `source=`, or use `replace=True`.'
     """
-    return _CODE.sub(_respell, message)
+    return _spelling.option(name, value)
 
 
-def _respell(found: re.Match[str]) -> str:
-    code = found[1]
-    if code.endswith("=") and code[:-1].isidentifier():
-        return _flag(code[:-1])
-    try:
-        call = ast.parse(code if code.startswith("db.") else f"db({code})", mode="eval").body
-        if not isinstance(call, ast.Call):
-            return found[0]
-        words = [_typed(ast.literal_eval(argument)) for argument in call.args]
-        words += [_option(str(each.arg), ast.literal_eval(each.value)) for each in call.keywords]
-    except (SyntaxError, ValueError):  # It is not ours, but part of something that a user wrote.
-        return found[0]
-    methods = ast.unparse(call.func).split(".")[1:]
-    command = [_COMMANDS.get(method, method.replace("_", " ")) for method in methods]
-    return f"`{' '.join(['segue', *command, *words])}`" if command else " ".join(words)
+def call(method: str, *arguments: object, **options: object) -> str:
+    """Name a call of a method of `segue.Database`.
 
-
-def _flag(name: str) -> str:
-    return _FLAGS.get(name, f"--{name.replace('_', '-')}")
-
-
-def _option(name: str, value: object) -> str:
-    if value is False:
-        return _OPPOSITES.get(name, _flag(f"no_{name}"))
-    return _flag(name) if value is True else f"{_flag(name)} {_typed(value)}"
-
-
-def _typed(value: object) -> str:
-    if isinstance(value, dict):
-        return " ".join(f"{key}={each}" for key, each in value.items())
-    if isinstance(value, list):
-        return ",".join(map(str, value))
-    return "FILE" if value is ... else str(value)
+    >>> call("studies.analyse", "pilot")
+    "`db.studies.analyse('pilot')`"
+    """
+    return _spelling.call(method, *arguments, **options)

@@ -1,1 +1,1 @@
-"""Offline evaluation: data splits, metrics and statistics, all computed from in-memory arrays."""
+"""Offline evaluation. `evaluate` and `tune` are the jobs, and `datasets` is what they split."""

@@ -15,7 +15,7 @@ import numpy as np
 
 from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Findings, Key, Tally, pool
-from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.base import Split
 from jobs.models.base import Parameters, Scorer
 from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
@@ -35,7 +35,7 @@ def choose_targets(catalog: Catalog, seed: int) -> list[int]:
 
 
 def attack(
-    testbed: Testbed, model: Parameters, targets: Sequence[int], size: float, k: int, seed: int
+    testbed: Split, model: Parameters, targets: Sequence[int], size: float, k: int, seed: int
 ) -> Findings:
     """Attack each target separately with each kind of attack, and pool the findings.
 
@@ -62,7 +62,7 @@ def attack(
     return pool(found)
 
 
-def _standing(testbed: Testbed, scorer: Scorer, target_id: int, k: int) -> tuple[Floats, Floats]:
+def _standing(testbed: Split, scorer: Scorer, target_id: int, k: int) -> tuple[Floats, Floats]:
     """Return the target's score per query and whether it is listed, or NaN where it is a cue."""
     queries = testbed.tested_queries()[1]
     target = np.tile(testbed.catalog.songs.numbers_of(np.array([target_id])), (len(queries), 1))

@@ -6,13 +6,13 @@ from contextlib import suppress
 from time import perf_counter
 
 from jobs.evaluation.metrics.estimates import OVERALL, PER_PREDICTION, Estimate, Findings, Key
-from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.base import Split
 from jobs.models.base import Parameters
 
 _WARM_UP_SHARE = 0.001
 
 
-def measure_with_costs(testbed: Testbed, model: Parameters, k: int) -> Findings:
+def measure_with_costs(testbed: Split, model: Parameters, k: int) -> Findings:
     """Return the model's metrics, with its fitting time and its time and memory per prediction."""
     # Warm up on a tiny sample, so that loading and compiling kernels is not timed.
     warm_up = testbed.thinned(_WARM_UP_SHARE, 0)
@@ -39,7 +39,7 @@ def measure_with_costs(testbed: Testbed, model: Parameters, k: int) -> Findings:
 
 
 def growth(
-    testbed: Testbed, model: Parameters, shares: Sequence[float], k: int, seed: int
+    testbed: Split, model: Parameters, shares: Sequence[float], k: int, seed: int
 ) -> Findings:
     """Return the overall findings for each training share, in segments such as `training=25%`."""
     return {

@@ -6,24 +6,25 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
 from jobs.evaluation import attacks, comparison, costs
 from jobs.evaluation.comparison import Hypothesis
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, Tally, as_rows, pool
-from jobs.evaluation.options import Candidate, Plan
+from jobs.evaluation.options import Candidate, EvaluationOptions
 from jobs.evaluation.paper import split as paper
-from jobs.evaluation.splits import one_plus_random
-from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits import ratings as one_plus_random
+from jobs.evaluation.splits.base import Split
 from jobs.evaluation.winners import with_winners
 from jobs.models.base import Parameters
-from jobs.settings import Config
+from jobs.settings import Settings
 from warehouse.data.catalog import NONE, Catalog
 from warehouse.data.snapshot import take_full_snapshot
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.lookup import find_song
-from warehouse.results.runs import Run, start_run
+from warehouse.results.runs import RunRecord, start_run
 from warehouse.schema.results import comparisons, metrics
+from warehouse.wording import option
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +33,24 @@ _CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
 
 
 def evaluate(
-    database: Database, config: Config, plan: Plan, progress: Progress = no_progress
+    database: SqlDatabase,
+    settings: Settings,
+    options: EvaluationOptions,
+    progress: Progress = no_progress,
 ) -> int:
-    """Evaluate the plan's candidates, store metrics and comparisons, and return the run's id."""
-    if plan.protocol == "paper":
-        config = config.with_defaults(paper.PARAMETERS)
-    config = with_winners(database, config)
-    snapshot = take_full_snapshot(database, plan.latest_share)
-    audience = plan.audience(config, snapshot)
-    candidates, splits = plan.candidates(audience), plan.splits(audience)
-    protocol, testing = plan.protocol_for(audience), config.evaluation
-    claims = [_claim(text, candidates, testing.k) for text in plan.hypotheses]
-    targets = _targets(database, plan, audience.catalog, testing.seed)
+    """Evaluate the candidates, store metrics and comparisons, and return the run's id."""
+    if options.protocol == "paper":
+        settings = settings.with_defaults(paper.PARAMETERS)
+    settings = with_winners(database, settings)
+    snapshot = take_full_snapshot(database, options.latest_share)
+    dataset = options.dataset(settings, snapshot)
+    candidates, splits = options.candidates(dataset), options.splits(dataset)
+    protocol, testing = options.protocol_for(dataset), settings.evaluation
+    claims = [_claim(text, candidates, testing.k) for text in options.hypotheses]
+    targets = _targets(database, options, dataset.catalog, testing.seed)
 
-    settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
-    with start_run(database, "evaluation", settings, seed=testing.seed) as run:
+    record = settings.model_dump() | {"plan": options.model_dump(mode="json")}
+    with start_run(database, "evaluation", record, seed=testing.seed) as run:
         run.describe(snapshot)
         fits = {
             run.add_fit(name, model.model_dump()): Candidate(name, model)
@@ -57,10 +61,10 @@ def evaluate(
             for done, (fit_id, (name, model)) in enumerate(fits.items()):
                 progress(f"Fold {fold}: {name}", done / len(fits))
                 with run.timed("evaluate", name):
-                    folds[fit_id].append(_measure(split, model, config, plan, targets))
+                    folds[fit_id].append(_measure(split, model, settings, options, targets))
         findings = {fit_id: _store(run, fit_id, protocol, folds[fit_id]) for fit_id in fits}
         fit_of = {candidate.name: fit_id for fit_id, candidate in fits.items()}
-        rows = _compare(findings, claims, fit_of, audience.main_key.average)
+        rows = _compare(findings, claims, fit_of, dataset.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
         run.complete()
     if protocol in _CAVEATS:
@@ -69,17 +73,21 @@ def evaluate(
 
 
 def _measure(
-    split: Testbed, model: Parameters, config: Config, plan: Plan, targets: Sequence[int]
+    split: Split,
+    model: Parameters,
+    settings: Settings,
+    options: EvaluationOptions,
+    targets: Sequence[int],
 ) -> Findings:
-    k, seed = config.evaluation.k, config.evaluation.seed
+    k, seed = settings.evaluation.k, settings.evaluation.seed
     findings = costs.measure_with_costs(split, model, k)
-    findings |= costs.growth(split, model, plan.growth, k, seed)
-    if plan.attack:
-        findings |= attacks.attack(split, model, targets, plan.attack, k, seed)
+    findings |= costs.growth(split, model, options.growth, k, seed)
+    if options.attack:
+        findings |= attacks.attack(split, model, targets, options.attack, k, seed)
     return findings
 
 
-def _store(run: Run, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
+def _store(run: RunRecord, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
     """Store the pooled metrics and each fold's overall metrics, and return the pooled ones."""
     pooled = pool(folds)
     caveat = _CAVEATS.get(protocol)
@@ -118,19 +126,23 @@ def _claim(text: str, candidates: Sequence[Candidate], k: int) -> Hypothesis:
     if claim.model == claim.other or not names.count(claim.model) == names.count(claim.other) == 1:
         raise BadInputError(f"{text!r} needs two of this run's models, each in one setting.")
     if claim.k not in (None, k):
-        raise BadInputError(f"{text!r} needs `k={claim.k}`.")
+        raise BadInputError(f"{text!r} needs {option('k', claim.k)}.")
     return claim
 
 
-def _targets(database: Database, plan: Plan, catalog: Catalog, seed: int) -> list[int]:
+def _targets(
+    database: SqlDatabase, options: EvaluationOptions, catalog: Catalog, seed: int
+) -> list[int]:
     """Return the ids of the songs that the simulated attack promotes."""
-    if not plan.attack:
+    if not options.attack:
         return []
     with database.read() as connection:
-        ids = [find_song(connection, typed, plan.source) or NONE for typed in plan.targets]
-    for typed, number in zip(plan.targets, catalog.songs.numbers_of(np.array(ids)), strict=True):
+        ids = [find_song(connection, typed, options.source) or NONE for typed in options.targets]
+    for typed, number in zip(options.targets, catalog.songs.numbers_of(np.array(ids)), strict=True):
         if number == NONE:
             raise NotFoundError(f"There is no song {typed!r} to push.")
     if not (ids := ids or attacks.choose_targets(catalog, seed)):
-        raise BadInputError("There is no long tail to choose from. Name a song with `targets=`.")
+        raise BadInputError(
+            f"There is no long tail to choose from. Name a song with {option('targets')}."
+        )
     return ids

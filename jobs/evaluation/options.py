@@ -4,27 +4,27 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field, model_validator
 
-from jobs.evaluation.datasets import Audience, ListenerAudience, PlaylistAudience, RatingAudience
+from jobs.evaluation.datasets import Dataset, ListenerData, PlaylistData, RatingData
 from jobs.evaluation.paper.choice_sets import ChoiceSetSampler, Foils
 from jobs.evaluation.paper.selection import THRESHOLD
 from jobs.evaluation.paper.split import PaperSplit
-from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.playlists import CUE_COUNTS
 from jobs.evaluation.splits.protocols import Name, Protocol
 from jobs.evaluation.splits.ratings import withhold
+from jobs.models import MODELS_FOR, DataKind
 from jobs.models.base import Parameters
-from jobs.settings import Config, parse_value
-from jobs.settings.sections import ModelNames, Section
-from warehouse.data.snapshot import Snapshot
+from jobs.settings import ModelNames, Section, Settings
+from jobs.settings.loading import parse_value
+from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, read_rating_keys
-
-Kind = Literal["playlists", "listeners", "ratings"]
+from warehouse.wording import option
 
 MAX_CANDIDATES = 1000  # The limit applies to each model separately.
 DEFAULT_ATTACK = 0.05  # Fake profiles per real one, used when only `targets` is given.
@@ -48,10 +48,10 @@ def _checked_claim(text: str) -> str:
     return text
 
 
-class Plan(Section):
+class EvaluationOptions(Section):
     """The options of an evaluation or tuning run, stored before anything is measured."""
 
-    kind: Kind | None = None  # None infers it from the models and the data.
+    kind: DataKind | None = None  # None infers it from the models and the data.
     models: ModelNames | None = None
     source: str | None = None
     protocol: Name | None = None
@@ -72,104 +72,111 @@ class Plan(Section):
         needs_default = values.get("targets") and values.get("attack") is None
         return values | {"attack": DEFAULT_ATTACK} if needs_default else values
 
-    def audience(self, config: Config, snapshot: Snapshot) -> Audience:
+    def dataset(self, settings: Settings, snapshot: Snapshot) -> Dataset:
         """Return the playlists or listeners to evaluate on, limited to `source` if it is set."""
         source, catalog = self.source, snapshot.catalog
-        audience: Audience
-        match self.kind or self._inferred_kind(config, snapshot):
+        dataset: Dataset
+        match self.kind or self._inferred_kind(settings, snapshot):
             case "playlists":
                 if source is not None:
                     catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != source))
-                audience = PlaylistAudience(config, catalog)
+                dataset = PlaylistData(settings, catalog)
             case "listeners":
                 listening = snapshot.listening
                 listening = listening if source is None else listening.of_source(source)
-                audience = ListenerAudience(config, listening)
+                dataset = ListenerData(settings, listening)
             case "ratings":
                 ratings = snapshot.ratings if source is None else snapshot.ratings.of_source(source)
-                audience = RatingAudience(config, ratings)
-        if not audience:
-            absent = f"The source {self.source!r} has no {audience.name}."
-            raise BadInputError(absent if self.source else audience.lacking)
-        return audience
+                dataset = RatingData(settings, ratings)
+        if not dataset:
+            absent = f"The source {self.source!r} has no {dataset.kind}."
+            raise BadInputError(absent if self.source else describe_lack(dataset.kind))
+        return dataset
 
     @property
     def latest_share(self) -> float | None:
         """The share of the plays that a snapshot must sum apart, for a test by time."""
         return self.test_share if self.protocol == "time" else None
 
-    def _inferred_kind(self, config: Config, snapshot: Snapshot) -> Kind:
+    def _inferred_kind(self, settings: Settings, snapshot: Snapshot) -> DataKind:
         named = self.models or _parse_varied(self.vary)
-        for_listeners = [name for name in named if not config.suits_playlists(name)]
+        for_listeners = [name for name in named if not settings.registry.suits("playlists", name)]
         if self.test:
             return "ratings"
         if for_listeners:
-            return "ratings" if all(map(config.predicts_ratings, for_listeners)) else "listeners"
+            return (
+                "ratings"
+                if all(settings.registry.suits("ratings", name) for name in for_listeners)
+                else "listeners"
+            )
         if snapshot.catalog.entries.nnz or not snapshot.listening:
             return "playlists"
         return "ratings" if snapshot.ratings else "listeners"
 
-    def protocol_for(self, audience: Audience) -> str:
+    def protocol_for(self, dataset: Dataset) -> str:
         """Return the name of the protocol to use, and reject options that conflict with it."""
-        if self.test and (self.protocol or not isinstance(audience, RatingAudience)):
-            raise BadInputError("`test=` names ratings to withhold, in place of a `protocol=`.")
-        if self.protocol and self.protocol not in audience.protocols:
+        if self.test and (self.protocol or not isinstance(dataset, RatingData)):
             raise BadInputError(
-                f"The protocols for {audience.name}: {', '.join(audience.protocols)}."
+                f"{option('test')} names ratings to withhold, in place of a {option('protocol')}."
+            )
+        if self.protocol and self.protocol not in dataset.protocols:
+            raise BadInputError(
+                f"The protocols for {dataset.kind}: {', '.join(dataset.protocols)}."
             )
         if self.protocol != "paper" and self.model_fields_set & {"foils", "threshold"}:
-            raise BadInputError("`foils=` and `threshold=` apply only to `protocol='paper'`.")
+            raise BadInputError(
+                f"{option('foils')} and {option('threshold')} apply only to "
+                f"{option('protocol', 'paper')}."
+            )
         if "test_share" in self.model_fields_set and not self.protocol and not self.test:
             return "holdout"
-        return "test_file" if self.test else self.protocol or audience.protocols[0]
+        return "test_file" if self.test else self.protocol or dataset.protocols[0]
 
-    def splits(self, audience: Audience) -> Iterator[Testbed]:
+    def splits(self, dataset: Dataset) -> Iterator[Split]:
         """Return at least one train/test split. Splits are built lazily to save memory."""
-        name, seed = self.protocol_for(audience), audience.config.evaluation.seed
-        if self.test and isinstance(audience, RatingAudience):
-            return iter([_withhold_file(audience, self.test)])
+        name, seed = self.protocol_for(dataset), dataset.settings.evaluation.seed
+        if self.test and isinstance(dataset, RatingData):
+            return iter([_withhold_file(dataset, self.test)])
         if name == "paper":
-            return iter([self._paper_split(audience)])
-        folds = audience.splits(
+            return iter([self._paper_split(dataset)])
+        folds = dataset.splits(
             Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed)
         )
         if (first := next(folds, None)) is None:
-            raise BadInputError(_UNTESTABLE.get(name, audience.too_small))
+            raise BadInputError(_UNTESTABLE.get(name, dataset.too_small))
         return chain([first], folds)
 
-    def candidates(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
+    def candidates(self, dataset: Dataset, *, whole_grid: bool = False) -> list[Candidate]:
         """Return a candidate for each model and each combination of its varied parameters.
 
         With `whole_grid`, a model that `vary` does not name uses its own grid, except for the
         parameters that the user has set.
         """
         varied = _parse_varied(self.vary)
-        names = self.models or list(varied) or audience.usual_models
+        names = self.models or list(varied) or dataset.usual_models
         if strays := set(varied) - set(names):
-            raise BadInputError(f"{min(strays)} is varied, but is not among `models=`.")
+            raise BadInputError(f"{min(strays)} is varied, but is not among {option('models')}.")
         if not names:
-            raise BadInputError(f"Name models for {audience.name}: {', '.join(audience.models)}.")
+            raise BadInputError(
+                f"Name models for {dataset.kind}: {', '.join(MODELS_FOR[dataset.kind])}."
+            )
         if self.protocol == "paper":
             # Popularity is the control: even its scores fall from playlist to genre to the rest.
             names = [*names, "popularity"]
         candidates = []
         for name in names:
-            model, grid = audience.model(name), varied.get(name, {})
+            model, grid = dataset.model(name), varied.get(name, {})
             if whole_grid and not grid:
                 grid = {p: v for p, v in model.grid().items() if p not in model.model_fields_set}
             candidates += [
-                Candidate(name, audience.model(name, **each)) for each in combinations(name, grid)
+                Candidate(name, dataset.model(name, **each)) for each in combinations(name, grid)
             ]
         return list(
             {(name, repr(model)): Candidate(name, model) for name, model in candidates}.values()
         )
 
-    def trials(self, audience: Audience, *, whole_grid: bool = False) -> list[Candidate]:
-        """Call `candidates`. This alias is kept because it is part of the released API."""
-        return self.candidates(audience, whole_grid=whole_grid)
-
-    def _paper_split(self, audience: Audience) -> Testbed:
-        catalog, testing = audience.catalog, audience.config.evaluation
+    def _paper_split(self, dataset: Dataset) -> Split:
+        catalog, testing = dataset.catalog, dataset.settings.evaluation
         usable = np.ones(len(catalog.songs), bool)
         sampler = ChoiceSetSampler.of(catalog, usable, max(CUE_COUNTS), self.foils, testing.seed)
         if not (choice_sets := sampler.choice_sets(testing.playlists)):
@@ -197,9 +204,9 @@ def combinations(name: str, grid: Mapping[str, Sequence[object]]) -> list[dict[s
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
 
 
-def _withhold_file(audience: RatingAudience, path: Path) -> Testbed:
+def _withhold_file(dataset: RatingData, path: Path) -> Split:
     """Return a split whose test set is the ratings listed in the file."""
-    ratings, testing = audience.ratings, audience.config.evaluation
+    ratings, testing = dataset.ratings, dataset.settings.evaluation
     given = read_rating_keys(path, ImportOptions())
     named = {listener for listener, _, _ in given}
     theirs = np.array([key in named for key in ratings.listeners.keys])
@@ -208,7 +215,7 @@ def _withhold_file(audience: RatingAudience, path: Path) -> Testbed:
         raise BadInputError(f"No listener in {path} is in the database. Import the ratings first.")
     if len(sources) > 1:
         raise BadInputError(
-            f"The listeners in {path} could be of {', '.join(sources)}: use `source=`."
+            f"The listeners in {path} could be of {', '.join(sources)}: use {option('source')}."
         )
     split = withhold(ratings, given, testing.like, testing.playlists)
     if not split.training:

@@ -3,39 +3,44 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
 from jobs.compute.threads import Item, Result
 from jobs.compute.workers import workers
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, as_rows
 from jobs.evaluation.metrics.registry import MEASURES
-from jobs.evaluation.options import Plan
-from jobs.evaluation.splits.base import Testbed
+from jobs.evaluation.options import EvaluationOptions
+from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Parameters
 from jobs.models.parts.reuse import reusing_fits
-from jobs.settings import Config
+from jobs.settings import Settings
 from warehouse.data.snapshot import take_full_snapshot
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.results.runs import start_run
 from warehouse.results.winners import VALIDATION, choose_winners
 from warehouse.schema.results import metrics
 
 
-def tune(database: Database, config: Config, plan: Plan, progress: Progress = no_progress) -> int:
+def tune(
+    database: SqlDatabase,
+    settings: Settings,
+    options: EvaluationOptions,
+    progress: Progress = no_progress,
+) -> int:
     """Store each candidate's metrics and each model's winner per metric. Return the run's id."""
-    snapshot, testing = take_full_snapshot(database), config.evaluation
-    audience = plan.audience(config, snapshot)
-    candidates = plan.candidates(audience, whole_grid=True)
-    inner = Protocol(name=audience.protocols[0], seed=f"{testing.seed}/{VALIDATION}")
-    validation = next(audience.splits(inner, within=next(plan.splits(audience))), None)
+    snapshot, testing = take_full_snapshot(database), settings.evaluation
+    dataset = options.dataset(settings, snapshot)
+    candidates = options.candidates(dataset, whole_grid=True)
+    inner = Protocol(name=dataset.protocols[0], seed=f"{testing.seed}/{VALIDATION}")
+    validation = next(dataset.splits(inner, within=next(options.splits(dataset))), None)
     if validation is None:
         raise BadInputError("Too little is left to validate on, beside the test split.")
 
-    settings = config.model_dump() | {"plan": plan.model_dump(mode="json")}
+    record = settings.model_dump() | {"plan": options.model_dump(mode="json")}
     with (
-        workers(config.run.dask, _in_turn) as parallel_map,
-        start_run(database, "tuning", settings, seed=testing.seed) as run,
+        workers(settings.run.dask, _in_turn) as parallel_map,
+        start_run(database, "tuning", record, seed=testing.seed) as run,
         reusing_fits(),
     ):
         run.describe(snapshot)
@@ -53,7 +58,7 @@ def tune(database: Database, config: Config, plan: Plan, progress: Progress = no
     return run.id
 
 
-def _try(validation: Testbed, k: int, model: Parameters) -> Findings:
+def _try(validation: Split, k: int, model: Parameters) -> Findings:
     """Fit one candidate once, and return all its overall metrics on the validation split."""
     findings = validation.judge(model, k)
     return {key: found for key, found in findings.items() if key.segment == OVERALL}

@@ -10,17 +10,19 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from jobs.experiments.cautions import SPLIT_ALARM
-from jobs.settings import suits_playlists
-from jobs.settings.sections import ModelName, Section
+from jobs.models.registry import Registry
+from jobs.settings import ModelName, Section
 from warehouse import experiments as store
 from warehouse.data.catalog import Floats
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.experiments import BUCKETS, Arm, Experiment
+from warehouse.units import Unit
+from warehouse.wording import option
 
 log = logging.getLogger(__name__)
 
 Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
-_BAD_SPLIT = "the split is not as planned"
+_BAD_SPLIT = "the design is not as planned"
 _NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
 _COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")
 
@@ -36,7 +38,7 @@ def _fraction(text: object) -> object:
 Fraction = Annotated[float, BeforeValidator(_fraction)]
 
 
-class Split(Section):
+class ExperimentDesign(Section):
     """The options of a new A/B test: its models, their weights and the units to randomise."""
 
     name: str = Field(pattern=r"^\w[\w.-]{0,99}$")
@@ -44,7 +46,7 @@ class Split(Section):
     weights: Annotated[list[Annotated[float, Field(gt=0, le=1e6)]], BeforeValidator(_parts)] = (
         Field(default=[])
     )
-    unit: Literal["playlist", "listener"] | None = None
+    unit: Unit | None = None
     share: Fraction = Field(default=1, ge=1 / BUCKETS, le=1)
     salt: str | None = Field(default=None, max_length=200)
     metric: Metric = "clicks"
@@ -52,7 +54,7 @@ class Split(Section):
     @model_validator(mode="after")
     def _has_a_weight_each(self) -> Self:
         if self.weights and len(self.weights) != len(self.models):
-            raise ValueError("give a weight for each model, as in `weights='95/5'`")
+            raise ValueError(f"give a weight for each model, as in {option('weights', '95/5')}")
         return self
 
 
@@ -62,19 +64,19 @@ class Power(Section):
     effect: Fraction = Field(default=0.05, ge=1e-6, le=100)
 
 
-def create_experiment(database: Database, split: Split) -> Experiment:
-    weights = split.weights or [1.0] * len(split.models)
+def create_experiment(database: SqlDatabase, design: ExperimentDesign) -> Experiment:
+    weights = design.weights or [1.0] * len(design.models)
     arms = [
         Arm(arm, model, weight / sum(weights))
-        for arm, model, weight in zip(ascii_uppercase, split.models, weights, strict=False)
+        for arm, model, weight in zip(ascii_uppercase, design.models, weights, strict=False)
     ]
-    of_ratings = not all(map(suits_playlists, split.models))
-    unit = split.unit or ("listener" if of_ratings else "playlist")
-    choices = {"salt": split.salt or split.name, "metric": split.metric}
-    return store.add_experiment(database, split.name, unit, arms, split.share, **choices)
+    for_playlists = all(Registry().suits("playlists", model) for model in design.models)
+    unit = design.unit or (Unit.PLAYLIST if for_playlists else Unit.LISTENER)
+    choices = {"salt": design.salt or design.name, "metric": design.metric}
+    return store.add_experiment(database, design.name, unit, arms, design.share, **choices)
 
 
-def analyse_experiment(database: Database, name: str, effect: float) -> None:
+def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
     """Analyse an A/B test and replace its rows in `experiment_results`.
 
     If any exposures are logged, only the exposed units count. Otherwise every assigned unit does.
@@ -91,15 +93,15 @@ def analyse_experiment(database: Database, name: str, effect: float) -> None:
         counted = ~counted
     members = {arm: counted & (units["arm"] == arm.arm) for arm in experiment.arms}
     sizes = [int(np.count_nonzero(each)) for each in members.values()]
-    split = split_p_value(sizes, [arm.weight for arm in members])
-    if broken := split is not None and split < SPLIT_ALARM:
+    design = split_p_value(sizes, [arm.weight for arm in members])
+    if broken := design is not None and design < SPLIT_ALARM:
         log.warning(
             "No verdict: %s (%s, p = %.1g). Check that every arm's events are logged alike.",
-            *(_BAD_SPLIT, "/".join(map(str, sizes)), split),
+            *(_BAD_SPLIT, "/".join(map(str, sizes)), design),
         )
     others = [metric for metric in get_args(Metric) if units[metric].any()]
     rows = [
-        row | {"metric": metric, "split_p_value": split} | (_NO_VERDICT if broken else {})
+        row | {"metric": metric, "split_p_value": design} | (_NO_VERDICT if broken else {})
         for metric in dict.fromkeys([experiment.metric, *others])
         for row in _lifts({arm: units[metric][at] * 1.0 for arm, at in members.items()}, effect)
     ]

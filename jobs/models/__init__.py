@@ -1,17 +1,15 @@
-"""The registry of models. To add one, put its file in this package and add a line below.
+"""Segue's models, by name. To add one, put its file in this package and add a line below.
 
 A model from another package needs no line: its name is its import path, `package.module:Class`.
 """
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import Literal
 
-if TYPE_CHECKING:
-    from jobs.models.base import Parameters
+DataKind = Literal["playlists", "listeners", "ratings"]  # What a model is fitted on.
 
 # These are import paths, so that a command that runs no model does not wait for Numba to load.
 MODELS = {
-    "blend": "jobs.models.blend.playlists:Blend",
+    "blend": "jobs.models.blend.model:Blend",
     "next_song": "jobs.models.blend.next_song:NextSong",
     "noisy_bayes": "jobs.models.noisy_bayes:NoisyBayes",
     "bayes": "jobs.models.bayes:Bayes",
@@ -33,10 +31,11 @@ RATING_MODELS = {
 }
 LISTENER_MODELS = {
     "taste": "jobs.models.taste.model:Taste",
-    "listener_popularity": "jobs.models.listener_popularity:ListenerPopularity",
+    "listener_popularity": "jobs.models.popularity:ListenerPopularity",
     **RATING_MODELS,
 }
 ALL_MODELS = MODELS | LISTENER_MODELS
+MODELS_FOR = {"playlists": MODELS, "listeners": LISTENER_MODELS, "ratings": RATING_MODELS}
 # These are for comparisons. The nightly run includes one, or `next_song`, only if it is named.
 BASELINES = ("playlist_knn", "rp3beta", "als")
 ON_REQUEST = (*BASELINES, "next_song")
@@ -51,9 +50,3 @@ PREFERENCE = {
         "biases",
     ),
 }
-
-
-def model_class(name: str) -> "type[Parameters]":
-    """Import and return the class for a registered name or an import path."""
-    found: type[Parameters] = resolve_name(ALL_MODELS.get(name, name))
-    return found

@@ -120,7 +120,7 @@ class Lists(NamedTuple):
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-Kind = Literal[
+PartKind = Literal[
     "cue", "word", "playlist", "artist", "genre", "popularity",
     # These are the signals of `blend`. `jobs/serving/reasons.py` has the words for each.
     "similar_playlists", "near", "follows", "precedes", "place", "style", "same_artist",
@@ -143,7 +143,7 @@ class Parts(NamedTuple):
     to the whole score.
     """
 
-    kind: Kind
+    kind: PartKind
     which: Integers | Texts
     amounts: Floats
 

@@ -16,7 +16,7 @@ from pydantic import Field
 from scipy.sparse import csr_array, hstack, vstack
 
 from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import terms, values_at, with_values
 from jobs.models.parts.reach import REACH, Reach, within_reach
@@ -193,7 +193,7 @@ def _finite(log: Floats) -> Floats:
 
 
 @kernel
-def _holds_all(entries: Rows, candidates: Rows, cues: Rows) -> Booleans:
+def _holds_all(entries: SparseRows, candidates: SparseRows, cues: SparseRows) -> Booleans:
     """Return whether each candidate playlist of each query holds all of that query's cues."""
     holds = np.zeros(len(candidates.columns), np.bool_)
     for row in range(len(cues.starts) - 1):

@@ -11,8 +11,8 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
-from jobs.models.base import Grid, Kind, Lists, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.base import Grid, Lists, Model, PartKind, Parts, Queries, Scorer
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import values_at, with_values
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
@@ -72,7 +72,7 @@ class ContentScorer(Scorer):
     def explain(self, query: Queries, song: int) -> list[Parts]:
         cues, parts = query.cues.indices, []
         by_cue = np.zeros(len(cues))
-        kinds: dict[Kind, Matrix] = {"artist": self.artists, "genre": self.genres}
+        kinds: dict[PartKind, Matrix] = {"artist": self.artists, "genre": self.genres}
         for kind, traits in kinds.items():
             own = traits[[song]]
             alike = traits[cues][:, own.indices].toarray() * own.data / len(cues)
@@ -108,12 +108,12 @@ class ContentPredictor(Predictor):
 
 @kernel
 def _dots(
-    left: Rows,
+    left: SparseRows,
     left_values: Floats,
     rows: Integers,
     columns: Integers,
     order: Integers,
-    right: Rows,
+    right: SparseRows,
     right_values: Floats,
     width: int,
 ) -> Floats:

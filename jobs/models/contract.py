@@ -19,9 +19,9 @@ from warehouse.data.catalog import (
     NONE,
     Catalog,
     Integers,
-    Playlists,
     Songs,
     Texts,
+    Units,
     binary_matrix,
     empty_matrix,
 )
@@ -181,7 +181,7 @@ def _synthetic_catalog(playlists: int, songs: int) -> Catalog:
     numbers = np.arange(songs)
     artists = np.where(numbers % 5 == 4, NONE, 1 + numbers % 7)
     return Catalog(
-        Playlists.bare(*_identities(playlists)),
+        Units.bare(*_identities(playlists)),
         Songs(*_identities(songs), numbers, artists, numbers),
         binary_matrix(np.nonzero(held)[0], np.nonzero(held)[1], (playlists, songs)),
         empty_matrix((playlists, songs)),

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.parts.products import (
     CellScorer,
     ProductScorer,
@@ -66,7 +66,7 @@ class ClosestCuesScorer(CellScorer):
         similar = self._similar_to(cues)
         starts = queries.cues.indptr
         sums = _sum_highest(
-            Rows(starts, asked),
+            SparseRows(starts, asked),
             rows_of(similar),
             similar.data,
             similar.shape[1],
@@ -111,7 +111,7 @@ def _most_similar(catalog: Catalog, keep: int) -> Matrix:
 
 @kernel
 def _sum_highest(
-    cues: Rows, similar: Rows, values: Floats, width: int, k: int
+    cues: SparseRows, similar: SparseRows, values: Floats, width: int, k: int
 ) -> tuple[Floats, Integers, Integers]:
     """Sum each song's k highest similarities to each query's cues. Return a CSR matrix's arrays."""
     highest = np.zeros((width, k))

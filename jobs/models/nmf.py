@@ -15,7 +15,7 @@ from pydantic import Field
 
 from jobs.compute.threads import map_blocks
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.parts.factors import FactorScorer
 from warehouse.data.catalog import Catalog, Floats, Matrix
@@ -112,7 +112,7 @@ def _sweep(
     starts, columns = rows_of(matrix)
 
     def block(rows: slice) -> tuple[Floats, float]:
-        own = Rows(starts[rows.start : rows.stop + 1], columns)
+        own = SparseRows(starts[rows.start : rows.stop + 1], columns)
         return _descend(own, factors[rows], fixed, fixed_gram)
 
     gram, gain = np.zeros_like(fixed_gram), 0.0
@@ -123,7 +123,7 @@ def _sweep(
 
 @kernel
 def _descend(
-    matrix: Rows, factors: Floats, fixed: Floats, fixed_gram: Floats
+    matrix: SparseRows, factors: Floats, fixed: Floats, fixed_gram: Floats
 ) -> tuple[Floats, float]:
     """Take a coordinate descent step for each factor of each row, skipping the many that stay 0."""
     width = factors.shape[1]

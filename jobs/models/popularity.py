@@ -1,10 +1,14 @@
-"""The popularity baseline, which ignores the cues: score(y) = pop(y)."""
+"""The popularity baselines, which ignore the cues: score(y) = pop(y).
+
+That is the number of playlists that hold y, or of listeners who know it.
+"""
 
 import numpy as np
 
-from jobs.models.base import Lists, Model, Queries, Scorer
+from jobs.models.base import ListenerModel, Lists, Model, Queries, Scorer
 from jobs.models.parts.products import leading_songs, top_cells
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.listening import Listening
 
 
 class Popularity(Model):
@@ -25,3 +29,8 @@ class PopularityScorer(Scorer):
 
     def score(self, queries: Queries, candidates: Integers) -> Floats:
         return self.popularity[candidates]
+
+
+class ListenerPopularity(ListenerModel):
+    def fit_listening(self, listening: Listening) -> Scorer:
+        return PopularityScorer(listening.catalog)

@@ -9,7 +9,7 @@ import numpy as np
 from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
-from jobs.models.kernels import Rows, are_kernels_worthwhile, kernel, rows_of
+from jobs.models.kernels import SparseRows, are_kernels_worthwhile, kernel, rows_of
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
 from warehouse.data.catalog import NONE, Booleans, Integers, Matrix
@@ -25,21 +25,21 @@ class _Arrays(NamedTuple):
 
     blocked: Booleans
     versions: Integers
-    artists: Rows
-    flags: Rows
+    artists: SparseRows
+    flags: SparseRows
     artist_count: int
     flag_count: int
-    cues: Rows
-    held: Rows
-    barred: Rows
-    avoided: Rows
-    shunned: Rows
+    cues: SparseRows
+    held: SparseRows
+    barred: SparseRows
+    avoided: SparseRows
+    shunned: SparseRows
 
     @classmethod
     def of(cls, queries: Queries, rules: Rules) -> "_Arrays":
-        def rows(matrix: Matrix | None, height: int) -> Rows:
+        def rows(matrix: Matrix | None, height: int) -> SparseRows:
             if matrix is None:
-                return Rows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32))
+                return SparseRows(np.zeros(height + 1, np.uint32), np.empty(0, np.uint32))
             return rows_of(matrix)
 
         of_songs = rules.artists, rules.flags
@@ -182,7 +182,7 @@ def _cut(
     """
     blocked, versions, artists, flags = rules.blocked, rules.versions, rules.artists, rules.flags
 
-    def of(rows: Rows, row: int) -> Integers:
+    def of(rows: SparseRows, row: int) -> Integers:
         return rows.columns[rows.starts[row] : rows.starts[row + 1]]
 
     # Each of these holds the last row in which the song, version, flag or artist was ruled out.

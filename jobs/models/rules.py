@@ -55,16 +55,16 @@ class Rules:
         catalog: Catalog,
         *,
         per_artist: int | Literal["auto"] = 0,
-        other_releases: bool = False,
+        other_versions: bool = False,
         nameless: bool = True,
     ) -> Self:
         """Return the rules that follow from the catalogue alone. `restricted` adds the rest.
 
-        `other_releases` allows several versions of a song. `nameless` allows the songs that lack
+        `other_versions` allows several versions of a song. `nameless` allows the songs that lack
         the names which most songs of their source have.
         """
         songs = catalog.songs
-        versions = np.arange(len(songs)) if other_releases else songs.recordings
+        versions = np.arange(len(songs)) if other_versions else songs.versions
         return cls(songs.nameless & (not nameless), versions, catalog.song_artists, per_artist)
 
     def restricted(
@@ -75,7 +75,7 @@ class Rules:
         own_avoid: Texts,
         *,
         avoid: Collection[str] = (),
-        other_releases: bool = False,
+        other_versions: bool = False,
     ) -> Self:
         """Return the rules with the database's blocks, flags and versions added.
 
@@ -92,7 +92,7 @@ class Rules:
             self,
             blocked=self.blocked | blocked[:-1],
             barred=_barred(catalog, playlist_ids, playlists, songs),
-            versions=self.versions if other_releases else _versions(catalog, restrictions),
+            versions=self.versions if other_versions else _versions(catalog, restrictions),
         )
         if not (restrictions.flags and (numbers := _numbered({*own_avoid}))):
             return rules
@@ -138,7 +138,7 @@ def _barred(catalog: Catalog, asking: Integers, ids: Integers, songs: Integers) 
 
 def _versions(catalog: Catalog, restrictions: "Restrictions") -> Integers:
     """Return the catalogue's versions, joined where the database has grouped songs since."""
-    versions = catalog.songs.recordings
+    versions = catalog.songs.versions
     if not restrictions.versions:
         return versions
     ids, groups = np.array([*restrictions.versions.items()]).T

@@ -1,1 +1,1 @@
-"""The stages of the nightly run, and the gate that decides whether it is published."""
+"""The nightly run. `run` describes it from start to end, and is the place to start reading."""

@@ -3,17 +3,17 @@
 import logging
 from collections.abc import Callable
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
 from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
 from jobs.evaluation.winners import with_winners
 from jobs.night import gate
 from jobs.night.similar import store_similar
-from jobs.night.stages import Night
-from jobs.serving.served import SERVED_BY, with_served_models
-from jobs.settings import Config
-from warehouse.data.snapshot import NO_PLAYLISTS, Snapshot, take_full_snapshot
-from warehouse.db.database import Database
+from jobs.night.stages import Night, prepare_stages, run_models
+from jobs.serving.served import with_served_models
+from jobs.settings import Settings
+from warehouse.data.snapshot import Snapshot, describe_lack, take_full_snapshot
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import (
     BadInputError,
     DatabaseFailedError,
@@ -27,16 +27,18 @@ from warehouse.results.baseline import models_ahead, paired_scores, published_co
 from warehouse.results.change_log import stamp_changes
 from warehouse.results.publishing import publish
 from warehouse.results.retention import prune
-from warehouse.results.runs import Run, only_night, start_run
+from warehouse.results.runs import RunRecord, only_night, start_run
 from warehouse.results.served import served_model
 from warehouse.songs.store import store_credits
+from warehouse.units import Unit
+from warehouse.wording import call
 
 log = logging.getLogger(__name__)
 
 
 def run_night(
-    database: Database,
-    config: Config,
+    database: SqlDatabase,
+    settings: Settings,
     progress: Progress = no_progress,
     *,
     force: bool = False,
@@ -46,33 +48,36 @@ def run_night(
 
     With `force`, skip the checks that compare this night with the last published one.
     """
-    config = with_served_models(database, with_winners(database, config))
-    shape = config.run.model_dump(include={"top", "default_model", "listener_model"})
-    shape["avoid"] = "|".join(config.rules.avoid) or None
-    shape["other_versions"] = config.rules.other_releases
+    settings = with_served_models(database, with_winners(database, settings))
+    shape = settings.run.model_dump(include={"top", "default_model", "listener_model"})
+    shape["avoid"] = "|".join(settings.rules.avoid) or None
+    shape["other_versions"] = settings.rules.other_releases
     with only_night(database):
-        prune(database, config.run.keep)  # A killed run's leftovers may be filling the disk.
+        prune(database, settings.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
-            database, "nightly", config.model_dump(), seed=config.evaluation.seed, **shape
+            database, "nightly", settings.model_dump(), seed=settings.evaluation.seed, **shape
         ) as run:
             started(run.id)
-            with workers(config.run.dask, in_threads) as parallel_map:
-                stamp, snapshot = stamp_changes(database), _read_catalogue(run, progress)
-                night = Night(run, config, snapshot, progress, parallel_map, stamp)
-                failures = [failure for name in night.models if (failure := night.run_model(name))]
-                if len(failures) == len(night.models):
+            with workers(settings.run.dask, in_threads) as parallel_map:
+                last_change, snapshot = stamp_changes(database), _read_catalogue(run, progress)
+                night = Night(run, settings, snapshot, last_change, progress, parallel_map)
+                stages = prepare_stages(night)
+                results = run_models(night, stages)
+                failures = [result.failure for result in results if result.failure]
+                if len(failures) == len(results):
                     raise SegueError(f"Nothing was published: {'; '.join(failures)}.")
-                failures += filter(None, [store_similar(night)])
-            night.store_comparisons()
-            night.store_popular_songs()
-            _keep_experiments_going(night)
+                failures += filter(None, [store_similar(night, results)])
+            for each in stages:
+                each.store_comparisons(results)
+                each.store_popular_songs()
+            _keep_experiments_going(database, {result.name for result in results})
             if not force:
                 _compare_with_last_night(night)
             publish(database, run.id, "; ".join(failures) or None)
         log.info("Run %d is published.", run.id)
         _warn_of_better_models(run)
         try:
-            prune(database, config.run.keep)
+            prune(database, settings.run.keep)
         except DatabaseFailedError as error:
             log.warning("Old lists are left for the next run to prune. %s", error)
     if failures:
@@ -82,14 +87,14 @@ def run_night(
     return run.id
 
 
-def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
+def _read_catalogue(run: RunRecord, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
         snapshot = take_full_snapshot(run.database, if_names_changed=store_credits)
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.listening):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
-        raise refusal(NO_PLAYLISTS)
+        raise refusal(describe_lack("playlists"))
     log.info("Run %d: %s", run.id, snapshot)
     if notice := gate.thinness(snapshot.catalog):
         log.warning(notice)
@@ -98,11 +103,11 @@ def _read_catalogue(run: Run, progress: Progress) -> Snapshot:
     return snapshot
 
 
-def _keep_experiments_going(night: Night) -> None:
+def _keep_experiments_going(database: SqlDatabase, ran: set[str]) -> None:
     """Assign new playlists and listeners to A/B arms, and warn of arms with older lists."""
-    for experiment in assign_new_units(night.run.database):
+    for experiment in assign_new_units(database):
         models = {arm.model for arm in experiment.arms}
-        if models & set(night.models) and (stale := sorted(models - set(night.models))):
+        if models & ran and (stale := sorted(models - ran)):
             log.warning(
                 "%s is in the experiment %s but not in this run, so its lists are older.",
                 *(" and ".join(stale), experiment.name),
@@ -110,12 +115,12 @@ def _keep_experiments_going(night: Night) -> None:
 
 
 def _compare_with_last_night(night: Night) -> None:
-    run, limits = night.run, night.config.gate
+    run, limits = night.run, night.settings.gate
     reasons = [
         gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink)
     ]
-    for unit, setting in SERVED_BY.items():
-        model = getattr(night.config.run, setting)
+    for unit in Unit:
+        model = getattr(night.settings.run, unit.model_setting)
         pairs = paired_scores(run.database, run.id, model, unit)
         if not pairs and (former := served_model(run.database, unit)):
             # A new default has no last night. The model that was served shows if the data is sound.
@@ -123,19 +128,20 @@ def _compare_with_last_night(night: Night) -> None:
         reasons.append(gate.accuracy_drop(model, pairs, limits.max_drop, unit))
     if any(reasons):
         raise RunRejectedError(
-            f"Run {run.id} is rejected, and the last lists stay. {' '.join(filter(None, reasons))} "
-            f"To publish it anyway, use `db.publish({run.id})`. To run again without this check, "
-            "use `db.run(force=True)`.",
+            f"Run {run.id} is rejected, and the last lists stay. "
+            f"{' '.join(filter(None, reasons))} To publish it anyway, use "
+            f"{call('publish', run.id)}. To run again without this check, use "
+            f"{call('run', force=True)}.",
             run_id=run.id,
         )
 
 
-def _warn_of_better_models(run: Run) -> None:
-    for unit, setting in SERVED_BY.items():
+def _warn_of_better_models(run: RunRecord) -> None:
+    for unit in Unit:
         served = served_model(run.database, unit)
         if served and (ahead := models_ahead(run.database, run.id, served, unit)):
             log.warning(
                 "The %ss are served %s, whose NDCG in this run is significantly behind that of %s. "
                 "To serve another model, set run.%s.",
-                *(unit, served, ", ".join(ahead), setting),
+                *(unit, served, ", ".join(ahead), unit.model_setting),
             )

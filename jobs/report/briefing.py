@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from jobs.report.status import check_health, gather_facts
-from jobs.settings import Config
+from jobs.settings import Settings
 from jobs.settings.times import describe_duration
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.operations.health import Problem, ProblemKind
 from warehouse.operations.run_log import LoggedRun, read_run
 from warehouse.operations.status import Fact
@@ -38,14 +38,14 @@ class Briefing(NamedTuple):
 
 
 def brief(
-    database: Database,
-    config: Config,
+    database: SqlDatabase,
+    settings: Settings,
     nights: list[LoggedRun],
     now: datetime,
     max_age: timedelta | None,
 ) -> Briefing:
     """The problems are those of `status`. `nights` are the latest ones, newest first."""
-    facts = gather_facts(database, config, now)
+    facts = gather_facts(database, settings, now)
     problems = check_health(database, facts, now, max_age).problems
     served = [fact for fact in facts if fact.what == "served"]
     run = read_run(database, served[0].run_id or 0) if served else None

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Row
 
 from jobs.evaluation.paper.choice_sets import LEVELS
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_of_run
 
 _HEADLINES = {
@@ -19,7 +19,7 @@ _HEADLINES = {
 _COSTS = ("fit_seconds", "seconds_per_prediction", "bytes_per_prediction")
 
 
-def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
+def of_evaluation(database: SqlDatabase, run_id: int) -> Iterator[Rows]:
     """Yield tables of the run's main metrics, costs and model comparisons."""
     rows = [row for row in rows_of_run(database, "all_metrics", run_id) if row.fold is None]
     label = _labels(rows)
@@ -54,7 +54,7 @@ def of_evaluation(database: Database, run_id: int) -> Iterator[Rows]:
         yield Rows(columns.split(), shown)
 
 
-def winners(database: Database, run_id: int) -> Rows:
+def winners(database: SqlDatabase, run_id: int) -> Rows:
     """Return each model's best candidate for each of the main metrics."""
     rows = rows_of_run(database, "tuning_winners", run_id)
     label = _labels(rows_of_run(database, "all_metrics", run_id))

@@ -7,7 +7,7 @@ from jobs.experiments.cautions import cautions
 from jobs.report.charts import Chart, Point
 from jobs.report.sections import grouped
 from jobs.report.study_figures import CAPTIONS, figures
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
 from warehouse.experiments import list_arms
 from warehouse.results.reports import run_report
@@ -25,7 +25,7 @@ class AbTest(NamedTuple):
     charts: list[Chart]
 
 
-class Study(NamedTuple):
+class StudyFindings(NamedTuple):
     """The real or the simulated participants of a study. `figures` has the charts by caption."""
 
     name: str
@@ -36,7 +36,7 @@ class Study(NamedTuple):
     figures: dict[str, list[Chart]]
 
 
-def ab_tests(database: Database) -> Iterator[AbTest]:
+def ab_tests(database: SqlDatabase) -> Iterator[AbTest]:
     """Yield every A/B test, analysed or not."""
     analysed = grouped(read_view(database, "experiment_results").values, lambda r: r.experiment)
     for name, arms in grouped(list_arms(database).values, lambda row: row.experiment).items():
@@ -47,13 +47,13 @@ def ab_tests(database: Database) -> Iterator[AbTest]:
         yield AbTest(name, arms, results, warnings, [chart for chart in charts if chart.points])
 
 
-def studies(database: Database) -> Iterator[Study]:
+def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
     """Yield every analysed study, with its simulated participants apart."""
     everything = grouped(read_view(database, "study_results").values, _group_of)
     main = grouped(run_report(database, "studies").values, lambda r: (r.study, r.participants))
     for (name, who), rows in main.items():
         counts = [row for row in rows if row.statistic in _HEAD_COUNTS]
-        yield Study(
+        yield StudyFindings(
             name,
             who == "simulated",
             {row.statistic: int(row.value) for row in counts if row.segment == "all"},

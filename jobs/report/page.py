@@ -14,26 +14,26 @@ from jobs.report.charts import Chart, Point
 from jobs.report.templating import templates
 from jobs.report.verdicts import Verdict, verdicts
 from jobs.serving.inspection import Inspection
-from jobs.settings import Config
-from warehouse.data.unit_songs import read_askers
-from warehouse.db.database import Database
+from jobs.settings import Settings
+from warehouse.data.unit_songs import read_unit_songs
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import whole_file
-from warehouse.inspection.units import Holder, read_holder
+from warehouse.inspection.units import UnitProfile, read_unit, sample_ids
 from warehouse.operations.run_log import LoggedRun, read_runs
 from warehouse.results.reports import run_report
-from warehouse.results.samples import sample_ids
 from warehouse.results.served import served_model
 from warehouse.schema.inputs import listeners, playlists
+from warehouse.units import Unit
 
 NIGHTS = 60  # The page looks back on so many nights.
 MAX_PLAYLISTS = 100
 
 
 def write_page(
-    database: Database,
+    database: SqlDatabase,
     path: Path,
-    config: Config | None = None,
+    settings: Settings,
     max_age: timedelta | None = None,
     keys: Sequence[str] = (),
     source: str | None = None,
@@ -41,15 +41,18 @@ def write_page(
     """With `keys`, the page shows those playlists in place of examples of its own choosing."""
     if len(keys) > MAX_PLAYLISTS:
         raise BadInputError(f"A page shows at most {MAX_PLAYLISTS} playlists.")
-    inspection = Inspection(database, config := config or Config())
+    inspection = Inspection(database, settings)
     with whole_file(path, database.protected) as draft:
-        chosen = [inspection.holder("playlist", key, source) for key in dict.fromkeys(keys)]
-        contents = page_contents(database, config, max_age, chosen)
+        chosen = [inspection.profile(Unit.PLAYLIST, key, source) for key in dict.fromkeys(keys)]
+        contents = page_contents(database, settings, max_age, chosen)
         draft.write_text(templates().get_template("page.html").render(contents), encoding="utf-8")
 
 
 def page_contents(
-    database: Database, config: Config, max_age: timedelta | None, chosen: Sequence[Holder] = ()
+    database: SqlDatabase,
+    settings: Settings,
+    max_age: timedelta | None,
+    chosen: Sequence[UnitProfile] = (),
 ) -> dict[str, object]:
     """Return the variables of the page's template."""
     now, nights = datetime.now(UTC), read_runs(database, NIGHTS, kind="nightly")
@@ -60,18 +63,18 @@ def page_contents(
             for table in (playlists, listeners)
         )
         samples = [
-            read_holder(connection, unit, read_askers(connection, unit, [each]))
-            for unit in (() if chosen else ("playlist", "listener"))
+            read_unit(connection, read_unit_songs(connection, unit, [each]))
+            for unit in (() if chosen else Unit)
             for each in sample_ids(connection, unit)
         ]
     return {
         "now": now,
-        "briefing": brief(database, config, nights, now, max_age),
+        "briefing": brief(database, settings, nights, now, max_age),
         "is_synthetic": is_synthetic,
         "boards": [(board, _bars(board)) for board in boards],
         "unmeasured": [
             unit
-            for unit in ("playlist", "listener")
+            for unit in Unit
             if served_model(database, unit) and all(each.contest.unit != unit for each in boards)
         ],
         "sections": _sections(database, boards, nights),
@@ -90,8 +93,8 @@ def _bars(board: Verdict) -> Chart:
 
 
 def _sections(
-    database: Database, boards: Sequence[Verdict], nights: Sequence[LoggedRun]
-) -> list[sections.Section]:
+    database: SqlDatabase, boards: Sequence[Verdict], nights: Sequence[LoggedRun]
+) -> list[sections.ChartSection]:
     def report(name: str) -> list[Any]:
         return [*run_report(database, name).values]
 

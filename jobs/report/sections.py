@@ -21,7 +21,7 @@ LABELS = {
 }
 
 
-class Section(NamedTuple):
+class ChartSection(NamedTuple):
     """A part of the report: a title, a note on how to read it, and its charts."""
 
     title: str
@@ -29,17 +29,17 @@ class Section(NamedTuple):
     charts: list[Chart]
 
 
-def by_cues(rows: Sequence[Any]) -> Section:
+def by_cues(rows: Sequence[Any]) -> ChartSection:
     """Chart each model's NDCG against the number of cues."""
     points = [Point(row.model, row.cues, row.ndcg, row.ci_low, row.ci_high) for row in rows]
-    return Section(
+    return ChartSection(
         "Accuracy by cue count",
         "A model sees 1 to 5 songs of a withheld playlist, or 70% of it, and has to find the rest.",
         [Chart("", "lines", points, "Songs given", LABELS["ndcg"])],
     )
 
 
-def tradeoffs(rows: Sequence[Any]) -> Section:
+def tradeoffs(rows: Sequence[Any]) -> ChartSection:
     """Chart each model's NDCG against its novelty and its diversity."""
     axes = {"novelty": "Novelty (bits)", "diversity": "Diversity"}
     charts = []
@@ -52,7 +52,7 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
             ]
             title = f"{measure.title()}, for {unit}s"
             charts.append(Chart(title, "lines", points, label, LABELS["ndcg"]))
-    return Section(
+    return ChartSection(
         "Accuracy against novelty and diversity",
         "Up and to the right is better. Novel songs are little known, and a diverse list has "
         "songs that seldom go together.",
@@ -60,7 +60,7 @@ def tradeoffs(rows: Sequence[Any]) -> Section:
     )
 
 
-def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> Section:
+def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> ChartSection:
     """Chart each metric over these nights, which come newest first, and mark the setbacks."""
     ended = [night for night in reversed(nights) if night.outcome != "running"]
     places = {night.id: place for place, night in enumerate(ended)}
@@ -76,7 +76,7 @@ def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> Section:
         ]
         label = LABELS[metric.removeprefix("listener_")]
         charts.append(Chart(_TRENDS[metric], "lines", points, "", label, ticks=dates, marks=marks))
-    return Section(
+    return ChartSection(
         "Night by night",
         "Each night, on the data as it then was. A night that failed, was rejected or was rolled "
         "back has a line through it, and its figures are hollow.",
@@ -84,7 +84,7 @@ def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> Section:
     )
 
 
-def neighbourhoods(rows: Sequence[Any]) -> Section:
+def neighbourhoods(rows: Sequence[Any]) -> ChartSection:
     """Chart accuracy against neighbourhood size, from each model's newest run that varied it.
 
     The other parameters are held at their best values.
@@ -95,14 +95,14 @@ def neighbourhoods(rows: Sequence[Any]) -> Section:
         for size in _SIZES:
             if charts := list(_size_curves(model, size, own)):
                 newest[model, size] = charts
-    return Section(
+    return ChartSection(
         "Neighbourhood size",
         "From each model's latest evaluation or search that tried several sizes.",
         [chart for charts in newest.values() for chart in charts],
     )
 
 
-def growth(rows: Sequence[Any]) -> Section:
+def growth(rows: Sequence[Any]) -> ChartSection:
     """Chart accuracy and prediction time against the share of the training data used."""
     thinned = [row for row in rows if row.segment != "all"]
     runs = grouped(thinned, lambda row: row.run_id).values()
@@ -120,7 +120,7 @@ def growth(rows: Sequence[Any]) -> Section:
             what = "Time" if metric.startswith("seconds") else metric.upper()
             title = f"{what} in run {own[0].run_id}"
             charts.append(Chart(title, "lines", points, "Training data (%)", LABELS[metric]))
-    return Section(
+    return ChartSection(
         "As the data grows", "The same test, after training on part of the data.", charts
     )
 

@@ -2,15 +2,16 @@
 
 from datetime import datetime, timedelta
 
-from jobs.settings import Config
+from jobs.settings import Settings
 from jobs.settings.times import describe_duration
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows
 from warehouse.operations.health import Health, Problem, read_health
 from warehouse.operations.status import Fact, read_status
+from warehouse.wording import call
 
 
-def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact]:
+def gather_facts(database: SqlDatabase, settings: Settings, now: datetime) -> list[Fact]:
     """Return the stored status and each schedule's next slot, with errors last."""
     facts = [
         fact._replace(detail="overdue: the scheduler is busy, or not running")
@@ -21,8 +22,10 @@ def gather_facts(database: Database, config: Config, now: datetime) -> list[Fact
     # A scheduler that has planned slots may have other settings than these.
     if not any(fact.what == "next slot" for fact in facts):
         facts += [
-            Fact("next slot", name, None, each.next_after(now), "once `db.schedule()` is started")
-            for name, each in config.schedules.items()
+            Fact(
+                "next slot", name, None, each.next_after(now), f"once {call('schedule')} is started"
+            )
+            for name, each in settings.schedules.items()
         ]
     return sorted(facts, key=lambda fact: fact.what.endswith("error"))
 
@@ -44,7 +47,7 @@ def as_rows(facts: list[Fact], now: datetime) -> Rows:
 
 
 def check_health(
-    database: Database, facts: list[Fact], now: datetime, max_age: timedelta | None
+    database: SqlDatabase, facts: list[Fact], now: datetime, max_age: timedelta | None
 ) -> Health:
     """Return the health check's result. Served lists older than `max_age` count as a problem."""
     health = read_health(database, now)

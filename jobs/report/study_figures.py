@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.report.charts import Chart, Point, save_figure
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.files.outputs import make_folder, whole_file
 from warehouse.studies.store import Study, drawn_figures, note_figures
 
@@ -29,7 +29,7 @@ def figures(rows: Sequence[Any]) -> dict[str, list[Chart]]:
 
 
 def save_figures(
-    database: Database, study: Study, rows: Iterable[Any], folder: Path | None
+    database: SqlDatabase, study: Study, rows: Iterable[Any], folder: Path | None
 ) -> Iterator[Path]:
     """Save the figures as PNG files, real and simulated separately, and yield their paths."""
     folder, everyone = folder or _default_folder(study.name), list(rows)
@@ -45,7 +45,7 @@ def save_figures(
             yield path
 
 
-def existing_figures(database: Database, study: Study) -> list[Path]:
+def existing_figures(database: SqlDatabase, study: Study) -> list[Path]:
     """Return the study's saved figure files that still exist."""
     in_default_folder = _default_folder(study.name).resolve().glob("figure-*.png")
     return sorted(filter(Path.exists, {*drawn_figures(database, study.id), *in_default_folder}))

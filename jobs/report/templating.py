@@ -10,7 +10,6 @@ from jobs.report.charts import Chart, as_svg
 from jobs.report.styles import colour_of, outline_of
 from jobs.settings.times import describe_duration
 from warehouse.text import counted
-from warehouse.wording import for_the_shell
 
 
 def templates(*further: BaseLoader) -> Environment:
@@ -29,7 +28,6 @@ def templates(*further: BaseLoader) -> Environment:
         picture=lambda chart: _picture(chart._replace(points=tuple(chart.points))),
         counted=counted,
         duration=describe_duration,
-        for_the_shell=for_the_shell,
         keys=lambda songs: {(song.song_source, song.song_key) for song in songs},
         moment=_moment,
         p_value=_p_value,

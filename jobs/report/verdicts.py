@@ -9,17 +9,18 @@ from typing import Any, NamedTuple
 from sqlalchemy import select
 
 from jobs.models import RATING_MODELS
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.results.baseline import last_difference
 from warehouse.results.reports import run_report
 from warehouse.schema.results import fits, published
+from warehouse.units import Unit
 
 
 class Contest(NamedTuple):
     """A leaderboard: its report, the unit that it is for, and the metric that orders it."""
 
     report: str
-    unit: str
+    unit: Unit
     metric: str
     caption: str
 
@@ -35,13 +36,13 @@ class Verdict(NamedTuple):
 
 
 CONTESTS = [
-    Contest("leaderboard", "playlist", "ndcg", "For playlists"),
-    Contest("listener_leaderboard", "listener", "ndcg", "For listeners"),
-    Contest("rating_leaderboard", "listener", "rmse", "At predicting ratings"),
+    Contest("leaderboard", Unit.PLAYLIST, "ndcg", "For playlists"),
+    Contest("listener_leaderboard", Unit.LISTENER, "ndcg", "For listeners"),
+    Contest("rating_leaderboard", Unit.LISTENER, "rmse", "At predicting ratings"),
 ]
 
 
-def verdicts(database: Database) -> Iterator[Verdict]:
+def verdicts(database: SqlDatabase) -> Iterator[Verdict]:
     """Yield a verdict on each leaderboard that has rows."""
     differences = [*run_report(database, "differences").values]
     with database.read() as connection:
@@ -59,7 +60,7 @@ def _takes_part(fit: Any, contest: Contest) -> bool:
 
 
 def _verdict(
-    database: Database,
+    database: SqlDatabase,
     contest: Contest,
     board: Sequence[Any],
     differences: Sequence[Any],
@@ -78,13 +79,12 @@ def _verdict(
             headline = f"No winner: {first.model} and {rivals[0]} are from different nights"
             sentences += doubts[rivals[0]]
         sentences.append(f"Not compared here: {', '.join(_dated(entrants, absent, first.run_id))}.")
-    flag = "served" if contest.unit == "playlist" else "serves_listeners"
     sentences += [
         f"{first.model} is the model that is served."
         if fit.model == first.model
         else f"The model that is served is {fit.model}."
         for fit in entrants
-        if getattr(fit, flag)
+        if getattr(fit, contest.unit.is_served.name)
     ]
     return Verdict(contest, headline, sentences, compared, [*others])
 
@@ -134,7 +134,7 @@ def _how_sure(test: Any, leader: str) -> Iterator[str]:
 
 
 def _doubts(
-    database: Database, contest: Contest, first: Any, model: str, others: Sequence[Any]
+    database: SqlDatabase, contest: Contest, first: Any, model: str, others: Sequence[Any]
 ) -> Iterator[str]:
     """Yield the evidence that a model from another night may be better than the first one."""
     metric, sign = contest.metric, 1 if contest.metric == "ndcg" else -1

@@ -1,1 +1,1 @@
-"""What the scheduler relies on: when a schedule is due, and one attempt at a slot."""
+"""Run nights and refreshes on time: the scheduler, and one attempt at a slot."""

@@ -9,10 +9,9 @@ from datetime import timedelta
 from multiprocessing.connection import Connection
 from threading import Timer
 
-from jobs.settings import Config
-from jobs.settings.sections import ImportStep
+from jobs.settings import ImportStep, Settings
 from jobs.settings.times import describe_duration
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.location import source_url
 from warehouse.db.locks import try_lock
 from warehouse.db.migrations import require_schema
@@ -34,47 +33,49 @@ log = logging.getLogger(__name__)
 
 _SECONDS_TO_STOP = 20
 _MAX_REPLY = 2000  # This fits a pipe's buffer, so the child can exit before its reply is read.
-_Job = Callable[[Database, Config, Slot], None]
+_Job = Callable[[SqlDatabase, Settings, Slot], None]
 
 
-def scheduled_database(url: str, config: Config) -> Database:
+def scheduled_database(url: str, settings: Settings) -> SqlDatabase:
     """Open the schedules' database, and raise if a report would overwrite one of their inputs."""
-    database = config.database(url)
-    for step in (step for schedule in config.schedules.values() for step in schedule.imports):
+    database = SqlDatabase(url, config=settings.files)
+    for step in (step for schedule in settings.schedules.values() for step in schedule.imports):
         files = filter(None, [*step.paths, step.query])
         database.protected = database.protected.including("the input of an import", files)
         if step.query and (source := source_url(step.url)):
-            database.protected |= Database(source).protected
-    for report in filter(None, (schedule.report for schedule in config.schedules.values())):
+            database.protected |= SqlDatabase(source).protected
+    for report in filter(None, (schedule.report for schedule in settings.schedules.values())):
         database.protected.check(report)
     return database
 
 
 def attempt_in_process(
-    url: str, config: Config, prepare: Callable[[], object], slot: Slot
+    url: str, settings: Settings, prepare: Callable[[], object], slot: Slot
 ) -> str | None:
     """Run the slot in a child process, and return the reason if it needs another attempt.
 
     The child calls `prepare` first, to set up its logging.
     """
-    return _in_process(_attempt, url, config, prepare, slot)
+    return _in_process(_attempt, url, settings, prepare, slot)
 
 
-def report_in_process(url: str, config: Config, prepare: Callable[[], object], slot: Slot) -> None:
+def report_in_process(
+    url: str, settings: Settings, prepare: Callable[[], object], slot: Slot
+) -> None:
     """Write the schedule's report, if it has one, after an attempt that did not get that far."""
-    if config.schedules[slot.schedule].report and (
-        error := _in_process(_write_report, url, config, prepare, slot)
+    if settings.schedules[slot.schedule].report and (
+        error := _in_process(_write_report, url, settings, prepare, slot)
     ):
         log.error("The report was not written. %s", error)
 
 
 def _in_process(
-    job: _Job, url: str, config: Config, prepare: Callable[[], object], slot: Slot
+    job: _Job, url: str, settings: Settings, prepare: Callable[[], object], slot: Slot
 ) -> str | None:
-    limit = config.schedules[slot.schedule].time_limit
+    limit = settings.schedules[slot.schedule].time_limit
     context = multiprocessing.get_context("spawn")
     replies, reply_to = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(job, url, config, prepare, slot, reply_to))
+    process = context.Process(target=_work, args=(job, url, settings, prepare, slot, reply_to))
     with replies, reply_to:
         process.start()
         try:
@@ -94,16 +95,16 @@ def _in_process(
 def _work(
     job: _Job,
     url: str,
-    config: Config,
+    settings: Settings,
     prepare: Callable[[], object],
     slot: Slot,
     reply_to: Connection,
 ) -> None:
     prepare()
-    _limit_own_time(config.schedules[slot.schedule].time_limit)
+    _limit_own_time(settings.schedules[slot.schedule].time_limit)
     try:
-        require_schema(database := scheduled_database(url, config))
-        job(database, config, slot)
+        require_schema(database := scheduled_database(url, settings))
+        job(database, settings, slot)
     except (Exception, KeyboardInterrupt) as error:
         if not is_expected(error):
             log.exception("The attempt crashed.")
@@ -121,29 +122,29 @@ def _limit_own_time(limit: timedelta) -> None:
     timer.start()
 
 
-def _attempt(database: Database, config: Config, slot: Slot) -> None:
+def _attempt(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
     """Run the imports and the night or the refresh, then write the report.
 
     The outcome is stored here, so that it is recorded even if the scheduler has died.
     """
-    schedule = config.schedules[slot.schedule]
+    schedule = settings.schedules[slot.schedule]
     with try_lock(database, slots.ATTEMPT_LOCK) as taken:
         if not (taken and slots.is_current(database, slot)):
             raise LockHeldError("Another attempt at this slot is under way.")
         for step in schedule.imports:
             _import(database, step)
-        (_run_refresh if schedule.job == "refresh" else _run_night)(database, config, slot)
-        _write_report(database, config, slot)
+        (_run_refresh if schedule.job == "refresh" else _run_night)(database, settings, slot)
+        _write_report(database, settings, slot)
 
 
-def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
+def _run_refresh(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
     """Refresh, or skip the slot quietly before the first night or while another job is at work."""
     from jobs.serving.refresh import refresh
 
     refreshed = None
     if published_models(database) and not is_night_running(database):
         with suppress(LockHeldError):
-            refreshed = refresh(database, config)
+            refreshed = refresh(database, settings)
     if refreshed is None:
         slots.skip_refresh(database, slot)
         return
@@ -152,13 +153,13 @@ def _run_refresh(database: Database, config: Config, slot: Slot) -> None:
     slots.finish_refresh(database, slot)
 
 
-def _run_night(database: Database, config: Config, slot: Slot) -> None:
+def _run_night(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
     from jobs.night.run import run_night  # Importing it here keeps the scheduler process small.
 
     try:
         run_night(
             database,
-            config.with_usual_models(config.schedules[slot.schedule].models),
+            settings.with_usual_models(settings.schedules[slot.schedule].models),
             started=lambda run_id: slots.record(database, slot, run_id=run_id),
         )
     except (RunRejectedError, ModelsFailedError) as error:
@@ -166,14 +167,14 @@ def _run_night(database: Database, config: Config, slot: Slot) -> None:
     slots.settle(database)
 
 
-def _write_report(database: Database, config: Config, slot: Slot) -> None:
+def _write_report(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
     """Write any report. A failure is recorded but not retried, as the night is unaffected."""
-    if not (path := config.schedules[slot.schedule].report):
+    if not (path := settings.schedules[slot.schedule].report):
         return
     from jobs.report.page import write_page
 
     try:
-        write_page(database, path, config)
+        write_page(database, path, settings)
     except (SegueError, OSError) as error:
         log.error("The report was not written. %s", error)
         slots.add_error(database, slot, f"The report was not written. {error}")
@@ -181,7 +182,7 @@ def _write_report(database: Database, config: Config, slot: Slot) -> None:
         log.info("Wrote %s.", path)
 
 
-def _import(database: Database, step: ImportStep) -> None:
+def _import(database: SqlDatabase, step: ImportStep) -> None:
     from warehouse.importers import Count, ImportOptions, import_data
 
     options = ImportOptions(**step.options)

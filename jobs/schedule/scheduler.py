@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from threading import Event
 
 from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
 
-from jobs.schedule.trigger import ScheduleTrigger
-from jobs.settings.sections import Schedule
-from warehouse.db.database import Database
+from jobs.settings import Schedule
+from warehouse.db.database import SqlDatabase
 from warehouse.db.locks import is_held, try_lock
 from warehouse.errors import DatabaseFailedError
 from warehouse.operations import slots
@@ -28,7 +28,7 @@ Attempt = Callable[[Slot], str | None]
 
 @dataclass(frozen=True)
 class Scheduler:
-    database: Database
+    database: SqlDatabase
     schedules: Mapping[str, Schedule]
     attempt: Attempt
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
@@ -113,3 +113,17 @@ class Scheduler:
             log.error("%s has failed for good. %s", label, error)
             slots.record(self.database, slot, status="failed", error=error)
         self.after_failure(slot)
+
+
+class ScheduleTrigger(BaseTrigger):  # type: ignore[misc]
+    """Fires when Debian's cron would, changes of the clock included.
+
+    APScheduler's own `CronTrigger` reads a crontab line differently: its weeks start on Monday,
+    and it wants the day of the month and the weekday both to match.
+    """
+
+    def __init__(self, schedule: Schedule) -> None:
+        self.schedule = schedule
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return self.schedule.next_after(previous_fire_time or now)

@@ -24,10 +24,11 @@ from warehouse.data.catalog import (
     binary_matrix,
 )
 from warehouse.data.sequences import Sequences
-from warehouse.data.unit_songs import Askers, NewSong, read_new_songs
+from warehouse.data.unit_songs import NewSong, UnitSongs, read_new_songs
+from warehouse.units import Unit
 
 
-class Asked(NamedTuple):
+class UnitQueries(NamedTuple):
     """A query for each playlist or listener who asks.
 
     ids         Each one's database id, or NONE if it is not stored.
@@ -35,35 +36,35 @@ class Asked(NamedTuple):
     stands_for  For a single query, the id of the newer song that each such cue stands in for.
     """
 
-    unit: str
+    unit: Unit
     queries: Queries
     ids: Integers
     avoid: Texts
     stands_for: Mapping[int, int] = {}
 
     @classmethod
-    def by_everyone(cls, unit: str, queries: Queries, catalog: Catalog) -> Self:
+    def by_everyone(cls, unit: Unit, queries: Queries, catalog: Catalog) -> Self:
         """Return these queries, of which there is one for each of the catalogue's playlists."""
-        return cls(unit, queries, catalog.playlists.ids, catalog.playlists.avoid)
+        return cls(unit, queries, catalog.units.ids, catalog.units.avoid)
 
     @classmethod
     def by_nobody(cls, queries: Queries) -> Self:
         """Return these queries, to which only the rules for everyone apply."""
         count = len(queries)
-        return cls("playlist", queries, np.full(count, NONE), np.full(count, "", object))
+        return cls(Unit.PLAYLIST, queries, np.full(count, NONE), np.full(count, "", object))
 
 
-def ask(connection: Connection, catalog: Catalog, askers: Askers) -> Asked:
-    """Return the askers' queries, in the numbers of this catalogue."""
-    heard, scales, count = askers.heard, askers.scales, len(askers.ids)
-    liking = np.ones(len(askers.rows)) if heard is None or scales is None else heard.liking(scales)
-    songs = catalog.song_numbers(askers.song_ids)
+def ask(connection: Connection, catalog: Catalog, units: UnitSongs) -> UnitQueries:
+    """Return the units' queries, in the numbers of this catalogue."""
+    heard, scales, count = units.heard, units.scales, len(units.ids)
+    liking = np.ones(len(units.rows)) if heard is None or scales is None else heard.liking(scales)
+    songs = catalog.song_numbers(units.song_ids)
     is_new, is_stand_in = songs == NONE, np.zeros(len(songs), bool)
     if is_new.any():
-        new_songs = read_new_songs(connection, {*askers.song_ids[is_new].tolist()})
-        songs, is_stand_in = _with_substitutes(catalog, askers, songs, liking > 0, new_songs)
+        new_songs = read_new_songs(connection, {*units.song_ids[is_new].tolist()})
+        songs, is_stand_in = _with_substitutes(catalog, units, songs, liking > 0, new_songs)
     is_cue, shape = songs != NONE, (count, len(catalog.songs))
-    rows, cues = askers.rows[is_cue], songs[is_cue]
+    rows, cues = units.rows[is_cue], songs[is_cue]
 
     def matrix(values: Floats | Booleans) -> Matrix:
         places = rows.astype(np.int32), cues.astype(np.int32)
@@ -71,42 +72,42 @@ def ask(connection: Connection, catalog: Catalog, askers: Askers) -> Asked:
         cells.eliminate_zeros()
         return cells
 
-    own = catalog.playlist_numbers(askers.ids)
-    queries = Queries(binary_matrix(rows, cues, shape), own, askers.names)
+    own = catalog.unit_numbers(units.ids)
+    queries = Queries(binary_matrix(rows, cues, shape), own, units.names)
     if heard is None or scales is None:
         queries = replace(queries, order=Sequences.of(np.bincount(rows, None, count), cues))
     else:
         skipping, disliked = matrix(heard.skipping), matrix(heard.disliked(scales))
         queries = replace(queries, liking=matrix(liking), skipping=skipping, disliked=disliked)
     if (is_listable := is_stand_in & (liking > 0)).any():
-        # A song that stands in for one in k of the asker's songs takes the kth place.
-        ranks = matrix(is_listable / np.bincount(askers.rows)[askers.rows])
+        # A song that stands in for one in k of the unit's songs takes the kth place.
+        ranks = matrix(is_listable / np.bincount(units.rows)[units.rows])
         ranks.data = np.rint(1 / ranks.data)
         queries = replace(queries, stand_ins=ranks)
-    stands_for = zip(songs[is_new].tolist(), askers.song_ids[is_new].tolist(), strict=True)
-    return Asked(askers.unit, queries, askers.ids, askers.avoid, dict(stands_for))
+    stands_for = zip(songs[is_new].tolist(), units.song_ids[is_new].tolist(), strict=True)
+    return UnitQueries(units.unit, queries, units.ids, units.avoid, dict(stands_for))
 
 
 def _with_substitutes(
     catalog: Catalog,
-    askers: Askers,
+    units: UnitSongs,
     songs: Integers,
     is_liked: Booleans,
     new_songs: Mapping[int, NewSong],
 ) -> tuple[Integers, Booleans]:
     """Replace the NONE of each new song where possible, and mark the stand-ins among the results.
 
-    An artist of whom the asker likes a known song already needs no stand-in.
+    An artist of whom the unit likes a known song already needs no stand-in.
     """
     cues, is_stand_in = songs.copy(), np.zeros(len(songs), bool)
-    for row in np.unique(askers.rows[songs == NONE]):
-        own = np.arange(*np.searchsorted(askers.rows, [row, row + 1]))
+    for row in np.unique(units.rows[songs == NONE]):
+        own = np.arange(*np.searchsorted(units.rows, [row, row + 1]))
         for at in own[cues[own] == NONE]:
-            versions = catalog.song_numbers(np.array(new_songs[askers.song_ids[at]].versions, int))
+            versions = catalog.song_numbers(np.array(new_songs[units.song_ids[at]].versions, int))
             cues[at] = min(versions[versions != NONE], default=NONE)
         held, liked = {*cues[own].tolist()}, {*cues[own[is_liked[own]]].tolist()}
         for at in own[cues[own] == NONE]:
-            by_artist = (catalog.songs_by(name) for name in new_songs[askers.song_ids[at]].artists)
+            by_artist = (catalog.songs_by(name) for name in new_songs[units.song_ids[at]].artists)
             theirs: list[int] = next((each.tolist() for each in by_artist if len(each)), [])
             if liked.isdisjoint(theirs):
                 cues[at] = next((song for song in theirs if song not in held), NONE)

@@ -13,14 +13,15 @@ from sqlalchemy import Connection
 
 from jobs.models.base import Parameters
 from jobs.serving.store import FittedModel, fit_model, load_model
-from warehouse.db.database import Database, fetch_all
+from warehouse.db.database import SqlDatabase, fetch_all
 from warehouse.results.stored_models import Published
+from warehouse.units import Unit
 
 
 class Choice(NamedTuple):
     """The model to answer with, and its published fit unless that has other parameters."""
 
-    unit: str
+    unit: Unit
     name: str
     model: Parameters
     fit: Published | None
@@ -46,7 +47,7 @@ class _Contents(NamedTuple):
 class ModelCache:
     """Threads may share it. It never writes to the database."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqlDatabase) -> None:
         self._database = database
         self._contents, self._lock = _Contents({}), Lock()
 

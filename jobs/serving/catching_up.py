@@ -9,11 +9,10 @@ from sqlalchemy import Connection
 from jobs.serving.asking import ask
 from jobs.serving.lists import ListMaker
 from jobs.serving.store import FittedModel, ModelWriter, fit_model, load_model
-from jobs.settings import Config
-from jobs.settings.sections import RuleSettings
+from jobs.settings import RuleSettings, Settings
 from warehouse.data.restrictions import Restrictions, read_restrictions
-from warehouse.data.unit_songs import read_askers
-from warehouse.db.database import Database
+from warehouse.data.unit_songs import read_unit_songs
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError, BrokenModelError
 from warehouse.results.change_log import stamp_changes
 from warehouse.results.lists import ListRows
@@ -23,17 +22,17 @@ from warehouse.results.stored_models import Published, published_fits
 
 log = logging.getLogger(__name__)
 
-_ASKERS_AT_ONCE = 10_000
+_UNITS_AT_ONCE = 10_000
 
 
 def catch_up(
-    database: Database, config: Config, fits: Sequence[Published]
+    database: SqlDatabase, settings: Settings, fits: Sequence[Published]
 ) -> tuple[list[NewLists], list[str]]:
     """Return the lists that were published, and a sentence on each model that could make none."""
     stamp, models, failures = stamp_changes(database), {}, []
     for fit in fits:
         try:
-            models[fit.fit_id, fit.unit] = _load_or_refit(database, config, fit, stamp)
+            models[fit.fit_id, fit.unit] = _load_or_refit(database, settings, fit, stamp)
         except (BadInputError, BrokenModelError) as error:
             failures.append(f"{fit.model} is not stored, and could not be fitted again. {error}")
     with database.read() as connection:
@@ -49,9 +48,11 @@ def catch_up(
     return made, failures
 
 
-def _load_or_refit(database: Database, config: Config, fit: Published, stamp: int) -> FittedModel:
+def _load_or_refit(
+    database: SqlDatabase, settings: Settings, fit: Published, stamp: int
+) -> FittedModel:
     """An erasure deletes the stored models, and an upgrade can leave them unreadable."""
-    model = config.parameters(fit.model, **fit.params)
+    model = settings.registry.get(fit.model, **fit.params)
     with database.read() as connection:
         if stored := load_model(database, connection, fit, model):
             return stored
@@ -65,14 +66,14 @@ def _new_lists(
     connection: Connection, fit: Published, fitted: FittedModel, restrictions: Restrictions
 ) -> Iterator[ListRows]:
     """Yield the lists that replace the outdated ones, under the settings of the fit's night."""
-    settings = fit.settings
-    maker = ListMaker(RuleSettings(**settings["rules"]), settings["run"]["top"], restrictions)
-    outdated = find_outdated(connection, fit, restrictions, maker.settings.avoid)
+    night = fit.settings
+    maker = ListMaker(RuleSettings(**night["rules"]), night["run"]["top"], restrictions)
+    outdated = find_outdated(connection, fit, restrictions, maker.rule_settings.avoid)
     ids = sorted(outdated.certain | outdated.possible)
-    for start in range(0, len(ids), _ASKERS_AT_ONCE):
-        askers = read_askers(connection, fit.unit, ids[start : start + _ASKERS_AT_ONCE])
-        if len(askers.ids):
-            batches = maker.rows_to_store(fitted, ask(connection, fitted.catalog, askers))
+    for start in range(0, len(ids), _UNITS_AT_ONCE):
+        units = read_unit_songs(connection, fit.unit, ids[start : start + _UNITS_AT_ONCE])
+        if len(units.ids):
+            batches = maker.rows_to_store(fitted, ask(connection, fitted.catalog, units))
             yield from (kept for rows in batches if len((kept := _changed(rows, outdated)).ids))
 
 

@@ -6,18 +6,19 @@ from sqlalchemy import Connection
 from jobs.serving.asking import ask
 from jobs.serving.cache import Choice
 from jobs.serving.reasons import explain_songs
-from jobs.serving.recommend import Recommender
-from jobs.settings import Config
+from jobs.serving.recommend import RequestHandler
+from jobs.settings import Settings
 from warehouse.data.catalog import NONE, Catalog
-from warehouse.data.unit_songs import Askers, read_askers
-from warehouse.db.database import Database
+from warehouse.data.unit_songs import UnitSongs, read_unit_songs
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
 from warehouse.inspection.catalogue import ArtistProfile, SongProfile, read_artist, read_song
 from warehouse.inspection.search import SearchIndex
 from warehouse.inspection.songs import named
-from warehouse.inspection.units import Holder, read_holder
-from warehouse.lookup import FINDERS, find_song
+from warehouse.inspection.units import UnitProfile, read_unit
+from warehouse.lookup import find_song, find_unit
 from warehouse.results.stored_models import published_fits
+from warehouse.units import Unit
 
 _NO_REASONS = "The model {} gives no reasons."
 _UNNAMED = "The settings do not name the model {}, so it is not loaded to give reasons."
@@ -30,15 +31,15 @@ _ANEW = (
 class Inspection:
     """Keeps the served models and an index of names in memory. Threads may share it."""
 
-    def __init__(self, database: Database, config: Config) -> None:
-        self.database, self.index, self._config = database, SearchIndex(database), config
-        self.recommender = Recommender(database, config, is_operator=True)
+    def __init__(self, database: SqlDatabase, settings: Settings) -> None:
+        self.database, self.index, self._settings = database, SearchIndex(database), settings
+        self.recommender = RequestHandler(database, settings, is_operator=True)
 
-    def holder(self, unit: str, key: str, source: str | None) -> Holder:
+    def profile(self, unit: Unit, key: str, source: str | None) -> UnitProfile:
         """Return a playlist or a listener, with the reasons for its served list."""
         with self.database.read() as connection:
-            asker = read_askers(connection, unit, [FINDERS[unit](connection, key, source)])
-            return self._with_reasons(connection, read_holder(connection, unit, asker), asker)
+            own = read_unit_songs(connection, unit, [find_unit(connection, unit, key, source)])
+            return self._with_reasons(connection, read_unit(connection, own), own)
 
     def song(self, key: str, source: str | None) -> SongProfile:
         with self.database.read() as connection:
@@ -50,34 +51,36 @@ class Inspection:
         with self.database.read() as connection:
             return read_artist(connection, name)
 
-    def _with_reasons(self, connection: Connection, holder: Holder, asker: Askers) -> Holder:
+    def _with_reasons(
+        self, connection: Connection, profile: UnitProfile, own: UnitSongs
+    ) -> UnitProfile:
         """Add the reasons of the model that made the served list, and the changes since its fit."""
-        config, fits, unit = self._config, published_fits(connection), holder.unit
-        if not (fit := next((f for f in fits if (f.unit, f.model) == (unit, holder.model)), None)):
-            return holder
-        if not config.knows(fit.model):
-            return holder._replace(caveat=_UNNAMED.format(fit.model))
-        choice = Choice(unit, fit.model, config.parameters(fit.model, **fit.params), fit)
+        settings, fits, unit = self._settings, published_fits(connection), profile.unit
+        if not (fit := next((f for f in fits if (f.unit, f.model) == (unit, profile.model)), None)):
+            return profile
+        if not settings.knows(fit.model):
+            return profile._replace(caveat=_UNNAMED.format(fit.model))
+        choice = Choice(unit, fit.model, settings.registry.get(fit.model, **fit.params), fit)
         fitted, is_stored = self.recommender.cache.get(connection, fits, choice)
         if is_stored:
-            holder = _with_changes(connection, holder, fitted.catalog, asker)
+            profile = _with_changes(connection, profile, fitted.catalog, own)
         else:
-            holder = holder._replace(caveat=_ANEW.format(fit.model))
-        scored = [song.song_id for song in holder.served if song.score is not None]
-        asked = ask(connection, fitted.catalog, asker)
+            profile = profile._replace(caveat=_ANEW.format(fit.model))
+        scored = [song.song_id for song in profile.served if song.score is not None]
+        asked = ask(connection, fitted.catalog, own)
         reasons = explain_songs(connection, fitted, asked, scored, is_operator=True)
         if reasons and not any(reasons.values()):
-            return holder._replace(caveat=_NO_REASONS.format(fit.model))
-        served = [song._replace(reasons=reasons.get(song.song_id, [])) for song in holder.served]
-        return holder._replace(served=served)
+            return profile._replace(caveat=_NO_REASONS.format(fit.model))
+        served = [song._replace(reasons=reasons.get(song.song_id, [])) for song in profile.served]
+        return profile._replace(served=served)
 
 
 def _with_changes(
-    connection: Connection, holder: Holder, catalog: Catalog, asker: Askers
-) -> Holder:
-    [row] = catalog.playlist_numbers(asker.ids)
+    connection: Connection, profile: UnitProfile, catalog: Catalog, own: UnitSongs
+) -> UnitProfile:
+    [row] = catalog.unit_numbers(own.ids)
     before = catalog.songs.ids[[] if row == NONE else catalog.holdings[[row]].indices]
-    return holder._replace(
-        added=named(connection, np.setdiff1d(asker.song_ids, before).tolist()),
-        removed=named(connection, np.setdiff1d(before, asker.song_ids).tolist()),
+    return profile._replace(
+        added=named(connection, np.setdiff1d(own.song_ids, before).tolist()),
+        removed=named(connection, np.setdiff1d(before, own.song_ids).tolist()),
     )

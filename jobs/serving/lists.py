@@ -10,12 +10,13 @@ from jobs.compute.threads import ParallelMap, in_threads
 from jobs.models.base import Lists
 from jobs.models.ranker import check_lists, rank_blocks
 from jobs.models.rules import Rules
-from jobs.serving.asking import Asked
+from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
-from jobs.settings.sections import RuleSettings
+from jobs.settings import RuleSettings
 from warehouse.data.catalog import NONE, Integers
 from warehouse.data.restrictions import Restrictions
 from warehouse.results.lists import ListRows
+from warehouse.units import Unit
 
 SPARE_SONGS = 5  # So many follow each stored list, to replace songs until the next refresh.
 _SONGS_PER_WRITE = 100_000
@@ -29,18 +30,18 @@ class ListMaker:
     That suits a single query.
     """
 
-    settings: RuleSettings
+    rule_settings: RuleSettings
     top: int
     restrictions: Restrictions | Callable[[list[int]], Restrictions]
     parallel_map: ParallelMap = in_threads
 
-    def lists(self, fitted: FittedModel, asked: Asked, spare: int = 0) -> Iterator[Lists]:
+    def lists(self, fitted: FittedModel, asked: UnitQueries, spare: int = 0) -> Iterator[Lists]:
         """Yield a list for each query, in blocks. `spare` more songs follow each list."""
         rules = self._rules(fitted, asked)
         return rank_blocks(fitted.scorer, asked.queries, self.top, rules, spare, self.parallel_map)
 
     def rows_to_store(
-        self, fitted: FittedModel, asked: Asked, spare: int = SPARE_SONGS
+        self, fitted: FittedModel, asked: UnitQueries, spare: int = SPARE_SONGS
     ) -> Iterator[ListRows]:
         """Yield the checked lists in batches, each of which fits one short transaction."""
         blocks, done = self.lists(fitted, asked, spare), 0
@@ -51,10 +52,15 @@ class ListMaker:
             song_ids = np.where(lists.songs == NONE, NONE, fitted.catalog.songs.ids[lists.songs])
             yield ListRows(asked.ids[rows], song_ids, lists.scores, lists.from_model, self.top)
 
-    def _rules(self, fitted: FittedModel, asked: Asked) -> Rules:
-        catalog, settings, restrictions = fitted.catalog, self.settings, self.restrictions
-        rules = Rules.of(catalog, **settings.model_dump(exclude={"avoid"}))
-        playlist_ids = asked.ids if asked.unit == "playlist" else np.full(len(asked.ids), NONE)
+    def _rules(self, fitted: FittedModel, asked: UnitQueries) -> Rules:
+        catalog, rule_settings, restrictions = fitted.catalog, self.rule_settings, self.restrictions
+        rules = Rules.of(
+            catalog,
+            per_artist=rule_settings.per_artist,
+            other_versions=rule_settings.other_releases,
+            nameless=rule_settings.nameless,
+        )
+        playlist_ids = asked.ids if asked.unit is Unit.PLAYLIST else np.full(len(asked.ids), NONE)
 
         def under(found: Restrictions) -> Rules:
             return rules.restricted(
@@ -62,8 +68,8 @@ class ListMaker:
                 found,
                 playlist_ids,
                 asked.avoid,
-                avoid=settings.avoid,
-                other_releases=settings.other_releases,
+                avoid=rule_settings.avoid,
+                other_versions=rule_settings.other_releases,
             )
 
         if isinstance(restrictions, Restrictions):

@@ -8,18 +8,19 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, select
 
-from jobs.models.base import Kind, Parts
-from jobs.serving.asking import Asked
+from jobs.models.base import PartKind, Parts
+from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
 from warehouse.data.catalog import NONE, Catalog
 from warehouse.lookup import SongName, name_songs
 from warehouse.schema.inputs import listeners, playlists
+from warehouse.units import Unit
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
 _ASKED = ("cue", "word")
 # What each signal of `blend` means to a listener, and the kind of thing that it may name. The
 # words after "|" are used when it names one.
-SIGNAL_WORDS: dict[Kind, tuple[str, Kind | None]] = {
+SIGNAL_WORDS: dict[PartKind, tuple[str, PartKind | None]] = {
     "similar_playlists": ("in playlists like this one|in playlists like “{}”", "playlist"),
     "near": ("stands near your songs in other playlists", None),
     "follows": ("often follows these songs|often follows {}", "cue"),
@@ -59,7 +60,7 @@ class Reason(NamedTuple):
 def explain_songs(
     connection: Connection,
     fitted: FittedModel,
-    asked: Asked,
+    asked: UnitQueries,
     song_ids: Sequence[int],
     is_operator: bool,
 ) -> dict[int, list[Reason]]:
@@ -89,7 +90,7 @@ class _Namer:
 
     connection: Connection
     catalog: Catalog
-    asked: Asked
+    asked: UnitQueries
     is_operator: bool
 
     def reasons(self, parts: Sequence[Parts]) -> Iterator[Reason]:
@@ -110,12 +111,12 @@ class _Namer:
             if rest := [amount for amount, _, _ in terms[shown:]]:
                 yield Reason(account, "other", None, f"{len(rest)} more", sum(rest) / total)
 
-    def _name(self, kind: Kind, which: int) -> tuple[str | None, str] | None:
+    def _name(self, kind: PartKind, which: int) -> tuple[str | None, str] | None:
         """Return the key, if it has one, and the name of one part. A private playlist has none."""
         catalog = self.catalog
         match kind:
             case "playlist":
-                return self._playlist(int(catalog.playlists.ids[which]))
+                return self._playlist(int(catalog.units.ids[which]))
             case "artist" if catalog.credits is not None:
                 return None, catalog.credits.names[which]
             case "artist":
@@ -152,7 +153,9 @@ class _Namer:
     @cached_property
     def _person(self) -> tuple[str, str | None] | None:
         """The source and the name of whoever asks: the listener, or the playlist's owner."""
-        table, name = (playlists, "owner") if self.asked.unit == "playlist" else (listeners, "key")
+        table, name = (
+            (playlists, "owner") if self.asked.unit is Unit.PLAYLIST else (listeners, "key")
+        )
         query = select(*table.c["source", name]).filter_by(id=int(self.asked.ids[0]))
         row = self.connection.execute(query).first()
         return None if row is None else (row[0], row[1])

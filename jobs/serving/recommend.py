@@ -13,17 +13,19 @@ from jobs.serving.asking import ask
 from jobs.serving.cache import Choice, ModelCache
 from jobs.serving.lists import ListMaker
 from jobs.serving.reasons import Reason, explain_songs
-from jobs.serving.served import SERVED_BY
-from jobs.settings import Config
+from jobs.serving.served import preferred_model
+from jobs.settings import Settings
 from warehouse.data.catalog import NONE
 from warehouse.data.restrictions import read_restrictions_on
-from warehouse.data.unit_songs import Askers, read_askers
-from warehouse.db.database import Database
+from warehouse.data.unit_songs import UnitSongs, read_unit_songs
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
-from warehouse.lookup import FINDERS, find_songs, name_songs
+from warehouse.lookup import find_songs, find_unit, name_songs
 from warehouse.results.stored_models import Published, published_fits
 from warehouse.schema.inputs import playlist_songs, plays, ratings
 from warehouse.text import listed
+from warehouse.units import Unit
+from warehouse.wording import option
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,7 @@ class Request(NamedTuple):
     `songs` and `name` are those of the new playlist.
     """
 
-    unit: str = "playlist"
+    unit: Unit = Unit.PLAYLIST
     key: str | None = None
     songs: Sequence[str] = ()
     name: str = ""
@@ -58,17 +60,19 @@ class Recommendation(NamedTuple):
     reasons: Sequence[Reason] = ()
 
 
-class Recommender:
+class RequestHandler:
     """Answers requests from the models in its cache. Threads may share it.
 
     `is_operator` lets its reasons name every playlist, and not only those of whoever asks.
     """
 
-    def __init__(self, database: Database, config: Config, *, is_operator: bool = False) -> None:
-        self.database, self.config, self.is_operator = database, config, is_operator
+    def __init__(
+        self, database: SqlDatabase, settings: Settings, *, is_operator: bool = False
+    ) -> None:
+        self.database, self.settings, self.is_operator = database, settings, is_operator
         self.cache = ModelCache(database)
-        self._tuned = with_winners(database, config)
-        self._units_in_use: set[str] = set()
+        self._tuned = with_winners(database, settings)
+        self._units_in_use: set[Unit] = set()
 
     def prepare(self) -> None:
         """Load or fit now, so that the first request does not wait.
@@ -80,12 +84,12 @@ class Recommender:
                 connection.scalar(select(exists().select_from(table)))
                 for table in (playlist_songs, ratings, plays)
             )
-            fits, config = published_fits(connection), self.config
-            only_listeners = any(has_listening) and not has_playlists
-            for_listeners = not config.suits_playlists(self._model_name(fits, "playlist")) or (
-                only_listeners and config.suits_listeners(self._model_name(fits, "listener"))
-            )
-            unit = "listener" if for_listeners else "playlist"
+            fits, registry = published_fits(connection), self.settings.registry
+            suits = {
+                unit: registry.suits(unit.plural, self._model_name(fits, unit)) for unit in Unit
+            }
+            only_listeners = any(has_listening) and not has_playlists and suits[Unit.LISTENER]
+            unit = Unit.LISTENER if only_listeners or not suits[Unit.PLAYLIST] else Unit.PLAYLIST
             self.cache.get(connection, fits, self._choose(fits, unit))
             self._units_in_use.add(unit)
 
@@ -98,17 +102,17 @@ class Recommender:
 
     def recommend(self, request: Request) -> list[Recommendation]:
         """Return one list. All that it reads from the database is of one moment."""
-        config = self.config if request.top is None else self.config.with_run(top=request.top)
+        settings = self.settings if request.top is None else self.settings.with_run(top=request.top)
         with self.database.read() as connection:
             fits = published_fits(connection)
             choice = self._choose(fits, request.unit)
-            askers = _who_asks(connection, request)
+            units = _who_asks(connection, request)
             fitted = self.cache.get(connection, fits, choice).fitted
             self._units_in_use.add(request.unit)
-            asked = ask(connection, fitted.catalog, askers)
-            playlist_id = int(askers.ids[0]) if request.unit == "playlist" else NONE
+            asked = ask(connection, fitted.catalog, units)
+            playlist_id = int(units.ids[0]) if request.unit is Unit.PLAYLIST else NONE
             restrictions = partial(read_restrictions_on, connection, playlist_id=playlist_id)
-            [lists] = ListMaker(config.rules, config.run.top, restrictions).lists(fitted, asked)
+            [lists] = ListMaker(settings.rules, settings.run.top, restrictions).lists(fitted, asked)
             songs, scores, from_model = (each[lists.songs != NONE].tolist() for each in lists)
             ids = fitted.catalog.songs.ids[songs].tolist()
             names, reasons = name_songs(connection, ids), {}
@@ -132,44 +136,44 @@ class Recommender:
         """Return the names of the models that answer for playlists and for listeners."""
         with self.database.read() as connection:
             fits = published_fits(connection)
-        return [self._model_name(fits, unit) for unit in SERVED_BY]
+        return [self._model_name(fits, unit) for unit in Unit]
 
-    def _model_name(self, fits: Sequence[Published], unit: str) -> str:
+    def _model_name(self, fits: Sequence[Published], unit: Unit) -> str:
         """Return the model that the settings name, or else the served one, or else the default."""
-        config, setting = self.config, SERVED_BY[unit]
-        if setting in config.run.model_fields_set:
-            return str(getattr(config.run, setting))
+        settings, setting = self.settings, unit.model_setting
+        if setting in settings.run.model_fields_set:
+            return str(getattr(settings.run, setting))
         served = (fit.model for fit in fits if fit.unit == unit and fit.is_default)
-        return next(filter(config.knows, served), None) or config.preferred_model(unit)
+        return next(filter(settings.knows, served), None) or preferred_model(settings, unit)
 
-    def _choose(self, fits: Sequence[Published], unit: str) -> Choice:
+    def _choose(self, fits: Sequence[Published], unit: Unit) -> Choice:
         """Choose the published fit, unless the settings give a parameter another value."""
         name = self._model_name(fits, unit)
         fit = next((fit for fit in fits if (fit.unit, fit.model) == (unit, name)), None)
         # A night that took the winners of tuning stays the published one when newer ones come.
-        config = self.config if fit and fit.settings["run"].get("tuned") else self._tuned
-        model = config.model(name) if unit == "playlist" else config.listener_model(name)
+        settings = self.settings if fit and fit.settings["run"].get("tuned") else self._tuned
+        model = settings.registry.get_for(unit.plural, name)
         wanted = model.model_dump(mode="json", exclude_unset=True)
-        if fit is None or name in config.object_names or fit.params | wanted != fit.params:
+        if fit is None or name in settings.registry.objects or fit.params | wanted != fit.params:
             return Choice(unit, name, model, None)
-        return Choice(unit, name, config.parameters(name, **fit.params), fit)
+        return Choice(unit, name, settings.registry.get(name, **fit.params), fit)
 
 
-def _who_asks(connection: Connection, request: Request) -> Askers:
+def _who_asks(connection: Connection, request: Request) -> UnitSongs:
     if request.key is not None:
-        stored_id = FINDERS[request.unit](connection, request.key, request.source)
-        return read_askers(connection, request.unit, [stored_id])
+        stored_id = find_unit(connection, request.unit, request.key, request.source)
+        return read_unit_songs(connection, request.unit, [stored_id])
     ids = find_songs(connection, request.songs, request.source)
     unknown = [song for song, song_id in ids.items() if song_id is None]
     if unknown and not request.skip_unknown:
         raise NotFoundError(
             f"No song has the key or name {listed(unknown)}. {_HOW_TO_NAME} "
-            "To leave unknown songs out, use `skip_unknown=True`."
+            f"To leave unknown songs out, use {option('skip_unknown', True)}."
         )
     for song in unknown:
         log.warning("Unknown song %r is left out of the cues. %s", song, _HOW_TO_NAME)
     known = np.array([song_id for song_id in ids.values() if song_id is not None], np.int64)
-    return Askers.new_playlist(request.name, known)
+    return UnitSongs.new_playlist(request.name, known)
 
 
 def _warn_of_a_poor_list(model: str, from_model: Sequence[bool]) -> None:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from jobs.settings import Config
+from jobs.settings import Settings
 from warehouse.data.restrictions import read_restrictions
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.locks import try_lock
 from warehouse.errors import LockHeldError, NightNeededError
 from warehouse.results.change_log import changed_since, has_new_changes
@@ -15,6 +15,8 @@ from warehouse.results.publishing import require_lists
 from warehouse.results.runs import is_night_running
 from warehouse.results.stored_models import Published, read_column, served_fits
 from warehouse.text import counted
+from warehouse.units import Unit
+from warehouse.wording import call
 
 log = logging.getLogger(__name__)
 
@@ -23,12 +25,12 @@ class Refreshed(NamedTuple):
     """How many lists a model has made for playlists or listeners, and the night that fitted it."""
 
     model: str
-    unit: str
+    unit: Unit
     run_id: int
     lists: int
 
 
-def refresh(database: Database, config: Config) -> list[Refreshed]:
+def refresh(database: SqlDatabase, settings: Settings) -> list[Refreshed]:
     """Replace the served lists that changes to playlists, listeners or the rules have outdated."""
     with try_lock(database, "refresh") as taken:
         if not taken:
@@ -38,12 +40,12 @@ def refresh(database: Database, config: Config) -> list[Refreshed]:
             return []
         with database.read() as connection:
             require_lists(connection, None)
-            fits = [fit for fit in served_fits(connection) if _may_refresh(fit, config)]
+            fits = [fit for fit in served_fits(connection) if _may_refresh(fit, settings)]
             if not (fits and _is_due(connection, fits)):
                 return []
         from jobs.serving.catching_up import catch_up  # An idle refresh does not wait for SciPy.
 
-        made, failures = catch_up(database, config, fits)
+        made, failures = catch_up(database, settings, fits)
     done = [
         Refreshed(fit.model, fit.unit, fit.run_id, count)
         for fit, batches in made
@@ -51,7 +53,7 @@ def refresh(database: Database, config: Config) -> list[Refreshed]:
     ]
     if failures:
         others = [f"{each.model} has made {counted(each.lists, 'list')}." for each in done]
-        raise NightNeededError(" ".join([*failures, "A night is needed: `db.run()`.", *others]))
+        raise NightNeededError(" ".join([*failures, f"A night is needed: {call('run')}.", *others]))
     return done
 
 
@@ -67,8 +69,8 @@ def _is_due(connection: Connection, fits: list[Published]) -> bool:
     )
 
 
-def _may_refresh(fit: Published, config: Config) -> bool:
-    unnamed = None if config.knows(fit.model) else "the settings do not name it"
+def _may_refresh(fit: Published, settings: Settings) -> bool:
+    unnamed = None if settings.knows(fit.model) else "the settings do not name it"
     if reason := fit.reason or unnamed:
         log.warning("The lists of %s wait for the next night: %s.", fit.model, reason)
     return not reason

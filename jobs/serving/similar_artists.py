@@ -1,15 +1,34 @@
-"""List the artists most like one artist, from the catalogue as it is now."""
+"""Find the artists most like each artist, for a night or for a single request."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from jobs.planning.similar import similar_artists
-from warehouse.data.restrictions import read_restrictions
+from jobs.models.parts.similar_artists import SimilarArtists
+from warehouse.data.catalog import NONE, Catalog, Integers
+from warehouse.data.restrictions import Restrictions, read_restrictions
 from warehouse.data.snapshot import take_snapshot
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
+from warehouse.results.similar import ArtistList
 from warehouse.songs.folding import fold_artist
+
+NEAREST = 20
+
+
+def similar_artists(
+    catalog: Catalog, restrictions: Restrictions, only: Integers | None = None, n: int = NEAREST
+) -> Iterator[ArtistList]:
+    """Yield the list of each artist who is in a playlist. No list has a blocked artist."""
+    if (credits := catalog.credits) is None or not len(credits.names):
+        return
+    blocked = {name for playlist_id, name in restrictions.artists if playlist_id is None}
+    model = SimilarArtists(catalog, np.array([name in blocked for name in credits.folded_names]))
+    artists = np.flatnonzero(model.playlists) if only is None else only
+    for artist, found, scores in zip(artists.tolist(), *model.top(artists, n), strict=True):
+        name, folded, listed = credits.names[artist], credits.folded_names[artist], found != NONE
+        yield ArtistList(artist, name, folded, found[listed].tolist(), scores[listed].tolist())
 
 
 class SimilarArtist(NamedTuple):
@@ -19,7 +38,7 @@ class SimilarArtist(NamedTuple):
     score: float
 
 
-def artists_like(database: Database, typed: str, n: int) -> list[SimilarArtist]:
+def artists_like(database: SqlDatabase, typed: str, n: int) -> list[SimilarArtist]:
     catalog = take_snapshot(database)
     assert catalog.credits is not None
     names, found = catalog.credits.names, catalog.credits.folded_names == fold_artist(typed)

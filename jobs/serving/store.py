@@ -11,7 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from jobs.models.base import ListenerModel, Model, Parameters, Scorer
 from jobs.serving.packing import Packer, PackingError, unpack
 from warehouse.data.catalog import Catalog
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.results.model_cache import cached, keep_copies
 from warehouse.results.stored_models import (
@@ -22,6 +22,7 @@ from warehouse.results.stored_models import (
     write_arrays,
     write_model,
 )
+from warehouse.units import Unit
 
 
 class FittedModel(NamedTuple):
@@ -31,18 +32,18 @@ class FittedModel(NamedTuple):
     catalog: Catalog
 
 
-def fit_model(database: Database, unit: str, model: Parameters) -> FittedModel:
+def fit_model(database: SqlDatabase, unit: Unit, model: Parameters) -> FittedModel:
     """Fit the model for playlists or for listeners, on the data as it is now."""
-    from warehouse import snapshot  # It loads DuckDB, which a stored model does without.
+    from warehouse.data import snapshot  # It loads DuckDB, which a stored model does without.
 
-    if unit == "playlist":
+    if unit is Unit.PLAYLIST:
         assert isinstance(model, Model)
         if not (catalog := snapshot.take_snapshot(database)).holdings.nnz:
-            raise BadInputError(snapshot.NO_PLAYLISTS)
+            raise BadInputError(snapshot.describe_lack("playlists"))
         return FittedModel(model.fit(catalog), catalog)
     assert isinstance(model, ListenerModel)
     if not (listening := snapshot.take_full_snapshot(database).listening):
-        raise BadInputError(snapshot.NO_LISTENING)
+        raise BadInputError(snapshot.describe_lack("listeners"))
     return FittedModel(model.fit_listening(listening), listening.catalog)
 
 
@@ -54,9 +55,9 @@ class ModelWriter:
     have made no lists yet.
     """
 
-    database: Database
+    database: SqlDatabase
     run_id: int
-    unit: str
+    unit: Unit
     stamp: int
     restrictions: bytes | None = None
     _catalog_layout: Any = field(default=None, init=False)
@@ -91,7 +92,7 @@ class ModelWriter:
 
 
 def load_model(
-    database: Database, connection: Connection, fit: Published, model: Parameters
+    database: SqlDatabase, connection: Connection, fit: Published, model: Parameters
 ) -> FittedModel | None:
     """Return the stored model, or None if it is missing, damaged or from other code."""
 

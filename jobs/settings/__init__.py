@@ -1,265 +1,282 @@
-"""Load the settings: their defaults, then `segue.toml`, then the caller's overrides."""
+"""Every key of `segue.toml`, with its default. Models declare their own parameters."""
 
-import tomllib
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from difflib import get_close_matches
-from inspect import isabstract
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, PrivateAttr, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    PrivateAttr,
+    TypeAdapter,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
 
-from jobs.models import ALL_MODELS, LISTENER_MODELS, MODELS, PREFERENCE, RATING_MODELS, model_class
-from jobs.settings.sections import RunSettings, Settings, check_model_name
-from warehouse.db.database import Database
-from warehouse.db.location import DEFAULT_CONFIG, read_config
-from warehouse.errors import BadInputError, explain
+from jobs.models import ALL_MODELS, ON_REQUEST
+from jobs.models.registry import Registry, check_model_name
+from jobs.settings.times import check_cron, next_time, parse_duration
+from jobs.validation import validated
+from warehouse.db.location import DEFAULT_CONFIG
+from warehouse.importers import ImportOptions, parse_scale
+from warehouse.importers.stream import Kind, Scale
 
 if TYPE_CHECKING:
-    from jobs.models.base import ListenerModel, Model, Parameters
-    from jobs.models.ratings.base import RatingModel
+    from jobs.models.base import Parameters
 
-Validated = TypeVar("Validated", bound=BaseModel)
+MAX_TOP = 1000
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
+_MAX_PORT = 65_535
 
 
-class Config(Settings):
-    """The settings of a job, and the models that they describe. A change makes a copy."""
+def _known_model(name: str, info: ValidationInfo) -> str:
+    """The validation's context holds the names of the models that were passed as objects."""
+    return check_model_name(name, info.context or ())
 
-    _file: Path | None = PrivateAttr(default=None)
-    _objects: "dict[str, Parameters]" = PrivateAttr(default={})  # Models passed as objects.
-    _usual_models: Collection[str] = PrivateAttr(default=RunSettings().models)
 
-    def database(self, url: str) -> Database:
-        """The database at `url`. No output of a job on it may replace the configuration."""
-        database = Database(url)
-        files = filter(None, [self._file, DEFAULT_CONFIG])
-        database.protected = database.protected.including("the configuration", files)
-        return database
+def _dask_address(address: str) -> str:
+    parts = _ADDRESS.fullmatch(address)
+    if address and not (parts and int(parts["port"]) <= _MAX_PORT):
+        raise ValueError("give the scheduler's address, as in tcp://host:8786")
+    return address
 
-    def parameters(self, name: str, **changes: object) -> "Parameters":
-        """Return the named model, with its configured parameters and then these changes.
 
-        For a model that was passed as an object, what is set on it wins over the configuration.
-        """
-        if (given := self._objects.get(name)) is None:
-            return validated(_load(name), self.models.get(name, {}) | changes, within=name)
-        own = {field: getattr(given, field) for field in given.model_fields_set}
-        values = self.models.get(name, {}) | own | changes
-        checked = validated(type(given), values, within=name)
-        return given.model_copy(update={field: getattr(checked, field) for field in values})
+def _split_commas(names: object) -> object:
+    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
 
-    def model(self, name: str, **changes: object) -> "Model":
-        """Like `parameters`, but refuse a model that cannot recommend for playlists."""
-        if not self.suits_playlists(name):
-            kind = "ratings" if self.predicts_ratings(name) else "listeners"
-            raise BadInputError(f"{name} is a model of {kind}. For playlists: {', '.join(MODELS)}.")
-        return cast("Model", self.parameters(name, **changes))
 
-    def listener_model(self, name: str, **changes: object) -> "ListenerModel":
-        """Like `parameters`, but refuse a model that cannot recommend for listeners."""
-        if not self.suits_listeners(name):
-            raise BadInputError(
-                f"{name} is a model of playlists. For listeners: {', '.join(LISTENER_MODELS)}."
-            )
-        return cast("ListenerModel", self.parameters(name, **changes))
+def _cap(value: object) -> int | Literal["auto"]:
+    if value == "auto":
+        return "auto"
+    try:
+        return TypeAdapter(Annotated[int, Field(ge=0, le=MAX_TOP)]).validate_python(value)
+    except ValueError:
+        raise ValueError(f'give "auto", or a whole number from 0 to {MAX_TOP}') from None
 
-    def rating_model(self, name: str, **changes: object) -> "RatingModel":
-        """Like `parameters`, but refuse a model that cannot predict ratings."""
-        if not self.predicts_ratings(name):
-            kind = "listeners' lists" if self.suits_listeners(name) else "playlists"
-            raise BadInputError(
-                f"{name} is a model of {kind}. For ratings: {', '.join(RATING_MODELS)}."
-            )
-        return cast("RatingModel", self.parameters(name, **changes))
 
-    def check_name(self, name: str) -> None:
-        """Refuse a name that stands for no model."""
-        try:
-            check_model_name(name, self._objects)
-        except ValueError as error:
-            raise BadInputError(f"Bad `model=`: {error}.") from None
+ModelName = Annotated[str, AfterValidator(_known_model)]
+ModelNames = Annotated[
+    list[ModelName],
+    BeforeValidator(_split_commas),
+    Field(min_length=1),
+    AfterValidator(lambda names: list(dict.fromkeys(names))),
+]
+Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 
-    def suits_playlists(self, name: str) -> bool:
-        given = self._objects.get(name)
-        return suits_playlists(name) if given is None else hasattr(given, "fit")
 
-    def suits_listeners(self, name: str) -> bool:
-        given = self._objects.get(name)
-        return suits_listeners(name) if given is None else hasattr(given, "fit_listening")
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    def predicts_ratings(self, name: str) -> bool:
-        if name in ALL_MODELS:
-            return name in RATING_MODELS
-        return hasattr(self._objects.get(name) or _load(name), "fit_ratings")
+
+class RunSettings(Section):
+    models: ModelNames = Field(
+        default=[name for name in ALL_MODELS if name not in ON_REQUEST],
+        description="The models that a night runs",
+    )
+    default_model: ModelName = Field(default="blend", description="The model served to playlists")
+    listener_model: ModelName = Field(default="taste", description="The model served to listeners")
+    tuned: bool = Field(default=False, description="Whether models take the winners of tuning")
+    top: int = Field(default=20, ge=1, le=MAX_TOP, description="The number of songs in a list")
+    evaluate: bool = Field(default=True, description="Whether a night measures its models")
+    similar: bool = Field(
+        default=True, description="Whether a night finds similar songs and artists"
+    )
+    keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
+    dask: Annotated[str, AfterValidator(_dask_address)] = Field(
+        default="", description="The scheduler of a cluster to work on"
+    )
+
+
+class EvaluationSettings(Section):
+    playlists: int = Field(default=2000, ge=2, description="The most playlists to test on")
+    k: int = Field(default=20, ge=1, le=MAX_TOP, description="How many songs of a list are judged")
+    seed: int = Field(default=0, ge=0, lt=2**63, description="The seed of the random splits")
+    like: float | None = Field(default=None, description="The lowest rating that is a like")
+
+
+class TuningSettings(Section):
+    playlist_measure: str = Field(
+        default="ndcg", description="The metric whose winners are adopted"
+    )
+    rating_measure: str = Field(default="rmse", description="The same metric for rating models")
+    listener_measure: str = Field(
+        default="ndcg", description="The same metric for the other models for listeners"
+    )
+
+
+class RuleSettings(Section):
+    per_artist: Annotated[int | Literal["auto"], PlainValidator(_cap)] = Field(
+        default="auto",
+        description='The most songs by one artist in a list: 0 for no cap, or "auto"',
+    )
+    other_releases: bool = Field(default=False, description="Allow other versions of a held song")
+    avoid: Annotated[list[str], BeforeValidator(_split_commas)] = Field(
+        default=[], description="Flags of songs that nobody is served"
+    )
+    nameless: bool = Field(default=False, description="Allow songs that lack the names others have")
+
+
+class GateSettings(Section):
+    max_shrink: float = Field(
+        default=0.25,
+        ge=0,
+        le=1,
+        description="Reject a run if the catalogue shrinks by more than this fraction",
+    )
+    max_drop: float = Field(
+        default=0.1,
+        ge=0,
+        le=1,
+        description="Reject a run if the served model's NDCG falls by this fraction",
+    )
+
+
+def _import_options(*left_out: str) -> Any:
+    """Return a section that has the fields of `ImportOptions`, and so checks their values."""
+    keys: dict[str, Any] = {
+        option.name: (option.type, getattr(ImportOptions(), option.name))
+        for option in fields(ImportOptions)
+        if option.name not in left_out
+    }
+    keys["scale"] = Annotated[Scale | None, BeforeValidator(_scale)], None
+    return create_model("ImportSettings", __base__=Section, **keys)
+
+
+def _scale(value: object) -> object:
+    return parse_scale(value) if isinstance(value, str) else value
+
+
+ImportSettings = _import_options()
+_UnattendedImportSettings = _import_options("force", "dry_run")
+
+
+class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
+    """One import of a schedule: what to read, and the options of an import."""
+
+    kind: Kind
+    paths: list[Path] = Field(default=[])
+    url: str | None = Field(default=None, alias="from", repr=False)
+    query: Path | None = None
 
     @property
-    def object_names(self) -> list[str]:
-        """The names of the models that were passed as objects."""
-        return list(self._objects)
+    def options(self) -> dict[str, Any]:
+        """The arguments of `ImportOptions`."""
+        return {name: getattr(self, name) for name in _UnattendedImportSettings.model_fields}
 
-    def knows(self, name: str) -> bool:
+    @model_validator(mode="after")
+    def _has_one_input(self) -> Self:
+        if bool(self.paths) == bool(self.query) or (self.url and not self.query):
+            raise ValueError("give either paths, or from and query")
+        return self
+
+
+class Schedule(Section):
+    job: Literal["night", "refresh"] = "night"
+    cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
+    timezone: ZoneInfo = ZoneInfo("UTC")
+    models: ModelNames | None = Field(
+        default=None, description="The models to run, in place of run.models"
+    )
+    imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
+    report: Path | None = Field(default=None, description="Where to write the page after each try")
+    time_limit: Duration = timedelta(hours=4)
+    retries: int = Field(default=2, ge=0, le=100)
+    retry_after: Duration = timedelta(minutes=5)
+
+    @model_validator(mode="after")
+    def _suits_its_job(self) -> Self:
+        if self.job == "refresh" and self.models:
+            raise ValueError("a refresh uses the served models, so it takes no models")
+        return self
+
+    @property
+    def attempts(self) -> int:
+        """How often a slot is tried. Unless `retries` is set, a refresh waits for its next slot."""
+        return 1 + (
+            self.retries if self.job == "night" or "retries" in self.model_fields_set else 0
+        )
+
+    def next_after(self, moment: datetime) -> datetime:
+        return next_time(self.cron, self.timezone, moment)
+
+
+class Settings(Section):
+    """The settings of a job. A change makes a copy."""
+
+    # Whatever may hold a password is kept out of the record of a run.
+    db: str | None = Field(default=None, repr=False, exclude=True)
+    run: RunSettings = RunSettings()
+    evaluation: EvaluationSettings = EvaluationSettings()
+    tuning: TuningSettings = TuningSettings()
+    rules: RuleSettings = RuleSettings()
+    gate: GateSettings = GateSettings()
+    models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)
+    schedules: dict[str, Schedule] = Field(
+        default={"nightly": Schedule(), "refresh": Schedule(job="refresh", cron="* * * * *")},
+        min_length=1,
+        exclude=True,
+    )
+
+    _file: Path | None = PrivateAttr(default=None)
+    _objects: "dict[str, Parameters]" = PrivateAttr(default={})
+    _usual_models: Collection[str] = PrivateAttr(default=RunSettings().models)
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that hold settings, which no output may replace."""
+        return [*filter(None, [self._file, DEFAULT_CONFIG])]
+
+    @property
+    def registry(self) -> Registry:
+        return Registry(self.models, self._objects)
+
+    @property
+    def usual_models(self) -> Collection[str]:
+        """The models of every night. `run.models` may have been narrowed for only this one."""
+        return self._usual_models
+
+    def knows(self, model: str) -> bool:
         """Return whether this is one of Segue's models, or one that the settings mention.
 
         A name in the database is not trusted to say which code to import.
         """
         scheduled = (name for each in self.schedules.values() for name in each.models or ())
         served = self.run.default_model, self.run.listener_model
-        return name in {*ALL_MODELS, *self.run.models, *served, *self.models, *scheduled}
+        return model in {*ALL_MODELS, *self.run.models, *served, *self.models, *scheduled}
 
-    def preferred_model(self, unit: str, among: Collection[str] = ALL_MODELS) -> str:
-        """Return the best of these models for playlists or listeners, by `PREFERENCE`.
-
-        The models of every night come first, then those of only this one.
-        """
-        order = PREFERENCE[unit]
-        groups = self._usual_models, self.run.models
-        found = (name for group in groups for name in order if name in group and name in among)
-        return next(found, order[0])
-
-    def with_objects(self, models: "Mapping[str, Parameters]") -> "Config":
+    def with_objects(self, models: "Mapping[str, Parameters]") -> Self:
         """Return a copy in which these names stand for these models."""
         copy = self.model_copy()
         copy._objects = {**self._objects, **models}
         return copy
 
-    def with_options(self, section: str, **options: object) -> "Config":
+    def with_options(self, section: str, **options: object) -> Self:
         """Return a copy with these keys of a section changed. None leaves a key as it is."""
         given = {name: value for name, value in options.items() if value is not None}
         old: BaseModel = getattr(self, section)
         values = old.model_dump(exclude_unset=True) | given
-        new = validated(type(old), values, section, self.object_names)
+        new = validated(type(old), values, section, self._objects)
         return self.model_copy(update={section: new})
 
-    def with_run(self, **options: object) -> "Config":
+    def with_run(self, **options: object) -> Self:
         return self.with_options("run", **options)
 
-    def with_usual_models(self, models: Sequence[str] | None) -> "Config":
+    def with_usual_models(self, models: Sequence[str] | None) -> Self:
         """Return a copy in which every night runs these models, and not only the next one."""
         copy = self.with_run(models=models)
         copy._usual_models = copy.run.models
         return copy
 
-    def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> "Config":
+    def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> Self:
         """Return a copy with these models' parameters wherever the user has set none."""
         models = {name: {**own, **self.models.get(name, {})} for name, own in params.items()}
         return self.model_copy(update={"models": self.models | models})
-
-
-def suits_playlists(name: str) -> bool:
-    return name in MODELS if name in ALL_MODELS else hasattr(_load(name), "fit")
-
-
-def suits_listeners(name: str) -> bool:
-    return name in LISTENER_MODELS if name in ALL_MODELS else hasattr(_load(name), "fit_listening")
-
-
-def _load(name: str) -> "type[Parameters]":
-    from jobs.models.base import Parameters
-
-    try:
-        found = model_class(name)
-    except Exception as error:  # Another package's code may raise anything.
-        message = f"Cannot load the model {name}: {explain(error)}."
-        if isinstance(error, ImportError):
-            message += (
-                " Run: pip install '.[als]'"
-                if name == "als"
-                else " Is it installed, or on PYTHONPATH?"
-            )
-        raise BadInputError(message) from None
-    if not (isinstance(found, type) and issubclass(found, Parameters)) or isabstract(found):
-        raise BadInputError(
-            f"{name} is no model. A model is a subclass of Model with a fit method."
-        )
-    return found
-
-
-def load_config(
-    path: Path | None = None, assignments: Sequence[str] | Mapping[str, object] = ()
-) -> Config:
-    """Read the file, and override it with `"run.top=50"` or with `{"run.top": 50}`."""
-    values = read_config(path)
-    pairs = _flattened(assignments) if isinstance(assignments, Mapping) else map(_pair, assignments)
-    for key, value in pairs:
-        _assign(values, key, value)
-    config = validated(Config, values)
-    config._file = path and path.absolute()
-    for name in config.models:
-        config.parameters(name)
-    return config.with_usual_models(None)
-
-
-def _pair(assignment: str) -> tuple[list[str], object]:
-    name, equals, text = assignment.partition("=")
-    if not (equals and "." in name):
-        raise BadInputError(
-            f"`settings=` {name} needs the form MODEL.PARAM=VALUE, as in nmf.factors=50."
-        )
-    return _parts(name), parse_value(text)
-
-
-def _flattened(settings: Mapping[str, object]) -> Iterator[tuple[list[str], object]]:
-    """Yield the path and the value of each setting, whether it is nested or has a dotted name."""
-    for name, value in settings.items():
-        if isinstance(value, Mapping):
-            tables = [name] if ":" in name else _parts(name)
-            yield from (([*tables, *path], inner) for path, inner in _flattened(value))
-        else:
-            yield _parts(name), value
-
-
-def _parts(name: str) -> list[str]:
-    return name.strip().rsplit(".", 1 if ":" in name else -1)  # An import path has dots.
-
-
-def _assign(values: dict[str, Any], path: list[str], value: object) -> None:
-    """Set a key of a section, or a parameter of a model."""
-    is_parameter = len(path) > 1 and path[0] not in Config.model_fields
-    for table in ["models", *path[:-1]] if is_parameter else path[:-1]:
-        values = values.setdefault(table, {})
-        if not isinstance(values, dict):
-            raise BadInputError(f"`settings=` {'.'.join(path)}: {table} has no keys under it.")
-    values[path[-1]] = value
-
-
-def parse_value(text: str) -> object:
-    """Read a value as TOML would, except that text needs no quotes."""
-    try:
-        return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
-        return text.strip()
-
-
-def validated(
-    kind: type[Validated], values: dict[str, Any], within: str = "", models: Collection[str] = ()
-) -> Validated:
-    """Build `kind` from the values, or raise `BadInputError`.
-
-    The message names keys but repeats no value, since one may be a password. `models` are names
-    that count as models besides Segue's own.
-    """
-    try:
-        return kind.model_validate(values, context=models)
-    except ValidationError as error:
-        problems = []
-        for problem in error.errors():
-            path = [str(part) for part in problem["loc"] if part != "[key]"]
-            if problem["type"] == "value_error" and path[-1:] and path[-1].isdigit():
-                path.pop()  # The cause names the item.
-            cause = problem["msg"].removeprefix("Value error, ")
-            if problem["type"] == "extra_forbidden":
-                cause = _unknown_key(kind, path)
-            problems.append(f"{'.'.join(filter(None, [within, *path])) or 'values'}: {cause}")
-        raise BadInputError(f"Bad setting {'; '.join(problems)}.") from None
-
-
-def _unknown_key(kind: Any, path: list[str]) -> str:
-    for part in path[:-1]:
-        # Within a list or a table of sections, `part` is an index or a name.
-        kind = get_args(kind)[-1] if get_args(kind) else kind.model_fields[part].annotation
-    keys = [field.alias or name for name, field in kind.model_fields.items()]
-    if kind is Config and path[-1] in ALL_MODELS:
-        return f"unknown key; a model's parameters go under [models.{path[-1]}]"
-    if close := get_close_matches(path[-1], keys, n=1):
-        return f"unknown key; the closest is {close[0]}"
-    return f"unknown key; the keys here are {', '.join(keys) or 'none'}"

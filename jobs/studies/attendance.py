@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection
 
 from jobs.studies.study_file import frozen_design
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows
 from warehouse.studies.participants import DROPPED_OUT, IN_PROGRESS, Attendance, count_attendance
 from warehouse.studies.store import Study, all_studies
@@ -23,7 +23,7 @@ def idle_minutes_of(study: Study) -> float:
     return frozen_design(study).idle_minutes if study.design else 0
 
 
-def list_studies(database: Database) -> Rows:
+def list_studies(database: SqlDatabase) -> Rows:
     """Return a row of participant counts for each study.
 
     `excluded` counts those who finished or were screened out, and are left out of the analysis.

@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from decimal import ROUND_UP, Decimal
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, StringConstraints, model_validator
 
-from jobs.settings.sections import Section
+from jobs.settings import Section
 
 _CENT = Decimal("0.01")
 _Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
-# Older study files hold this sentence. It does not say how choices are counted, so it is replaced.
-_INCOMPLETE_WORDING = "You earn a bonus of {amount} for every {per_correct} correct choices."
 
 
 class Ticks(NamedTuple):
@@ -24,18 +22,23 @@ class Ticks(NamedTuple):
 class Bonus(Section):
     """The rule and the amount of a completion study's bonus."""
 
-    # The default is "paper" because files that name no rule predate the "net" rule.
     rule: Literal["net", "paper"] = Field(
-        default="paper",
+        default="net",
         description="net: a wrong tick cancels a correct one. paper: wrong ticks cost nothing",
     )
     amount: float = Field(default=0.01, ge=0, le=1000, description="0 for no bonus")
-    per_correct: int = Field(default=2, ge=1, description="How many correct ticks earn the amount")
+    per_correct: int = Field(default=1, ge=1, description="How many correct ticks earn the amount")
     currency: _Text = "$"
     wording: _Text = Field(
         default="",
         description="Empty to state the rule in English. {amount} and {per_correct} are filled in",
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _the_paper_pays_for_pairs(cls, values: object) -> object:
+        is_papers = isinstance(values, dict) and values.get("rule") == "paper"
+        return {"per_correct": 2} | values if is_papers else values  # type: ignore[operator]
 
     def promise(self) -> str:
         """Return the description of the bonus that each trial's page shows."""
@@ -43,7 +46,7 @@ class Bonus(Section):
             return ""
         is_whole_cents = self._amount % _CENT == 0
         amount = f"{self.currency}{self._amount:{'.2f' if is_whole_cents else 'f'}}"
-        if self.wording not in ("", _INCOMPLETE_WORDING):
+        if self.wording:
             own = self.wording.replace("{per_correct}", str(self.per_correct))
             return own.replace("{amount}", amount)
         ticks = "correct tick" if self.per_correct == 1 else f"{self.per_correct} correct ticks"

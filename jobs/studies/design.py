@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from jobs.evaluation.paper.choice_sets import Foils
 from jobs.evaluation.paper.selection import THRESHOLD, THRESHOLDS
-from jobs.settings.sections import ModelName, ModelNames, Section
+from jobs.settings import ModelName, ModelNames, Section
 from jobs.studies.bonus import Bonus
 
 Task = Literal["completion", "rating"]
@@ -119,7 +119,7 @@ class Explanations(Section):
     popularity: Line = "Because it is popular"
 
 
-class Comparison(Section):
+class SideBySide(Section):
     trials: int = Field(
         default=0, ge=0, le=200, description="How many side-by-side questions each participant gets"
     )
@@ -245,7 +245,7 @@ class Design(Section):
         json_schema_extra={"task": "rating"},
     )
     explanations: Explanations = Field(default=Explanations(), json_schema_extra={"task": "rating"})
-    comparison: Comparison = Field(default=Comparison(), json_schema_extra={"task": "rating"})
+    comparison: SideBySide = Field(default=SideBySide(), json_schema_extra={"task": "rating"})
     bonus: Bonus = Field(default=Bonus(), json_schema_extra={"task": "completion"})
     analysis: Analysis = Field(default=Analysis(), json_schema_extra={"task": "completion"})
     attention_checks: list[Question] = Field(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from jobs.studies.bonus import Ticks
 from jobs.studies.study_file import frozen_design
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_where
 from warehouse.schema.studies import LEVELS
 from warehouse.studies import store
@@ -22,7 +22,7 @@ Part = Literal["responses", "pages", "trials", "preferences"]
 _PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
 
 
-def export(database: Database, study: Study, part: Part) -> Rows:
+def export(database: SqlDatabase, study: Study, part: Part) -> Rows:
     """Return one part of a study's data, with pseudonyms in place of participant ids."""
     with database.read() as connection:
         if part == "trials":
@@ -43,7 +43,7 @@ def export(database: Database, study: Study, part: Part) -> Rows:
     return Rows(kept, sorted(tidy, key=itemgetter(kept.index("participant"))))
 
 
-def bonuses(database: Database, study: Study, *, across_trials: bool = False) -> Rows:
+def bonuses(database: SqlDatabase, study: Study, *, across_trials: bool = False) -> Rows:
     """Return the bonus of each real participant, excluded or not, under their platform's id.
 
     With `across_trials`, leftover ticks carry over from one trial to the next under any rule.

@@ -7,10 +7,11 @@ from sqlalchemy import Row
 
 from jobs.studies.site import participation
 from jobs.studies.site.pages import Item, LiveStudy, Page
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.studies import participants as store
 from warehouse.studies.participants import Participant
+from warehouse.wording import option
 
 _KNOWS_A_GENRE, _RIGHT_IF_KNOWN, _ATTENTIVE = 0.4, 0.9, 0.97
 # Each pair is the probability of a tick with one cue, and what each further cue adds to it.
@@ -20,7 +21,7 @@ _TYPICAL_SECONDS = 25
 
 
 def simulate(
-    database: Database,
+    database: SqlDatabase,
     name: str,
     count: int,
     *,
@@ -36,7 +37,7 @@ def simulate(
     if prefer and (study.design.task != "rating" or prefer not in study.design.compared):
         choices = ", ".join(study.design.compared) if study.design.task == "rating" else "none here"
         raise BadInputError(
-            f"`prefer=` names one of the models or variants of a rating study: {choices}."
+            f"{option('prefer')} names one of the models or variants of a rating study: {choices}."
         )
     for _ in range(count):
         with database.write() as connection:

@@ -8,25 +8,22 @@ import tomlkit
 from pydantic import BaseModel
 from tomlkit.items import Item, Table
 
-from jobs.settings import validated
 from jobs.studies.design import Design
+from jobs.validation import validated
 from warehouse.db.location import read_config
 from warehouse.errors import BadInputError
 from warehouse.studies.store import Study
-
-# These defaults apply only when no file is given, which includes the template. Applying them to
-# files would change the meaning of older studies.
-_OF_A_NEW_STUDY = {"bonus": {"rule": "net", "per_correct": 1}}
+from warehouse.wording import option
 
 
 def read_design(path: Path | None, **options: object) -> Design:
     """Read a design from a study file, if any. Options that are not None override the file."""
-    values = read_config(path) if path else dict(_OF_A_NEW_STUDY)
+    values = read_config(path) if path else {}
     if options.get("task") and values.get("task", options["task"]) != options["task"]:
         raise BadInputError(f"{path} is not for a {options['task']} study.")
     values |= {name: value for name, value in options.items() if value is not None}
     if "task" not in values:
-        raise BadInputError("Choose `task='completion'` or `task='rating'`.")
+        raise BadInputError(f"Choose {option('task', 'completion')} or {option('task', 'rating')}.")
     return validated(Design, values)
 
 

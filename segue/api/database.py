@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+from segue.api.base import File, Overrides
 from segue.api.experiments import Experiments
 from segue.api.importing import Importing
 from segue.api.operating import Operating
 from segue.api.reporting import Reporting
 from segue.api.running import Running
 from segue.api.serving import Serving
-from segue.api.session import File, Settings
 from segue.api.studies import Studies
 
 
@@ -57,7 +57,7 @@ class Database(Importing, Running, Serving, Reporting, Operating):
 
 
 def connect(
-    url: str | None = None, *, config: File | None = None, settings: Settings = ()
+    url: str | None = None, *, config: File | None = None, settings: Overrides = ()
 ) -> Database:
     """Return the database at `url`. It need not exist yet: the first import creates it.
 
@@ -70,7 +70,7 @@ def connect(
     return Database(url, config=config, settings=settings)
 
 
-def temporary(*, config: File | None = None, settings: Settings = ()) -> Database:
+def temporary(*, config: File | None = None, settings: Overrides = ()) -> Database:
     """Return a new, empty SQLite database to try things in. The arguments are those of `connect`.
 
     It is deleted by `close`, at the end of a `with` block, or when nothing refers to it any more.

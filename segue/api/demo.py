@@ -20,4 +20,4 @@ def simulate_study(database: Database) -> Table:
     """Run a rating study with simulated participants, and return each model's mean rating."""
     from jobs import demo
 
-    return Table(*demo.simulate_study(database._storage, database._config))
+    return Table(*demo.simulate_study(database._storage, database._settings))

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from segue.api.session import Session, given
+from segue.api.base import ApiBase, given
 from segue.api.table import Table
 
 
 class Experiments:
     """A/B tests, which serve models side by side. Reach them as `db.experiments`."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, db: ApiBase) -> None:
+        self._db = db
 
     def create(
         self,
@@ -35,13 +35,15 @@ class Experiments:
                 "revenue" or "seconds".
             salt: The text that the assignment is hashed with. The default is the name.
         """
-        from jobs.experiments.experiments import Split, create_experiment
-        from jobs.settings import validated
+        from jobs.experiments.experiments import ExperimentDesign, create_experiment
+        from jobs.validation import validated
         from warehouse.experiments import list_arms
 
-        storage, unit = self._session._storage, unit and unit.removesuffix("s")
+        storage, unit = self._db._storage, unit and unit.removesuffix("s")
         options = given(weights=weights, unit=unit, share=share, metric=metric, salt=salt)
-        create_experiment(storage, validated(Split, {"name": name, "models": models, **options}))
+        create_experiment(
+            storage, validated(ExperimentDesign, {"name": name, "models": models, **options})
+        )
         return Table(*list_arms(storage, name))
 
     def analyse(self, name: str, *, effect: str | float | None = None) -> Table:
@@ -53,10 +55,10 @@ class Experiments:
         """
         from jobs.experiments.cautions import cautions
         from jobs.experiments.experiments import Power, analyse_experiment
-        from jobs.settings import validated
+        from jobs.validation import validated
         from warehouse.db.query import read_view
 
-        storage = self._session._storage
+        storage = self._db._storage
         sought = validated(Power, given(effect=effect)).effect
         analyse_experiment(storage, name, sought)
         note = f"units_needed is for a lift of {100 * sought:g}%, with 80% power."
@@ -71,10 +73,10 @@ class Experiments:
         """Serve the default model to its units again. The experiment can still be analysed."""
         from warehouse.experiments import stop_experiment
 
-        stop_experiment(self._session._storage, name)
+        stop_experiment(self._db._storage, name)
 
     def list(self) -> Table:
         """Return the experiments, with each arm's model and size."""
         from warehouse.experiments import list_arms
 
-        return Table(*list_arms(self._session._storage))
+        return Table(*list_arms(self._db._storage))

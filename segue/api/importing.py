@@ -5,13 +5,14 @@ from contextlib import nullcontext
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
+from segue.api.base import ApiBase, File, as_path
 from segue.api.results import GenreSearch
-from segue.api.session import File, Session, as_path
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 from warehouse.importers import Count, ImportOptions
 from warehouse.importers.stream import Kind
+from warehouse.wording import option
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -37,7 +38,7 @@ def _with_options_in_help(method: Method) -> Method:
     return method
 
 
-class Importing(Session):
+class Importing(ApiBase):
     @_with_options_in_help
     def import_playlists(self, data: object = None, **options: Any) -> Table:
         """Import playlists, from a row for each song of each playlist.
@@ -100,10 +101,13 @@ class Importing(Session):
 
         if limit is not None and not (api and limit > 0):
             raise BadInputError(
-                "`limit=` counts searches of the API, so it needs `api=True` and a number from 1."
+                f"{option('limit')} counts searches of the API, so it needs {option('api', True)} "
+                "and a number from 1."
             )
         if not (dump or api or infer):
-            raise BadInputError("Give a `dump=`, `api=True` or `infer=True`.")
+            raise BadInputError(
+                f"Give a {option('dump')}, {option('api', True)} or {option('infer', True)}."
+            )
         with routes.open_api() if api else nullcontext() as client:
             report = routes.add_genres(
                 self._storage,
@@ -120,7 +124,7 @@ class Importing(Session):
 
     def genre_coverage(self) -> Table:
         """Count the songs that have a genre, by where it came from."""
-        from warehouse.songs.genres.coverage import Coverage, genre_coverage
+        from warehouse.songs.genres.store import Coverage, genre_coverage
 
         return Table(Coverage._fields, genre_coverage(self._storage))
 
@@ -134,8 +138,8 @@ class Importing(Session):
         query: File | None = None,
         **options: Any,
     ) -> Table:
-        from jobs.settings import validated
-        from jobs.settings.sections import ImportSettings
+        from jobs.settings import ImportSettings
+        from jobs.validation import validated
         from warehouse.importers import import_data
 
         checked = ImportOptions(**dict(validated(ImportSettings, options)))

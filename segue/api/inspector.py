@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
+from segue.api.base import ApiBase, Key, as_key, as_max_age
 from segue.api.recommender import as_table
-from segue.api.session import Key, Session, as_key, as_max_age
 from segue.api.table import Row, Table
 from warehouse.errors import BadInputError
 
@@ -19,13 +19,13 @@ class Inspector:
     only the first call of each kind is slow. Several threads may call it at once.
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, db: ApiBase) -> None:
         from jobs.serving.inspection import Inspection
 
-        storage = session._storage.pooled()
+        storage = db._storage.pooled()
         storage.is_read_only = True
-        self._session = session  # A temporary database lasts for as long as this does.
-        self._engine = Inspection(storage, session._config)
+        self._db = db  # A temporary database lasts for as long as this does.
+        self._engine = Inspection(storage, db._settings)
 
     def search(self, text: str, *, top: int = 20) -> Table:
         """Find playlists, listeners, songs and artists that have all these words in a name or key.
@@ -47,11 +47,15 @@ class Inspector:
         changes since `earlier_run_id`. `lists` has every model's list, by name. `caveat` says why
         reasons are missing. It also has `blocks`, `arms`, `is_outdated` and the playlist's columns.
         """
-        return _row(self._engine.holder("playlist", str(as_key(key)), source))
+        from warehouse.units import Unit
+
+        return _row(self._engine.profile(Unit.PLAYLIST, str(as_key(key)), source))
 
     def listener(self, key: Key, *, source: str | None = None) -> Row:
         """Return the same for a listener."""
-        return _row(self._engine.holder("listener", str(as_key(key)), source))
+        from warehouse.units import Unit
+
+        return _row(self._engine.profile(Unit.LISTENER, str(as_key(key)), source))
 
     def song(self, key: Key, *, source: str | None = None) -> Row:
         """Return a song's details, versions and similar songs, and how often it is recommended."""
@@ -110,7 +114,7 @@ class Inspector:
         """Return what `write_report` shows, as the variables of the page's template."""
         from jobs.report.page import page_contents
 
-        return page_contents(self._engine.database, self._session._config, as_max_age(max_age))
+        return page_contents(self._engine.database, self._db._settings, as_max_age(max_age))
 
 
 def _public(value: Any) -> Any:

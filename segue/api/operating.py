@@ -6,11 +6,12 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Literal
 
+from segue.api.base import ApiBase, Key, as_key, as_max_age
 from segue.api.results import Status
-from segue.api.session import Key, Session, as_key, as_max_age
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 from warehouse.text import listed
+from warehouse.wording import option
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ def _nothing() -> None:
     """The default initializer. It has a name because a new process must be able to import it."""
 
 
-class Operating(Session):
+class Operating(ApiBase):
     def upgrade(self) -> None:
         """Create the schema, or bring it up to this version of Segue. Make a backup first."""
         from warehouse.db import migrations
@@ -39,7 +40,7 @@ class Operating(Session):
         from warehouse.operations.status import Fact
 
         limit = as_max_age(max_age)
-        facts = gather_facts(self._storage, self._config, datetime.now(UTC))
+        facts = gather_facts(self._storage, self._settings, datetime.now(UTC))
         health = check_health(self._storage, facts, now := datetime.now(UTC), limit)
         problems = [Fact("problem", kind, None, now, reason) for kind, reason in health.problems]
 
@@ -79,10 +80,10 @@ class Operating(Session):
         from jobs.schedule.scheduler import Scheduler
         from warehouse.db.migrations import create_schema, require_schema
 
-        storage, schedules = scheduled_database(self._url, self._config), self._config.schedules
+        storage, schedules = scheduled_database(self._url, self._settings), self._settings.schedules
         brings_data = any(each.imports for each in schedules.values())
         (create_schema if brings_data else require_schema)(storage)
-        given = self._url, self._config, initializer
+        given = self._url, self._settings, initializer
         attempt, report = partial(attempt_in_process, *given), partial(report_in_process, *given)
         Scheduler(storage, schedules, attempt, after_failure=report).serve()
 
@@ -121,17 +122,20 @@ class Operating(Session):
         subjects = [Subject(kind, key, source) for kind, key in named.items() if key is not None]
         if len(subjects) > 1 or not (subjects or leftovers):
             raise BadInputError(
-                "Give one of `owner=`, `listener=` and `playlist=`, or `leftovers=True`."
+                f"Give one of {option('owner')}, {option('listener')} and {option('playlist')}, "
+                f"or {option('leftovers', True)}."
             )
         if source is not None and not subjects:
-            raise BadInputError("Leftovers belong to no source, so `source=` needs a name too.")
+            raise BadInputError(
+                f"Leftovers belong to no source, so {option('source')} needs a name too."
+            )
         [subject] = subjects or [Subject()]
         act = plan_erasure if dry_run else erase
         is_found, keys, others, counts = act(self._storage, subject, must_exist=not leftovers)
         if others:
             log.warning(
                 "The %s is also in %s, which this leaves alone. If that is the same person, "
-                "erase them there too with `source=`.",
+                f"erase them there too with {option('source')}.",
                 subject,
                 listed(others),
             )

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from segue.api.session import Key, OneModel, Session, as_key, as_keys
+from segue.api.base import ApiBase, Key, OneModel, as_key, as_keys
 from segue.api.table import Row, Table
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 if TYPE_CHECKING:
     from jobs.serving.recommend import Recommendation
@@ -18,15 +19,15 @@ class Recommender:
     the flags as they are now. It follows what is published, through nights, rollbacks and erasures.
     """
 
-    def __init__(self, session: Session, model: "OneModel | None" = None) -> None:
+    def __init__(self, db: ApiBase, model: "OneModel | None" = None) -> None:
         from jobs.serving import recommend
 
-        config, names = session._with_models(None if model is None else [model])
+        settings, names = db._with_models(None if model is None else [model])
         if names:
-            config.check_name(names[0])
-            config = config.with_run(default_model=names[0], listener_model=names[0])
-        self._session = session  # A temporary database lasts for as long as this does.
-        self._engine = recommend.Recommender(session._storage.pooled(), config)
+            settings.registry.check_name(names[0])
+            settings = settings.with_run(default_model=names[0], listener_model=names[0])
+        self._db = db  # A temporary database lasts for as long as this does.
+        self._engine = recommend.RequestHandler(db._storage.pooled(), settings)
 
     def recommend(
         self,
@@ -57,20 +58,21 @@ class Recommender:
             AmbiguousError: A key or a name fits several.
         """
         from jobs.serving.recommend import Request
+        from warehouse.units import Unit
 
         is_new = songs is not None or bool(name)
         if is_new + (playlist is not None) + (listener is not None) != 1:
             raise BadInputError(
-                "Ask for one of: a `playlist=`; a `listener=`; or a new playlist, by its "
-                "`songs=` or its `name=` or both."
+                f"Ask for one of: a {option('playlist')}; a {option('listener')}; or a new "
+                f"playlist, by its {option('songs')} or its {option('name')} or both."
             )
-        unit, key = ("playlist", playlist) if listener is None else ("listener", listener)
+        unit, key = (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
         who = unit, as_key(key), as_keys(songs), name or "", source
         found = self._engine.recommend(Request(*who, top, explain, skip_unknown))
         if explain and any(song.score is not None and not song.reasons for song in found):
             raise BadInputError(
                 f"The model {found[0].model} has no reasons to give: it does not break its "
-                "scores into parts. Leave out `explain=True`, or choose another model."
+                f"scores into parts. Leave out {option('explain', True)}, or choose another model."
             )
         return as_table(found, explain)
 

@@ -8,13 +8,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import IO, Any
 
+from segue.api.base import ApiBase, File, Key, as_key, as_keys, as_max_age, as_python
 from segue.api.inspector import Inspector
-from segue.api.session import File, Key, Session, as_key, as_keys, as_max_age, as_python
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 
 
-class Reporting(Session):
+class Reporting(ApiBase):
     def sql(self, query: str, parameters: Mapping[str, object] | None = None) -> Table:
         """Run one read-only statement, in the database's own dialect, and return its rows.
 
@@ -77,7 +77,7 @@ class Reporting(Session):
         from jobs.report.page import write_page
 
         limit, keys = as_max_age(max_age), as_keys(playlist)
-        write_page(self._storage, Path(path), self._config, limit, keys, source)
+        write_page(self._storage, Path(path), self._settings, limit, keys, source)
         return Path(path).resolve()
 
     def inspector(self) -> Inspector:

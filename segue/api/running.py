@@ -4,21 +4,22 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
+from jobs.models import DataKind
+from segue.api.base import ApiBase, File, Key, Models, as_keys, as_python, given
 from segue.api.results import Evaluation, Run, Tuning
-from segue.api.session import File, Key, Models, Session, as_keys, as_python, given
 from segue.api.table import Table
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 if TYPE_CHECKING:
-    from jobs.evaluation.options import Plan
-    from jobs.settings import Config
+    from jobs.evaluation.options import EvaluationOptions
+    from jobs.settings import Settings
 
-Kind: TypeAlias = Literal["playlists", "listeners", "ratings"]
 Varied: TypeAlias = Mapping[str, Iterable[object]] | Sequence[str]
 
 
-class Running(Session):
+class Running(ApiBase):
     def run(
         self,
         models: "Models | None" = None,
@@ -52,19 +53,22 @@ class Running(Session):
         from warehouse.results.reports import run_report
         from warehouse.results.runs import read_run_status
         from warehouse.results.served import served_model
+        from warehouse.units import Unit
 
-        config, names = self._with_models(models)
-        config = config.with_run(models=names, top=top, evaluate=evaluate, tuned=tuned, dask=dask)
-        run_id = run_night(storage := self._storage, config, progress, force=force)
+        settings, names = self._with_models(models)
+        settings = settings.with_run(
+            models=names, top=top, evaluate=evaluate, tuned=tuned, dask=dask
+        )
+        run_id = run_night(storage := self._storage, settings, progress, force=force)
         return Run(
             run_id,
             read_run_status(storage, run_id),
             Table(*run_report(storage, "leaderboard")),
             Table(*run_report(storage, "rating_leaderboard")),
-            config.run.evaluate,
+            settings.run.evaluate,
             served_model(storage),
             Table(*run_report(storage, "listener_leaderboard")),
-            served_model(storage, "listener"),
+            served_model(storage, Unit.LISTENER),
         )
 
     def refresh(self) -> Table:
@@ -80,12 +84,12 @@ class Running(Session):
         """
         from jobs.serving.refresh import Refreshed, refresh
 
-        done = refresh(self._storage, self._config)
+        done = refresh(self._storage, self._settings)
         return Table(Refreshed._fields, done, [] if done else ["No list was changed."])
 
     def evaluate(
         self,
-        kind: Kind | None = None,
+        kind: DataKind | None = None,
         models: "Models | None" = None,
         *,
         protocol: str | None = None,
@@ -135,10 +139,10 @@ class Running(Session):
         from jobs.report import digests
         from warehouse.db.query import read_view
 
-        config, names = self._with_models(models)
-        config = config.with_options("evaluation", k=k, seed=seed, like=like)
+        settings, names = self._with_models(models)
+        settings = settings.with_options("evaluation", k=k, seed=seed, like=like)
         plan = _plan(
-            config,
+            settings,
             kind=kind,
             models=names,
             source=source,
@@ -154,7 +158,7 @@ class Running(Session):
             foils=foils,
             threshold=threshold,
         )
-        run_id = evaluate(storage := self._storage, config, plan, progress)
+        run_id = evaluate(storage := self._storage, settings, plan, progress)
         return Evaluation(
             run_id,
             Table(*read_view(storage, "all_metrics", run_id=run_id)),
@@ -164,7 +168,7 @@ class Running(Session):
 
     def tune(
         self,
-        kind: Kind | None = None,
+        kind: DataKind | None = None,
         models: "Models | None" = None,
         *,
         vary: Varied | None = None,
@@ -184,12 +188,12 @@ class Running(Session):
         from jobs.report import digests
         from warehouse.db.query import read_view
 
-        config, names = self._with_models(models)
-        config = config.with_options("evaluation", k=k, seed=seed).with_run(dask=dask)
+        settings, names = self._with_models(models)
+        settings = settings.with_options("evaluation", k=k, seed=seed).with_run(dask=dask)
         plan = _plan(
-            config, kind=kind, models=names, source=source, test=test, vary=_assignments(vary)
+            settings, kind=kind, models=names, source=source, test=test, vary=_assignments(vary)
         )
-        run_id = tune(storage := self._storage, config, plan, progress)
+        run_id = tune(storage := self._storage, settings, plan, progress)
         return Tuning(
             run_id,
             Table(*read_view(storage, "tuning_winners", run_id=run_id)),
@@ -198,15 +202,16 @@ class Running(Session):
         )
 
 
-def _plan(config: "Config", **options: object) -> "Plan":
-    from jobs.evaluation.options import Plan
-    from jobs.settings import validated
+def _plan(settings: "Settings", **options: object) -> "EvaluationOptions":
+    from jobs.evaluation.options import EvaluationOptions
+    from jobs.validation import validated
 
     if not isinstance(options["kind"], str | None):
         raise BadInputError(
-            'The first argument is "playlists", "listeners" or "ratings". Use `models=` for models.'
+            'The first argument is "playlists", "listeners" or "ratings". '
+            f"Use {option('models')} for models."
         )
-    return validated(Plan, given(**options), models=config.object_names)
+    return validated(EvaluationOptions, given(**options), models=settings.registry.objects)
 
 
 def _assignments(vary: Varied | None) -> Sequence[str] | None:

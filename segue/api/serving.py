@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
+from segue.api.base import ApiBase, Key, OneModel, as_key, as_keys
 from segue.api.recommender import Recommender
-from segue.api.session import Key, OneModel, Session, as_key, as_keys
 from segue.api.table import Table
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 
-class Serving(Session):
+class Serving(ApiBase):
     def lists(
         self,
         playlist: Key | None = None,
@@ -30,7 +31,9 @@ class Serving(Session):
         from warehouse.results.served import read_lists
 
         if not isinstance(model, str | None):
-            raise BadInputError("Give `model=` as the name under which a run published the model.")
+            raise BadInputError(
+                f"Give {option('model')} as the name under which a run published the model."
+            )
         keys = {"playlist": as_key(playlist), "listener": as_key(listener)}
         return Table(*read_lists(self._storage, **keys, model=model, source=source))
 
@@ -65,7 +68,7 @@ class Serving(Session):
         """Return the artists who most share playlists with this one. It needs no run."""
         from jobs.serving.similar_artists import SimilarArtist, artists_like
 
-        length = self._config.with_run(top=top).run.top
+        length = self._settings.with_run(top=top).run.top
         return Table(SimilarArtist._fields, artists_like(self._storage, artist, length))
 
     def block(
@@ -95,13 +98,13 @@ class Serving(Session):
 
         keys, names = as_keys(songs), as_keys(artists)
         if not (keys or names):
-            raise BadInputError("Give `songs=` or `artists=` to add a block.")
+            raise BadInputError(f"Give {option('songs')} or {option('artists')} to add a block.")
         if versions and not keys:
-            raise BadInputError("`versions=True` applies only to `songs=`.")
+            raise BadInputError(f"{option('versions', True)} applies only to {option('songs')}.")
         try:
             expiry = None if until is None else parse_expiry(until)
         except ValueError as error:
-            raise BadInputError(f"`until=` is wrong: {error}.") from None
+            raise BadInputError(f"{option('until')} is wrong: {error}.") from None
         added = add_blocks(
             self._storage,
             songs=keys,

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
+from segue.api.base import ApiBase, File, as_path
 from segue.api.importing import DRY_RUN
 from segue.api.results import StudyAnalysis
-from segue.api.session import File, Session, as_path
 from segue.api.table import Table
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 if TYPE_CHECKING:
-    from warehouse.db.database import Database as Storage
+    from warehouse.db.database import SqlDatabase
     from warehouse.studies.store import Study
 
 log = logging.getLogger(__name__)
@@ -26,8 +27,8 @@ MAX_SIMULATED = 10_000
 class Studies:
     """User studies, which ask people which model is better. Reach them as `db.studies`."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, db: ApiBase) -> None:
+        self._db = db
 
     @staticmethod
     def template(task: Task | None) -> str:
@@ -59,13 +60,13 @@ class Studies:
             progress: Called with what is being done, and the fraction of it that is done.
         """
         from jobs.studies.making.create import create_study
-        from jobs.studies.making.scoring import Health
+        from jobs.studies.making.scoring import ModelCheck
         from jobs.studies.study_file import read_design
 
         design = read_design(as_path(file), task=task, models=models, seed=seed)
-        config = self._session._config
-        health = create_study(self._storage, config, name, design, progress, dry_run=dry_run)
-        return Table(Health._fields, health, [DRY_RUN] * dry_run)
+        settings = self._db._settings
+        health = create_study(self._storage, settings, name, design, progress, dry_run=dry_run)
+        return Table(ModelCheck._fields, health, [DRY_RUN] * dry_run)
 
     def show(self, name: str) -> str:
         """Return the frozen study file under its SHA-256, to preregister."""
@@ -102,7 +103,7 @@ class Studies:
         from jobs.studies.simulate import simulate
 
         if not 1 <= participants <= MAX_SIMULATED:
-            raise BadInputError(f"`participants=` must be from 1 to {MAX_SIMULATED:,}.")
+            raise BadInputError(f"{option('participants')} must be from 1 to {MAX_SIMULATED:,}.")
         simulate(self._storage, name, participants, seed=seed, prefer=prefer, effect=effect)
 
     def analyse(self, name: str, *, figures: File | None = None) -> StudyAnalysis:
@@ -141,7 +142,7 @@ class Studies:
         from warehouse.studies.participants import forget
 
         if simulated == (participant is not None):
-            raise BadInputError("Name one participant, or give `simulated=True`.")
+            raise BadInputError(f"Name one participant, or give {option('simulated', True)}.")
         count = forget(self._storage, study := self._find(name), participant)
         _warn_of_stale(existing_figures(self._storage, study))
         return count
@@ -168,8 +169,8 @@ class Studies:
         return Table(*list_studies(self._storage))
 
     @property
-    def _storage(self) -> "Storage":
-        return self._session._storage
+    def _storage(self) -> "SqlDatabase":
+        return self._db._storage
 
     def _find(self, name: str) -> "Study":
         from warehouse.studies.store import find_study

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from jobs.models import DataKind
 from segue.cli.invocation import Dask, database, model_names
 from segue.cli.messages import progress_bar
 from segue.cli.output import AsCsv, AsJson, Printer
@@ -13,7 +14,6 @@ from segue.cli.output import AsCsv, AsJson, Printer
 app = typer.Typer()
 log = logging.getLogger(__name__)
 
-Kind = Literal["playlists", "listeners", "ratings"]
 Models = Annotated[
     str | None,
     typer.Option(
@@ -48,7 +48,7 @@ Vary = Annotated[
 def evaluate(
     context: typer.Context,
     kind: Annotated[
-        Kind,
+        DataKind,
         typer.Argument(
             help="What to withhold: songs of playlists, songs of listeners, or ratings."
         ),
@@ -159,7 +159,7 @@ def evaluate(
 def tune(
     context: typer.Context,
     kind: Annotated[
-        Kind | None,
+        DataKind | None,
         typer.Argument(help="What to withhold. Left out, it follows from the models and the data."),
     ] = None,
     models: Models = None,

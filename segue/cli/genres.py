@@ -9,7 +9,7 @@ import typer
 from segue.cli.invocation import database
 from segue.cli.messages import progress_bar
 from segue.cli.output import AsCsv, AsJson, Printer
-from warehouse.errors import BadInputError, SegueError
+from warehouse.errors import SegueError
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -20,9 +20,6 @@ def genres(
     context: typer.Context,
     dump: Annotated[
         Path | None, typer.Argument(help="Discogs' monthly dump of releases, gzipped or not.")
-    ] = None,
-    named_dump: Annotated[
-        Path | None, typer.Option("--dump", metavar="FILE", help="Another way to name the dump.")
     ] = None,
     api: Annotated[
         bool,
@@ -53,9 +50,7 @@ def genres(
     Example: segue genres discogs_20250101_releases.xml.gz --infer
     """
     show, db = Printer(as_json, as_csv), database(context)
-    if dump and named_dump:
-        raise BadInputError("Name one dump, with or without --dump.")
-    if not (dump or named_dump or api or infer or limit):
+    if not (dump or api or infer or limit):
         show(db.genre_coverage())
         log.info(
             "To add genres, download the latest releases dump from https://data.discogs.com and "
@@ -64,7 +59,7 @@ def genres(
         return
     with progress_bar() as progress:
         search = db.add_genres(
-            dump or named_dump,
+            dump,
             api=api,
             limit=limit,
             infer=infer,

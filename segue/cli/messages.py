@@ -9,8 +9,9 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from segue.api.layout import printable
+from segue.cli.spelling import ShellSpelling
 from warehouse.text import hide_passwords
-from warehouse.wording import for_the_shell
+from warehouse.wording import use_spelling
 
 LogFormat = Literal["text", "json"]
 _PREFIXES = {logging.WARNING: "Notice: ", logging.ERROR: "Error: "}
@@ -24,7 +25,7 @@ class _Messages(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="seconds")
-        message = for_the_shell(hide_passwords(self.format(record)))
+        message = hide_passwords(self.format(record))
         if self.log_format == "json":
             line = json.dumps({"time": time, "level": record.levelname.lower(), "message": message})
         else:
@@ -38,6 +39,7 @@ class _Messages(logging.Handler):
 
 
 def show_messages(log_format: LogFormat, *, timestamps: bool) -> None:
+    use_spelling(ShellSpelling())
     for package in ("segue", "jobs", "warehouse"):
         logger = logging.getLogger(package)
         logger.handlers = [_Messages(log_format, timestamps)]

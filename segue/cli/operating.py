@@ -11,7 +11,6 @@ from segue.cli.invocation import Source, database, invocation
 from segue.cli.output import AsCsv, AsJson, Printer
 from segue.cli.process import prepare_process
 from warehouse.errors import BadInputError, SegueError
-from warehouse.wording import for_the_shell
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -72,8 +71,6 @@ def status(
         print(found.to_prometheus(), end="")
     else:
         rows = [*found.facts, *(found.problems if check else ())]
-        for row in rows:
-            row["detail"] = row.detail and for_the_shell(row.detail)
         table = Table(found.facts.columns, ([*row.values()] for row in rows))
         show(table if show.for_programs else table.select(*table.columns[:-1]))
     if problems := found.problems if check else found.problems.where(name="stale"):

@@ -9,6 +9,7 @@ from waitress.server import create_server
 from segue.api.database import Database
 from segue.dashboard.app import create_app
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 __all__ = ["create_app", "serve"]
 
@@ -34,7 +35,7 @@ def serve(db: Database, *, port: int = 8050, max_age: str | timedelta | None = N
         )
     except OSError as error:
         raise BadInputError(
-            f"Cannot listen on port {port}: {error.strerror}. Choose another `port=`."
+            f"Cannot listen on port {port}: {error.strerror}. Choose another {option('port')}."
         ) from None
     log.info("The dashboard is at http://%s:%s/ until Ctrl-C.", _LOOPBACK, server.effective_port)
     server.run()

@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader
 from werkzeug.exceptions import HTTPException, SecurityError
 
 from jobs.report.templating import templates
+from segue.api.base import as_max_age
 from segue.api.database import Database
 from segue.api.inspector import Inspector
-from segue.api.session import as_max_age
 from segue.api.table import Row
 from warehouse.errors import BadInputError, NotFoundError, SegueError
 
@@ -44,7 +44,7 @@ def create_app(db: Database, *, max_age: str | timedelta | None = None) -> Flask
     routes: dict[str, Callable[..., ResponseReturnValue]] = {
         "/": views.overview,
         "/search": views.search,
-        "/<any(playlist, listener):unit>": views.holder,
+        "/<any(playlist, listener):unit>": views.profile,
         "/song": views.song,
         "/artist": views.artist,
         "/try": views.new_playlist,
@@ -76,17 +76,19 @@ class _Views:
         typed = request.args.get("q", "")
         return self._render("search", typed=typed, matches=self.inspector.search(typed))
 
-    def holder(self, unit: str) -> ResponseReturnValue:
+    def profile(self, unit: str) -> ResponseReturnValue:
         look_up = self.inspector.playlist if unit == "playlist" else self.inspector.listener
-        holder = look_up(_required("key"), source=request.args.get("source"))
-        whose = {"playlist_source": holder.source, "playlist_key": holder.key}
+        profile = look_up(_required("key"), source=request.args.get("source"))
+        whose = {"playlist_source": profile.source, "playlist_key": profile.key}
         lists = {
             f"model:{model}": [Row(song, model=model, **whose) for song in songs]
-            for model, songs in holder.lists.items()
+            for model, songs in profile.lists.items()
         }
-        served = {"model": holder.model, "run_id": holder.run_id, **whose}
-        lists["served"] = [Row(song, **served) for song in holder.served]
-        return self._file(holder.name or holder.key, lists) or self._render("holder", holder=holder)
+        served = {"model": profile.model, "run_id": profile.run_id, **whose}
+        lists["served"] = [Row(song, **served) for song in profile.served]
+        return self._file(profile.name or profile.key, lists) or self._render(
+            "unit", profile=profile
+        )
 
     def song(self) -> ResponseReturnValue:
         found = self.inspector.song(_required("key"), source=request.args.get("source"))

@@ -36,7 +36,7 @@ albums AS (
     FROM numbered WHERE album IS NOT NULL
 )
 SELECT key_order, id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
-       coalesce(versions.first, key_order)::BIGINT AS recordings,
+       coalesce(versions.first, key_order)::BIGINT AS versions,
        coalesce(albums.first, -1) AS albums, coalesce(year, 'NaN') AS years,
        coalesce(flags, '') AS flags,
        NOT named AND avg(named::INTEGER) OVER (PARTITION BY source) > 0.5 AS nameless

@@ -13,7 +13,7 @@ CREATE TABLE absent_playlists AS FROM source_playlists ANTI JOIN playlist_keys U
 
 WITH given_entries AS (
     SELECT id AS playlist_id, song_id
-    FROM entries JOIN source_playlists ON key = holder JOIN mention_songs USING (mention)
+    FROM entries JOIN source_playlists ON key = unit_key JOIN mention_songs USING (mention)
     WHERE stream IN (SELECT stream FROM streams WHERE kind = 'playlists')
 ),
 absent_entries AS (FROM source_entries ANTI JOIN given_entries USING (playlist_id, song_id))

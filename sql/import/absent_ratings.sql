@@ -3,7 +3,7 @@
 
 CREATE VIEW still_rated AS
 SELECT id AS listener_id, song_id
-FROM entries JOIN source_listeners ON key = holder JOIN mention_songs USING (mention)
+FROM entries JOIN source_listeners ON key = unit_key JOIN mention_songs USING (mention)
 WHERE stream IN (SELECT stream FROM streams WHERE kind = 'ratings');
 
 CREATE TABLE absent_ratings AS

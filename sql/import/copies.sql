@@ -15,14 +15,14 @@ GROUP BY key
 HAVING count(DISTINCT stream) > 1;
 
 UPDATE repeated_playlists SET are_copies = true WHERE key IN (
-    SELECT holder FROM staged SEMI JOIN repeated_playlists ON key = holder
+    SELECT unit_key FROM staged SEMI JOIN repeated_playlists ON key = unit_key
     WHERE kind = 'playlists' AND position_value IS NOT NULL
-    GROUP BY holder, position_value
+    GROUP BY unit_key, position_value
     HAVING count(DISTINCT stream) > 1
 );
 
 DELETE FROM cells WHERE rowid IN (
-    SELECT row_id FROM staged JOIN repeated_playlists ON key = holder
+    SELECT row_id FROM staged JOIN repeated_playlists ON key = unit_key
     WHERE kind = 'playlists' AND are_copies AND stream <> latest
 );
 DELETE FROM playlist_keys k USING repeated_playlists r

@@ -4,7 +4,7 @@ CREATE TABLE entries AS
 SELECT
     row_id,
     stream,
-    holder,
+    unit_key,
     md5_number(kind || song_text) AS mention,
     position_value AS position,
     rating_value AS rating,
@@ -31,10 +31,10 @@ GROUP BY ALL;
 
 -- A playlist or a listener avoids every flag that one of its rows names.
 CREATE TABLE avoided AS
-SELECT kind, holder AS key, flags_in(string_agg(DISTINCT readable_text(avoid), '|')) AS avoid
+SELECT kind, unit_key AS key, flags_in(string_agg(DISTINCT readable_text(avoid), '|')) AS avoid
 FROM staged
 WHERE staged.avoid IS NOT NULL
-GROUP BY kind, holder;
+GROUP BY kind, unit_key;
 
 CREATE TABLE unreadable_details AS
 SELECT name, sum(row_count) AS rows, arg_min(cell, last_row_id) AS example

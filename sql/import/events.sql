@@ -10,7 +10,7 @@ GROUP BY key;
 CREATE MACRO lookup_fault(what, typed, found) AS CASE
     WHEN typed IS NULL OR found.id IS NOT NULL THEN NULL
     WHEN found.key IS NULL THEN format('no {} has the key {}', what, quoted(typed))
-    ELSE format('several sources have the {} {}: use `source=`', what, quoted(typed))
+    ELSE format('several sources have the {} {}: use {}', what, quoted(typed), getvariable('source_option'))
 END;
 
 CREATE VIEW given_events AS

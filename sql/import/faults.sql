@@ -17,7 +17,7 @@ WITH cell_faults AS (
 date_faults AS (
     SELECT row_id, stream, line, format(if(
         is_ambiguous,
-        '{} could have the day or the month first: use `date_order=''dmy''` or `date_order=''mdy''`',
+        '{} could have the day or the month first: use ' || getvariable('date_orders'),
         'cannot read the date {}: write it as 2024-12-31'
     ), quoted(date_text)) AS cause
     FROM (

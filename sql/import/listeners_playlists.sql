@@ -4,7 +4,7 @@
 
 CREATE TABLE new_keys AS
 WITH given_songs AS (
-    SELECT DISTINCT holder AS key, song_id, true AS is_kept
+    SELECT DISTINCT unit_key AS key, song_id, true AS is_kept
     FROM entries JOIN mention_songs USING (mention)
     WHERE stream IN (SELECT stream FROM streams WHERE kind = 'playlists')
 ),

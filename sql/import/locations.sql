@@ -3,11 +3,11 @@
 
 -- Each song's latest location, and the person whose row gave it.
 CREATE TABLE given_locations AS
-SELECT song_id, settings.source, location, kind, if(kind = 'playlists', p.owner, holder) AS owner
+SELECT song_id, settings.source, location, kind, if(kind = 'playlists', p.owner, unit_key) AS owner
 FROM entries
 JOIN mentions USING (mention)
 JOIN mention_songs USING (mention)
-LEFT JOIN wanted_playlists p ON p.key = holder, settings
+LEFT JOIN wanted_playlists p ON p.key = unit_key, settings
 WHERE location IS NOT NULL OR is_cleared('location')
 QUALIFY 1 = row_number() OVER (PARTITION BY song_id ORDER BY location IS NULL, row_id DESC);
 

@@ -64,8 +64,8 @@ WITH with_one_name AS (
     SELECT mention, kind, lower(former_name) FROM mentions WHERE identifiers = [name_key]
 )
 SELECT row_id, mention, 'partial:' || md5(concat_ws(
-    chr(0), settings.source, kind, holder, name,
-    if(kind = 'plays', 1, row_number() OVER (PARTITION BY kind, holder, name ORDER BY row_id))
+    chr(0), settings.source, kind, unit_key, name,
+    if(kind = 'plays', 1, row_number() OVER (PARTITION BY kind, unit_key, name ORDER BY row_id))
 )) AS identifier
 FROM entries JOIN with_one_name USING (mention), settings
 WHERE name IS NOT NULL;

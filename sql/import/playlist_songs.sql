@@ -7,7 +7,7 @@ SELECT
         AS position,
     song_id,
     moment
-FROM entries JOIN wanted_playlists ON key = holder JOIN mention_songs USING (mention)
+FROM entries JOIN wanted_playlists ON key = unit_key JOIN mention_songs USING (mention)
 WHERE stream IN (SELECT stream FROM streams WHERE kind = 'playlists');
 
 CREATE TABLE refilled_playlists AS

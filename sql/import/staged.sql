@@ -12,7 +12,7 @@ SELECT
         WHEN 'playlists' THEN p.key
         WHEN 'songs' THEN stream_name
         ELSE coalesce(listener_id, listener)
-    END AS holder,
+    END AS unit_key,
     whole_number(position) AS position_value,
     decimal_number(rating) AS rating_value,
     count_in(plays) AS plays_value,
@@ -31,11 +31,11 @@ LEFT JOIN playlist_keys p
 CREATE VIEW row_faults AS
 SELECT row_id, stream, line, CASE
     WHEN fault IS NOT NULL THEN fault
-    WHEN length(holder) > max_key_length
+    WHEN length(unit_key) > max_key_length
         THEN format('its key is longer than {} characters', max_key_length)
     -- A row with no song is skipped, whatever else it lacks.
     WHEN NOT has_song THEN NULL
-    WHEN holder IS NULL THEN if(kind = 'playlists', 'has no playlist', 'has no listener')
+    WHEN unit_key IS NULL THEN if(kind = 'playlists', 'has no playlist', 'has no listener')
     WHEN kind = 'ratings' AND rating IS NULL THEN 'has no rating'
     WHEN may_be_thousands(rating)
         THEN format('rating {} is ambiguous: use a decimal point, or no comma', quoted(rating))

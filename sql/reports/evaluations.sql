@@ -1,5 +1,5 @@
 -- The main figures of every evaluation and tuning run, by setting and share of training data.
--- It needs an evaluation or a tuning run: `db.evaluate()` or `db.tune()`.
+-- It needs an evaluation or a tuning run: {evaluate} or {tune}.
 SELECT r.id AS run_id, m.protocol, f.model, m.segment, m.metric, m.k, m.value, m.ci_low, m.ci_high,
        f.params
 FROM runs r

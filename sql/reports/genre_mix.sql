@@ -1,6 +1,6 @@
 -- Each genre's share of each published model's recommendations, and of the playlists' entries.
 -- A song counts for each of its genres, and a NULL genre is songs without one.
--- It needs published lists: `db.run()`.
+-- It needs published lists: {run}.
 WITH listed AS MATERIALIZED (
     SELECT * FROM times_recommended
 ), held AS MATERIALIZED (

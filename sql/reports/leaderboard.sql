@@ -1,7 +1,7 @@
 -- The published models for playlists, best first by NDCG, with its 95% interval.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
--- It needs a night that evaluates its models, which takes 25 playlists of 10 songs: `db.run()`.
+-- It needs a night that evaluates its models, which takes 25 playlists of 10 songs: {run}.
 WITH board AS (
     SELECT model,
            max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,

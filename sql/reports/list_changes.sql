@@ -1,6 +1,6 @@
 -- How much each model's published lists differ from those of its run before.
 -- It reads up to 500 playlists, spread evenly. For all of them, raise that number below.
--- It needs two published nights: `db.run()`.
+-- It needs two published nights: {run}.
 WITH sample AS MATERIALIZED (
     SELECT id
     FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM playlists) numbered

@@ -2,7 +2,7 @@
 -- `coverage` is the share of all songs that the tested listeners' lists hold.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
--- It needs plays or ratings, and a night that evaluates its models: `db.run()`.
+-- It needs plays or ratings, and a night that evaluates its models: {run}.
 WITH board AS (
     SELECT model,
            max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,

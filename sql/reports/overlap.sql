@@ -1,6 +1,6 @@
 -- The share of one published model's songs that another also gives the same playlist.
 -- It reads up to 500 playlists, spread evenly. For all of them, raise that number below.
--- It needs published lists of two models: `db.run()`.
+-- It needs published lists of two models: {run}.
 WITH sample AS MATERIALIZED (
     SELECT id
     FROM (SELECT id, row_number() OVER (ORDER BY id) AS place FROM playlists) numbered

@@ -1,7 +1,7 @@
 -- The published models for listeners, best first by RMSE, with its 95% interval.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
--- It needs ratings, and a night that evaluates its models: `db.run()`.
+-- It needs ratings, and a night that evaluates its models: {run}.
 WITH board AS (
     SELECT model,
            max(CASE WHEN metric = 'rmse' THEN value END) AS rmse,

@@ -1,5 +1,5 @@
 -- The main results of each analysed study. Simulated participants have rows of their own.
--- It needs an analysed study: `db.studies.analyse('NAME')`.
+-- It needs an analysed study: {studies.analyse}.
 SELECT study, CASE WHEN simulated THEN 'simulated' ELSE 'real' END AS participants,
        statistic, model, segment, value, sem, n, df1, df2, p_value, reason
 FROM study_results

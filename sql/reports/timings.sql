@@ -1,5 +1,5 @@
 -- Seconds in each stage of the last ten nights, newest first. A NULL model is what all models share.
--- It needs a night: `db.run()`.
+-- It needs a night: {run}.
 SELECT run_id, model,
        sum(CASE WHEN stage = 'snapshot' THEN seconds END) AS snapshot,
        sum(CASE WHEN stage = 'evaluate' THEN seconds END) AS evaluate,

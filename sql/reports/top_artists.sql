@@ -1,6 +1,6 @@
 -- Each published model's ten most recommended artists, against their popularity.
 -- `lift` is the artist's share of recommendations over its share of entries.
--- It needs published lists of songs with artists: `db.run()`.
+-- It needs published lists of songs with artists: {run}.
 WITH listed AS MATERIALIZED (
     SELECT * FROM times_recommended
 ), held AS MATERIALIZED (

@@ -1,6 +1,6 @@
 -- Each published model's ten most recommended songs, against their popularity.
 -- `lift` is the song's share of recommendations over its share of entries.
--- It needs published lists: `db.run()`.
+-- It needs published lists: {run}.
 WITH listed AS MATERIALIZED (
     SELECT * FROM times_recommended
 ), held AS MATERIALIZED (

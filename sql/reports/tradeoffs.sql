@@ -1,6 +1,6 @@
 -- What each published model gives besides accuracy: novelty, diversity, serendipity and coverage.
 -- `unit` says whose lists were measured: playlists' or listeners'.
--- It needs a night that evaluates its models: `db.run()`.
+-- It needs a night that evaluates its models: {run}.
 SELECT average AS unit, model,
        max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,
        max(CASE WHEN metric = 'ndcg' THEN ci_low END) AS ci_low,

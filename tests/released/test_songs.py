@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tests.released.test_promises import release, stored  # noqa: F401
 from tests.sql import execute, rows
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import upgrade
 
 
@@ -45,7 +45,7 @@ def test_importing_again_repairs_a_misread_name_and_the_old_key_still_finds_it(
 
 
 def test_a_role_gets_the_rights_on_the_new_tables_that_it_has_on_songs(postgres_url):
-    database = Database(postgres_url)
+    database = SqlDatabase(postgres_url)
     upgrade(database, "0006")
     execute(database, "GRANT SELECT, DELETE ON songs TO PUBLIC")
     upgrade(database)
@@ -55,7 +55,7 @@ def test_a_role_gets_the_rights_on_the_new_tables_that_it_has_on_songs(postgres_
 
 
 def test_a_role_gets_the_rights_on_plays_that_it_has_on_ratings(postgres_url):
-    database = Database(postgres_url)
+    database = SqlDatabase(postgres_url)
     upgrade(database, "0011")
     execute(database, "GRANT SELECT, INSERT ON ratings TO PUBLIC")
     upgrade(database)

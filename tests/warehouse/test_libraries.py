@@ -3,7 +3,7 @@
 from tests.nights import night, songs_for
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.data.snapshot import take_snapshot
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import upgrade
 
 MARKED = "SELECT key FROM playlists WHERE is_library ORDER BY key"
@@ -47,7 +47,7 @@ def test_the_rule_applies_to_inserted_rows_until_the_user_takes_the_mark_off(dat
 
 
 def test_the_upgrade_leaves_playlists_as_they_are_and_names_the_large_ones(url, caplog):
-    upgrade(database := Database(url), "0006")
+    upgrade(database := SqlDatabase(url), "0006")
     insert_playlists(database, {"small": "a", "liked": "a", "marked": "a"})
     insert_large(database, "large", 1000)
     execute(

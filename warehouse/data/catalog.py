@@ -79,8 +79,8 @@ class Keyed:
 
 
 @dataclass(frozen=True)
-class Playlists(Keyed):
-    """The playlists. Besides the arrays of `Keyed`, it has these:
+class Units(Keyed):
+    """Playlists or listeners. Besides the arrays of `Keyed`, it has these:
 
     names   Each playlist's name, or "".
     genres  The genre that the playlist itself declares, or "".
@@ -95,7 +95,7 @@ class Playlists(Keyed):
 
     @classmethod
     def bare(cls, ids: Integers, sources: Texts, keys: Texts) -> Self:
-        """Return playlists that have no names, genres or times."""
+        """Return units that have no names, genres or times."""
         blank = np.full(len(ids), "", object)
         return cls(ids, sources, keys, blank, blank, np.full(len(ids), np.nan))
 
@@ -107,7 +107,7 @@ class Songs(Keyed):
     key_order   Each song's position when sorted by key, as UTF-8 bytes, and then by source.
     artist_ids  The database id of the artist that it is filed under, or NONE. `Catalog.artists`
                 has all of its artists.
-    recordings  A number shared by all versions of one song, such as an original and a remix.
+    versions  A number shared by all versions of one song, such as an original and a remix.
     albums      A number shared by the songs of one album, or NONE.
     years       The year of its release, or NaN.
     flags       Its flags, joined by "|".
@@ -116,7 +116,7 @@ class Songs(Keyed):
 
     key_order: Integers
     artist_ids: Integers
-    recordings: Integers
+    versions: Integers
     albums: Integers = _OPTIONAL
     years: Floats = _OPTIONAL
     flags: Texts = _OPTIONAL
@@ -139,7 +139,8 @@ class Credits(NamedTuple):
 class Catalog:
     """The playlists, songs and genres that a model learns from. Models must not modify it.
 
-        playlists    The playlists and libraries (a person's liked or saved songs).
+        units        What the matrices' rows stand for: the playlists and libraries (a person's
+                     liked or saved songs). In `Listening` and `Ratings` they are the listeners.
         songs        The songs, including those that are in no playlist.
         entries      A binary matrix of playlists × songs. A library's row is empty, so that models
                      do not learn from it.
@@ -149,12 +150,12 @@ class Catalog:
         credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
         order        Each playlist's and library's songs in order, with repeats, if that is known.
 
-    All matrices are in SciPy's CSR format. Playlists are numbered by source and key. Songs are
+    All matrices are in SciPy's CSR format. Units are numbered by source and key. Songs are
     numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
     Wherever there is a tie, the lower number wins.
     """
 
-    playlists: Playlists
+    units: Units
     songs: Songs
     entries: Matrix
     libraries: Matrix
@@ -165,6 +166,11 @@ class Catalog:
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
+
+    @property
+    def playlists(self) -> Units:
+        """The units, as a model of playlists calls them."""
+        return self.units
 
     @property
     def counts(self) -> dict[str, int]:
@@ -219,17 +225,17 @@ class Catalog:
         """Return the number of the song with each database id, or NONE if it is not here."""
         return self.songs.numbers_of(ids, self._songs_by_id)
 
-    def playlist_numbers(self, ids: Integers) -> Integers:
-        """Return the number of the playlist with each database id, or NONE if it is not here."""
-        return self.playlists.numbers_of(ids, self._playlists_by_id)
+    def unit_numbers(self, ids: Integers) -> Integers:
+        """Return the number of the unit with each database id, or NONE if it is not here."""
+        return self.units.numbers_of(ids, self._units_by_id)
 
     @cached_property
     def _songs_by_id(self) -> Integers:
         return np.argsort(self.songs.ids)
 
     @cached_property
-    def _playlists_by_id(self) -> Integers:
-        return np.argsort(self.playlists.ids)
+    def _units_by_id(self) -> Integers:
+        return np.argsort(self.units.ids)
 
     @cached_property
     def _artist_numbers(self) -> dict[str, int]:
@@ -245,13 +251,13 @@ class Catalog:
         counts = (self.holdings @ self.genres.T).tocoo()
         order = np.lexsort((counts.col, -counts.data, counts.row))
         rows, firsts = np.unique(counts.row[order], return_index=True)
-        commonest = np.full(len(self.playlists), "", object)
+        commonest = np.full(len(self.units), "", object)
         commonest[rows] = self.genre_names[counts.col[order[firsts]]]
-        return np.where(self.playlists.genres == "", commonest, self.playlists.genres)
+        return np.where(self.units.genres == "", commonest, self.units.genres)
 
     def with_playlists_genres(self) -> "Catalog":
         """Return a copy in which a song without a genre has those that its playlists declare."""
-        declared = self.playlists.genres
+        declared = self.units.genres
         spellings = {name.casefold(): name for name in [*sorted(set(declared)), *self.genre_names]}
         names = np.array(sorted({*self.genre_names, *spellings.values()} - {""}), object)
         number_of = {name: number for number, name in enumerate(names)}
@@ -278,10 +284,10 @@ class Catalog:
 
     def without(self, playlists: Integers) -> "Catalog":
         """Return a copy without these playlists. All songs are kept, but are renumbered."""
-        kept = np.setdiff1d(np.arange(len(self.playlists)), playlists)
+        kept = np.setdiff1d(np.arange(len(self.units)), playlists)
         return replace(
             self,
-            playlists=self.playlists.take(kept),
+            units=self.units.take(kept),
             entries=self.entries[kept],
             libraries=self.libraries[kept],
             order=self.order and self.order[kept],
@@ -296,7 +302,7 @@ class Catalog:
         return replace(
             self,
             order=order,
-            playlists=self.playlists.with_placeholders(keys),
+            units=self.units.with_placeholders(keys),
             entries=csr_array(vstack([self.entries, entries])),
             libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),
         ).renumbered()
@@ -304,7 +310,7 @@ class Catalog:
     def fingerprint(self) -> str:
         """Return a hash of the data that depends on neither the database nor the import order."""
         digest = hashlib.sha256()
-        for keyed in (self.playlists, self.songs):
+        for keyed in (self.units, self.songs):
             digest.update(repr((keyed.sources.tolist(), keyed.keys.tolist())).encode())
         digest.update(repr(self.genre_names.tolist()).encode())
         for matrix in (self.entries, self.libraries, self.genres):

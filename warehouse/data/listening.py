@@ -27,7 +27,7 @@ from warehouse.data.catalog import (
     Floats,
     Integers,
     Matrix,
-    Playlists,
+    Units,
     binary_matrix,
     empty_matrix,
 )
@@ -149,7 +149,7 @@ class Listening:
     @classmethod
     def of(cls, catalog: Catalog, heard: Heard, scales: Floats, playlists: Catalog) -> Self:
         """Build from what the listeners in `catalog` did with its songs, which are renumbered."""
-        shape = len(catalog.playlists), len(catalog.songs)
+        shape = len(catalog.units), len(catalog.songs)
         entries = binary_matrix(heard.listeners, heard.songs, shape)
         held = replace(catalog, entries=entries, libraries=empty_matrix(shape), order=None)
         renumbered = held.renumbered()
@@ -168,8 +168,8 @@ class Listening:
         return len(self.heard.songs)
 
     @property
-    def listeners(self) -> Playlists:
-        return self.catalog.playlists
+    def listeners(self) -> Units:
+        return self.catalog.units
 
     @cached_property
     def ratings(self) -> Ratings:
@@ -200,12 +200,12 @@ class Listening:
         theirs = np.flatnonzero(self.listeners.sources == source)
         heard = self.heard.take(np.isin(self.heard.listeners, theirs))
         heard = heard._replace(listeners=np.searchsorted(theirs, heard.listeners))
-        catalog = replace(self.catalog, playlists=self.listeners.take(theirs))
+        catalog = replace(self.catalog, units=self.listeners.take(theirs))
         return replace(self.of(catalog, heard, self.scales[theirs], self.playlists), cut=self.cut)
 
     def with_listeners(self, keys: Sequence[str], heard: Heard) -> Self:
         """Return a copy with placeholder listeners appended. `heard` numbers them from 0."""
-        catalog = replace(self.catalog, playlists=self.listeners.with_placeholders(keys))
+        catalog = replace(self.catalog, units=self.listeners.with_placeholders(keys))
         theirs = heard._replace(listeners=heard.listeners + len(self.listeners))
         scales = np.vstack([self.scales, np.tile(self.scales[0], (len(keys), 1))])
         both = Heard._make(map(np.append, self.heard, theirs))

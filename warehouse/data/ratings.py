@@ -18,7 +18,7 @@ from warehouse.data.catalog import (
     Floats,
     Integers,
     Matrix,
-    Playlists,
+    Units,
     binary_matrix,
     empty_matrix,
 )
@@ -59,7 +59,7 @@ class Ratings:
     @classmethod
     def of(cls, catalog: Catalog, rated: Rated, scales: Floats) -> Self:
         """Build from ratings of the listeners and songs in `catalog`. The songs are renumbered."""
-        shape = len(catalog.playlists), len(catalog.songs)
+        shape = len(catalog.units), len(catalog.songs)
         entries = binary_matrix(rated.listeners, rated.songs, shape)
         held = replace(catalog, entries=entries, libraries=empty_matrix(shape), order=None)
         renumbered = held.renumbered()
@@ -70,8 +70,8 @@ class Ratings:
         return len(self.rated.ratings)
 
     @property
-    def listeners(self) -> Playlists:
-        return self.catalog.playlists
+    def listeners(self) -> Units:
+        return self.catalog.units
 
     @property
     def counts(self) -> dict[str, int]:
@@ -102,7 +102,7 @@ class Ratings:
         theirs = np.flatnonzero(self.listeners.sources == source)
         rated = self.rated.take(np.isin(self.rated.listeners, theirs))
         rated = rated._replace(listeners=np.searchsorted(theirs, rated.listeners))
-        catalog = replace(self.catalog, playlists=self.listeners.take(theirs))
+        catalog = replace(self.catalog, units=self.listeners.take(theirs))
         return self.of(catalog, rated, self.scales[theirs])
 
     def with_placeholders(self, listeners: Sequence[str], songs: Sequence[str] = ()) -> Self:
@@ -111,7 +111,7 @@ class Ratings:
         unknown = empty_matrix((len(old.genre_names), len(songs)))
         catalog = replace(
             old,
-            playlists=old.playlists.with_placeholders(listeners),
+            units=old.units.with_placeholders(listeners),
             songs=old.songs.with_placeholders(songs),
             genres=csr_array(hstack([old.genres, unknown], format="csr")),
         )

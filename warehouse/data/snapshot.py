@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
-from warehouse.credits import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.data.catalog import (
     Catalog,
     Credits,
     Floats,
-    Playlists,
     Songs,
+    Units,
     binary_matrix,
 )
 from warehouse.data.listening import Heard, Listening
@@ -22,17 +21,17 @@ from warehouse.data.plays import SUMS, start_of_latest, summed_plays
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.restrictions import Restrictions, read_restrictions
 from warehouse.data.sequences import Sequences
-from warehouse.db.database import Database, is_sqlite
+from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
+from warehouse.songs.store import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.text import in_words
+from warehouse.wording import call
 
-NO_PLAYLISTS = "There are no playlists with songs. Add some with `db.import_playlists(...)`."
-NO_RATINGS = "There are no ratings. Add some with `db.import_ratings(...)`."
-NO_LISTENING = (
-    "There are no plays or ratings. "
-    "Add some with `db.import_plays(...)` or `db.import_ratings(...)`."
-)
-
+_NEEDED = {
+    "playlists": ("playlists with songs", ["playlists"]),
+    "ratings": ("ratings", ["ratings"]),
+    "listeners": ("plays or ratings", ["plays", "ratings"]),
+}
 _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}
 _CATALOGUE = {
@@ -77,7 +76,14 @@ class Snapshot(NamedTuple):
         return "".join(part.fingerprint() for part in parts)
 
 
-def take_snapshot(database: Database) -> Catalog:
+def describe_lack(kind: str) -> str:
+    """Say that there is no data of this kind to fit a model on, and how to add some."""
+    what, imports = _NEEDED[kind]
+    calls = " or ".join(call(f"import_{each}", ...) for each in imports)
+    return f"There are no {what}. Add some with {calls}."
+
+
+def take_snapshot(database: SqlDatabase) -> Catalog:
     """Read the playlists and songs from the database."""
     with open_workspace() as workspace:
         with database.read() as connection:
@@ -87,9 +93,9 @@ def take_snapshot(database: Database) -> Catalog:
 
 
 def take_full_snapshot(
-    database: Database,
+    database: SqlDatabase,
     latest_share: float | None = None,
-    if_names_changed: Callable[[Database], None] | None = None,
+    if_names_changed: Callable[[SqlDatabase], None] | None = None,
 ) -> Snapshot:
     """Read the playlists, songs, ratings and plays from the database, in one transaction.
 
@@ -128,7 +134,7 @@ def _catalog(workspace: Workspace, has_credits: bool) -> Catalog:
     workspace.run("extract/catalog")
     arrays = workspace.arrays
     columns = arrays("SELECT * EXCLUDE number FROM playlist_rows ORDER BY number")
-    is_library, playlists = columns.pop("is_library"), Playlists(**columns)
+    is_library, playlists = columns.pop("is_library"), Units(**columns)
     songs = Songs(**arrays("FROM song_columns ORDER BY key_order"))
     genre_names = arrays("SELECT name FROM genre_rows ORDER BY number")["name"]
     genres = arrays("FROM genre_cells")
@@ -152,8 +158,7 @@ def _listeners(workspace: Workspace, catalog: Catalog) -> tuple[Catalog, Floats]
     columns = workspace.arrays("SELECT * EXCLUDE number FROM listener_rows ORDER BY number")
     scales = np.column_stack([columns.pop("low"), columns.pop("high")])
     avoid = columns.pop("avoid")
-    holders = replace(Playlists.bare(**columns), avoid=avoid)
-    return replace(catalog, playlists=holders), scales
+    return replace(catalog, units=replace(Units.bare(**columns), avoid=avoid)), scales
 
 
 def _history(
@@ -168,7 +173,7 @@ def _history(
         return None
     evidence = "evidence" if cut is None else "evidence_to_cut"
     heard = Heard(**workspace.arrays(f"FROM heard_cells('{evidence}')"))
-    others = catalog.without(catalog.playlists.numbers_of(owned)) if len(owned) else catalog
+    others = catalog.without(catalog.units.numbers_of(owned)) if len(owned) else catalog
     return replace(Listening.of(listeners, heard, scales, others), cut=cut)
 
 

@@ -14,6 +14,7 @@ from warehouse.data.plays import summed_plays
 from warehouse.db.database import fetch_all, id_list
 from warehouse.schema.inputs import listeners, rating_scales, ratings
 from warehouse.songs.folding import fold_artist
+from warehouse.units import Unit
 
 _NOTHING = {
     "listens": 0,
@@ -26,15 +27,15 @@ _NOTHING = {
 _TYPES = np.float32, np.float32, bool, bool, float, float
 
 
-class Askers(NamedTuple):
+class UnitSongs(NamedTuple):
     """Some playlists or listeners, and their songs. The songs are given by their database ids.
 
-    ids, names, avoid  Each has a value for each asker.
-    rows, song_ids     The asker `rows[i]` has the song `song_ids[i]`. A playlist's are in order.
+    ids, names, avoid  Each has a value for each unit.
+    rows, song_ids     The unit `rows[i]` has the song `song_ids[i]`. A playlist's are in order.
     heard, scales      For listeners, what they did with each of those songs, and their scales.
     """
 
-    unit: str
+    unit: Unit
     ids: Integers
     names: Texts
     avoid: Texts
@@ -44,10 +45,10 @@ class Askers(NamedTuple):
     scales: Floats | None = None
 
     @classmethod
-    def new_playlist(cls, name: str, song_ids: Integers) -> "Askers":
+    def new_playlist(cls, name: str, song_ids: Integers) -> "UnitSongs":
         """Return one playlist that is not in the database."""
         texts = np.array([name], object), np.array([""], object)
-        return cls("playlist", np.array([NONE]), *texts, np.zeros(len(song_ids), int), song_ids)
+        return cls(Unit.PLAYLIST, np.array([NONE]), *texts, np.zeros(len(song_ids), int), song_ids)
 
 
 class NewSong(NamedTuple):
@@ -57,9 +58,9 @@ class NewSong(NamedTuple):
     artists: list[str]
 
 
-def read_askers(connection: Connection, unit: str, ids: Sequence[int]) -> Askers:
+def read_unit_songs(connection: Connection, unit: Unit, ids: Sequence[int]) -> UnitSongs:
     """Read those of these playlists or listeners that exist."""
-    return (_playlists if unit == "playlist" else _listeners)(connection, id_list(ids))
+    return (_playlists if unit is Unit.PLAYLIST else _listeners)(connection, id_list(ids))
 
 
 def read_new_songs(connection: Connection, song_ids: Collection[int]) -> dict[int, NewSong]:
@@ -80,7 +81,7 @@ def read_new_songs(connection: Connection, song_ids: Collection[int]) -> dict[in
     return found
 
 
-def _playlists(connection: Connection, ids: str) -> Askers:
+def _playlists(connection: Connection, ids: str) -> UnitSongs:
     query = "SELECT id, coalesce(name, ''), coalesce(avoid, '') FROM playlists"
     found, names, avoid = _columns(
         fetch_all(connection, f"{query} WHERE id IN ({ids}) ORDER BY id"), 3
@@ -90,24 +91,24 @@ def _playlists(connection: Connection, ids: str) -> Askers:
         JOIN playlists p ON p.id = playlist_id JOIN songs s ON s.id = song_id
         WHERE playlist_id IN ({ids}) ORDER BY playlist_id, position
     """
-    holders, songs = np.array(fetch_all(connection, query), np.int64).reshape(-1, 2).T
+    unit_ids, songs = np.array(fetch_all(connection, query), np.int64).reshape(-1, 2).T
     found = found.astype(np.int64)
-    return Askers("playlist", found, names, avoid, np.searchsorted(found, holders), songs)
+    return UnitSongs(Unit.PLAYLIST, found, names, avoid, np.searchsorted(found, unit_ids), songs)
 
 
-def _listeners(connection: Connection, ids: str) -> Askers:
+def _listeners(connection: Connection, ids: str) -> UnitSongs:
     query = f"SELECT id, source, coalesce(avoid, '') FROM listeners WHERE id IN ({ids}) ORDER BY id"
     found, sources, avoid = _columns(fetch_all(connection, query), 3)
     found, pairs = found.astype(np.int64), _what_was_heard(connection, ids)
     cells = [(*pair, *pairs[pair].values()) for pair in sorted(pairs)]
-    holders, songs, *values = _columns(cells, 2 + len(_NOTHING))
-    rows, song_ids = np.searchsorted(found, holders.astype(np.int64)), songs.astype(np.int64)
+    unit_ids, songs, *values = _columns(cells, 2 + len(_NOTHING))
+    rows, song_ids = np.searchsorted(found, unit_ids.astype(np.int64)), songs.astype(np.int64)
     heard = Heard(rows, song_ids, *map(np.ndarray.astype, values, _TYPES))
     scales = np.zeros((len(found), 2))
     for source in set(sources[rows[~np.isnan(heard.ratings)]]):
         scales[sources == source] = _scale(connection, source)
     names = np.full(len(found), "", object)
-    return Askers("listener", found, names, avoid, rows, song_ids, heard, scales)
+    return UnitSongs(Unit.LISTENER, found, names, avoid, rows, song_ids, heard, scales)
 
 
 def _scale(connection: Connection, source: str) -> tuple[float, float]:

@@ -21,7 +21,7 @@ from warehouse.files.outputs import ProtectedFiles
 _ROWS_PER_INSERT = 20_000
 
 
-class Database:
+class SqlDatabase:
     """A SQLite file or a PostgreSQL database. `migrations.open_database` also checks its schema.
 
     Every transaction has its own connection, so nothing needs closing, and a long-lived process
@@ -30,13 +30,16 @@ class Database:
 
     _POSTGRES_SETTINGS = postgres.OWN_SETTINGS
 
-    def __init__(self, url: str, *, pooled: bool = False) -> None:
-        """With `pooled`, connections are kept for reuse, which suits many short reads."""
+    def __init__(self, url: str, *, pooled: bool = False, config: Iterable[Path] = ()) -> None:
+        """With `pooled`, connections are kept for reuse, which suits many short reads.
+
+        No output of a job on this database may replace the database or a file in `config`.
+        """
         self.url = parse_url(url)
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.file = sqlite.file_of(self.url) if self.is_sqlite else None
-        # What no output of a job on this database may replace. Callers add their configuration.
-        self.protected = ProtectedFiles().including(
+        protected = ProtectedFiles().including("the configuration", config)
+        self.protected = protected.including(
             f"the database {self}, or one of its side files",
             [self.file] if self.file else [],
             *sqlite.SIDE_FILES,
@@ -60,12 +63,12 @@ class Database:
     def __str__(self) -> str:
         return describe_url(self.url)
 
-    def pooled(self) -> "Database":
+    def pooled(self) -> "SqlDatabase":
         """Return the same database with pooled connections. They close when it is let go."""
         url = (
             self.url.set(database=str(self.file)) if self.file and not self.url.query else self.url
         )
-        same = Database(url.render_as_string(hide_password=False), pooled=True)
+        same = SqlDatabase(url.render_as_string(hide_password=False), pooled=True)
         same.is_read_only = self.is_read_only
         weakref.finalize(same, _close_pool, same.engine, os.getpid())
         return same

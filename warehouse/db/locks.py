@@ -9,10 +9,13 @@ from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
+from warehouse.db.postgres import lock_tables
 from warehouse.errors import SegueError
+from warehouse.schema.results import published
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +29,7 @@ _STAY_IDLE = """
 
 
 @contextmanager
-def try_lock(database: Database, name: str) -> Iterator[bool]:
+def try_lock(database: SqlDatabase, name: str) -> Iterator[bool]:
     """Try to take the lock for the duration of the block, and yield whether that succeeded.
 
     A restart of PostgreSQL frees the lock early. Whatever must not happen twice is therefore also
@@ -54,7 +57,7 @@ def try_lock(database: Database, name: str) -> Iterator[bool]:
 
 
 @contextmanager
-def wait_for_lock(database: Database, name: str) -> Iterator[None]:
+def wait_for_lock(database: SqlDatabase, name: str) -> Iterator[None]:
     """Hold the lock for the duration of the block, waiting for as long as another holds it."""
     for tries in count():
         with try_lock(database, name) as taken:
@@ -66,7 +69,16 @@ def wait_for_lock(database: Database, name: str) -> Iterator[None]:
         time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
-def is_held(database: Database, name: str) -> bool:
+@contextmanager
+def publish_lock(database: SqlDatabase) -> Iterator[Connection]:
+    """Open a transaction that makes others wait to publish, roll back or prune, but not to read."""
+    with database.write() as connection:
+        if not database.is_sqlite:  # On SQLite, every writer makes the others wait.
+            lock_tables(connection, [published], "EXCLUSIVE")
+        yield connection
+
+
+def is_held(database: SqlDatabase, name: str) -> bool:
     """Return whether any process holds the lock. If it is free, this takes it for a moment."""
     if database.is_sqlite and not _file_for(database, name).exists():
         return False
@@ -74,13 +86,13 @@ def is_held(database: Database, name: str) -> bool:
         return not taken
 
 
-def discard(database: Database, name: str) -> None:
+def discard(database: SqlDatabase, name: str) -> None:
     """Remove the file of a lock that will never be taken again."""
     if database.is_sqlite:
         _file_for(database, name).unlink(missing_ok=True)
 
 
-def _file_for(database: Database, name: str) -> Path:
+def _file_for(database: SqlDatabase, name: str) -> Path:
     return Path(f"{database.file}.{name}.lock")
 
 

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 
 from sqlalchemy import Connection, inspect, text
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.postgres import SCHEMA, lock_tables
 from warehouse.errors import BadInputError, SchemaMismatchError
 from warehouse.files.resources import MIGRATIONS
+from warehouse.wording import call
 
 # Revisions are read from file names such as `0001_subject.py`, because importing Alembic would slow
 # down every command.
@@ -17,39 +18,39 @@ HEAD = REVISIONS[-1]
 _MIGRATION_LOCK = 0x5E60E_000
 
 
-def open_database(url: str) -> Database:
+def open_database(url: str) -> SqlDatabase:
     """Open the database at `url`. Create the schema if it has none, and raise if it is outdated."""
-    create_schema(database := Database(url))
+    create_schema(database := SqlDatabase(url))
     return database
 
 
-def create_schema(database: Database) -> None:
+def create_schema(database: SqlDatabase) -> None:
     """Create the schema in an empty database. Raise if the database has an older schema."""
     if not has_schema(database):
         upgrade(database)
 
 
-def require_schema(database: Database) -> None:
+def require_schema(database: SqlDatabase) -> None:
     """Refuse a database that Segue has not set up, so that a mistyped URL creates nothing."""
     if not has_schema(database):
         raise BadInputError(
             f"There is no Segue database at {database}. Check the URL. To create one there, "
-            "import some data, or run `db.upgrade()`."
+            f"import some data, or run {call('upgrade')}."
         )
 
 
-def has_schema(database: Database) -> bool:
+def has_schema(database: SqlDatabase) -> bool:
     """Return whether Segue has set up the database. Raise if it has an older schema."""
     revision = current_revision(database)
     if revision not in (None, HEAD):
         raise SchemaMismatchError(
             f"The database {database} has schema {revision}, and this Segue needs {HEAD}. "
-            "Back it up, then run `db.upgrade()`."
+            f"Back it up, then run {call('upgrade')}."
         )
     return revision is not None
 
 
-def current_revision(database: Database) -> str | None:
+def current_revision(database: SqlDatabase) -> str | None:
     """Return the database's schema revision, or None if Segue has no tables there yet."""
     if database.file and not database.file.exists():  # Connecting would create it.
         return None
@@ -71,7 +72,7 @@ def current_revision(database: Database) -> str | None:
     return revision
 
 
-def upgrade(database: Database, revision: str = "head") -> None:
+def upgrade(database: SqlDatabase, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -81,7 +82,7 @@ def upgrade(database: Database, revision: str = "head") -> None:
 
 
 @contextmanager
-def migrating(database: Database) -> Iterator[Connection]:
+def migrating(database: SqlDatabase) -> Iterator[Connection]:
     """Open the single transaction in which a migration runs. A concurrent migration waits."""
     with database.connect() as connection:
         execute = connection.exec_driver_sql

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Result, Row, text
 
-from warehouse.db.database import Database, driver, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, is_sqlite
 from warehouse.db.sqlite import read_in_bulk
 from warehouse.errors import BadInputError, is_interruption
 
@@ -29,7 +29,7 @@ class Rows(NamedTuple):
 
 @contextmanager
 def read_only_query(
-    database: Database, query: str, parameters: Mapping[str, object] | None = None
+    database: SqlDatabase, query: str, parameters: Mapping[str, object] | None = None
 ) -> Iterator[Rows]:
     """Stream the rows of one statement.
 
@@ -67,13 +67,13 @@ def rows_where(connection: Connection, view: str, **wanted: object) -> Rows:
     return read_in_bulk(driver(connection), read) if is_sqlite(connection) else read()
 
 
-def read_view(database: Database, view: str, **wanted: object) -> Rows:
+def read_view(database: SqlDatabase, view: str, **wanted: object) -> Rows:
     """Call `rows_where` in a transaction of its own."""
     with database.read() as connection:
         return rows_where(connection, view, **wanted)
 
 
-def rows_of_run(database: Database, view: str, run_id: int) -> Sequence[Row[Any]]:
+def rows_of_run(database: SqlDatabase, view: str, run_id: int) -> Sequence[Row[Any]]:
     """Return the rows of one of Segue's views that belong to this run."""
     with database.read() as connection:
         query = text(f"SELECT * FROM {view} WHERE run_id = :run_id")

@@ -11,11 +11,10 @@ from contextlib import contextmanager
 from sqlalchemy import Boolean, Connection, Double, Integer, Table
 
 from warehouse.db.bulk import BULK_ROWS, bulk_insert, is_first_load
-from warehouse.db.database import Database, is_sqlite
+from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.ids import lock_catalogue, reserve_ids
 from warehouse.db.migrations import has_schema, upgrade
 from warehouse.db.workspace import Workspace
-from warehouse.importers.summary import Count
 from warehouse.schema.serving import blocks
 
 
@@ -71,12 +70,15 @@ class Store:
             table, f"SELECT {columns} FROM wanted_{table} WHERE id >= {first_id} ORDER BY id"
         )
 
-    def count(self, table: Table) -> Count:
-        """Count what `save` did. Ids added to `changed_<table>` since then count as replaced."""
+    def count(self, table: Table) -> tuple[str, int, int, int]:
+        """Return the table's name, and how many rows `save` added, replaced and left unchanged.
+
+        Ids that were added to `changed_<table>` since then count as replaced.
+        """
         added = self._added[table]
         replaced = self.workspace.count(f"FROM stored_{table} SEMI JOIN changed_{table} USING (id)")
         total = self.workspace.count(f"FROM wanted_{table}")
-        return Count(table.name, added, replaced, total - added - replaced)
+        return table.name, added, replaced, total - added - replaced
 
     def insert(self, table: Table, query: str) -> None:
         size = self.workspace.count(query)
@@ -116,7 +118,7 @@ class Store:
 
 
 @contextmanager
-def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
+def open_store(database: SqlDatabase, workspace: Workspace, *, dry_run: bool) -> Iterator[Store]:
     """Open a transaction during which others can read the catalogue and blocks, but not write.
 
     An import creates a missing database only here, after the input has passed its checks. A dry run
@@ -124,7 +126,7 @@ def open_store(database: Database, workspace: Workspace, *, dry_run: bool) -> It
     """
     if not has_schema(database):
         if dry_run:
-            database = Database(f"sqlite:///{workspace.folder / 'dry-run.db'}")
+            database = SqlDatabase(f"sqlite:///{workspace.folder / 'dry-run.db'}")
         upgrade(database)
     with database.write() as connection:
         # A block that was added during the import could be lost with a merged or deleted song.

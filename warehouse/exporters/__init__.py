@@ -6,12 +6,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.exporters.entries import Entries, Entry, describe, read_entries
 from warehouse.exporters.players import write_jspf, write_m3u8
 from warehouse.exporters.tables import write_csv, write_parquet
 from warehouse.files.outputs import make_folder, whole_file
+from warehouse.wording import option
 
 # A table holds any number of lists, and a playlist for a player holds one.
 TABLES: dict[str, Callable[[Entries, Path], None]] = {"csv": write_csv, "parquet": write_parquet}
@@ -24,7 +25,7 @@ _MAX_NAME = 50  # Even at four bytes per character, such a name fits every file 
 
 
 def export_lists(
-    database: Database,
+    database: SqlDatabase,
     path: Path,
     format_name: str,
     *,
@@ -38,7 +39,7 @@ def export_lists(
     exported in a format that holds only one list per file.
     """
     if format_name not in FORMATS:
-        raise BadInputError(f"Choose a `format=`: {', '.join(FORMATS)}.")
+        raise BadInputError(f"Choose a {option('format')}: {', '.join(FORMATS)}.")
     database.protected.check(path)
     with read_entries(database, playlist, source, model) as entries:
         if format_name in TABLES or playlist is not None:
@@ -47,7 +48,8 @@ def export_lists(
             return
         if path.is_file() or path.suffix.lower() == f".{format_name}":
             raise BadInputError(
-                f"One {format_name} file holds one list. Name a `playlist=`, or a folder for all."
+                f"One {format_name} file holds one list. Name a {option('playlist')}, or a folder "
+                "for all."
             )
         make_folder(path, database.protected)
         for _, (*its_entries,) in groupby(entries, lambda entry: entry.playlist_id):
@@ -57,7 +59,7 @@ def export_lists(
 
 
 def export_list(
-    database: Database,
+    database: SqlDatabase,
     path: Path,
     format_name: str,
     name: str,
@@ -66,7 +68,7 @@ def export_list(
 ) -> None:
     """Export any one list, published or not, as that of a playlist with this name."""
     if format_name not in (writers := {"csv": write_csv, **PLAYLISTS}):
-        raise BadInputError(f"Choose a `format=`: {', '.join(writers)}.")
+        raise BadInputError(f"Choose a {option('format')}: {', '.join(writers)}.")
     are_rows = (isinstance(row, Mapping) and {"song_source", "song_key"} <= {*row} for row in songs)
     if not (songs and all(are_rows)):
         raise BadInputError("Give at least one row, with the columns song_source and song_key.")

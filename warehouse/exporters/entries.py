@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, exists, select, text
 
 from warehouse.data.restrictions import read_restrictions
-from warehouse.db.database import Database, driver, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.files.resources import read_sql
@@ -95,7 +95,7 @@ class Entries:
 
 @contextmanager
 def read_entries(
-    database: Database, playlist: str | None, source: str | None, model: str | None
+    database: SqlDatabase, playlist: str | None, source: str | None, model: str | None
 ) -> Iterator[Entries]:
     """Read the entries from a single snapshot of the database."""
     with open_workspace() as workspace:

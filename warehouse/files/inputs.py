@@ -17,6 +17,7 @@ import charset_normalizer
 
 from warehouse.errors import BadInputError
 from warehouse.files import archives
+from warehouse.wording import option
 
 MAX_UNPACKED_BYTES = 4 * 10**9
 _START_BYTES = 2**24  # This exceeds the longest line, JSON value or XML text that is allowed.
@@ -36,7 +37,9 @@ def find_files(paths: Sequence[Path], *, every_archive: bool = False) -> list[Pa
     found: dict[Path, Path] = {}
     for path in paths:
         if not (path.is_file() or path.is_dir()):
-            hint = " To import from a database, use `url=`." if _URL.match(str(path)) else ""
+            hint = (
+                f" To import from a database, use {option('url')}." if _URL.match(str(path)) else ""
+            )
             raise BadInputError(f"{path} is not a file or a folder.{hint}")
         files = _files_in(path) if path.is_dir() else [path]
         if every_archive or all(map(archives.is_archive, files)):
@@ -105,7 +108,7 @@ def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
         except UnicodeError:
             raise BadInputError(
                 f"{path} is not {encoding} text throughout. "
-                "Name its encoding with `encoding=`, such as cp1252 or utf-8."
+                f"Name its encoding with {option('encoding')}, such as cp1252 or utf-8."
             ) from None
 
 
@@ -168,7 +171,7 @@ def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
     if not (encoding := _encoding_of(sample[:end])):
         raise BadInputError(
             f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
-            "Save it as CSV, or name its encoding with `encoding=`."
+            f"Save it as CSV, or name its encoding with {option('encoding')}."
         )
     return encoding
 

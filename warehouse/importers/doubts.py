@@ -33,7 +33,7 @@ def note_missing_positions(
     [(rows, first)] = workspace.stream("""
         SELECT count(*), min((stream, line)) FROM staged
         WHERE has_song AND position_value IS NULL
-            AND holder IN (SELECT holder FROM staged WHERE position_value IS NOT NULL)
+            AND unit_key IN (SELECT unit_key FROM staged WHERE position_value IS NOT NULL)
     """)
     if rows:
         stream, line = streams[first[0]], first[1]

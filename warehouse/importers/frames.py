@@ -14,6 +14,7 @@ from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import select_for_python, stream_records
 from warehouse.importers.stream import Kind, Stream
+from warehouse.wording import option
 
 _NAME = Path("the table")  # What messages call it, in place of a file's path.
 _ROWS_AT_ONCE = 50_000
@@ -22,7 +23,9 @@ _ROWS_AT_ONCE = 50_000
 def read_frame(kind: Kind, frame: Any, options: ImportOptions) -> Iterator[Stream]:
     """Yield the table's one stream. Its rows are numbered from 0, as the table numbers them."""
     if options.format or options.encoding:
-        raise BadInputError("`format=` and `encoding=` apply to files, not to a table in memory.")
+        raise BadInputError(
+            f"{option('format')} and {option('encoding')} apply to files, not to a table in memory."
+        )
     rows = _header_and_rows(frame)
     header = [*map(str, next(rows))]
     stream = stream_records(kind, _NAME, header, enumerate(map(_plain_row, rows)), options)
@@ -30,7 +33,7 @@ def read_frame(kind: Kind, frame: Any, options: ImportOptions) -> Iterator[Strea
         # A file without either is one playlist, named after the file. A table has no name.
         raise BadInputError(
             "A table of playlists needs a column playlist_id or playlist_name. "
-            "Say which it is, as in `columns={'playlist_id': 'HEADER'}`."
+            f"Say which it is, as in {option('columns', {'playlist_id': 'HEADER'})}."
         )
     yield stream
 

@@ -7,6 +7,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Stream
 from warehouse.importers.summary import Summary
 from warehouse.text import counted
+from warehouse.wording import option
 
 DEFAULT_LISTENER = "me"
 
@@ -35,12 +36,12 @@ def name_listeners(
             if rows := workspace.count(named.format(column)):
                 summary.notes.append(
                     f"Kept the {who} that the input names in {counted(rows, 'row')}. "
-                    "`listener=` applies only to rows without one."
+                    f"{option('listener')} applies only to rows without one."
                 )
     elif unnamed:
         kinds = "SELECT DISTINCT kind FROM cells JOIN streams USING (stream) WHERE listener NOTNULL"
         if stored := " and ".join(sorted(kind for (kind,) in workspace.stream(kinds))):
             summary.notes.append(
                 f"Stored the {stored} under the listener {key!r}, because the input names none. "
-                "To choose the key, use `listener=`."
+                f"To choose the key, use {option('listener')}."
             )

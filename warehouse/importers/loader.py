@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.location import source_url
 from warehouse.db.migrations import has_schema
 from warehouse.db.store import Store, open_store
@@ -32,12 +32,13 @@ from warehouse.importers.staging import stage, stage_records
 from warehouse.importers.stream import Kind, Stream
 from warehouse.importers.summary import Summary
 from warehouse.songs.store import update_credits
+from warehouse.wording import option
 
 _RECORDS = {"responses": save_responses, "events": save_events}
 
 
 def import_data(
-    database: Database,
+    database: SqlDatabase,
     kind: Kind,
     data: object,
     options: ImportOptions,
@@ -56,7 +57,8 @@ def import_data(
     if query_file and not has_data and (url := source_url(url)):
         return import_query(database, kind, url, query_file, options)
     raise BadInputError(
-        "Give either the data to import, or both `url=` (or SEGUE_FROM) and `query=`."
+        f"Give either the data to import, or both {option('url')} (or SEGUE_FROM) and "
+        f"{option('query')}."
     )
 
 
@@ -70,7 +72,7 @@ def _as_paths(data: object) -> list[Path] | None:
 
 
 def import_files(
-    database: Database, kind: Kind, paths: Sequence[Path], options: ImportOptions
+    database: SqlDatabase, kind: Kind, paths: Sequence[Path], options: ImportOptions
 ) -> Summary:
     """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
     if not paths:
@@ -79,7 +81,7 @@ def import_files(
 
 
 def import_query(
-    database: Database, kind: Kind, url: str, query_file: Path, options: ImportOptions
+    database: SqlDatabase, kind: Kind, url: str, query_file: Path, options: ImportOptions
 ) -> Summary:
     """Import the rows that the file's one statement reads from the database at `url`."""
     source = SourceDatabase(url)
@@ -88,7 +90,7 @@ def import_query(
 
 
 def _import(
-    database: Database,
+    database: SqlDatabase,
     kind: Kind,
     streams: Iterable[Stream],
     options: ImportOptions,
@@ -96,10 +98,10 @@ def _import(
 ) -> Summary:
     if options.sync and kind in _RECORDS:
         raise BadInputError(
-            f"`sync=True` applies to playlists, songs, ratings and plays, not to {kind}."
+            f"{option('sync', True)} applies to playlists, songs, ratings and plays, not to {kind}."
         )
     if options.listener and kind not in ("plays", "playlists"):
-        raise BadInputError(f"`listener=` applies to plays and playlists, not to {kind}.")
+        raise BadInputError(f"{option('listener')} applies to plays and playlists, not to {kind}.")
     summary, scales = Summary(), read_scales(database) if has_schema(database) else {}
     with open_workspace() as workspace:
         if kind in _RECORDS:

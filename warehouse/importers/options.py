@@ -14,6 +14,7 @@ from typing import Literal
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
 from warehouse.songs.names import MAX_KEY_LENGTH, MAX_SOURCE_LENGTH
+from warehouse.wording import option
 
 _NUMBER = r"\s*(-?[0-9]+(?:\.[0-9]+)?)\s*"
 
@@ -85,31 +86,41 @@ class ImportOptions:
         if self.source is not None and not (
             0 < len(self.source) <= MAX_SOURCE_LENGTH and self.source.isprintable()
         ):
-            raise BadInputError(f"`source=` needs 1 to {MAX_SOURCE_LENGTH} printable characters.")
+            raise BadInputError(
+                f"{option('source')} needs 1 to {MAX_SOURCE_LENGTH} printable characters."
+            )
         if self.source == SHARED_SOURCE:
             raise BadInputError(
                 f"The source {SHARED_SOURCE!r} is kept for songs known by their names. "
-                "Choose another `source=`."
+                f"Choose another {option('source')}."
             )
         if self.listener is not None and not (
             0 < len(self.listener.strip()) <= MAX_KEY_LENGTH and self.listener.isprintable()
         ):
-            raise BadInputError(f"`listener=` needs 1 to {MAX_KEY_LENGTH} printable characters.")
+            raise BadInputError(
+                f"{option('listener')} needs 1 to {MAX_KEY_LENGTH} printable characters."
+            )
         if self.force and not self.sync:
-            raise BadInputError("`force=True` applies only to `sync=True`.")
+            raise BadInputError(f"{option('force', True)} applies only to {option('sync', True)}.")
         if self.rejects and not self.skip_bad_rows:
-            raise BadInputError("`rejects=` applies only to `skip_bad_rows=True`.")
+            raise BadInputError(
+                f"{option('rejects')} applies only to {option('skip_bad_rows', True)}."
+            )
         if self.skip_bad_rows and self.sync:
             raise BadInputError(
-                "`sync=True` would remove what `skip_bad_rows=True` skips. Use only one."
+                f"{option('sync', True)} would remove what {option('skip_bad_rows', True)} skips. "
+                "Use only one."
             )
         if self.scale and not -MAX_RATING <= self.scale[0] < self.scale[1] <= MAX_RATING:
-            raise BadInputError(f"`scale=` must go from low to high, within ±{MAX_RATING:,}.")
+            raise BadInputError(
+                f"{option('scale')} must go from low to high, within ±{MAX_RATING:,}."
+            )
         try:
             io.TextIOWrapper(io.BytesIO(), self.encoding)
         except LookupError:
             raise BadInputError(
-                f"`encoding=` {self.encoding!r} is unknown. Examples: utf-8, utf-16, cp1252."
+                f"{option('encoding')} {self.encoding!r} is unknown. Examples: utf-8, utf-16, "
+                "cp1252."
             ) from None
 
 
@@ -120,5 +131,7 @@ def parse_scale(text: str) -> Scale:
     ((0.5, 5.0), (-10.0, 10.0))
     """
     if not (match := re.fullmatch(f"{_NUMBER}[-–]{_NUMBER}", text)):
-        raise BadInputError(f"`scale=` takes the lowest and highest rating, as in 1-5: {text!r}.")
+        raise BadInputError(
+            f"{option('scale')} takes the lowest and highest rating, as in 1-5: {text!r}."
+        )
     return float(match[1]), float(match[2])

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from warehouse.db import postgres
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_only_query
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import open_text
@@ -29,7 +29,7 @@ _OWN_SEARCH_PATH = f"""
 """
 
 
-class SourceDatabase(Database):
+class SourceDatabase(SqlDatabase):
     """A database to import from. It must already exist, and its own names and limits apply."""
 
     _POSTGRES_SETTINGS = postgres.FORMAT_SETTINGS
@@ -63,7 +63,7 @@ def read_query(
 
 
 def _header_and_records(
-    database: Database, query: str, query_file: Path
+    database: SqlDatabase, query: str, query_file: Path
 ) -> Generator[Sequence[Any]]:
     try:
         with read_only_query(database, query) as result:

@@ -13,6 +13,7 @@ from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
 from warehouse.links import without_credentials
 from warehouse.text import counted, spreadsheet_text
+from warehouse.wording import option
 
 RejectBadRows = Callable[[], int]
 
@@ -32,6 +33,8 @@ def reject_bad_rows(
     protected = protected.including("being imported", map(file_on_disk, inputs))
     if options.rejects:  # Check the path now, so it does not fail only once a row is bad.
         protected.check(options.rejects)
+    orders = " or ".join(option("date_order", order) for order in ("dmy", "mdy"))
+    workspace.duck.execute("SET VARIABLE date_orders = ?", [orders])
     workspace.run("import/faults")
     if not (total := workspace.count("FROM bad_rows")):
         return 0

@@ -1,4 +1,4 @@
-"""Read a song or an artist: its like, its versions, and how often it is recommended."""
+"""Read a song or an artist, with similar ones, versions, and how often it is recommended."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

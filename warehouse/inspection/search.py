@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from warehouse.db.database import Database, driver
+from warehouse.db.database import SqlDatabase, driver
 from warehouse.errors import BadInputError
 from warehouse.songs.folding import fold_words
 
@@ -57,7 +57,7 @@ class Matches(NamedTuple):
 class SearchIndex:
     """Threads may share it. It is filled by the first search."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: SqlDatabase) -> None:
         self._database, self._lock = database, Lock()
         self._texts: dict[str, dict[int, str]] = {}
         self._expires_at = 0.0

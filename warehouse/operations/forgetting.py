@@ -22,7 +22,7 @@ from sqlalchemy import (
     update,
 )
 
-from warehouse.db.database import Database, add_row
+from warehouse.db.database import SqlDatabase, add_row
 from warehouse.db.ids import lock_tables
 from warehouse.db.locks import wait_for_lock
 from warehouse.errors import AmbiguousError, NotFoundError
@@ -40,21 +40,19 @@ from warehouse.schema.inputs import (
     song_locations,
     songs,
 )
+from warehouse.schema.operations import slots
 from warehouse.schema.results import (
     listed_songs,
-    listener_lists,
-    lists,
     published,
     runs,
-    unit_scores,
 )
-from warehouse.schema.scheduling import slots
 from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
 from warehouse.text import listed
+from warehouse.units import Unit
+from warehouse.wording import option
 
 FORGOTTEN = "(forgotten)"
-_NEWCOMERS = 0  # This id holds the list for listeners who were added after the night.
 _HOME_FOLDERS = ("/home/{}/", "/Users/{}/", "\\Users\\{}\\", ":Users:{}:")
 
 
@@ -105,13 +103,13 @@ class _Step(NamedTuple):
     new_values: dict[str, object] | None = None  # If this is None, the rows are deleted.
 
 
-def plan_erasure(database: Database, subject: Subject, *, must_exist: bool = True) -> Erasure:
+def plan_erasure(database: SqlDatabase, subject: Subject, *, must_exist: bool = True) -> Erasure:
     """Return what `erase` would remove, without changing anything."""
     with database.read() as connection:
         return _survey(connection, subject, must_exist)[0]
 
 
-def erase(database: Database, subject: Subject, *, must_exist: bool = True) -> Erasure:
+def erase(database: SqlDatabase, subject: Subject, *, must_exist: bool = True) -> Erasure:
     """Remove the subject's data in one transaction, and return what was removed.
 
     What earlier deletions left behind goes too, as do the stored models that learned from any of
@@ -125,7 +123,7 @@ def erase(database: Database, subject: Subject, *, must_exist: bool = True) -> E
         lock_tables(connection, sorted(tables, key=str))
         erasure, steps = _survey(connection, subject, must_exist)
         # Playlists are part of the listeners' models too.
-        unit = None if _count(connection, _of_playlists(subject)) else "listener"
+        unit = None if _count(connection, _of_playlists(subject)) else Unit.LISTENER
         for _, table, condition, new_values in steps:
             change = delete(table) if new_values is None else update(table).values(new_values)
             connection.execute(change.where(condition))
@@ -151,7 +149,7 @@ def _survey(
     if subject.source is None and len(sources) > 1:
         raise AmbiguousError(
             f"The sources {listed(sources)} each have the {subject}, and these may be different "
-            "people. Nothing was changed. Erase one at a time with `source=`."
+            f"people. Nothing was changed. Erase one at a time with {option('source')}."
         )
     is_found = sources != others
     if must_exist and not is_found:
@@ -177,7 +175,7 @@ def _not_found(subject: Subject, other_sources: list[str]) -> str:
         problem = f"A playlist is erased by its key, not its name. {problem}"
     return (
         f"{problem} Nothing was changed. To erase what an earlier deletion left behind, "
-        "use `leftovers=True`."
+        f"use {option('leftovers', True)}."
     )
 
 
@@ -192,13 +190,11 @@ def _count(connection: Connection, steps: Iterable[_Step]) -> dict[str, int]:
 def _of_playlists(subject: Subject) -> Iterator[_Step]:
     for what, table in [
         ("playlist entries", playlist_songs),
-        ("stored lists", lists),
         ("blocks", blocks),
         ("events", events),
     ]:
         yield _Step(what, table, _is_erased(subject, playlists, table.c.playlist_id))
-    yield _assignments(subject, playlists, "playlist")
-    yield _test_scores(subject, playlists, "playlist")
+    yield from _results(subject, Unit.PLAYLIST)
     # A trial keeps its songs, because they do not reveal whose playlist they came from.
     for column in (trials.c.playlist_key, trials.c.other_playlist_key):
         is_gone = column.not_in(select(playlists.c.key)) & (column != FORGOTTEN)
@@ -210,37 +206,34 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
 def _of_listeners(subject: Subject) -> Iterator[_Step]:
     for table in (ratings, plays, events):
         yield _Step(table.name, table, _is_erased(subject, listeners, table.c.listener_id))
-    holder = listener_lists.c.listener_id
-    is_erased = _is_erased(subject, listeners, holder) & (holder != _NEWCOMERS)
-    yield _Step("stored lists", listener_lists, is_erased)
-    yield _assignments(subject, listeners, "listener")
-    yield _test_scores(subject, listeners, "listener")
+    yield from _results(subject, Unit.LISTENER)
     yield _Step("listeners", listeners, listeners.c.id.in_(subject.select(listeners, "id")))
 
 
-def _is_erased(subject: Subject, table: Table, holder: ColumnElement[int]) -> ColumnElement[bool]:
+def _is_erased(subject: Subject, table: Table, unit_id: ColumnElement[int]) -> ColumnElement[bool]:
     """Build the condition that a row's playlist or listener is the subject's or was deleted.
 
     Orphaned rows no longer show whose they were. They may be the subject's, and nobody can read
     them, so they are erased too.
     """
     other = table.alias()
-    is_deleted = holder.is_not(None) & ~exists().where(other.c.id == holder).correlate_except(other)
-    return holder.in_(subject.select(table, "id")) | is_deleted
+    is_deleted = unit_id.is_not(None) & ~exists().where(other.c.id == unit_id).correlate_except(
+        other
+    )
+    return unit_id.in_(subject.select(table, "id")) | is_deleted
 
 
-def _test_scores(subject: Subject, table: Table, unit: str) -> _Step:
-    scores = unit_scores[unit]
+def _results(subject: Subject, unit: Unit) -> Iterator[_Step]:
+    """Yield the steps that erase what Segue has stored about the subject as this unit."""
+    table, scores = unit.table, unit.scores
+    yield _Step("stored lists", unit.lists, _is_erased(subject, table, unit.lists.c[f"{unit}_id"]))
+    of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
+    is_erased = _is_erased(subject, table, assignments.c.unit_id)
+    yield _Step("experiment assignments", assignments, of_unit & is_erased)
     source, key = scores.c[f"{unit}_source"], scores.c[f"{unit}_key"]
     is_there = exists().where(table.c.source == source, table.c.key == key)
     is_theirs = tuple_(source, key).in_(subject.select(table, "source", "key"))
-    return _Step("test scores", scores, is_theirs | ~is_there)
-
-
-def _assignments(subject: Subject, table: Table, unit: str) -> _Step:
-    of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
-    is_erased = _is_erased(subject, table, assignments.c.unit_id)
-    return _Step("experiment assignments", assignments, of_unit & is_erased)
+    yield _Step("test scores", scores, is_theirs | ~is_there)
 
 
 def _locations(subject: Subject) -> Iterator[_Step]:
@@ -252,16 +245,14 @@ def _locations(subject: Subject) -> Iterator[_Step]:
     """
     located = song_locations.c
     sources, owners, theirs, of_others = [], [], [], []
-    for table, name, unit, holdings in [
-        (playlists, playlists.c.owner, "playlist", [playlist_songs]),
-        (listeners, listeners.c.key, "listener", [ratings, plays]),
-    ]:
+    for unit, name in [(Unit.PLAYLIST, playlists.c.owner), (Unit.LISTENER, listeners.c.key)]:
+        table = unit.table
         stays = table.c.id.not_in(subject.select(table, "id"))
         sources.append(located.source.in_(select(table.c.source).where(stays)))
         owners.append(
             exists().where(table.c.source == located.source, name == located.owner, stays)
         )
-        for rows in holdings:
+        for rows in unit.song_tables:
             has_song = exists().where(
                 rows.c.song_id == located.song_id,
                 rows.c[f"{unit}_id"] == table.c.id,

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.operations.slots import ERROR, NO_NIGHT, is_being_attempted
 from warehouse.results.runs import KILLED, find_killed_runs
+from warehouse.schema.operations import slots
 from warehouse.schema.results import fits, runs
-from warehouse.schema.scheduling import slots
 
 ProblemKind = Literal[
     "no_night",
@@ -47,7 +47,7 @@ class Health(NamedTuple):
     problems: list[Problem]
 
 
-def read_health(database: Database, now: datetime) -> Health:
+def read_health(database: SqlDatabase, now: datetime) -> Health:
     killed = find_killed_runs(database)
     with database.read() as connection:
         night = _last_night(connection, killed)

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Row, exists, func, select
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import rows_where
 from warehouse.errors import NotFoundError
 from warehouse.results.runs import KILLED, find_killed_runs
@@ -37,7 +37,7 @@ class LoggedFit(NamedTuple):
     stages: dict[str, float]
 
 
-def read_runs(database: Database, limit: int, **wanted: object) -> list[LoggedRun]:
+def read_runs(database: SqlDatabase, limit: int, **wanted: object) -> list[LoggedRun]:
     """Return the newest runs whose columns have these values, newest first."""
     killed = find_killed_runs(database)
     with database.read() as connection:
@@ -51,13 +51,13 @@ def read_runs(database: Database, limit: int, **wanted: object) -> list[LoggedRu
         return [_logged(run, run.id in killed) for run in connection.execute(query)]
 
 
-def read_run(database: Database, run_id: int) -> LoggedRun:
+def read_run(database: SqlDatabase, run_id: int) -> LoggedRun:
     if not (found := read_runs(database, 1, id=run_id) if 0 < run_id < 2**31 else []):
         raise NotFoundError(f"There is no run {run_id}.")
     return found[0]
 
 
-def read_fits(database: Database, run_id: int) -> list[LoggedFit]:
+def read_fits(database: SqlDatabase, run_id: int) -> list[LoggedFit]:
     spent = select(timings.c.model, timings.c.stage, func.sum(timings.c.seconds))
     spent = spent.filter_by(run_id=run_id).group_by(timings.c.model, timings.c.stage)
     fitted = select(*fits.c["model", "params", "error"]).filter_by(run_id=run_id)
@@ -70,7 +70,7 @@ def read_fits(database: Database, run_id: int) -> list[LoggedFit]:
     ]
 
 
-def read_learned(database: Database) -> list[Any]:
+def read_learned(database: SqlDatabase) -> list[Any]:
     """Return the rows of `model_weights` that belong to published lists."""
     with database.read() as connection:
         shown = connection.execute(select(*fits.c["run_id", "model"]).join(published)).all()

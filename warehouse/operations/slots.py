@@ -12,10 +12,10 @@ from typing import NamedTuple
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.locks import is_held
+from warehouse.schema.operations import slots
 from warehouse.schema.results import runs
-from warehouse.schema.scheduling import slots
 
 # A scheduler holds this lock from claiming a slot until the attempt ends.
 SCHEDULER_LOCK = "schedule"
@@ -39,7 +39,9 @@ class Slot(NamedTuple):
     attempts: int
 
 
-def plan(database: Database, upcoming: Mapping[str, datetime], *, has_night: bool = True) -> None:
+def plan(
+    database: SqlDatabase, upcoming: Mapping[str, datetime], *, has_night: bool = True
+) -> None:
     """Store each schedule's next slot, unless it is already stored."""
     with database.read() as connection:
         known = {*connection.execute(select(slots.c.schedule, slots.c.due_at).where(_OPEN))}
@@ -55,7 +57,7 @@ def plan(database: Database, upcoming: Mapping[str, datetime], *, has_night: boo
             connection.execute(insert.on_conflict_do_nothing(), rows)
 
 
-def forget_plans(database: Database, now: datetime, schedules: Collection[str]) -> None:
+def forget_plans(database: SqlDatabase, now: datetime, schedules: Collection[str]) -> None:
     """Delete waiting slots that lie in the future or belong to none of these schedules.
 
     They may have been planned under an earlier configuration.
@@ -65,7 +67,7 @@ def forget_plans(database: Database, now: datetime, schedules: Collection[str]) 
         connection.execute(delete(slots).where(slots.c.status == "waiting", stale))
 
 
-def claim(database: Database, now: datetime, schedules: Collection[str]) -> Slot | None:
+def claim(database: SqlDatabase, now: datetime, schedules: Collection[str]) -> Slot | None:
     """Start an attempt at a due slot, if any. Skip all but a schedule's latest overdue slot.
 
     The caller must hold the scheduler lock and have checked that no attempt is in progress. A slot
@@ -95,7 +97,7 @@ def claim(database: Database, now: datetime, schedules: Collection[str]) -> Slot
     return Slot(*claimed) if claimed else None
 
 
-def next_retry(database: Database, now: datetime) -> datetime | None:
+def next_retry(database: SqlDatabase, now: datetime) -> datetime | None:
     """Return the next time after `now` at which a slot that failed is to be tried again."""
     waiting = (slots.c.status == "waiting") & (slots.c.attempts > 0) & (slots.c.not_before > now)
     with database.read() as connection:
@@ -105,14 +107,14 @@ def next_retry(database: Database, now: datetime) -> datetime | None:
     return earliest
 
 
-def record(database: Database, slot: Slot, **values: object) -> None:
+def record(database: SqlDatabase, slot: Slot, **values: object) -> None:
     """Store an attempt's progress or outcome, unless the slot has since ended or been retried."""
     ours = (slots.c.id == slot.id) & (slots.c.attempts == slot.attempts)
     with database.write() as connection:
         connection.execute(update(slots).where(ours, slots.c.status == "running").values(values))
 
 
-def finish_refresh(database: Database, slot: Slot) -> None:
+def finish_refresh(database: SqlDatabase, slot: Slot) -> None:
     """Close a refresh's slot, and delete its schedule's earlier ones, which would add up."""
     record(database, slot, status="done", error=None)
     earlier = (slots.c.schedule == slot.schedule) & (slots.c.due_at < slot.due_at)
@@ -120,7 +122,7 @@ def finish_refresh(database: Database, slot: Slot) -> None:
         connection.execute(delete(slots).where(earlier, slots.c.run_id.is_(None)))
 
 
-def skip_refresh(database: Database, slot: Slot) -> None:
+def skip_refresh(database: SqlDatabase, slot: Slot) -> None:
     """Close a refresh's slot as neither a success nor a failure, and delete earlier such slots."""
     record(database, slot, status="skipped")
     earlier = (slots.c.schedule == slot.schedule) & (slots.c.due_at < slot.due_at)
@@ -128,7 +130,7 @@ def skip_refresh(database: Database, slot: Slot) -> None:
         connection.execute(delete(slots).where(earlier).filter_by(status="skipped", error=None))
 
 
-def settle(database: Database) -> None:
+def settle(database: SqlDatabase) -> None:
     """Close each open slot whose night was published or rejected, using that night's outcome.
 
     Such a slot is never retried, even if its attempt failed later, because the same data would give
@@ -142,7 +144,7 @@ def settle(database: Database) -> None:
             connection.execute(update(slots).filter_by(id=slot_id).values(outcome))
 
 
-def is_being_attempted(database: Database) -> bool:
+def is_being_attempted(database: SqlDatabase) -> bool:
     """Return whether an attempt at any slot is in progress, so that other slots must wait.
 
     No slot need be `running`, because a night's slot is closed before its report is written.
@@ -150,14 +152,14 @@ def is_being_attempted(database: Database) -> bool:
     return is_held(database, SCHEDULER_LOCK) or is_held(database, ATTEMPT_LOCK)
 
 
-def is_current(database: Database, slot: Slot) -> bool:
+def is_current(database: SqlDatabase, slot: Slot) -> bool:
     """Return whether the slot is still running and no later attempt has claimed it."""
     ours = select(slots.c.id).filter_by(id=slot.id, attempts=slot.attempts, status="running")
     with database.read() as connection:
         return connection.scalar(ours) is not None
 
 
-def add_error(database: Database, slot: Slot, error: str) -> None:
+def add_error(database: SqlDatabase, slot: Slot, error: str) -> None:
     """Append an error that occurred after the slot's night, without changing the slot's status."""
     joined = func.coalesce(slots.c.error + " ", "") + error
     with database.write() as connection:

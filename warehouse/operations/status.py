@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import exists, func, select
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.operations.slots import ERROR
 from warehouse.results.runs import find_killed_runs
+from warehouse.schema.operations import slots
 from warehouse.schema.results import fits, published, runs
-from warehouse.schema.scheduling import slots
 
 
 class Fact(NamedTuple):
@@ -22,7 +22,7 @@ class Fact(NamedTuple):
     detail: str | None
 
 
-def read_status(database: Database) -> list[Fact]:
+def read_status(database: SqlDatabase) -> list[Fact]:
     shown = (
         select(published, runs, fits.c.for_playlists, fits.c.for_listeners)
         .join_from(published, fits)

@@ -2,12 +2,13 @@
 
 from sqlalchemy import func, select, text
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.results.publishing import STANDING_FITS
-from warehouse.schema.results import comparisons, fits, runs, unit_scores
+from warehouse.schema.results import comparisons, fits, runs
+from warehouse.units import Unit
 
 
-def published_counts(database: Database) -> dict[str, int]:
+def published_counts(database: SqlDatabase) -> dict[str, int]:
     """Return the last published night's `Snapshot.counts`, or {} if nothing is published."""
     with database.read() as connection:
         if not (newest := connection.execute(STANDING_FITS).first()):
@@ -18,13 +19,13 @@ def published_counts(database: Database) -> dict[str, int]:
 
 
 def paired_scores(
-    database: Database, run_id: int, model: str, unit: str = "playlist"
+    database: SqlDatabase, run_id: int, model: str, unit: Unit = Unit.PLAYLIST
 ) -> list[tuple[float, float]]:
     """Return (NDCG before, NDCG now) for each playlist or listener that both nights tested.
 
     "Before" is the model's last published night that was evaluated.
     """
-    old, new = unit_scores[unit].alias(), unit_scores[unit].alias()
+    old, new = unit.scores.alias(), unit.scores.alias()
     standing = STANDING_FITS.where(fits.c.model == model).with_only_columns(fits.c.id)
     ours = select(fits.c.id).where(fits.c.run_id == run_id, fits.c.model == model, fits.c.has_lists)
     with database.read() as connection:
@@ -37,7 +38,7 @@ def paired_scores(
         return [(row[0], row[1]) for row in connection.execute(pairs)]
 
 
-def models_ahead(database: Database, run_id: int, model: str, unit: str) -> list[str]:
+def models_ahead(database: SqlDatabase, run_id: int, model: str, unit: Unit) -> list[str]:
     """Return the run's models whose NDCG is significantly above this one's, the best first."""
     ones, others = fits.alias(), fits.alias()
     tests = (
@@ -54,7 +55,7 @@ def models_ahead(database: Database, run_id: int, model: str, unit: str) -> list
 
 
 def last_difference(
-    database: Database, model: str, other: str, metric: str, unit: str
+    database: SqlDatabase, model: str, other: str, metric: str, unit: Unit
 ) -> tuple[int, float] | None:
     """Return the last standing night that compared two models, and model's figure less other's."""
     query = text("""

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
 
-from warehouse.db.database import Database, is_sqlite
-from warehouse.results.publishing import holding_pointers
+from warehouse.db.database import SqlDatabase, is_sqlite
+from warehouse.db.locks import publish_lock
 from warehouse.schema.inputs import listeners, playlists
-from warehouse.schema.refreshing import changes, stored_models
+from warehouse.schema.operations import changes, stored_models
+from warehouse.units import Unit
 
 _COUNTER = "stamp"  # A row of this unit keeps a stamp from being given twice.
 _IS_NEW = changes.c.stamp.is_(None)
-_DETAILS = {"playlist": "name, avoid, owner, source", "listener": "avoid, key, source"}
-_SONGS = {"playlist_songs": "playlist", "ratings": "listener", "plays": "listener"}
+_DETAILS = {Unit.PLAYLIST: "name, avoid, owner, source", Unit.LISTENER: "avoid, key, source"}
 _DROP_REPEATS = """
     DELETE FROM changes WHERE (stamp, unit, unit_id) IN (
         SELECT stamp, unit, unit_id
@@ -22,9 +22,9 @@ _DROP_REPEATS = """
 """
 
 
-def stamp_changes(database: Database) -> int:
+def stamp_changes(database: SqlDatabase) -> int:
     """Stamp the new changes, and return the stamp. Data that is read afterwards includes them."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         for statement in _sqlite_triggers() if database.is_sqlite else ():
             connection.exec_driver_sql(statement)
         stamp: int = (connection.scalar(select(func.max(changes.c.stamp))) or 0) + 1
@@ -33,7 +33,7 @@ def stamp_changes(database: Database) -> int:
         owners = (
             select(literal("listener"), listeners.c.id, literal(stamp))
             .join_from(changes, playlists, playlists.c.id == changes.c.unit_id)
-            .where(changes.c.stamp == stamp, changes.c.unit == "playlist")
+            .where(changes.c.stamp == stamp, changes.c.unit == Unit.PLAYLIST)
             .where(listeners.c.source == playlists.c.source, listeners.c.key == playlists.c.owner)
         )
         connection.execute(
@@ -46,7 +46,7 @@ def has_new_changes(connection: Connection) -> bool:
     return bool(connection.scalar(select(exists().where(_IS_NEW))))
 
 
-def changed_since(connection: Connection, unit: str, stamp: int) -> list[int]:
+def changed_since(connection: Connection, unit: Unit, stamp: int) -> list[int]:
     """Return the ids of the playlists or listeners that have a change with a later stamp."""
     later = select(changes.c.unit_id).where(changes.c.stamp > stamp, changes.c.unit == unit)
     return sorted(set(connection.scalars(later)))
@@ -71,7 +71,7 @@ def prune_changes(connection: Connection) -> None:
 def _sqlite_triggers() -> Iterator[str]:
     """Yield the statements that create the triggers, which a migration has made on PostgreSQL."""
 
-    def trigger(name: str, event: str, table: str, unit: str, unit_id: str) -> str:
+    def trigger(name: str, event: str, table: str, unit: Unit, unit_id: str) -> str:
         return f"""
             CREATE TRIGGER IF NOT EXISTS segue_log_{table}_{name} AFTER {event} ON {table}
             WHEN {unit_id} IS NOT NULL AND NOT EXISTS (
@@ -81,7 +81,7 @@ def _sqlite_triggers() -> Iterator[str]:
             BEGIN INSERT INTO changes (unit, unit_id) VALUES ('{unit}', {unit_id}); END
         """
 
-    for table, unit in _SONGS.items():
+    for table, unit in [(table.name, each) for each in Unit for table in each.song_tables]:
         events = [("INSERT", "NEW"), ("UPDATE", "NEW"), ("UPDATE", "OLD"), ("DELETE", "OLD")]
         for event, row in events:
             yield trigger(f"{event}_{row}".lower(), event, table, unit, f"{row}.{unit}_id")
@@ -89,5 +89,5 @@ def _sqlite_triggers() -> Iterator[str]:
         yield trigger("insert", "INSERT", f"{unit}s", unit, "NEW.id")
         yield trigger("update", f"UPDATE OF {columns}", f"{unit}s", unit, "NEW.id")
     owner = "(SELECT id FROM listeners WHERE source = OLD.source AND key = OLD.owner)"
-    yield trigger("owner", "UPDATE OF owner, source", "playlists", "listener", owner)
-    yield trigger("delete", "DELETE", "playlists", "listener", owner)
+    yield trigger("owner", "UPDATE OF owner, source", "playlists", Unit.LISTENER, owner)
+    yield trigger("delete", "DELETE", "playlists", Unit.LISTENER, owner)

@@ -1,20 +1,24 @@
 """Store recommendation lists, one row per playlist or listener, with songs and scores as arrays."""
 
+import json
+from collections.abc import Iterable
 from itertools import chain, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, Table, func, select
+from sqlalchemy import Connection, Table, exists, func, select
 
 from warehouse.data.catalog import NONE, Booleans, Floats, Integers, count_by_row
-from warehouse.db.database import Database, driver, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, is_sqlite
+from warehouse.schema.results import listed_songs
+from warehouse.units import Unit
 
 _ROWS_PER_INSERT = 1000
 
 
 class ListRows(NamedTuple):
-    """Lists as they are stored. Each array has a row for each of the holders in `ids`.
+    """Lists as they are stored. Each array has a row for each of the units in `ids`.
 
     A short row of `song_ids` is padded with NONE. Its songs after the first `top` are spare.
     """
@@ -36,7 +40,7 @@ class ListRows(NamedTuple):
         return ListRows(*arrays, self.top)
 
 
-def write_lists(database: Database, table: Table, fit_id: int, rows: ListRows) -> None:
+def write_lists(database: SqlDatabase, table: Table, fit_id: int, rows: ListRows) -> None:
     """Write a batch of lists in one short transaction. They stay hidden until published."""
     with database.write_unseen() as connection:
         insert_lists(connection, table, fit_id, rows)
@@ -63,7 +67,7 @@ def insert_lists(connection: Connection, table: Table, fit_id: int, rows: ListRo
         copy.write(lines.replace("[", "{").replace("]", "}"))
 
 
-def count_lists(database: Database, table: Table, fit_id: int) -> int:
+def count_lists(database: SqlDatabase, table: Table, fit_id: int) -> int:
     with database.read() as connection:
         return connection.execute(select(func.count()).where(table.c.fit_id == fit_id)).scalar_one()
 
@@ -105,3 +109,39 @@ def _json_arrays(numbers: Integers | Floats, lengths: Integers) -> list[str]:
 def _json(numbers: Integers | Floats) -> str:
     """Serialise an array as JSON, writing NaN as null."""
     return orjson.dumps(np.ascontiguousarray(numbers), option=orjson.OPT_SERIALIZE_NUMPY).decode()
+
+
+def add_counts(
+    connection: Connection, fit_id: int, unit: Unit, song_ids: Integers, times: Integers
+) -> None:
+    """Add to the number of a fit's lists that hold each song, so that reports need not read them.
+
+    A song may be given more than once. Only the lists of playlists are counted.
+    """
+    if unit is not Unit.PLAYLIST:
+        return
+    song_ids, places = np.unique(song_ids, return_inverse=True)
+    changed = np.flatnonzero(times := np.bincount(places, times).astype(int))
+    counts = json.dumps(dict(zip(song_ids[changed].tolist(), times[changed].tolist(), strict=True)))
+    pairs = "json_each(?)" if is_sqlite(connection) else "json_each_text(%s)"
+    statement = f"""
+        INSERT INTO listed_songs
+        SELECT {fit_id}, CAST(key AS INTEGER), CAST(value AS INTEGER) FROM {pairs} WHERE true
+        ON CONFLICT (fit_id, song_id) DO UPDATE SET times = listed_songs.times + excluded.times
+    """
+    driver(connection).execute(statement, [counts])
+
+
+def recount(
+    connection: Connection,
+    fit_id: int,
+    unit: Unit,
+    removed: Iterable[str | list[int]],
+    added: Integers,
+) -> None:
+    """Account for replaced lists. `removed` holds the old ones' arrays, as they were stored."""
+    if not connection.scalar(select(exists().where(listed_songs.c.fit_id == fit_id))):
+        return
+    gone = np.array([song_id for song_ids in removed for song_id in stored_ids(song_ids)], int)
+    times = np.repeat([1, -1], [len(added), len(gone)])
+    add_counts(connection, fit_id, unit, np.append(added, gone), times)

@@ -14,7 +14,7 @@ from tempfile import NamedTemporaryFile
 
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 
 SMALLEST = 1 << 20  # A smaller array is as quickly read from the database.
 # The lack of a home folder is a RuntimeError. Without a place for copies, loading is only slower.
@@ -22,7 +22,7 @@ _NO_PLACE = OSError, RuntimeError
 
 
 def cached(
-    database: Database, digest: str, size: int, read: Callable[[], bytearray]
+    database: SqlDatabase, digest: str, size: int, read: Callable[[], bytearray]
 ) -> mmap.mmap | bytearray:
     """Return an array's bytes from its copy if that is sound, or else `read` and copy them."""
     if size < SMALLEST:
@@ -43,7 +43,7 @@ def cached(
     return whole
 
 
-def keep_copies(database: Database, digests: Collection[str]) -> None:
+def keep_copies(database: SqlDatabase, digests: Collection[str]) -> None:
     """Delete this machine's copies of all but these arrays."""
     with suppress(*_NO_PLACE):
         for path in _folder(database).iterdir():
@@ -51,7 +51,7 @@ def keep_copies(database: Database, digests: Collection[str]) -> None:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-def drop_copies(database: Database) -> None:
+def drop_copies(database: SqlDatabase) -> None:
     """Delete all of this user's copies that could be from this database.
 
     One PostgreSQL database goes by many URLs, so the copies from every server are deleted.
@@ -62,7 +62,7 @@ def drop_copies(database: Database) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _folder(database: Database) -> Path:
+def _folder(database: SqlDatabase) -> Path:
     if database.file:
         return Path(f"{database.file}.models")
     caches = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()

@@ -9,11 +9,9 @@ from warehouse.data.restrictions import Restrictions
 from warehouse.results.change_log import changed_since
 from warehouse.results.lists import stored_ids
 from warehouse.results.stored_models import Published, read_column
-from warehouse.schema.inputs import listeners, playlists
-from warehouse.schema.results import lists_of
 from warehouse.text import split_flags
+from warehouse.units import Unit
 
-_UNITS = {"playlist": playlists, "listener": listeners}
 _LISTS_AT_ONCE = 10_000
 
 
@@ -37,12 +35,12 @@ def find_outdated(
 
     `avoid` has the flags that everyone avoids.
     """
-    table = _UNITS[fit.unit]
+    table = fit.unit.table
     if (stored := read_column(connection, fit, "restrictions")) is None:
         return Outdated({*connection.scalars(select(table.c.id))}, set(), set())
     difference = now.since(Restrictions.from_bytes(stored))
     certain = {*changed_since(connection, fit.unit, fit.stamp or 0)}
-    if fit.unit == "playlist":
+    if fit.unit is Unit.PLAYLIST:
         certain |= difference.playlists
     if difference.tightened:
         certain.update(_lists_holding(connection, fit, difference.tightened))
@@ -57,7 +55,7 @@ def find_outdated(
 
 def _lists_holding(connection: Connection, fit: Published, song_ids: set[int]) -> Iterator[int]:
     """Yield the ids of those whose lists hold one of these songs, even as a spare."""
-    fit_id, unit_id = (table := lists_of[fit.unit]).primary_key
+    fit_id, unit_id = (table := fit.unit.lists).primary_key
     query = select(unit_id, *table.c["song_ids", "spare_song_ids"]).where(fit_id == fit.fit_id)
     for own_id, *arrays in connection.execute(query.execution_options(yield_per=_LISTS_AT_ONCE)):
         if any(not song_ids.isdisjoint(stored_ids(array)) for array in arrays if array):

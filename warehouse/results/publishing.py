@@ -4,16 +4,16 @@ That table holds a pointer from each model to its newest standing fit. A fit is 
 lists and belongs to a published run that was not rolled back.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from warehouse.db.database import Database, is_sqlite
-from warehouse.db.postgres import lock_tables
+from warehouse.db.database import SqlDatabase
+from warehouse.db.locks import publish_lock
 from warehouse.errors import BadInputError, NotFoundError, SegueError
 from warehouse.schema.results import fits, published, runs
+from warehouse.units import Unit
+from warehouse.wording import call
 
 STANDING_FITS = (
     select(fits, runs.c.default_model, runs.c.listener_model)
@@ -23,9 +23,9 @@ STANDING_FITS = (
 )
 
 
-def publish(database: Database, run_id: int, error: str | None = None) -> None:
+def publish(database: SqlDatabase, run_id: int, error: str | None = None) -> None:
     """Finish a run and publish its lists. Models that are not in the run keep their old lists."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         ours = (runs.c.id == run_id) & (runs.c.status == "running")
         outcome = {"status": "published", "error": error, "finished_at": datetime.now(UTC)}
         if not connection.execute(update(runs).where(ours).values(outcome)).rowcount:
@@ -33,9 +33,9 @@ def publish(database: Database, run_id: int, error: str | None = None) -> None:
         _update_pointers(connection)
 
 
-def roll_back(database: Database) -> int:
+def roll_back(database: SqlDatabase) -> int:
     """Undo the newest published run, and return the id of the one before it."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         standing = sorted({fit.run_id for fit in connection.execute(STANDING_FITS)})
         if len(standing) < 2:
             raise BadInputError("There is no earlier run with lists to go back to.")
@@ -43,9 +43,9 @@ def roll_back(database: Database) -> int:
         return int(standing[-2])
 
 
-def publish_stored(database: Database, run_id: int) -> None:
+def publish_stored(database: SqlDatabase, run_id: int) -> None:
     """Publish an earlier, rolled-back or rejected run whose lists are still stored."""
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         usable = select(runs.c.id).where(
             runs.c.status.in_(["published", "rejected"]),
             exists().where(fits.c.run_id == runs.c.id, fits.c.has_lists),
@@ -58,21 +58,7 @@ def publish_stored(database: Database, run_id: int) -> None:
         _go_to(connection, run_id)
 
 
-@contextmanager
-def holding_pointers(database: Database) -> Iterator[Connection]:
-    """Open a transaction that makes others wait to publish, roll back or prune, but not to read."""
-    with database.write() as connection:
-        hold_pointers(connection)
-        yield connection
-
-
-def hold_pointers(connection: Connection) -> None:
-    """Do the same in a transaction that is open already. On SQLite, every writer holds them."""
-    if not is_sqlite(connection):
-        lock_tables(connection, [published], "EXCLUSIVE")
-
-
-def published_models(database: Database) -> set[str]:
+def published_models(database: SqlDatabase) -> set[str]:
     with database.read() as connection:
         return set(connection.scalars(select(published.c.model)))
 
@@ -80,7 +66,7 @@ def published_models(database: Database) -> set[str]:
 def require_lists(connection: Connection, model: str | None) -> None:
     """Raise unless `model` has published lists. If it is None, any model will do."""
     if not (models := sorted(connection.scalars(select(published.c.model)))):
-        raise BadInputError("Nothing is published yet. Start with `db.run()`.")
+        raise BadInputError(f"Nothing is published yet. Start with {call('run')}.")
     if model is not None and model not in models:
         raise NotFoundError(f"{model!r} has no published lists. These have: {', '.join(models)}.")
 
@@ -100,19 +86,20 @@ def _update_pointers(connection: Connection) -> None:
     standing = connection.execute(STANDING_FITS).all()
     newest = {fit.model: fit for fit in reversed(standing)}
 
-    def served(default: str, flag: str) -> str | None:
+    def served(unit: Unit) -> str | None:
         """Choose the model to serve: the newest default that has lists, or else any that has."""
-        choices = [getattr(fit, default) for fit in standing] + [fit.model for fit in standing]
+        choices = [getattr(fit, unit.model_setting) for fit in standing]
+        choices += [fit.model for fit in standing]
+        flag = unit.is_fitted.name
         return next((name for name in choices if getattr(newest.get(name), flag, False)), None)
 
-    to_playlists = served("default_model", "for_playlists")
-    to_listeners = served("listener_model", "for_listeners")
+    chosen = {unit.is_served.name: served(unit) for unit in Unit}
     connection.execute(delete(published))
     connection.execute(
         insert(published),
         [
             {"model": name, "fit_id": fit.id}
-            | {"served": name == to_playlists, "serves_listeners": name == to_listeners}
+            | {flag: name == model for flag, model in chosen.items()}
             for name, fit in newest.items()
         ],
     )

@@ -5,13 +5,14 @@ from collections import Counter
 
 from sqlalchemy import Connection, Table, delete, exists, func, select, update
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
+from warehouse.db.locks import publish_lock
 from warehouse.db.postgres import SCHEMA
 from warehouse.errors import DatabaseFailedError
 from warehouse.results.change_log import prune_changes
-from warehouse.results.publishing import STANDING_FITS, holding_pointers
+from warehouse.results.publishing import STANDING_FITS
 from warehouse.results.stored_models import prune_models
-from warehouse.schema.refreshing import changes, stored_arrays
+from warehouse.schema.operations import changes, stored_arrays
 from warehouse.schema.results import (
     fits,
     listed_songs,
@@ -21,25 +22,25 @@ from warehouse.schema.results import (
     runs,
     similar_artist_lists,
     similar_song_lists,
-    unit_scores,
 )
 from warehouse.schema.serving import popular_songs
+from warehouse.units import Unit
 
 log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
 _LISTS = (lists, listed_songs, listener_lists, similar_song_lists, similar_artist_lists)
-_OF_A_FIT = (*unit_scores.values(),)  # These small tables go when the fit's lists do.
+_OF_A_FIT = [unit.scores for unit in Unit]  # These small tables go when the fit's lists do.
 
 
-def prune(database: Database, keep: int) -> None:
+def prune(database: SqlDatabase, keep: int) -> None:
     """Delete old lists, keeping each model's last `keep` published fits.
 
     The caller must hold the lock on nightly runs. Fits are first marked, so that no rollback can
     choose them, and their lists are then deleted in short transactions. If this is interrupted, the
     next call finishes the work.
     """
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         unwanted = fits.c.has_lists & fits.c.id.not_in(_fits_to_keep(connection, keep))
         connection.execute(update(fits).where(unwanted).values(has_lists=False))
         prunable = [
@@ -58,7 +59,7 @@ def prune(database: Database, keep: int) -> None:
         _vacuum(database)
 
 
-def _vacuum(database: Database) -> None:
+def _vacuum(database: SqlDatabase) -> None:
     """Make the deleted rows' space reusable. Do not truncate, because that would block readers.
 
     VACUUM runs outside a transaction, where the role's own `statement_timeout` applies.
@@ -90,20 +91,20 @@ def _fits_to_keep(connection: Connection, keep: int) -> list[int]:
     return [*wanted, *connection.scalars(select(fits.c.id).where(fits.c.run_id == last))]
 
 
-def _delete_lists(database: Database, table: Table, fit_id: int) -> None:
-    fit, holder = table.primary_key
+def _delete_lists(database: SqlDatabase, table: Table, fit_id: int) -> None:
+    fit, unit_id = table.primary_key
     ours = fit == fit_id
-    last = select(holder).where(ours).order_by(holder)
+    last = select(unit_id).where(ours).order_by(unit_id)
     while True:
         with database.write_unseen() as connection:
             bound = connection.scalar(last.offset(LISTS_PER_DELETE).limit(1))
-            batch = ours if bound is None else ours & (holder < bound)
+            batch = ours if bound is None else ours & (unit_id < bound)
             connection.execute(delete(table).where(batch))
         if bound is None:
             return
 
 
-def _delete_related_rows(database: Database) -> None:
+def _delete_related_rows(database: SqlDatabase) -> None:
     """Delete the rows that belong with pruned lists, and the metrics of failed nights."""
     nightly = select(fits.c.id).join(runs).where(runs.c.kind == "nightly")
     pruned = nightly.where(~fits.c.has_lists)
@@ -118,5 +119,5 @@ def _delete_related_rows(database: Database) -> None:
             connection.execute(statement)
     with database.write_unseen() as connection:
         prune_models(connection)
-    with holding_pointers(database) as connection:
+    with publish_lock(database) as connection:
         prune_changes(connection)

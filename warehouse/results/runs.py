@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, Table, select, update
 
-from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.database import SqlDatabase, add_row, add_rows
 from warehouse.db.locks import discard, is_held, try_lock
 from warehouse.errors import (
     DatabaseFailedError,
@@ -30,10 +30,10 @@ KILLED = "It was killed, or lost its database."
 
 
 @dataclass(frozen=True)
-class Run:
+class RunRecord:
     """A handle for writing to the record of one run."""
 
-    database: Database
+    database: SqlDatabase
     id: int
 
     def describe(self, snapshot: "Snapshot") -> None:
@@ -72,7 +72,7 @@ class Run:
 
 
 @contextmanager
-def only_night(database: Database) -> Iterator[None]:
+def only_night(database: SqlDatabase) -> Iterator[None]:
     """Hold the lock on nightly runs, or raise `LockHeldError` if it is taken.
 
     Once the lock is held, any night still recorded as `running` must be dead, so it is marked
@@ -93,7 +93,7 @@ def only_night(database: Database) -> Iterator[None]:
         yield
 
 
-def is_night_running(database: Database) -> bool:
+def is_night_running(database: SqlDatabase) -> bool:
     """Unlike `only_night`, this cannot keep a night from starting."""
     with database.read() as connection:
         nights = select(runs.c.id).filter_by(kind="nightly", status="running")
@@ -101,7 +101,7 @@ def is_night_running(database: Database) -> bool:
     return any(is_held(database, _lock_of(run_id)) for run_id in running)
 
 
-def find_killed_runs(database: Database) -> list[int]:
+def find_killed_runs(database: SqlDatabase) -> list[int]:
     """Return the ids of the runs that are recorded as `running` but whose process is gone."""
     running = select(runs.c.id).where(runs.c.status == "running")
     with database.read() as connection:
@@ -115,8 +115,8 @@ def find_killed_runs(database: Database) -> list[int]:
 
 @contextmanager
 def start_run(
-    database: Database, kind: str, settings: Mapping[str, object], **columns: object
-) -> Iterator[Run]:
+    database: SqlDatabase, kind: str, settings: Mapping[str, object], **columns: object
+) -> Iterator[RunRecord]:
     """Record a new run as `running`, and mark it `failed` or `rejected` if the block raises.
 
     Otherwise the block must end the run itself. The run holds its own lock throughout, so that
@@ -139,7 +139,7 @@ def start_run(
             while_running.callback(discard, database, _lock_of(run_id))
             while_running.enter_context(try_lock(database, _lock_of(run_id)))
         try:
-            yield Run(database, run_id)
+            yield RunRecord(database, run_id)
         except BaseException as error:
             status = "rejected" if isinstance(error, RunRejectedError) else "failed"
             # If the database itself failed, this write fails too. Report the original error.
@@ -152,7 +152,7 @@ def _lock_of(run_id: int) -> str:
     return f"run-{run_id}"
 
 
-def _end_killed(database: Database, run_ids: Iterable[int]) -> None:
+def _end_killed(database: SqlDatabase, run_ids: Iterable[int]) -> None:
     for run_id in run_ids:
         with database.write() as connection:
             _end(connection, run_id, "failed", KILLED)
@@ -168,11 +168,11 @@ def _end(connection: Connection, run_id: int, status: str, error: str | None) ->
     )
 
 
-def _add(database: Database, table: Table, **values: object) -> int:
+def _add(database: SqlDatabase, table: Table, **values: object) -> int:
     with database.write() as connection:
         return add_row(connection, table, **values)
 
 
-def read_run_status(database: Database, run_id: int) -> str:
+def read_run_status(database: SqlDatabase, run_id: int) -> str:
     with database.read() as connection:
         return str(connection.scalar(select(runs.c.status).where(runs.c.id == run_id)))

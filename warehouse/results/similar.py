@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import delete
 
-from warehouse.db.database import Database, add_rows
+from warehouse.db.database import SqlDatabase, add_rows
 from warehouse.schema.results import similar_artist_lists, similar_song_lists
 
 
@@ -20,7 +20,7 @@ class ArtistList(NamedTuple):
     scores: list[float]
 
 
-def write_similar_artists(database: Database, fit_id: int, lists: Iterable[ArtistList]) -> None:
+def write_similar_artists(database: SqlDatabase, fit_id: int, lists: Iterable[ArtistList]) -> None:
     rows = [each._asdict() for each in lists]
     for row in rows if database.is_sqlite else ():
         row["others"] = json.dumps(row["others"])
@@ -29,7 +29,7 @@ def write_similar_artists(database: Database, fit_id: int, lists: Iterable[Artis
         add_rows(connection, similar_artist_lists, rows, fit_id=fit_id)
 
 
-def delete_similar(database: Database, fit_id: int) -> None:
+def delete_similar(database: SqlDatabase, fit_id: int) -> None:
     """Delete a fit's similar songs and artists, so that the views show an earlier night's."""
     with database.write_unseen() as connection:
         for table in (similar_song_lists, similar_artist_lists):

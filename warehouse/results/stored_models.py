@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from warehouse.db.database import Database, driver, fetch_all, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, fetch_all, is_sqlite
 from warehouse.schema.experiments import arms, experiments
-from warehouse.schema.refreshing import stored_arrays, stored_models
+from warehouse.schema.operations import stored_arrays, stored_models
 from warehouse.schema.results import fits, published
+from warehouse.units import Unit
 
 # Raise this with every change to how a model is packed, or to what its stored arrays mean.
 FORMAT = "2"
@@ -38,7 +39,7 @@ class Published(NamedTuple):
     """
 
     model: str
-    unit: str
+    unit: Unit
     is_default: bool
     fit_id: int
     run_id: int
@@ -60,7 +61,8 @@ class Published(NamedTuple):
 
 
 def published_fits(connection: Connection) -> list[Published]:
-    return [*map(Published._make, fetch_all(connection, _PUBLISHED))]
+    rows = fetch_all(connection, _PUBLISHED)
+    return [Published(model, Unit(unit), *rest) for model, unit, *rest in rows]
 
 
 def served_fits(connection: Connection) -> list[Published]:
@@ -75,7 +77,7 @@ def served_fits(connection: Connection) -> list[Published]:
 
 
 def write_arrays(
-    database: Database, run_id: int, unit: str, arrays: Mapping[str, memoryview]
+    database: SqlDatabase, run_id: int, unit: Unit, arrays: Mapping[str, memoryview]
 ) -> None:
     """Store arrays under their digests, in place of any that the run has under the same ones."""
     marks = "?, ?, ?, ?, ?" if database.is_sqlite else "%s, %s, %s, %s, %b"
@@ -97,7 +99,7 @@ def write_arrays(
                 written += len(row[-1])
 
 
-def write_model(database: Database, fit_id: int, unit: str, **columns: object) -> None:
+def write_model(database: SqlDatabase, fit_id: int, unit: Unit, **columns: object) -> None:
     """Store a fit's row of `stored_models`, in place of any that it has."""
     key = {"fit_id": fit_id, "unit": unit}
     with database.write_unseen() as connection:
@@ -146,7 +148,7 @@ def prune_models(connection: Connection) -> None:
     connection.execute(delete(stored_arrays).where(stored_arrays.c.run_id.not_in(kept)))
 
 
-def drop_models(connection: Connection, unit: str | None) -> None:
+def drop_models(connection: Connection, unit: Unit | None) -> None:
     """Delete every stored model for this unit, or for both."""
     for table in (stored_models, stored_arrays):
         connection.execute(delete(table).filter_by(unit=unit) if unit else delete(table))

@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlalchemy import select
 
-from warehouse.db.database import Database
-from warehouse.results.runs import Run
+from warehouse.db.database import SqlDatabase
+from warehouse.results.runs import RunRecord
 from warehouse.schema.results import fits, metrics, runs, winners
 
 VALIDATION = "validation"
 
 
-def choose_winners(run: Run, better: Mapping[str, int]) -> None:
+def choose_winners(run: RunRecord, better: Mapping[str, int]) -> None:
     """Store each model's best candidate for each metric. The earliest candidate wins a tie.
 
     `better` maps a metric to 1 if higher is better, or to -1 if lower is better.
@@ -31,7 +31,7 @@ def choose_winners(run: Run, better: Mapping[str, int]) -> None:
 
 
 def newest_winners(
-    database: Database, metric: str, averages: Sequence[str]
+    database: SqlDatabase, metric: str, averages: Sequence[str]
 ) -> dict[str, dict[str, Any]]:
     """Return each model's best parameters for `metric`, from its newest completed tuning run.
 

@@ -63,7 +63,7 @@ fits = entity(
 )
 
 
-def _lists(name: str, holder: str, *more: Column[Any]) -> Table:
+def _lists(name: str, unit_id: str, *more: Column[Any]) -> Table:
     """Define a table of recommendation lists.
 
     It has a row per list rather than per song, and no foreign keys. Either alternative would make
@@ -73,7 +73,7 @@ def _lists(name: str, holder: str, *more: Column[Any]) -> Table:
         name,
         metadata,
         Column("fit_id", Integer, primary_key=True, autoincrement=False),
-        Column(holder, Integer, primary_key=True, autoincrement=False),
+        Column(unit_id, Integer, primary_key=True, autoincrement=False),
         Column("song_ids", ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False),
         Column("scores", ARRAY(REAL).with_variant(Text, "sqlite"), nullable=False),
         # Each song has one letter: m for model, f for fallback.
@@ -91,7 +91,6 @@ def _spare_songs() -> Iterator[Column[Any]]:
 
 lists = _lists("lists", "playlist_id", *_spare_songs())
 listener_lists = _lists("listener_lists", "listener_id", *_spare_songs())
-lists_of = {"playlist": lists, "listener": listener_lists}
 
 # How many of a fit's `lists` hold each song. A fit has either all of its counts or none.
 listed_songs = Table(
@@ -181,9 +180,10 @@ comparisons = entity(
 # Each row points to a metric on which a candidate was its model's best in a tuning run.
 winners = Table("winners", metadata, belongs_to("metric_id", "metrics", primary_key=True))
 
-# The NDCG of each tested playlist and listener is stored, so that two nights can be paired.
-unit_scores = {
-    unit: Table(
+
+def _scores(unit: str) -> Table:
+    """Define a table of each tested unit's NDCG, by which two nights can be paired."""
+    return Table(
         f"{unit}_scores",
         metadata,
         belongs_to("fit_id", "fits", primary_key=True),
@@ -192,9 +192,9 @@ unit_scores = {
         Column("k", Integer, nullable=False),
         Column("ndcg", Double, nullable=False),
     )
-    for unit in ("playlist", "listener")
-}
-playlist_scores, listener_scores = unit_scores.values()
+
+
+playlist_scores, listener_scores = _scores("playlist"), _scores("listener")
 
 timings = entity(
     "timings",

@@ -34,15 +34,14 @@ blocks = entity(
     ).ddl_if(dialect="sqlite"),
 )
 
-# These songs are served to playlists created after the run. A song has a row for each of its
-# releases, including itself, and is not served to a playlist that contains any of them.
+# These songs are served to a playlist or a listener that has no list yet.
 popular_songs = Table(
     "popular_songs",
     metadata,
     belongs_to("run_id", "runs", primary_key=True),
     Column("rank", Integer, primary_key=True, autoincrement=False),
-    Column("release_id", Integer, primary_key=True, autoincrement=False),
     Column("song_id", Integer, nullable=False),
+    Column("unit", Text, primary_key=True),
 )
 
 # Each row records that someone's data was erased, but not whose. A model that is kept in memory is

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, func, select, update
 
-from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.database import SqlDatabase, add_row, add_rows
 from warehouse.errors import BadInputError
 from warehouse.schema.studies import answers, participants, steps, studies, study_statistics
 from warehouse.studies.store import Study
@@ -134,7 +134,7 @@ def count_correct(connection: Connection, participant_id: int) -> dict[int, int]
     return dict(rows.all())
 
 
-def forget(database: Database, study: Study, typed: str | None) -> int:
+def forget(database: SqlDatabase, study: Study, typed: str | None) -> int:
     """Delete a participant and the study's analysis, and return how many people were deleted.
 
     `typed` is their key or pseudonym. If it is None, delete all simulated participants.
@@ -148,7 +148,7 @@ def forget(database: Database, study: Study, typed: str | None) -> int:
         return gone.rowcount
 
 
-def unlock(database: Database, study: Study, typed: str) -> None:
+def unlock(database: SqlDatabase, study: Study, typed: str) -> None:
     """Let the next browser that opens this participant's link resume their session."""
     theirs = update(participants).filter_by(study_id=study.id).where(_has_key_or_pseudonym(typed))
     with database.write() as connection:

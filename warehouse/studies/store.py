@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, delete, func, insert, select
 
-from warehouse.db.database import Database, add_row, add_rows
+from warehouse.db.database import SqlDatabase, add_row, add_rows
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.schema.studies import (
     CUE,
@@ -21,6 +21,7 @@ from warehouse.schema.studies import (
     trial_songs,
     trials,
 )
+from warehouse.wording import call, option
 
 RESPONSE_VIEWS = {"completion": "study_choices", "rating": "study_ratings"}
 
@@ -61,7 +62,7 @@ class Score(NamedTuple):
     explanation: str | None = None
 
 
-class Fit(NamedTuple):
+class StudyFit(NamedTuple):
     model: str
     params: str
     stated: bool
@@ -94,12 +95,12 @@ def require_free_name(connection: Connection, name: str) -> None:
     if study_named(connection, name):
         raise BadInputError(
             f"There is a study {name!r} already, and a study never changes. "
-            f"Choose another name, or first run `db.studies.delete({name!r})`."
+            f"Choose another name, or first run {call('studies.delete', name)}."
         )
 
 
 def freeze(
-    connection: Connection, study_id: int, made: Sequence[Trial], fits: Iterable[Fit]
+    connection: Connection, study_id: int, made: Sequence[Trial], fits: Iterable[StudyFit]
 ) -> None:
     """Store a new study's trials, their songs, and each model's scores for them."""
     described = (
@@ -126,18 +127,20 @@ def study_named(connection: Connection, name: str) -> Study | None:
     return Study(*row) if row else None
 
 
-def find_study(database: Database, name: str) -> Study:
+def find_study(database: SqlDatabase, name: str) -> Study:
     with database.read() as connection:
         if study := study_named(connection, name):
             return study
-    raise NotFoundError(f"There is no study {name!r}. `db.studies.list()` shows those there are.")
+    raise NotFoundError(
+        f"There is no study {name!r}. {call('studies.list')} shows those there are."
+    )
 
 
 def all_studies(connection: Connection) -> list[Study]:
     return [Study(*row) for row in connection.execute(select(studies).order_by(studies.c.id))]
 
 
-def delete_study(database: Database, study: Study, *, force: bool) -> None:
+def delete_study(database: SqlDatabase, study: Study, *, force: bool) -> None:
     """Delete a study. If it has real participants, refuse unless `force` is set."""
     people = select(func.count()).where(
         participants.c.study_id == study.id, ~participants.c.simulated
@@ -146,7 +149,7 @@ def delete_study(database: Database, study: Study, *, force: bool) -> None:
         if not force and connection.scalar(people):
             raise BadInputError(
                 f"{study.name} has real participants. "
-                "To delete their answers too, add `force=True`."
+                f"To delete their answers too, add {option('force', True)}."
             )
         connection.execute(delete(studies).where(studies.c.id == study.id))
 
@@ -161,13 +164,13 @@ def read_trials(connection: Connection, study_id: int) -> dict[int, Trial]:
     return found
 
 
-def read_fits(connection: Connection, study_id: int) -> list[Fit]:
+def read_fits(connection: Connection, study_id: int) -> list[StudyFit]:
     ours = study_fits.c.study_id == study_id
     scores = defaultdict(list)
     for fit_id, *score in connection.execute(select(trial_scores).join(study_fits).where(ours)):
         scores[fit_id].append(Score(*score))
     fits = connection.execute(select(study_fits).where(ours).order_by(study_fits.c.id))
-    return [Fit(fit.model, fit.params, fit.stated, scores[fit.id]) for fit in fits]
+    return [StudyFit(fit.model, fit.params, fit.stated, scores[fit.id]) for fit in fits]
 
 
 def read_participants(connection: Connection, study_id: int) -> Sequence[Row[Any]]:
@@ -176,7 +179,7 @@ def read_participants(connection: Connection, study_id: int) -> Sequence[Row[Any
 
 
 def save_statistics(
-    database: Database, study_id: int, by_simulated: Mapping[bool, Iterable[Statistic]]
+    database: SqlDatabase, study_id: int, by_simulated: Mapping[bool, Iterable[Statistic]]
 ) -> None:
     """Replace the study's stored analysis with these statistics."""
     rows = [
@@ -189,14 +192,14 @@ def save_statistics(
         connection.execute(insert(study_statistics), rows)
 
 
-def note_figures(database: Database, study_id: int, paths: Iterable[Path]) -> None:
+def note_figures(database: SqlDatabase, study_id: int, paths: Iterable[Path]) -> None:
     """Record the paths of a study's figure files."""
     new = {path.resolve() for path in paths} - drawn_figures(database, study_id)
     with database.write() as connection:
         add_rows(connection, study_figures, ({"path": str(p)} for p in new), study_id=study_id)
 
 
-def drawn_figures(database: Database, study_id: int) -> set[Path]:
+def drawn_figures(database: SqlDatabase, study_id: int) -> set[Path]:
     """Return the paths that `note_figures` has recorded for a study."""
     with database.read() as connection:
         paths = connection.scalars(select(study_figures.c.path).filter_by(study_id=study_id))

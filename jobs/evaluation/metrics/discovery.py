@@ -5,7 +5,7 @@ import numpy as np
 from jobs.compute.threads import map_blocks
 from jobs.evaluation.metrics.accuracy import Hits
 from jobs.models.base import Queries
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers, count_by_row
@@ -59,10 +59,10 @@ def serendipity(songs: Integers, hits: Hits, queries: Queries, training: Catalog
     The baseline itself therefore scores 0, as does a list without a hit. In the example the cue is
     song 0, so the baseline lists songs 1 and 2. Of the hits 1 and 3, only song 3 counts.
 
-    >>> from warehouse.data.catalog import Playlists, Songs, empty_matrix, matrix_of_sets
+    >>> from warehouse.data.catalog import Units, Songs, empty_matrix, matrix_of_sets
     >>> ids, keys = np.arange(4), np.array([*"abcd"], object)
     >>> training = Catalog(
-    ...     Playlists.bare(ids, keys, keys),
+    ...     Units.bare(ids, keys, keys),
     ...     Songs(ids, keys, keys, ids, ids, ids),
     ...     entries=matrix_of_sets([ids[:1], ids[:2], ids[:3], ids], 4),
     ...     libraries=empty_matrix((4, 4)),
@@ -81,7 +81,7 @@ def serendipity(songs: Integers, hits: Hits, queries: Queries, training: Catalog
 
 
 @kernel
-def _sum_of_cosines(songs: Integers, postings: Rows, playlists: int) -> Floats:
+def _sum_of_cosines(songs: Integers, postings: SparseRows, playlists: int) -> Floats:
     """Return each list's sum of cosines over all pairs of its songs, without forming the pairs.
 
     `so_far[p]` is Σ 1 / √pop over the earlier songs of the list that playlist p contains.

@@ -24,14 +24,14 @@ from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, Matrix
 _IN_EVERY_SEGMENT = ("ndcg", "recall", "hit_rate")
 
 
-class Outcome(NamedTuple):
+class ListMetrics(NamedTuple):
     """The metric values and recommended songs of some test cases, with a row per case."""
 
     values: dict[tuple[str, str], Floats]  # Keyed by metric and song segment.
     songs: Integers  # Each case's top k songs.
 
     @classmethod
-    def mean(cls, parts: Sequence["Outcome"]) -> "Outcome":
+    def mean(cls, parts: Sequence["ListMetrics"]) -> "ListMetrics":
         """Average each case's values over several conditions, ignoring NaN, and join its lists."""
         stacks = {name: np.array([part.values[name] for part in parts]) for name in parts[0].values}
         means = {
@@ -47,7 +47,7 @@ def measure_lists(
     training: Catalog,
     k: int,
     rules: Rules | None = None,
-) -> Outcome:
+) -> ListMetrics:
     """Rank songs for each query, and compute every per-list metric against its withheld songs."""
     values: dict[tuple[str, str], Floats] = {}
     songs = np.empty((len(queries), k), np.int32)
@@ -60,11 +60,11 @@ def measure_lists(
         songs[rows] = lists.songs[:, :k]
         for name, value in _values(lists, queries[rows], withheld[rows], training, k).items():
             values.setdefault(name, np.empty(len(queries)))[rows] = value
-    return Outcome(values, songs)
+    return ListMetrics(values, songs)
 
 
 def tally(
-    outcome: Outcome, units: Integers, unit: str, songs: int, k: int, segment: str
+    outcome: ListMetrics, units: Integers, unit: str, songs: int, k: int, segment: str
 ) -> Findings:
     """Return every metric of these lists, recorded under the given segment name."""
     findings: Findings = {
@@ -78,7 +78,7 @@ def tally(
 
 
 def tally_segments(
-    outcome: Outcome, units: Integers, unit: str, k: int, members: Mapping[str, Booleans]
+    outcome: ListMetrics, units: Integers, unit: str, k: int, members: Mapping[str, Booleans]
 ) -> Findings:
     """Return the accuracy metrics for each segment of withheld songs and each segment of units."""
     findings: Findings = {

@@ -54,7 +54,7 @@ def of_listeners(catalog: Catalog, ratings: Floats) -> dict[str, Booleans]:
     songs, values = catalog.entries.indices[is_shared], ratings[is_shared]
     others = (np.bincount(songs, values)[songs] - values) / (catalog.popularity[songs] - 1)
     n, x, y, xx, yy, xy = (
-        np.bincount(listeners, terms, len(catalog.playlists))
+        np.bincount(listeners, terms, len(catalog.units))
         for terms in (None, values, others, values**2, others**2, values * others)
     )
     spread = np.sqrt(((n * xx - x * x) * (n * yy - y * y)).clip(0))

@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from jobs.evaluation.splits.draws import draw
+from jobs.evaluation.splits.protocols import draw
 from warehouse.data.catalog import Booleans, Catalog, Integers
+from warehouse.wording import call
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,7 @@ class ChoiceSetSampler:
                 f"{self.cues} cues, and {PER_LEVEL} for the choice set."
             )
         add = (
-            "Add genres with `db.add_genres()`, or import a column genres with the songs or a "
+            f"Add genres with {call('add_genres')}, or import a column genres with the songs or a "
             "column playlist_genre with the playlists."
         )
         if not (self.usable & self.has_genre).any():
@@ -99,11 +100,11 @@ class ChoiceSetSampler:
         )
 
     def _fill(self, playlists: Integers, draws: Integers) -> Iterator[ChoiceSet]:
-        recordings = self.catalog.songs.recordings
+        versions = self.catalog.songs.versions
         for playlist, seed in zip(playlists.tolist(), draws.tolist(), strict=True):
             random, held = np.random.default_rng(seed), self.catalog.entries[[playlist]].indices
             own, spare = np.split(random.permutation(held[self.usable[held]]), [PER_LEVEL])
-            outside = self.usable & ~np.isin(recordings, recordings[held], kind="table")
+            outside = self.usable & ~np.isin(versions, versions[held], kind="table")
             members = self.songs_of(self.genre_of[playlist])
             pools = [
                 np.flatnonzero(outside & each) for each in (members, self.has_genre & ~members)
@@ -126,5 +127,5 @@ class ChoiceSetSampler:
 def _one_release_each(catalog: Catalog, usable: Booleans) -> Booleans:
     """Keep each recording's most popular usable release, as nobody could choose between two."""
     songs = np.flatnonzero(usable)
-    firsts = np.unique(catalog.songs.recordings[songs], return_index=True)[1]
+    firsts = np.unique(catalog.songs.versions[songs], return_index=True)[1]
     return np.isin(np.arange(len(usable)), songs[firsts])

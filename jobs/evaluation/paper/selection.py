@@ -14,7 +14,7 @@ THRESHOLDS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)  # Candidates for fittin
 def selection_probabilities(scores: Floats) -> Floats:
     """Return max(score, 0) / the highest score in its row.
 
-    A row without a positive score gives all zeros. Rows do not sum to 1.
+    A row without a positive score gives all zeros. SparseRows do not sum to 1.
 
     >>> selection_probabilities(np.array([[4.0, 1.0, -2.0], [0.0, 0.0, 0.0]])).tolist()
     [[1.0, 0.25, 0.0], [0.0, 0.0, 0.0]]

@@ -6,11 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from jobs.evaluation.completion import Cases, CompletionSplit
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, Key, Tally
 from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, PER_LEVEL, ChoiceSet
 from jobs.evaluation.paper.selection import THRESHOLDS, f1, select, selection_probabilities
-from jobs.evaluation.splits.playlists import CUE_COUNTS
+from jobs.evaluation.splits.playlists import CUE_COUNTS, Cases, CompletionSplit
 from jobs.models.base import Scorer
 from warehouse.data.catalog import Catalog, Floats, Integers, matrix_of_sets
 

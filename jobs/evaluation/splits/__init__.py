@@ -1,1 +1,1 @@
-"""Divide playlists or ratings into training data and test data."""
+"""Splits of the data, on which a model is fitted on one part and measured on the other."""

@@ -1,14 +1,20 @@
-"""The interface of a data split on which every model is fitted and measured in the same way."""
+"""What every split offers, and what the splits of listeners share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import ClassVar, Self
 
-from jobs.evaluation.metrics.estimates import Findings
+import numpy as np
+
+from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key
+from jobs.evaluation.metrics.lists import measure_lists, tally, tally_segments
+from jobs.evaluation.splits.protocols import combine, draw
 from jobs.models.base import Parameters, Queries, Scorer
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
+from jobs.models.rules import Rules
+from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 
-class Testbed(ABC):
+class Split(ABC):
     unit: ClassVar[str]  # What intervals and paired tests treat as one independent observation.
 
     @property
@@ -47,3 +53,42 @@ class Testbed(ABC):
 
         `noise` has a standard normal draw for each stored cell of `profiles`.
         """
+
+
+UNIT = "listener"
+
+
+def draw_pairs(catalog: Catalog, seed: int | str) -> Integers:
+    """Return a repeatable random number for each entry, from its listener's and song's keys."""
+    entries = catalog.entries
+    by_listener = draw(f"{seed}/listener", catalog.units.keys)[row_of_each_cell(entries)]
+    return combine(by_listener, draw(seed, catalog.songs.keys)[entries.indices])
+
+
+def sampled(catalog: Catalog, listeners: Integers, most: int) -> Integers:
+    """Return at most so many of these listeners, each once. The choice follows from their keys."""
+    distinct = np.unique(listeners)
+    order = np.argsort(draw("lists", catalog.units.keys[distinct]), kind="stable")
+    return np.sort(distinct[order[:most]])
+
+
+def measure_listeners(
+    scorer: Scorer,
+    queries: Queries,
+    withheld: Matrix,
+    training: Catalog,
+    k: int,
+    kinds: Mapping[str, Booleans],
+    most: int,
+    rules: Rules | None = None,
+) -> Findings:
+    """Measure the lists of at most `most` listeners who have a withheld song.
+
+    `queries`, `withheld` and the masks in `kinds` each have a row for every listener.
+    """
+    if not len(rows := sampled(training, np.flatnonzero(np.diff(withheld.indptr)), most)):
+        return {Key("ndcg", k, UNIT): Estimate(None, n=0, reason="no like is withheld")}
+    outcome = measure_lists(scorer, queries[rows], withheld[rows], training, k, rules)
+    ids, members = training.units.ids[rows], {name: kinds[name][rows] for name in kinds}
+    findings = tally(outcome, ids, UNIT, len(training.songs), k, OVERALL)
+    return findings | tally_segments(outcome, ids, UNIT, k, members)

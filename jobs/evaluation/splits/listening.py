@@ -1,18 +1,114 @@
-"""Divide what listeners did into training data and test data.
+"""Test models for listeners: recommend the withheld songs that they enjoyed.
 
 A pair of a listener and a song is withheld whole, with all its plays and its rating.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
-from jobs.evaluation.listener_lists import draw_pairs
-from jobs.evaluation.listening import ListeningSplit
-from jobs.evaluation.splits.protocols import Protocol
-from warehouse.data.listening import Listening
+from jobs.evaluation.metrics import segments
+from jobs.evaluation.metrics.estimates import Findings
+from jobs.evaluation.splits.base import Split, draw_pairs, measure_listeners, sampled
+from jobs.evaluation.splits.protocols import Protocol, places
+from jobs.evaluation.splits.ratings import RatingSplit
+from jobs.models.base import ListenerModel, Parameters, Queries, Scorer
+from jobs.models.parts.renumbering import Renumbered
+from jobs.models.ranker import rank
+from jobs.models.ratings.base import Predictor
+from jobs.models.rules import Rules
+from warehouse.data.catalog import (
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    binary_matrix,
+    row_of_each_cell,
+)
+from warehouse.data.listening import Heard, Listening
+
+
+@dataclass(frozen=True)
+class ListeningSplit(Split):
+    """A testbed in which all that some listeners did with some songs is withheld."""
+
+    unit = "listener"
+
+    training: Listening
+    test: Heard
+    like: float | None = None  # The lowest rating that is a like. None derives it from the scale.
+    sample: int = 2000  # The maximum number of listeners whose lists are measured.
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.training.catalog
+
+    def fit(self, model: Parameters) -> Scorer:
+        assert isinstance(model, ListenerModel)
+        return model.fit_listening(self.training)
+
+    def measure(self, scorer: Scorer, k: int) -> Findings:
+        """A model of ratings has its estimates measured too."""
+        inner = scorer.inner if isinstance(scorer, Renumbered) else scorer
+        if isinstance(inner, Predictor) and len(self._ratings.test.songs):
+            return self._ratings.measure_estimates(inner) | self._measure_lists(scorer, k)
+        return self._measure_lists(scorer, k)
+
+    def predict(self, scorer: Scorer, k: int) -> int:
+        return len(rank(scorer, self.tested_queries()[1], k).songs)
+
+    def tested_queries(self) -> tuple[Integers, Queries]:
+        rows = sampled(self.catalog, self.test.listeners, self.sample)
+        return self.training.listeners.ids[rows], Queries.of_listeners(self.training)[rows]
+
+    def thinned(self, share: float, seed: int) -> Self:
+        kept = places(draw_pairs(self.catalog, f"{seed}/thin")) < share
+        return self._trained_on(self.training.take(kept))
+
+    def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
+        """Add fake listeners who have played each of their songs once, and like the target."""
+        fakes = Heard.once(row_of_each_cell(profiles), profiles.indices)
+        fakes = fakes._replace(liked=fakes.songs == target)
+        return self._trained_on(self.training.with_listeners([kind] * profiles.shape[0], fakes))
+
+    def _trained_on(self, training: Listening) -> Self:
+        test = self.test.moved(self.catalog, training.catalog)
+        return replace(self, training=training, test=test)
+
+    def _measure_lists(self, scorer: Scorer, k: int) -> Findings:
+        sought = self.test.take(self.test.enjoyed(self.training.scales, self.like))
+        withheld = binary_matrix(sought.listeners, sought.songs, self.catalog.entries.shape)
+        queries, kinds = Queries.of_listeners(self.training), self._kinds_of_listener
+        return measure_listeners(
+            scorer, queries, withheld, self.catalog, k, kinds, self.sample, self._only_used_songs
+        )
+
+    @cached_property
+    def _ratings(self) -> RatingSplit:
+        ratings = self.training.ratings
+        test = self.test.rated.moved(self.catalog, ratings.catalog)
+        return RatingSplit(ratings, test, self.like, self.sample)
+
+    @cached_property
+    def _kinds_of_listener(self) -> dict[str, Booleans]:
+        heard = self.training.heard
+        values = heard.ratings
+        if np.isnan(values).any():
+            values = self.training.liking[heard.listeners, heard.songs].astype(np.float64)
+        return segments.of_listeners(self.catalog, values)
+
+    @cached_property
+    def _only_used_songs(self) -> Rules:
+        """Exclude the songs that training lacks, because their absence leaks the answers."""
+        songs, playlists = self.catalog.songs, self.training.playlists
+        in_playlists = np.isin(songs.ids, playlists.songs.ids[playlists.popularity > 0])
+        is_unused = (self.catalog.popularity == 0) & ~in_playlists
+        return replace(Rules.none(len(songs)), blocked=is_unused)
+
 
 MIN_NIGHTLY_PAIRS = 25
 

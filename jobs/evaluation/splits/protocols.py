@@ -1,12 +1,16 @@
-"""The protocols that decide which cases are withheld. A case is a playlist or a rating."""
+"""The protocols that decide what is withheld, and the random numbers that they draw.
 
-from collections.abc import Callable, Iterator
+The numbers are hashes of keys and a seed. A split therefore does not depend on database ids or row
+order, and its test cases stay nearly the same as the data grows.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from hashlib import blake2b
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from jobs.evaluation.splits.draws import places
 from warehouse.data.catalog import Booleans, Floats, Integers
 
 Name = Literal[
@@ -46,3 +50,23 @@ class Protocol(BaseModel):
         """Return the time at which the latest `test_share` of the known times begins, or NaN."""
         known = np.sort(times[~np.isnan(times)])
         return float(known[int(len(known) * (1 - self.test_share))]) if len(known) else np.nan
+
+
+def draw(seed: int | str, *keys: Iterable[str]) -> Integers:
+    """Return a random integer for each key, or for each pair if two series of keys are given."""
+    messages = ("\0".join((str(seed), *each)).encode() for each in zip(*keys, strict=True))
+    hashes = (int.from_bytes(blake2b(text, digest_size=7).digest()) for text in messages)
+    return np.fromiter(hashes, np.int64)
+
+
+def combine(first: Integers, second: Integers) -> Integers:
+    """Mix two arrays of draws into one, which is far faster than hashing each pair of keys."""
+    mixed = (first.astype(np.uint64) * 0x9E3779B97F4A7C15) ^ second.astype(np.uint64)
+    for _ in range(2):
+        mixed = (mixed ^ (mixed >> 31)) * 0xBF58476D1CE4E5B9
+    return mixed
+
+
+def places(draws: Integers) -> Floats:
+    """Return each draw's rank as a fraction, from 0 up to but not including 1."""
+    return np.argsort(np.argsort(draws, kind="stable")) / max(len(draws), 1)

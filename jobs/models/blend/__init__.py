@@ -1,1 +1,1 @@
-"""The two stages that `blend` and `next_song` share: a shortlist, and a learned score."""
+"""`blend` and `next_song`: a shortlist from several signals, and a learned score. See `model`."""

@@ -1,71 +1,63 @@
-"""What `blend` and `next_song` have in common: their parameters, and how they are fitted."""
+"""The default model: a shortlist from several signals, and a score learned from the catalogue.
 
-from abc import abstractmethod
+    sum(y)   = Σ over the signals' terms t and the query's contexts c of
+               weight[t, c] · context[c] · term t of y
+    score(y) = the softmax of sum(y) within the shortlist
+
+The weights are those that best find the withheld songs of held-out playlists, given a few of their
+songs, most of them, their start, or only their name. `signals/` has the terms.
+"""
+
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import ClassVar
 
 import numpy as np
-from pydantic import Field
-from threadpoolctl import threadpool_limits
 
-from jobs.models.base import Model, Scorer, Weight
-from jobs.models.blend import training
-from jobs.models.blend.scorer import BlendScorer
-from jobs.models.blend.shortlist import Shortlister, signals_for
-from jobs.models.blend.weighing import Shipped, weigh
+from jobs.models.blend.base import Blended
 from jobs.models.parts.holdout import HeldOut, OrderedCases
-from warehouse.data.catalog import Catalog
 
-_SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
-_SHORT, _LONG = 20, 60
-# The signals are fitted twice: for learning, and for use. Doing both at once takes more memory.
-_MOST_ENTRIES_AT_ONCE = 4_000_000
+_MOST_PERCENT, _FEW = 70, 5
 
 
-class Blended(Model):
-    """A subclass says which tasks to learn from, and which weights to start with."""
+class Blend(Blended):
+    # These are rounded from fits on validation playlists of the benchmarks' three catalogues.
+    shipped = {  # noqa: RUF012
+        "cues": {
+            "playlists": 0.5,
+            "near_cues": 0.25,
+            "after_cues": 0.03,
+            "beside_cues": 0.1,
+            "style": 0.6,
+            "broad_style": 0.3,
+            "recent_style": 0.3,
+            "playlists_in_style": 0.3,
+            "same_artist": 0.6,
+            "artists_hit": 0.3,
+            "related_artists": 0.4,
+            "same_album": 0.4,
+            "same_era": 0.2,
+            "their_era": 0.6,
+            "same_genre": 0.5,
+            "popular": 0.15,
+            "similar_name": 0.05,
+            "names_artists": 0.1,
+            "named_artist": 1.2,
+        },
+        "no_cues": {
+            "similar_name": 0.5,
+            "shared_words": 0.5,
+            "names_artists": 0.3,
+            "named_artist": 3,
+            "popular": 0.2,
+        },
+    }
 
-    learn: bool = Field(default=True, description="Whether to learn weights, or use shipped ones")
-    shortlist: int = Field(
-        default=0,
-        ge=0,
-        le=500,
-        description="How many songs a signal suggests, or 0 to go by the catalogue's size",
-    )
-    discovery: float = Field(
-        default=0.15, ge=0, le=10, description="How strongly less popular songs are preferred"
-    )
-
-    shipped: ClassVar[Shipped]
-
-    @abstractmethod
     def tasks(self, held: HeldOut, random: np.random.Generator) -> Iterator[OrderedCases]:
-        """Yield ways to split the held-out playlists into cues and withheld songs."""
-
-    def fit(self, catalog: Catalog) -> Scorer:
-        if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
-            with threadpool_limits(1, "blas"):
-                weights = self._weights(catalog)
-                return BlendScorer(self._shortlister(catalog, catalog), weights)
-        # The sums of BLAS would depend on the number of its threads.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
-            stage = pool.submit(self._shortlister, catalog, catalog)
-            weights = self._weights(catalog)
-            return BlendScorer(stage.result(), weights)
-
-    def _shortlister(self, catalog: Catalog, whole: Catalog) -> Shortlister:
-        is_small = len(whole.playlists) <= _SMALL_CATALOGUE
-        each = self.shortlist or (_LONG if is_small else _SHORT)
-        return Shortlister(catalog, 5 * each // 2, each)
-
-    def _weights(self, catalog: Catalog) -> list[Weight]:
-        signals = signals_for(catalog)
-        terms = [term for signal in signals for term in signal.terms]
-        examples = None
-        if self.learn and training.can_learn(catalog):
-            examples = training.examples(
-                catalog, lambda part: self._shortlister(part, catalog), self.tasks, terms
-            )
-        # The likeliest songs are the same few for many short queries, which would narrow the lists.
-        return weigh(signals, self.shipped, examples, {("popular", "few_cues"): -self.discovery})
+        sizes, entries = held.sizes, len(held.songs.songs)
+        most = sizes * _MOST_PERCENT // 100
+        few = np.minimum(random.integers(1, _FEW + 1, len(sizes)), sizes - 1)
+        for counts in (most, few):
+            yield held.random_cues(counts, random.permutation(entries))
+        if held.training.order is not None:
+            yield held.first_cues(most)
+        if (held.training.playlists.names != "").any():
+            yield held.random_cues(0, np.arange(entries))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from jobs.models.blend.model import Blended
+from jobs.models.blend.base import Blended
 from jobs.models.parts.holdout import HeldOut, OrderedCases
 
 _CUTS = 4

@@ -41,7 +41,7 @@ def _compile(function: Function, **options: Any) -> Function:
     return cast(Function, compiled)
 
 
-class Rows(NamedTuple):
+class SparseRows(NamedTuple):
     """The index arrays of a CSR matrix: row i holds `columns[starts[i] : starts[i + 1]]`.
 
     Unsigned indices spare Numba its check for negative ones.
@@ -51,9 +51,9 @@ class Rows(NamedTuple):
     columns: Integers
 
 
-def rows_of(matrix: Matrix) -> Rows:
+def rows_of(matrix: Matrix) -> SparseRows:
     """Return the matrix's index arrays as unsigned 32-bit integers."""
-    return Rows(
+    return SparseRows(
         matrix.indptr.astype(np.int32, copy=False).view(np.uint32),
         matrix.indices.astype(np.int32, copy=False).view(np.uint32),
     )

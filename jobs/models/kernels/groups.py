@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix
 
@@ -26,7 +26,7 @@ class Groups:
         self.genres = genres[np.unique(self.of_song, return_index=True)[1]].T.tocsr()
         order = np.lexsort((self.of_song,) if appeal is None else (-appeal, self.of_song))
         starts = np.append(0, np.bincount(self.of_song).cumsum())
-        self.members = Rows(starts.astype(np.uint32), order.astype(np.uint32))
+        self.members = SparseRows(starts.astype(np.uint32), order.astype(np.uint32))
 
     def top(
         self,
@@ -67,15 +67,15 @@ def _number_rows(matrix: Matrix) -> Integers:
 
 @kernel
 def _top(
-    touched: Rows,
+    touched: SparseRows,
     by_song: Floats,
     by_group: Floats,
     by_appeal: Floats,
     appeal: Floats,
     ordered_by_number: bool,
-    members: Rows,
+    members: SparseRows,
     group_of: Integers,
-    cues: Rows,
+    cues: SparseRows,
     top_songs: Integers,
     top_scores: Floats,
 ) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jobs.models.kernels import Rows, kernel, rows_of, vector_kernel
+from jobs.models.kernels import SparseRows, kernel, rows_of, vector_kernel
 from jobs.models.kernels.prefetch import prefetch
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix
 
@@ -48,7 +48,7 @@ def _prefetch_row(factors: Floats, row: int) -> None:
 
 
 @kernel
-def _solve_rows(rows: Rows, extras: Floats, factors: Floats, solved: Floats) -> None:
+def _solve_rows(rows: SparseRows, extras: Floats, factors: Floats, solved: Floats) -> None:
     residual, direction, image = np.zeros((3, 1, factors.shape[1]), np.float32)
     last = len(rows.columns) - 1
     for row in range(len(solved)):

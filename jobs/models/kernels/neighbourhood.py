@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from jobs.compute.threads import map_blocks
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import offer
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix
 
@@ -40,9 +40,9 @@ class Table(NamedTuple):
     `averaged` holds a second value for each cell, in column order, from which the means are taken.
     """
 
-    by_row: Rows
+    by_row: SparseRows
     row_values: Floats
-    by_column: Rows
+    by_column: SparseRows
     column_values: Floats
     averaged: Floats
 
@@ -78,7 +78,7 @@ class Neighbourhood:
         values, neighbours = np.zeros(len(rows)), np.zeros(len(rows), np.int32)
 
         def block(part: slice) -> int:
-            pairs = Rows(starts[part.start : part.stop + 1], order)
+            pairs = SparseRows(starts[part.start : part.stop + 1], order)
             return _means(self.table, self.choice, asked[part], pairs, columns, values, neighbours)
 
         return Means(values, neighbours, sum(map_blocks(block, len(asked), _ROWS_PER_BLOCK)))
@@ -89,7 +89,7 @@ def _means(
     table: Table,
     choice: tuple[int, float, int, bool],
     asked: Integers,
-    pairs: Rows,
+    pairs: SparseRows,
     columns: Integers,
     means: Floats,
     neighbours: Integers,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jobs.models.kernels import TINY, Rows, kernel, rows_of
+from jobs.models.kernels import TINY, SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.prefetch import prefetch
 from warehouse.data.catalog import Floats, Integers, Matrix
@@ -40,13 +40,13 @@ def read_cells(matrix: Matrix, columns: Integers) -> Floats:
 
 @kernel
 def _top_products(
-    left: Rows,
+    left: SparseRows,
     left_values: Floats,
-    right: Rows,
+    right: SparseRows,
     right_values: Floats | None,
     sums: Floats,
     norms: Floats | None,
-    excluded: Rows,
+    excluded: SparseRows,
     top_columns: Integers,
     top_values: Floats,
 ) -> None:
@@ -86,7 +86,9 @@ def _top_products(
 
 
 @kernel
-def _values_at(matrix: Rows, data: Floats, width: int, columns: Integers, values: Floats) -> None:
+def _values_at(
+    matrix: SparseRows, data: Floats, width: int, columns: Integers, values: Floats
+) -> None:
     dense = np.zeros(width + 1)  # NONE reads the spare place at the end.
     for row in range(len(columns)):
         cells = range(matrix.starts[row], matrix.starts[row + 1])

@@ -5,7 +5,7 @@ A shortlist is a row of song numbers, padded with NONE. A padded place gets the 
 
 import numpy as np
 
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.kernels.products import read_cells
@@ -26,16 +26,16 @@ def products_at(left: Matrix, right: Matrix, songs: Integers, *weights: Floats) 
     return values
 
 
-def places_in_rows(left: Matrix, right: Matrix, songs: Integers) -> Rows:
+def places_in_rows(left: Matrix, right: Matrix, songs: Integers) -> SparseRows:
     """Return, for each cell of `left`, the shortlist's places that its row of `right` holds."""
     lengths = right.indptr[left.indices + 1] - right.indptr[left.indices]
     most = int(lengths.clip(max=songs.shape[1]).sum())
-    places = Rows(np.zeros(left.nnz + 1, np.uint32), np.empty(most + 1, np.uint16))
+    places = SparseRows(np.zeros(left.nnz + 1, np.uint32), np.empty(most + 1, np.uint16))
     _find_places(rows_of(left), rows_of(right), right.shape[1], songs, places)
     return places
 
 
-def sums_by_place(left: Matrix, places: Rows, weights: Floats, width: int) -> Floats:
+def sums_by_place(left: Matrix, places: SparseRows, weights: Floats, width: int) -> Floats:
     """Add the weight of each cell of `left` to its `places`, as an array of queries × places."""
     sums = np.zeros((left.shape[0], width), np.float32)
     _add_to_places(rows_of(left), places, weights.astype(np.float32), sums)
@@ -71,9 +71,9 @@ def best_of(songs: Integers, scores: Floats, n: int) -> tuple[Integers, Floats]:
 
 @kernel
 def _products_at(
-    left: Rows,
+    left: SparseRows,
     layers: Floats,
-    right: Rows,
+    right: SparseRows,
     right_values: Floats,
     width: int,
     songs: Integers,
@@ -97,7 +97,9 @@ def _products_at(
 
 
 @kernel
-def _find_places(left: Rows, right: Rows, width: int, songs: Integers, places: Rows) -> None:
+def _find_places(
+    left: SparseRows, right: SparseRows, width: int, songs: Integers, places: SparseRows
+) -> None:
     place_of = np.zeros(width + 1, np.uint16)  # It holds a song's place plus 1.
     count, last = 0, len(left.columns) - 1
     for row in range(len(songs)):
@@ -116,7 +118,7 @@ def _find_places(left: Rows, right: Rows, width: int, songs: Integers, places: R
 
 
 @kernel
-def _add_to_places(left: Rows, places: Rows, weights: Floats, sums: Floats) -> None:
+def _add_to_places(left: SparseRows, places: SparseRows, weights: Floats, sums: Floats) -> None:
     for row in range(len(sums)):
         own = sums[row]
         for i in range(left.starts[row], left.starts[row + 1]):
@@ -126,9 +128,9 @@ def _add_to_places(left: Rows, places: Rows, weights: Floats, sums: Floats) -> N
 
 @kernel
 def _sums(
-    wanted: Rows,
+    wanted: SparseRows,
     wanted_values: Floats,
-    traits: Rows,
+    traits: SparseRows,
     trait_values: Floats,
     width: int,
     songs: Integers,

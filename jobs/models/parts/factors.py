@@ -6,7 +6,7 @@ import numpy as np
 
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_array
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix
 
@@ -75,7 +75,7 @@ def _top_dots(
     highest_norm: Floats,
     highest_factors: Floats,
     order: Integers,
-    cues: Rows,
+    cues: SparseRows,
     top_songs: Integers,
     top_scores: Floats,
 ) -> None:

@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
+from warehouse.data import NEAR_DUPLICATE_OVERLAP
 from warehouse.data.catalog import (
     NONE,
     Booleans,
@@ -17,7 +18,6 @@ from warehouse.data.catalog import (
     binary_matrix,
 )
 from warehouse.data.sequences import Sequences
-from warehouse.thresholds import NEAR_DUPLICATE_OVERLAP
 
 
 class OrderedCases(NamedTuple):
@@ -99,7 +99,7 @@ def with_near_duplicates(catalog: Catalog, playlists: Integers) -> Integers:
 
 @kernel
 def _mark_near_duplicates(
-    playlists: Integers, entries: Rows, postings: Rows, found: Booleans
+    playlists: Integers, entries: SparseRows, postings: SparseRows, found: Booleans
 ) -> None:
     held_by = np.full(len(postings.starts) - 1, NONE)
     compared_with = np.full(len(found), NONE)

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from jobs.compute.threads import map_blocks
 from jobs.models.base import Grid
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
 from warehouse.data.catalog import Floats, Integers, Matrix
 from warehouse.data.ratings import Ratings
@@ -66,7 +66,7 @@ def _best_rows(matrix: Matrix, fixed: Floats, penalties: Floats) -> Floats:
     starts, columns = rows_of(matrix)
 
     def block(rows: slice) -> Floats:
-        own = Rows(starts[rows.start : rows.stop + 1], columns)
+        own = SparseRows(starts[rows.start : rows.stop + 1], columns)
         grams, moments = _normal_equations(own, matrix.data, fixed)
         return np.linalg.solve(grams + np.diag(penalties), moments[..., np.newaxis])[..., 0]
 
@@ -74,7 +74,7 @@ def _best_rows(matrix: Matrix, fixed: Floats, penalties: Floats) -> Floats:
 
 
 @kernel
-def _normal_equations(matrix: Rows, values: Floats, fixed: Floats) -> tuple[Floats, Floats]:
+def _normal_equations(matrix: SparseRows, values: Floats, fixed: Floats) -> tuple[Floats, Floats]:
     rows, width = len(matrix.starts) - 1, fixed.shape[1]
     grams, moments = np.zeros((rows, width, width)), np.zeros((rows, width))
     other = np.empty(width)

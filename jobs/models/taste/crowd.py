@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 
 from jobs.models.parts.products import with_values
 from jobs.models.parts.renumbering import renumbered_columns
-from warehouse.data.catalog import Catalog, Matrix, Playlists, empty_matrix
+from warehouse.data.catalog import Catalog, Matrix, Units, empty_matrix
 from warehouse.data.listening import Listening
 
 MOST_SONGS = 500  # A listener counts with this many favourites, which bounds the work on each.
@@ -33,17 +33,17 @@ class Crowd(NamedTuple):
         rows = [favourites(listening.liking, MOST_SONGS), theirs.astype(np.float32)]
         liking = csr_array(vstack(rows, format="csr"))
         ids, sources, keys = (
-            np.append(getattr(own.playlists, name), getattr(others.playlists, name))
+            np.append(getattr(own.units, name), getattr(others.units, name))
             for name in ("ids", "sources", "keys")
         )
         catalog = replace(
             own,
-            playlists=Playlists.bare(ids, sources, keys),
+            units=Units.bare(ids, sources, keys),
             entries=with_values(liking, np.ones(liking.nnz)),
             libraries=empty_matrix(liking.shape),
         ).renumbered()
         numbers = catalog.songs.numbers_of(own.songs.ids)
-        return cls(catalog, renumbered_columns(liking, numbers), len(own.playlists))
+        return cls(catalog, renumbered_columns(liking, numbers), len(own.units))
 
 
 def favourites(liking: Matrix, n: int) -> Matrix:

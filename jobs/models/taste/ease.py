@@ -1,7 +1,7 @@
 """The song is what a linear model of all other songs predicts: EASE (Steck 2019).
 
 With X the listeners' likings and C = Xᵀ · (X · Xᵀ + λI)⁻¹ · X, the score of a new song y is
-(x · C)[y] / (1 − C[y, y]). `ease` and `some_ease` are that score, made `relative`.
+(x · C)[y] / (1 − C[y, y]). `ease` and `log_ease` are that score, made `relative`.
 
 This dual form is dense in the listeners and not in the songs, so only a small service has it.
 """
@@ -24,7 +24,7 @@ _SONGS_PER_BLOCK = 1024
 
 
 class Ease(Signal):
-    terms = ("ease", "some_ease")
+    terms = ("ease", "log_ease")
     kind = "similar_listeners"
 
     def __init__(self, crowd: Crowd) -> None:

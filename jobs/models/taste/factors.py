@@ -6,7 +6,7 @@ This is the model of Hu, Koren and Volinsky (2008). The factors u and v minimise
 
 over all listeners and songs. α = 1.2 / √(the share of cells that are filled), and λ = 0.9 · α ·
 (the mean songs of a listener · the mean listeners of a song)^¼, so that neither needs tuning.
-`factors` and `some_factors` are u · v, made `relative`.
+`factors` and `log_factors` are u · v, made `relative`.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _ROWS_PER_BLOCK = 4096
 
 
 class Factors(Signal):
-    terms = ("factors", "some_factors")
+    terms = ("factors", "log_factors")
     kind = "similar_listeners"
 
     def __init__(self, crowd: Crowd) -> None:

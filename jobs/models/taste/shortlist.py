@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jobs.models.base import Kind, Parts, Queries
+from jobs.models.base import PartKind, Parts, Queries
 from jobs.models.blend.scorer import BlendScorer
 from jobs.models.blend.shortlist import Shortlister, Shortlists
 from jobs.models.blend.signals.base import Signal
@@ -43,7 +43,7 @@ class TasteScorer(BlendScorer):
 
     def _explain(self, lists: Shortlists, song: int, score: Floats) -> list[Parts]:
         """Give `blend`'s reasons as they apply to a listener. None names another listener."""
-        amounts: dict[tuple[Kind, int], float] = defaultdict(float)
+        amounts: dict[tuple[PartKind, int], float] = defaultdict(float)
         for kind, which, amount in super()._explain(lists, song, score):
             amounts[self._for_a_listener(kind, int(which[0]))] += amount[0]
         return [
@@ -51,7 +51,7 @@ class TasteScorer(BlendScorer):
             for (kind, which), amount in amounts.items()
         ]
 
-    def _for_a_listener(self, kind: Kind, which: int) -> tuple[Kind, int]:
+    def _for_a_listener(self, kind: PartKind, which: int) -> tuple[PartKind, int]:
         if kind == "similar_playlists":
             is_playlist = which >= self.stage.listeners
             return "playlists_of_taste" if is_playlist else "similar_listeners", NONE

@@ -3,7 +3,7 @@
     sim(s, y) = Σ over the listeners and playlists h of x(h, s) · x(h, y) / |h|^0.7,
                 divided by (Σ x(h, s)² + 2)^0.7 · (Σ x(h, y)² + 2)^0.4
 
-Each song keeps its 100 most similar. `similar_songs` and `some_similar_songs` are
+Each song keeps its 100 most similar. `similar_songs` and `log_similar_songs` are
 Σ x(s) · sim(s, y), made `relative`. With k(s) how firmly the listener skips s:
 
     like_skipped   = Σ k(s) · sim(s, y) / (that + Σ x(s) · sim(s, y))
@@ -15,7 +15,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Kind
+from jobs.models.base import PartKind
 from jobs.models.blend.signals.base import Batch, Signal, strongest
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import terms, top_products, with_values
@@ -28,7 +28,7 @@ _KEPT = 100
 
 
 class SimilarSongs(Signal):
-    terms = ("similar_songs", "some_similar_songs")
+    terms = ("similar_songs", "log_similar_songs")
     kind = "similar_song"
     links: ClassVar = {"similar_songs": 0}
 
@@ -50,7 +50,7 @@ class SimilarSongs(Signal):
     def suggest(self, batch: Batch, n: int) -> Integers:
         return top_products(liking_of(batch.queries), self.similar, 2 * n, batch.excluded)[0]
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         return self.kind, strongest(*terms(liking_of(batch.queries), self.similar, song))
 
 

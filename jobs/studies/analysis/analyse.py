@@ -12,15 +12,16 @@ from jobs.studies.analysis.ratings import analyse_ratings
 from jobs.studies.attendance import attendance, idle_minutes_of
 from jobs.studies.design import Analysis
 from jobs.studies.study_file import frozen_design
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_where
 from warehouse.errors import BadInputError
 from warehouse.studies import store
 from warehouse.studies.participants import DROPPED_OUT, IN_PROGRESS, Attendance
 from warehouse.studies.store import Statistic
+from warehouse.wording import call
 
 
-def analyse(database: Database, name: str) -> Rows:
+def analyse(database: SqlDatabase, name: str) -> Rows:
     """Replace the study's rows of `study_results`, and return them."""
     study = store.find_study(database, name)
     with database.read() as connection:
@@ -36,7 +37,7 @@ def analyse(database: Database, name: str) -> Rows:
     if not groups:
         raise BadInputError(
             f"Nobody has taken part in {name} yet. "
-            f"To pilot it, run `db.studies.simulate({name!r})`."
+            f"To pilot it, run {call('studies.simulate', name)}."
         )
     settings = frozen_design(study).analysis if study.design else Analysis()
 

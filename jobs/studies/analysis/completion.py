@@ -15,17 +15,17 @@ from scipy import stats
 
 from jobs.evaluation.paper.choice_sets import LEVELS
 from jobs.evaluation.paper.selection import f1, select, selection_probabilities
-from jobs.studies.analysis.summaries import lacking, mean_of
+from jobs.studies.analysis import lacking, mean_of
 from jobs.studies.design import Analysis
 from warehouse.data.catalog import Booleans, Floats, Integers
-from warehouse.studies.store import Fit, Statistic, Trial
+from warehouse.studies.store import Statistic, StudyFit, Trial
 
 PEOPLE = "people"
 _NO_MODELS = "the models never saw these trials: only a study that was made here has their scores"
 
 
 def analyse_completion(
-    choices: pd.DataFrame, trials: Mapping[int, Trial], fits: Sequence[Fit], settings: Analysis
+    choices: pd.DataFrame, trials: Mapping[int, Trial], fits: Sequence[StudyFit], settings: Analysis
 ) -> Iterator[Statistic]:
     """Yield F1 and selection probabilities for people, then the same for each model."""
     levelled = choices.dropna(subset="level")
@@ -97,7 +97,7 @@ class _Responses:
 
 
 def _of_model(
-    responses: _Responses, trials: Mapping[int, Trial], fits: Sequence[Fit], settings: Analysis
+    responses: _Responses, trials: Mapping[int, Trial], fits: Sequence[StudyFit], settings: Analysis
 ) -> Iterator[Statistic]:
     """Yield one model's statistics. The stated parameters come first in `fits`, so win ties."""
     model, at = fits[0].model, (responses.rows["row"], responses.rows["place"])
@@ -153,6 +153,6 @@ def _fitted(
     yield criterion(unseen, everything)._replace(model=model, segment="cross_validated")
 
 
-def _library_scores(fit: Fit, trials: Mapping[int, Trial]) -> Floats:
+def _library_scores(fit: StudyFit, trials: Mapping[int, Trial]) -> Floats:
     by_song = {(score.trial, score.song_key): score.score or 0.0 for score in fit.scores}
     return np.array([[by_song[n, song.song_key] for song in t.songs] for n, t in trials.items()])

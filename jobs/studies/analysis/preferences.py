@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from jobs.studies.analysis.summaries import mean_of, with_holm
+from jobs.studies.analysis import mean_of, with_holm
 from warehouse.studies.store import Statistic
 
 _EVEN = 0.5

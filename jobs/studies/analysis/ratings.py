@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 from statsmodels.formula.api import ols
 
-from jobs.studies.analysis.summaries import lacking, mean_of, with_holm
+from jobs.studies.analysis import lacking, mean_of, with_holm
 from warehouse.studies.store import Statistic
 
 MAX_INTERACTION_CELLS = 500

@@ -6,53 +6,53 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations as pairs_of
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from jobs.compute.progress import Progress, no_progress
+from jobs.compute import Progress, no_progress
 from jobs.evaluation.options import combinations
 from jobs.evaluation.paper import split as paper
 from jobs.models.base import Model
 from jobs.models.parts.reuse import reusing_fits
-from jobs.settings import Config
+from jobs.settings import Settings
 from jobs.studies.design import Design, Variant
 from jobs.studies.making import materials
 from jobs.studies.making.pretest import pretest_questions
-from jobs.studies.making.scoring import Health, TrialScoring
+from jobs.studies.making.scoring import ModelCheck, TrialScoring
 from jobs.studies.study_file import as_toml
 from warehouse.data.catalog import Booleans, Catalog
 from warehouse.data.restrictions import read_restrictions
-from warehouse.data.snapshot import NO_PLAYLISTS, take_snapshot
-from warehouse.db.database import Database
+from warehouse.data.snapshot import describe_lack, take_snapshot
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.lookup import SongName, name_all_songs
-from warehouse.studies.store import Fit, Trial, add_study, freeze, require_free_name
+from warehouse.studies.store import StudyFit, Trial, add_study, freeze, require_free_name
 
 log = logging.getLogger(__name__)
 
 MAX_FALLBACK_SHARE = 0.5
 
 
-class _Setting(NamedTuple):
+class _Candidate(NamedTuple):
     variant: Variant
     model: Model
     stated: bool  # True for the study file's own parameters, False for other points of the grid.
 
 
 def create_study(
-    database: Database,
-    config: Config,
+    database: SqlDatabase,
+    settings: Settings,
     name: str,
     design: Design,
     progress: Progress = no_progress,
     *,
     dry_run: bool = False,
-) -> list[Health]:
+) -> list[ModelCheck]:
     """Create and store a study, and return its models' diagnostics. `dry_run` stores nothing."""
     if not re.fullmatch(r"\w[\w.-]{0,99}", name):
         raise BadInputError("A study's name is up to 100 letters, digits, dots and dashes.")
     with database.read() as connection:
         require_free_name(connection, name)
-    settings = _settings(config, design)
+    candidates = _candidates(settings, design)
     catalog, names, showable = _read_catalogue(database)
     sampler = materials.sampler_for(design, catalog, showable)
     pool = materials.draw_pool(design, sampler)
@@ -65,15 +65,17 @@ def create_study(
     scoring = TrialScoring(design, sampler, problems, names)
     fits, health = [], []
     with reusing_fits():
-        for done, (variant, model, stated) in enumerate(settings):
-            progress(f"{variant.name}: scoring the trials", done / len(settings))
+        for done, (variant, model, stated) in enumerate(candidates):
+            progress(f"{variant.name}: scoring the trials", done / len(candidates))
             scorer = model.fit(sampler.catalog)
             params = json.dumps(model.model_dump())
-            fits.append(Fit(variant.name, params, stated, list(scoring.scores(variant, scorer))))
+            fits.append(
+                StudyFit(variant.name, params, stated, list(scoring.scores(variant, scorer)))
+            )
             health += scoring.health(variant, scorer) if stated else []
 
     genres = sampler.catalog.genre_names[list(pool)].tolist()
-    used = [(variant, model.model_dump()) for variant, model, stated in settings if stated]
+    used = [(variant, model.model_dump()) for variant, model, stated in candidates if stated]
     resolved: dict[str, object] = {
         "pool": design.pool.model_copy(update={"genres": genres}),
         "pretest": design.pretest.model_copy(update={"questions": questions}),
@@ -97,27 +99,30 @@ def create_study(
     return health
 
 
-def _settings(config: Config, design: Design) -> list[_Setting]:
+def _candidates(settings: Settings, design: Design) -> list[_Candidate]:
     """Return each variant with its stated parameters.
 
     A completion study also gets every point of the grid, for fitting models to people's choices.
     """
-    config, settings = config.with_defaults(paper.PARAMETERS), []
+    settings, found = settings.with_defaults(paper.PARAMETERS), []
     plain = [Variant.model_construct(name=name, model=name) for name in design.models]
     for variant in design.variants or plain:
         name = variant.model
         given = design.parameters.get(name, {}) | variant.parameters
         grid = design.analysis.grid.get(name, {}) if design.task == "completion" else {}
-        models = [config.model(name, **given | each) for each in [{}, *combinations(name, grid)]]
-        settings += [_Setting(variant, each, each == models[0]) for each in dict.fromkeys(models)]
-    return settings
+        models = [
+            cast(Model, settings.registry.get_for("playlists", name, **given | each))
+            for each in [{}, *combinations(name, grid)]
+        ]
+        found += [_Candidate(variant, each, each == models[0]) for each in dict.fromkeys(models)]
+    return found
 
 
-def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName], Booleans]:
+def _read_catalogue(database: SqlDatabase) -> tuple[Catalog, list[SongName], Booleans]:
     """Return the catalogue, its songs' names, and which of them a participant may be shown."""
     catalog = take_snapshot(database)
     if not catalog.entries.nnz:
-        raise BadInputError(NO_PLAYLISTS)
+        raise BadInputError(describe_lack("playlists"))
     with database.read() as connection:
         by_id, restrictions = name_all_songs(connection), read_restrictions(connection)
     names = [by_id.get(id_, SongName("", "", None, None)) for id_ in catalog.songs.ids.tolist()]
@@ -125,7 +130,7 @@ def _read_catalogue(database: Database) -> tuple[Catalog, list[SongName], Boolea
 
 
 def _warnings(
-    design: Design, trials: Sequence[Trial], fits: Sequence[Fit], health: Sequence[Health]
+    design: Design, trials: Sequence[Trial], fits: Sequence[StudyFit], health: Sequence[ModelCheck]
 ) -> Iterator[str]:
     for model in (model for model in design.compared if model != "popularity"):
         rows = [row for row in health if row.model == model]

@@ -22,7 +22,7 @@ _GENRES = 5
 _SPARE_SONGS = 6
 
 
-class Problem(NamedTuple):
+class RatingProblem(NamedTuple):
     """A trial before the models have scored it."""
 
     item: int
@@ -76,19 +76,21 @@ def draw_pool(design: Design, sampler: ChoiceSetSampler) -> dict[int, list[Choic
     return pool
 
 
-def completion_problems(design: Design, pool: dict[int, list[ChoiceSet]]) -> Iterator[Problem]:
+def completion_problems(
+    design: Design, pool: dict[int, list[ChoiceSet]]
+) -> Iterator[RatingProblem]:
     """Yield a trial per playlist and cue count.
 
     A playlist's trials share one choice set, and a longer list of cues extends the shorter ones.
     """
     for item, library in enumerate((each for own in pool.values() for each in own), 1):
         for count in design.cues:
-            yield Problem(item, library, None, library.spare[:count], library.spare)
+            yield RatingProblem(item, library, None, library.spare[:count], library.spare)
 
 
 def hybrid_problems(
     design: Design, pool: dict[int, list[ChoiceSet]], sampler: ChoiceSetSampler
-) -> Iterator[Problem]:
+) -> Iterator[RatingProblem]:
     """Yield the rating trials, whose cues come from a hybrid of two playlists.
 
     Each playlist is paired with the next, and the last with the first. Both contribute equally many
@@ -109,7 +111,7 @@ def hybrid_problems(
         members = sampler.songs_of(sampler.genre_of[first.playlist])
         order = _cue_order(design.rating.cue_rule, halves, members, random)
         for count in design.cues if len(order) >= max(design.cues) else ():
-            yield Problem(item, first, second, order[:count], np.concatenate(halves))
+            yield RatingProblem(item, first, second, order[:count], np.concatenate(halves))
 
 
 def _cue_order(

@@ -11,15 +11,15 @@ from jobs.evaluation.paper.selection import selection_probabilities
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.rules import Rules
 from jobs.studies.design import Design, Variant
-from jobs.studies.making.materials import Problem
+from jobs.studies.making.materials import RatingProblem
 from jobs.studies.making.variants import explanation, variant_lists
 from warehouse.data.catalog import NONE, Floats, matrix_of_sets
 from warehouse.lookup import SongName
 from warehouse.schema.studies import CUE
-from warehouse.studies.store import Fit, Score, Trial, TrialSong
+from warehouse.studies.store import Score, StudyFit, Trial, TrialSong
 
 
-class Health(NamedTuple):
+class ModelCheck(NamedTuple):
     """A model's diagnostics on the trials with one cue count, computed before recruiting."""
 
     model: str
@@ -36,7 +36,7 @@ class TrialScoring:
 
     design: Design
     sampler: ChoiceSetSampler
-    problems: Sequence[Problem]
+    problems: Sequence[RatingProblem]
     names: Sequence[SongName]
 
     def __post_init__(self) -> None:
@@ -62,18 +62,20 @@ class TrialScoring:
             key = self.catalog.songs.keys[song]
             yield Score(row + 1, key, place + 1 if is_rated else None, score, why)
 
-    def health(self, variant: Variant, scorer: Scorer) -> list[Health]:
+    def health(self, variant: Variant, scorer: Scorer) -> list[ModelCheck]:
         """Return the fallback share and each level's selection probability, per cue count."""
         fallback = ~self._lists(variant, scorer).from_model
         chances = selection_probabilities(scorer.score(self.queries, self.libraries))
         columns = [fallback, *(chances[:, level == LEVEL_AT] for level in range(len(LEVELS)))]
         means: Floats = np.column_stack([column.mean(axis=1) for column in columns])
         return [
-            Health(variant.name, cues, *means[self.queries.counts == cues].mean(axis=0).tolist())
+            ModelCheck(
+                variant.name, cues, *means[self.queries.counts == cues].mean(axis=0).tolist()
+            )
             for cues in self.design.cues
         ]
 
-    def trials(self, fits: Sequence[Fit]) -> Iterator[Trial]:
+    def trials(self, fits: Sequence[StudyFit]) -> Iterator[Trial]:
         """Yield the trials to store, each with its cues and every song that a fit scored."""
         keys, names = self.catalog.playlists.keys, self.names
         number_of = {names[s].song_key: s for s in np.flatnonzero(self.sampler.usable).tolist()}

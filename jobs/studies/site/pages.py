@@ -12,7 +12,7 @@ from sqlalchemy import Row
 from jobs.studies.design import Design, Question
 from jobs.studies.site import itinerary
 from jobs.studies.study_file import frozen_design
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.studies.participants import Participant
 from warehouse.studies.store import Study, Trial, TrialSong, find_study, read_fits, read_trials
 
@@ -68,7 +68,7 @@ class LiveStudy:
     explanations: Mapping[tuple[int, str, str], str | None]  # The key is (trial, song, model).
 
     @classmethod
-    def load(cls, database: Database, name: str) -> Self:
+    def load(cls, database: SqlDatabase, name: str) -> Self:
         record = find_study(database, name)
         design, listings, explanations = frozen_design(record), defaultdict(list), {}
         with database.read() as connection:

@@ -7,7 +7,7 @@ from waitress.server import create_server
 
 from jobs.studies.site.pages import LiveStudy
 from jobs.studies.site.web import MAX_REQUEST_BYTES, create_app
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 
 log = logging.getLogger(__name__)
@@ -16,7 +16,7 @@ _THREADS = 8
 _CONNECTIONS = 500
 
 
-def serve(database: Database, name: str, host: str, port: int, *, https: bool) -> None:
+def serve(database: SqlDatabase, name: str, host: str, port: int, *, https: bool) -> None:
     """Serve until interrupted. `https` assumes a proxy in front and marks the cookie Secure."""
     app = create_app(database, study := LiveStudy.load(database, name))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # Brief queueing is normal.

@@ -25,7 +25,7 @@ from werkzeug.exceptions import HTTPException
 from jobs.studies.attendance import attendance
 from jobs.studies.site import participation
 from jobs.studies.site.pages import MAX_TYPED_LENGTH, LiveStudy, Reply
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import DatabaseFailedError
 from warehouse.studies import participants as store
 from warehouse.studies.participants import DROPPED_OUT, Participant
@@ -49,7 +49,7 @@ _HEADERS = {
 }
 
 
-def create_app(database: Database, study: LiveStudy) -> Flask:
+def create_app(database: SqlDatabase, study: LiveStudy) -> Flask:
     app, site = Flask(__name__), _Site(database, study)
     app.config |= {"MAX_CONTENT_LENGTH": MAX_REQUEST_BYTES}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
@@ -66,7 +66,7 @@ def create_app(database: Database, study: LiveStudy) -> Flask:
 
 @dataclass(frozen=True)
 class _Site:
-    database: Database
+    database: SqlDatabase
     study: LiveStudy
 
     def show(self) -> str:

@@ -15,7 +15,7 @@ WITH given AS (
         if(year(entries.moment) = 1970, NULL, entries.moment) AS moment,  -- It stands for unknown.
         if(year(entries.moment) <> 1970, coalesce(stamp, 'plain'), 'plain')::stamp_kind AS stamp,
         plays, ms_played, skipped, liked
-    FROM entries JOIN wanted_listeners ON key = holder JOIN mention_songs USING (mention)
+    FROM entries JOIN wanted_listeners ON key = unit_key JOIN mention_songs USING (mention)
     WHERE stream IN (SELECT stream FROM streams WHERE kind = 'plays')
 )
 SELECT *, has_clock_time(moment, stamp) AND coalesce(plays, 1) = 1 AS is_timed FROM given;

@@ -7,11 +7,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 from jobs.compute import cluster as spreading
-from jobs.evaluation.options import Plan
+from jobs.evaluation.options import EvaluationOptions
 from jobs.evaluation.tune import tune
 from jobs.models import ranker
 from jobs.night.run import run_night
-from jobs.settings import Config
+from jobs.settings import Settings
 from tests.nights import night
 from tests.sql import column, rows
 from tests.stock import stock
@@ -43,7 +43,7 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
         if done and victims:
             os.kill(victims.pop(), signal.SIGKILL)
 
-    config = Config().with_run(dask=client.scheduler.address, evaluate=False)
+    config = Settings().with_run(dask=client.scheduler.address, evaluate=False)
     parallel_map = run_night(sqlite, config, kill_one)
     assert not victims
     assert len(rows(sqlite, LISTS, run=local)) == 8 * 600
@@ -68,12 +68,12 @@ def test_a_night_is_evaluated_and_fitted_on_the_workers_with_the_same_results(
 def test_tuning_finds_what_it_finds_locally(sqlite, client):
     stock(sqlite, 300, 200)
     plan, query = (
-        Plan(vary=["item_knn.keep=2,20,50"]),
+        EvaluationOptions(vary=["item_knn.keep=2,20,50"]),
         "SELECT params, metric, value FROM all_metrics",
     )
-    tune(sqlite, Config(), plan)
+    tune(sqlite, Settings(), plan)
     local = rows(sqlite, query)
-    tune(sqlite, Config().with_run(dask=client.scheduler.address), plan)
+    tune(sqlite, Settings().with_run(dask=client.scheduler.address), plan)
     assert rows(sqlite, query) == 2 * local
 
 

@@ -96,7 +96,7 @@ def test_k_folds_test_every_playlist_once():
 def test_a_time_split_trains_only_on_playlists_known_to_be_earlier():
     catalog = random_catalog(seed=0)
     times = np.append(np.arange(50.0), np.full(10, np.nan))
-    catalog = replace(catalog, playlists=replace(catalog.playlists, times=times))
+    catalog = replace(catalog, units=replace(catalog.playlists, times=times))
     [split] = split_playlists(catalog, Protocol(name="time"), 100)
     assert split.training.playlists.times.tolist() == list(range(40))
     assert split.playlists.times.tolist() == list(range(40, 50))

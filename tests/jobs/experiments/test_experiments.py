@@ -3,7 +3,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from jobs.experiments.experiments import Split, analyse_experiment, create_experiment
+from jobs.experiments.experiments import ExperimentDesign, analyse_experiment, create_experiment
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.errors import BadInputError
@@ -29,7 +29,7 @@ def served(database):
 
 
 def create(database, name="test", models=MODELS, **options):
-    create_experiment(database, Split(name=name, models=models, **options))
+    create_experiment(database, ExperimentDesign(name=name, models=models, **options))
     query = "SELECT key, model FROM experiment_assignments WHERE experiment = :name ORDER BY 1"
     return dict(rows(database, query, name=name))
 

@@ -13,10 +13,10 @@ from jobs.compute import threads
 from jobs.evaluation.splits.playlists import split_for_completion
 from jobs.models import model_class
 from jobs.models.base import Queries
+from jobs.models.blend import base as blended
 from jobs.models.blend import learner, training
-from jobs.models.blend import model as blended
+from jobs.models.blend.model import Blend
 from jobs.models.blend.next_song import NextSong
-from jobs.models.blend.playlists import Blend
 from jobs.models.blend.shortlist import Shortlister
 from jobs.models.blend.signals import SIGNALS
 from jobs.models.blend.signals.base import Batch
@@ -158,7 +158,7 @@ def test_weights_owe_nothing_to_the_test_playlists():
     assert (songs != drawn.order.songs)[in_test].any()
     changed = replace(
         drawn,
-        playlists=replace(drawn.playlists, names=names),
+        units=replace(drawn.playlists, names=names),
         order=replace(drawn.order, songs=songs),
     )
     assert split.fit(Blend()).learned == split_for_completion(changed, 20, 0).fit(Blend()).learned

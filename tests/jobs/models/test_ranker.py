@@ -25,22 +25,22 @@ def per_song(values):
 @given(
     catalog=catalogs(),
     artists=per_song(st.sampled_from([NONE, 4, 7])),
-    recordings=per_song(st.integers(0, SONGS - 1)),
+    versions=per_song(st.integers(0, SONGS - 1)),
     blocks=st.lists(st.tuples(st.sampled_from([None, 1, 2]), st.integers(1, SONGS)), max_size=4),
     per_artist=st.integers(0, 2),
     n=st.integers(1, 4),
 )
 def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
-    catalog, artists, recordings, blocks, per_artist, n
+    catalog, artists, versions, blocks, per_artist, n
 ):
-    songs = replace(catalog.songs, artist_ids=artists, recordings=recordings)
+    songs = replace(catalog.songs, artist_ids=artists, versions=versions)
     catalog = replace(catalog, songs=songs)
     scorer, query = ItemKnn().fit(catalog), Queries.of_playlists(catalog)[:1]
 
     expected = []
     for song in rank(scorer, query, SONGS).songs[0][: SONGS - query.cues.nnz]:
         blocked = {(None, songs.ids[song]), (1, songs.ids[song])} & set(blocks)
-        held = recordings[song] in recordings[np.array([*query.cues.indices, *expected], int)]
+        held = versions[song] in versions[np.array([*query.cues.indices, *expected], int)]
         capped = artists[song] != NONE and 0 < per_artist == sum(artists[expected] == artists[song])
         if not (blocked or held or capped):
             expected.append(song)

@@ -15,7 +15,7 @@ from jobs.models.base import Queries
 from jobs.models.blend.signals.base import Batch
 from jobs.models.contract import broken_rules
 from jobs.models.kernels.least_squares import solve_rows
-from jobs.models.listener_popularity import ListenerPopularity
+from jobs.models.popularity import ListenerPopularity
 from jobs.models.ranker import rank
 from jobs.models.taste import ease
 from jobs.models.taste.crowd import Crowd, favourites

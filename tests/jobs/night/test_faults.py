@@ -15,7 +15,7 @@ from sqlalchemy import event
 
 from jobs.demo import import_synthetic
 from jobs.night.run import run_night
-from jobs.settings import Config
+from jobs.settings import Settings
 from tests.nights import night, shown_runs
 from tests.postgres import Cluster
 from tests.sql import column, execute, insert_playlists, rows
@@ -110,7 +110,7 @@ def test_a_second_run_exits_3_and_names_the_first(url, database):
     second = []
     run_night(
         database,
-        Config(run={"models": MODELS}),
+        Settings(run={"models": MODELS}),
         started=lambda _: second.append(signalled_run(url)),
     )
     assert second[0].returncode == 3
@@ -124,7 +124,7 @@ def test_an_import_during_a_run_waits_for_the_next_night(database):
             import_synthetic(database, playlists=PLAYLISTS + 50, songs=400)
 
     publish(database)
-    run_night(database, Config(run={"models": MODELS}), import_more)
+    run_night(database, Settings(run={"models": MODELS}), import_more)
     counted = "SELECT count(DISTINCT playlist_id) FROM {}_recommendations"
     assert column(database, counted.format("current")) == [PLAYLISTS]
     assert column(database, counted.format("served")) == [PLAYLISTS + 50]
@@ -164,5 +164,5 @@ def test_a_run_that_was_given_up_for_dead_cannot_publish(database):
 
     publish(database)
     with pytest.raises(SegueError, match="lost its lock"):
-        run_night(database, Config(run={"models": MODELS}), give_up)
+        run_night(database, Settings(run={"models": MODELS}), give_up)
     assert shown_runs(database) == [1]

@@ -7,7 +7,7 @@ import segue
 from jobs.demo import import_synthetic
 from jobs.models import MODELS
 from jobs.night.run import run_night
-from jobs.settings import Config
+from jobs.settings import Settings
 from tests.nights import asked_for, night, shown_runs
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
@@ -34,7 +34,7 @@ def test_a_night_publishes_the_same_lists_and_metrics_on_both_databases(sqlite_u
 def test_a_night_records_what_it_did(database):
     stock(database)
     run_id = run_night(
-        database, Config(run={"models": "noisy_bayes,popularity"}, evaluation={"seed": 7})
+        database, Settings(run={"models": "noisy_bayes,popularity"}, evaluation={"seed": 7})
     )
 
     assert rows(database, "SELECT id, kind, status, seed, playlists, songs FROM runs") == [
@@ -85,7 +85,7 @@ def test_an_interrupted_night_is_failed_and_shows_readers_nothing(database):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        run_night(database, Config(), interrupt)
+        run_night(database, Settings(), interrupt)
     assert rows(database, LISTS) == before
     assert rows(database, "SELECT status, error FROM runs WHERE id = 2") == [
         ("failed", "Interrupted.")

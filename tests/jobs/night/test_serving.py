@@ -6,7 +6,7 @@ import pytest
 from tests.nights import asked_for, night, shown_runs, songs_for
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.blocks import add_blocks, list_blocks, remove_block
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import open_database, upgrade
 from warehouse.errors import BadInputError, DatabaseFailedError
 from warehouse.importers import ImportOptions, import_files
@@ -166,7 +166,7 @@ def test_deleted_rows_leave_the_views_and_do_not_come_back_as_others(database, v
 
 
 def test_lists_published_under_the_first_schema_are_served_after_the_upgrade(url):
-    database = Database(url)
+    database = SqlDatabase(url)
     upgrade(database, "0001")
     insert_playlists(database, {"p": "a", "q": "b"})
     execute(

@@ -6,9 +6,9 @@ from lxml import html
 
 import segue
 from jobs.evaluation.evaluate import evaluate
-from jobs.evaluation.options import Plan
+from jobs.evaluation.options import EvaluationOptions
 from jobs.report.styles import colour_of, markers_of
-from jobs.settings import Config
+from jobs.settings import Settings
 from tests.nights import night
 from tests.pages import cells, page_of, words
 from tests.sql import execute, insert_playlists
@@ -36,7 +36,11 @@ def test_the_page_names_the_leader_and_draws_what_has_been_measured(database):
     stock(database, 300, 200)
     for _ in range(2):
         night(database, "popularity,item_knn", default_model="popularity")
-    evaluate(database, Config(), Plan(vary=["playlist_knn.neighbours=5,50"], growth=[0.5, 1]))
+    evaluate(
+        database,
+        Settings(),
+        EvaluationOptions(vary=["playlist_knn.neighbours=5,50"], growth=[0.5, 1]),
+    )
     page, [test] = page_of(database), run_report(database, "differences").values
 
     assert f"interval from {-test.ci_high:.3f} to {-test.ci_low:.3f}" in lead(page)

@@ -12,10 +12,8 @@ from threading import Thread
 import pytest
 
 from jobs.schedule.attempt import attempt_in_process, report_in_process
-from jobs.schedule.scheduler import Scheduler
-from jobs.schedule.trigger import ScheduleTrigger
-from jobs.settings import Config
-from jobs.settings.sections import Schedule
+from jobs.schedule.scheduler import Scheduler, ScheduleTrigger
+from jobs.settings import Schedule, Settings
 from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs
@@ -127,7 +125,7 @@ def test_a_slot_whose_scheduler_stopped_or_died_is_taken_up_again(world, ending,
 
 
 def real_attempt(url, **schedule):
-    config = Config(schedules={"nightly": {"models": "popularity", **schedule}})
+    config = Settings(schedules={"nightly": {"models": "popularity", **schedule}})
     return partial(attempt_in_process, url, config, prepare_process)
 
 
@@ -281,7 +279,7 @@ EVERY_MINUTE = {"job": "refresh", "models": None, "cron": "* * * * *"}
 
 
 def test_the_default_is_a_night_and_a_refresh_every_minute(world):
-    scheduler = Scheduler(world.database, Config().schedules, world._attempt, lambda: world.now)
+    scheduler = Scheduler(world.database, Settings().schedules, world._attempt, lambda: world.now)
     world.wait(scheduler, hours=2, minutes=58)
     for minutes in (1, 1, 0):
         world.wait(scheduler, minutes=minutes)

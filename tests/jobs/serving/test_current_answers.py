@@ -116,7 +116,7 @@ def test_every_model_learns_on_a_refit_and_lets_go_of_someone_who_is_forgotten(d
         db.import_ratings(rows, columns={"listener_id": "who"}, scale=(1, 5))
         db.import_playlists([{**r, "playlist_id": r["who"], "owner": r["who"]} for r in rows])
 
-    as_object = db._config.parameters(model)  # An object is always fitted anew.
+    as_object = db._settings.registry.get(model)  # An object is always fitted anew.
     add_people(["u1", "ann", "cleo"])
     db.run([model])
     warm = db.recommender(model)

@@ -26,11 +26,10 @@ def _songs():
 
 
 @pytest.mark.usefixtures("_songs")
-@pytest.mark.parametrize("flag", [[], ["--dump"]])
-def test_each_route_takes_what_the_last_left(segue, discogs, flag):
+def test_each_route_takes_what_the_last_left(segue, discogs):
     dump = write_dump(release(artist("Mara"), track("Tide"), "Jazz"))
     discogs.lists("ebb", "Mara", "Pop")
-    done = segue("genres", *flag, dump, "--api", "--infer", "--json").rows
+    done = segue("genres", dump, "--api", "--infer", "--json").rows
     assert [(row["sought"], row["found"]) for row in done] == [(4, 1), (3, 1), (2, 1)]
     assert {row["source"]: row["songs"] for row in segue("genres", "--json").rows} == {
         "import": 0,
@@ -49,7 +48,7 @@ def test_alone_it_says_what_to_do_and_asks_nobody(segue, discogs, url, database)
 
 
 @pytest.mark.usefixtures("_songs")
-@pytest.mark.parametrize("arguments", [["absent.xml"], ["a", "--dump", "b"], ["--limit", 1]])
+@pytest.mark.parametrize("arguments", [["absent.xml"], ["--limit", 1]])
 def test_bad_usage_exits_2(segue, arguments):
     assert segue("genres", *arguments).code == 2
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.settings.sections import ImportStep
+from jobs.settings import ImportStep
 from warehouse.importers import ImportOptions
 
 APP = "sqlite:///app.db"

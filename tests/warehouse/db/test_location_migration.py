@@ -5,13 +5,13 @@ import uuid
 import pytest
 
 from tests.sql import column, execute, rows
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import upgrade
 
 
 @pytest.fixture
 def old(url):
-    upgrade(database := Database(url), "0015")
+    upgrade(database := SqlDatabase(url), "0015")
     return database
 
 
@@ -80,7 +80,7 @@ def test_credentials_are_cleared_from_locations_and_from_names(old):
 
 
 def test_a_role_has_the_rights_on_the_new_table_that_it_has_on_songs(postgres_url):
-    upgrade(database := Database(postgres_url), "0015")
+    upgrade(database := SqlDatabase(postgres_url), "0015")
     role = f"importer_{uuid.uuid4().hex}"
     execute(database, f"CREATE ROLE {role}", f"GRANT SELECT, INSERT ON songs TO {role}")
     upgrade(database)

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import inspect
 
 from tests.sql import column, execute, insert_playlists, rows
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import HEAD, current_revision, open_database, upgrade
 from warehouse.errors import DatabaseFailedError, SchemaMismatchError
 from warehouse.files.resources import MIGRATIONS
@@ -27,9 +27,9 @@ def alembic(url, *arguments):
 def test_migrations_yield_the_declared_schema_and_go_back_to_nothing(url):
     alembic(url, "upgrade", "head")
     alembic(url, "check")
-    assert rows(Database(url), "SELECT * FROM current_recommendations") == []
+    assert rows(SqlDatabase(url), "SELECT * FROM current_recommendations") == []
     alembic(url, "downgrade", "base")
-    with Database(url).read() as connection:
+    with SqlDatabase(url).read() as connection:
         assert inspect(connection).get_table_names() == ["alembic_version"]
         assert inspect(connection).get_view_names() == []
 
@@ -38,7 +38,7 @@ def test_two_first_uses_at_once_make_one_schema(url):
     script = f"from warehouse.db.migrations import open_database; open_database({url!r})"
     with ThreadPoolExecutor() as pool:
         assert list(pool.map(subprocess.call, [[sys.executable, "-c", script]] * 2)) == [0, 0]
-    assert current_revision(Database(url)) == HEAD
+    assert current_revision(SqlDatabase(url)) == HEAD
 
 
 def test_a_newer_schema_is_refused(url, database):
@@ -48,7 +48,7 @@ def test_a_newer_schema_is_refused(url, database):
 
 
 def test_another_applications_sqlite_file_is_left_alone(sqlite_url):
-    execute(Database(sqlite_url), "CREATE TABLE songs (name TEXT)")
+    execute(SqlDatabase(sqlite_url), "CREATE TABLE songs (name TEXT)")
     with pytest.raises(SchemaMismatchError, match=r"did not make \(songs\)"):
         open_database(sqlite_url)
 
@@ -102,7 +102,7 @@ def test_an_id_is_never_reused(database):
 def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sqlite):
     script = """
         import sqlite3
-        from jobs.settings import Config
+        from jobs.settings import Settings
         from jobs.demo import import_synthetic
         from jobs.night.run import run_night
         from warehouse.operations.forgetting import Subject, erase
@@ -111,7 +111,7 @@ def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sq
         from warehouse.files.resources import report_names
 
         import_synthetic(database := open_database("sqlite:///old.db"), 60, 80)
-        run_night(database, Config(run={"models": "popularity"}))
+        run_night(database, Settings(run={"models": "popularity"}))
         for name in report_names():
             run_report(database, name)
         erase(database, Subject("playlist", "1"))
@@ -124,7 +124,7 @@ def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sq
 
 
 def test_the_second_migration_reads_the_settings_of_earlier_runs(url):
-    upgrade(database := Database(url), "0001")
+    upgrade(database := SqlDatabase(url), "0001")
     execute(
         database,
         """INSERT INTO runs (kind, status, started_at, version, seed, settings)

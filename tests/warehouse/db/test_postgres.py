@@ -11,7 +11,7 @@ from sqlalchemy import make_url
 
 from jobs.demo import import_synthetic
 from jobs.night.run import run_night
-from jobs.settings import Config
+from jobs.settings import Settings
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists
 from warehouse.db.locks import try_lock
@@ -62,7 +62,7 @@ def test_segue_works_through_a_pool_in_transaction_mode(pgbouncer, postgres_url)
     with pgbouncer(postgres_url, connections=6) as url:
         before = execute(url, SESSION)
         import_synthetic(database := open_database(url), 60, 80)
-        run_night(database, Config(run={"models": "popularity"}), started=second_night)
+        run_night(database, Settings(run={"models": "popularity"}), started=second_night)
         assert [night(database, "popularity")] == shown_runs(database) == [2]
         clients = [psycopg.connect(url) for _ in range(6)]  # Each one's transaction takes another.
         assert [client.execute(SESSION).fetchall() for client in clients] == [before] * 6

@@ -8,7 +8,7 @@ from sqlalchemy import inspect
 from tests.sql import column, execute, rows
 from tests.warehouse.importers.catalogue import playlists
 from warehouse.db import store
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError, DatabaseFailedError
 from warehouse.importers import ImportOptions, import_files, loader
 from warehouse.schema import metadata
@@ -122,7 +122,7 @@ def test_a_role_that_owns_no_table_can_import(database, tmp_path):
     (tmp_path / "mix.csv").write_text("song_id\na\n")
     try:
         import_files(
-            Database(url.render_as_string(False)), "playlists", [tmp_path], ImportOptions()
+            SqlDatabase(url.render_as_string(False)), "playlists", [tmp_path], ImportOptions()
         )
     finally:
         execute(database, f"DROP OWNED BY {role}", f"DROP ROLE {role}")

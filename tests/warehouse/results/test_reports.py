@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from jobs.evaluation.evaluate import evaluate
-from jobs.evaluation.options import Plan
-from jobs.settings import Config
+from jobs.evaluation.options import EvaluationOptions
+from jobs.settings import Settings
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
@@ -213,7 +213,7 @@ def test_each_file_runs_as_it_is_in_the_databases_own_client(request, url, datab
     stock(database, 150, 100)
     for _ in range(2):
         night(database, "noisy_bayes,popularity")
-    run_id = evaluate(database, Config(), Plan(models=["popularity"], growth=[0.5]))
+    run_id = evaluate(database, Settings(), EvaluationOptions(models=["popularity"], growth=[0.5]))
     ndcg = (
         "SELECT value FROM all_metrics WHERE run_id = :id AND metric = 'ndcg' AND segment = 'all'"
     )

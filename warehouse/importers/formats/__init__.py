@@ -36,6 +36,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.encodings import with_encoding_note
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
+from warehouse.wording import option
 
 Reader = Callable[[Path, Kind, ImportOptions], Iterator[Stream]]
 Check = Callable[[Path, Kind, ImportOptions], bool]
@@ -205,4 +206,4 @@ def _suffixes(formats: Collection[Format]) -> list[str]:
 
 def _advice(kind: Kind) -> str:
     names = [name for name, format_ in FORMATS.items() if kind in format_.kinds]
-    return f"For {kind}, `format=` takes {', '.join(names)}."
+    return f"For {kind}, {option('format')} takes {', '.join(names)}."

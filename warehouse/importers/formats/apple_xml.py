@@ -1,10 +1,12 @@
 """Read the XML property list that Apple Music and iTunes export for a library or one playlist."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
+from typing import IO, cast
 
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
@@ -12,15 +14,21 @@ from warehouse.files.markup import (
     Element,
     elements,
     text_of,
-    without_control_characters,
 )
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 
+# XML forbids these characters, both as they are and as references such as "&#4;".
+_CONTROL = re.compile(
+    rb"[\x01-\x08\x0b\x0c\x0e-\x1f]"
+    rb"|&#(?:0{0,3}(?:[1-8]|1[124-9]|2\d|3[01])|x0{0,3}(?:[1-8bcef]|1[\da-f]));",
+    re.IGNORECASE,
+)
+_UNFINISHED_REFERENCE = re.compile(rb"&(?:#\w{0,6})?\Z")
 SIGNATURE = r"(?s)^\s*<(?=.*<plist).*<key>Tracks</key>"
 _KEYS = {
     "artist": "Artist",
@@ -49,7 +57,7 @@ Properties = dict[str, str]  # A boolean property is present only if it is true.
 class _Library:
     listener: str
     exported_at: str | None = None
-    control_characters: Tally = field(default_factory=Tally)
+    control_characters: Occurrences = field(default_factory=Occurrences)
     tracks: dict[str, Properties] = field(default_factory=dict)
     playlists: list[tuple[Properties, list[str]]] = field(default_factory=list)
 
@@ -67,7 +75,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
         yield replace(stream, scale=_HALF_STARS, notes=notes, exported_at=library.exported_at)
 
 
-def _notes(path: Path, replaced: Tally) -> Iterator[str]:
+def _notes(path: Path, replaced: Occurrences) -> Iterator[str]:
     if replaced.count:
         yield (
             f"Read {counted(replaced.count, 'control character')} in {path.name} as a space, as in "
@@ -83,7 +91,7 @@ def _parse(path: Path) -> _Library:
     library, items = _Library(unpacked(path).stem), list[str]()
     with open_binary(path, MAX_UNPACKED_BYTES) as binary:
         # Apple copies control characters from the songs' tags, although XML forbids them.
-        cleaned = without_control_characters(binary, library.control_characters)
+        cleaned = _without_control_characters(binary, library.control_characters)
         for number, element in enumerate(elements(path, cleaned, "dict")):
             if number == 0:
                 _read_file_properties(element, library)
@@ -172,3 +180,28 @@ def _instead_of_a_song(track: Properties) -> str | None:
     is_video = "Has Video" in track and "Music Video" not in track
     nouns = (noun for flag, noun in _NOT_SONGS.items() if flag in track)
     return next(nouns, "video" if is_video else None)
+
+
+def _without_control_characters(binary: IO[bytes], replaced: Occurrences) -> IO[bytes]:
+    """Return the file with a space for each control character, and count those in `replaced`."""
+    start = binary.read(4)
+    binary.seek(0)
+    is_utf_16 = b"\0" in start  # There the same bytes are halves of ordinary characters.
+    return binary if is_utf_16 else cast(IO[bytes], _CleanedFile(binary, replaced))
+
+
+class _CleanedFile:
+    def __init__(self, binary: IO[bytes], replaced: Occurrences) -> None:
+        self._binary, self._replaced = binary, replaced
+        self._held_back = b""  # The start of a reference that the next chunk completes.
+
+    def read(self, size: int) -> bytes:
+        chunk, self._held_back = self._held_back + self._binary.read(size), b""
+        if unfinished := _UNFINISHED_REFERENCE.search(chunk, pos=1):
+            chunk, self._held_back = chunk[: unfinished.start()], unfinished[0]
+        return _CONTROL.sub(self._space, chunk)
+
+    def _space(self, found: re.Match[bytes]) -> bytes:
+        before = found.string[max(found.start() - 40, 0) : found.end()].rpartition(b">")[2]
+        self._replaced.add(before.decode(errors="ignore"))
+        return b" "

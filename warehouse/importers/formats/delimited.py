@@ -16,11 +16,12 @@ from warehouse.files.inputs import open_text, unpacked
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.footers import without_total
-from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Kind, Row, Stream
 from warehouse.links import without_credentials
 from warehouse.text import counted
+from warehouse.wording import option
 
 SUFFIXES = (".csv", ".tsv", ".txt")
 MAX_LINE_LENGTH = 100_000
@@ -80,7 +81,7 @@ def read(
             raise BadInputError(
                 f"{path} is not a table with a header: it has {first!r} on "
                 f"line {header.line}. Save it as CSV with a first row that names the columns, or "
-                "name its format with `format=`."
+                f"name its format with {option('format')}."
             )
         places = headers.locate(known, header.cells, where=f"{path}, line {header.line}")
         notes: list[str] = []
@@ -139,7 +140,7 @@ def read_lines(path: Path, encoding: str | None) -> Generator[str]:
             yield last
 
 
-def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Header:
+def _find_header(path: Path, known: headers.KnownHeaders, top: list[str]) -> _Header:
     """Find the first row with the most known columns, trying each separator.
 
     The header need not be the first line, because titles may precede it.
@@ -154,14 +155,14 @@ def _find_header(path: Path, known: headers.Vocabulary, top: list[str]) -> _Head
     return header
 
 
-def _implied_header(path: Path, known: headers.Vocabulary, line: str, top: list[str]) -> _Header:
+def _implied_header(path: Path, known: headers.KnownHeaders, line: str, top: list[str]) -> _Header:
     """Place a header that the file lacks below any titles, which are too short to be rows."""
     header = _find_header(path, known, [line])
     titles = takewhile(lambda text: text.count(header.separator) < header.width - 2, top)
     return replace(header, line=len(list(titles)))
 
 
-def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_Header]:
+def _possible_headers(known: headers.KnownHeaders, top: list[str]) -> Iterator[_Header]:
     for separator in SEPARATORS:
         records = csv.reader(top, delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.
@@ -174,7 +175,7 @@ def _possible_headers(known: headers.Vocabulary, top: list[str]) -> Iterator[_He
 def _mended(
     path: Path, lines: Iterable[str], header: _Header, notes: list[str], *, is_quoted: bool
 ) -> Iterator[str]:
-    mended, widths = Tally(), {header.width, len(header.cells)}
+    mended, widths = Occurrences(), {header.width, len(header.cells)}
     yield from mend_lines(lines, header.separator, widths, is_quoted=is_quoted, mended=mended)
     if mended.count:
         notes.append(

@@ -14,7 +14,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.artists import ARTIST_COLUMNS
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import plain, signature
-from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import former_names
 from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
@@ -48,7 +48,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
         if "artist_ids" not in stream.columns:
             semicolons = exportify_artists.joins_with_semicolons(stream)
     for stream in delimited.read(path, kind, options, dialect):
-        doubtful = Tally()
+        doubtful = Occurrences()
         song = partial(_song, semicolons=semicolons, doubtful=doubtful)
         songs = rewritten(stream, song, adds=_ADDED_COLUMNS)
         yield with_notes(songs, partial(_notes, path, doubtful, semicolons=semicolons))
@@ -65,7 +65,7 @@ def _language(path: Path, encoding: str | None) -> str | None:
     return None
 
 
-def _song(cells: Cells, *, semicolons: bool, doubtful: Tally) -> Cells:
+def _song(cells: Cells, *, semicolons: bool, doubtful: Occurrences) -> Cells:
     if cells.get("spotify_id", "").startswith("spotify:episode:"):
         return {"skip": "podcast episode"}
     for column in ("spotify_id", "track_id", "year", "duration_ms", "explicit"):
@@ -84,7 +84,7 @@ def _song(cells: Cells, *, semicolons: bool, doubtful: Tally) -> Cells:
     return cells | former_names(cells, former) | {"genres": genres}
 
 
-def _notes(path: Path, doubtful: Tally, *, semicolons: bool) -> Iterator[str]:
+def _notes(path: Path, doubtful: Occurrences, *, semicolons: bool) -> Iterator[str]:
     if doubtful.count:
         meaning, age = ("part of a name", "newer") if semicolons else ("a separator", "older")
         yield (

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from warehouse.files.inputs import opening
+from warehouse.wording import option
 
 
 class _Foreign(NamedTuple):
@@ -75,7 +76,7 @@ _FOREIGN = [
         "a SQLite database",
         (),
         r"\ASQLite format 3",
-        "Import the result of a query on it, with `url=` and `query=`.",
+        "Import the result of a query on it, with {url} and {query}.",
     ),
     _Foreign(
         "a YouTube playlist of video ids without names",
@@ -92,5 +93,6 @@ def explain(path: Path) -> str | None:
     text = opening(path)
     for foreign in _FOREIGN:
         if re.search(foreign.signature, text):
-            return f"{path} is {foreign.name}, which Segue does not read. {foreign.advice}"
+            advice = foreign.advice.format(url=option("url"), query=option("query"))
+            return f"{path} is {foreign.name}, which Segue does not read. {advice}"
     return None

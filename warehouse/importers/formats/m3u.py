@@ -8,7 +8,7 @@ from warehouse.files.inputs import unpacked
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import Entry, entry_stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream
 from warehouse.importers.reading.labels import is_web_link, label_parts
 from warehouse.importers.stream import Kind, Stream
 
@@ -18,15 +18,15 @@ _SECONDS = re.compile(r"\s*([\d.:]++)(?![^\s,])")
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[PlayerEntry]:
         return _with_album_tags(_entries(path, options.encoding))
 
     yield entry_stream(path, entries, options.title_first, former=True)
 
 
-def _entries(path: Path, encoding: str | None) -> Iterator[Entry]:
+def _entries(path: Path, encoding: str | None) -> Iterator[PlayerEntry]:
     """Yield the file's entries. An empty playlist gives one entry with no song."""
-    entry, is_empty = Entry(unpacked(path).stem), True
+    entry, is_empty = PlayerEntry(unpacked(path).stem), True
     for number, line in enumerate(map(str.strip, read_lines(path, encoding)), 1):
         directive, _, value = line.partition(":")
         match directive.upper():
@@ -41,19 +41,19 @@ def _entries(path: Path, encoding: str | None) -> Iterator[Entry]:
             case "#EXTINF":
                 if entry.line:  # The previous song had a label but no location.
                     yield entry
-                    entry = Entry(entry.playlist)
+                    entry = PlayerEntry(entry.playlist)
                 label, seconds = _LABEL.match(value), _SECONDS.match(value)
                 entry.line, entry.label = number, label[1].strip() if label else ""
                 entry.seconds = unless_unknown(seconds[1]) if seconds else ""
             case _ if line and not line.startswith("#"):
                 entry.line, entry.location = entry.line or number, line
                 yield entry
-                entry, is_empty = Entry(entry.playlist), False
+                entry, is_empty = PlayerEntry(entry.playlist), False
     if entry.line or is_empty:
         yield entry
 
 
-def _with_album_tags(entries: Iterator[Entry]) -> Iterator[Entry]:
+def _with_album_tags(entries: Iterator[PlayerEntry]) -> Iterator[PlayerEntry]:
     """Extend `#EXTART` and `#EXTALB` over the songs of an album, if they are written only once.
 
     If two songs in a row have tags, the file tags each song, and a song without tags has none.
@@ -72,7 +72,7 @@ def _with_album_tags(entries: Iterator[Entry]) -> Iterator[Entry]:
         yield entry
 
 
-def _is_on_same_album(entry: Entry, tagged: Entry) -> bool:
+def _is_on_same_album(entry: PlayerEntry, tagged: PlayerEntry) -> bool:
     """Check that the song is a file in the same folder. If no tag gives the album's artist, the
     labels must not name different ones.
     """

@@ -9,7 +9,7 @@ from warehouse.files.inputs import unpacked
 from warehouse.importers.formats.delimited import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import Entry, entry_stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream
 from warehouse.importers.stream import Kind, Stream
 
 _FIELDS = {
@@ -29,13 +29,13 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     yield entry_stream(path, lambda: iter(entries), options.title_first, former=False)
 
 
-def _entries(path: Path, encoding: str | None) -> list[Entry]:
+def _entries(path: Path, encoding: str | None) -> list[PlayerEntry]:
     """Return the entries in the order of their numbers. An empty playlist gives one with no song.
 
     The lines are not given to `configparser`, because it cannot say on which line a key stands.
     """
     name, sections = unpacked(path).stem, 0
-    entries: dict[tuple[int, int], Entry] = {}
+    entries: dict[tuple[int, int], PlayerEntry] = {}
     for number, line in enumerate(read_lines(path, encoding), 1):
         key, _, value = map(str.strip, line.partition("="))
         if key.lower() == "[playlist]":  # Files that were joined end to end each count from 1.
@@ -43,7 +43,7 @@ def _entries(path: Path, encoding: str | None) -> list[Entry]:
         elif key.lower() in _NAME_KEYS:
             name = value or name
         elif found := _KEY.fullmatch(key.lower()):
-            entry = entries.setdefault((sections, int(found[2])), Entry("", number))
+            entry = entries.setdefault((sections, int(found[2])), PlayerEntry("", number))
             field = _FIELDS[found[1]]
             if field in ("location", "label") and getattr(entry, field) not in ("", value):
                 entry.fault = f"{key} is given again on line {number}, with another value"
@@ -52,4 +52,4 @@ def _entries(path: Path, encoding: str | None) -> list[Entry]:
         raise BadInputError(f"{path} holds no PLS playlist.")
     for entry in entries.values():
         entry.playlist = name
-    return [entries[place] for place in sorted(entries)] or [Entry(name)]
+    return [entries[place] for place in sorted(entries)] or [PlayerEntry(name)]

@@ -8,7 +8,7 @@ from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.headers import signature
 from warehouse.importers.reading.labels import is_version, label_parts, split_label
-from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
@@ -20,12 +20,12 @@ _ADDED_COLUMNS = ["former_artist", "former_title", "skip"]
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     for stream in delimited.read(path, kind, options, _DIALECT):
-        split = Tally()
+        split = Occurrences()
         songs = rewritten(stream, partial(_song, split=split), adds=_ADDED_COLUMNS)
         yield with_notes(songs, partial(_notes, path, split))
 
 
-def _song(cells: Cells, split: Tally) -> Cells:
+def _song(cells: Cells, split: Occurrences) -> Cells:
     """Skip artist and album rows entirely, so "Favorite Albums" does not become a playlist."""
     if (what := cells.get("type", "").lower()) in ("artist", "album"):
         return {"skip": f"{what} row"}
@@ -38,7 +38,7 @@ def _song(cells: Cells, split: Tally) -> Cells:
     return cells | names | {"former_title": cells["title"]}
 
 
-def _notes(path: Path, split: Tally) -> Iterator[str]:
+def _notes(path: Path, split: Occurrences) -> Iterator[str]:
     if split.count:
         yield (
             f'Read the title as "Artist - Title" in {counted(split.count, "row")} of {path.name} '

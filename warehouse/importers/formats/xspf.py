@@ -20,7 +20,7 @@ from warehouse.importers.reading.labels import (
     nameless_notes,
     split_label,
 )
-from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import (
     Cells,
     Playlist,
@@ -105,7 +105,7 @@ def read_xspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream
 
 
 def _stream(path: Path, playlists: Iterator[object]) -> Stream:
-    nameless = Tally()
+    nameless = Occurrences()
 
     def entries() -> Iterator[Cells]:
         for entry in flatten(playlists, _Playlist, _Track):

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from warehouse.files.inputs import recognised_encoding
-from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.stream import Row, Stream
 from warehouse.text import counted
+from warehouse.wording import option
 
 _NAMES = {"cp1252": "Windows-1252", "utf_16": "UTF-16"}
 _SHOWN_FIRST = ["artist", "title", "album", "playlist_name"]
@@ -18,7 +19,7 @@ def with_encoding_note(stream: Stream) -> Stream:
         return stream
     places = {column: place for place, column in enumerate(stream.columns, start=2)}
     name_places = [places[column] for column in _SHOWN_FIRST if column in places]
-    names, others = Tally(), Tally()
+    names, others = Occurrences(), Occurrences()
 
     def rows() -> Iterator[Row]:
         for row in stream.rows:
@@ -33,10 +34,10 @@ def with_encoding_note(stream: Stream) -> Stream:
         if example := names.example or others.example:
             yield (
                 f"{start} That affects {counted(names.count + others.count, 'row')}, as in "
-                f"{example}. If that is garbled, name the right encoding with `encoding=`."
+                f"{example}. If that is garbled, name the right encoding with {option('encoding')}."
             )
         else:
-            yield f"{start} No name is affected. To choose another encoding, use `encoding=`."
+            yield f"{start} No name is affected. To choose another, use {option('encoding')}."
 
     return with_notes(replace(stream, rows=rows()), notes)
 

@@ -15,12 +15,13 @@ from urllib.parse import unquote
 from warehouse.files.inputs import unpacked
 from warehouse.importers.reading import labels
 from warehouse.importers.reading.folders import folder_artist, names_an_artist
-from warehouse.importers.reading.notices import Tally, with_notes
+from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import Cells, as_rows, former_names
 from warehouse.importers.stream import Stream
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
 from warehouse.text import counted
+from warehouse.wording import option
 
 _COLUMNS = [
     *("playlist_name", "spotify_id", "isrc", "mbid", "artist", "title"),
@@ -34,7 +35,7 @@ _NO_TITLE = re.compile(r"(?:(?:audio ?)?track ?)?\d\d?", re.IGNORECASE)
 
 
 @dataclass
-class Entry:
+class PlayerEntry:
     """What a playlist file says about one song."""
 
     playlist: str
@@ -75,7 +76,11 @@ class Entry:
 
 
 def entry_stream(
-    path: Path, entries: Callable[[], Iterator[Entry]], title_first: bool | None, *, former: bool
+    path: Path,
+    entries: Callable[[], Iterator[PlayerEntry]],
+    title_first: bool | None,
+    *,
+    former: bool,
 ) -> Stream:
     """Return the stream of a file's entries. `entries` is called twice, and reads from the start.
 
@@ -88,7 +93,7 @@ def entry_stream(
     return with_notes(stream, namer.notes)
 
 
-def _safe(entry: Entry) -> Entry:
+def _safe(entry: PlayerEntry) -> PlayerEntry:
     """Remove credentials before names are cut from a link, as a part no longer looks like one."""
     location, label = map(without_credentials, (entry.location, entry.label))
     is_safe = (location, label) == (entry.location, entry.label)
@@ -98,7 +103,7 @@ def _safe(entry: Entry) -> Entry:
 class _Namer:
     """Names the songs of one file, following the habits that its first entries show."""
 
-    def __init__(self, path: Path, sample: Sequence[Entry], title_first: bool | None) -> None:
+    def __init__(self, path: Path, sample: Sequence[PlayerEntry], title_first: bool | None) -> None:
         self._path = path
         self._splits_every_dash = title_first is not None
         if title_first is None:
@@ -114,9 +119,9 @@ class _Namer:
         numbers = [found[1] for found in map(_TRACK_NUMBER.match, names) if found]
         self._numbers_files = 2 * len(numbers) > len(files) and min(numbers) < "10"
         self._first_split: Cells | None = None
-        self._from_folders, self._nameless = Tally(), Tally()
+        self._from_folders, self._nameless = Occurrences(), Occurrences()
 
-    def cells(self, entry: Entry) -> Cells:
+    def cells(self, entry: PlayerEntry) -> Cells:
         ids, names = labels.identify(entry.location), self._names(entry)
         if entry.location and not ids and not names["title"]:
             self._nameless.add(entry.location)
@@ -139,7 +144,8 @@ class _Namer:
             order = "Title - Artist" if self._title_first else "Artist - Title"
             yield (
                 f'Read {name} as "{order}": {song["title"]!r} is by {song["artist"]!r}. '
-                f"If that is the wrong way round, use `title_first={not self._title_first}`."
+                "If that is the wrong way round, use "
+                f"{option('title_first', not self._title_first)}."
             )
         if self._from_folders.count:
             yield (
@@ -148,7 +154,7 @@ class _Namer:
             )
         yield from labels.nameless_notes(name, self._nameless)
 
-    def _names(self, entry: Entry) -> Cells:
+    def _names(self, entry: PlayerEntry) -> Cells:
         label = entry.song_label
         if label and not _NO_TITLE.fullmatch(label):
             is_tagged = names_an_artist(entry.artist)
@@ -162,7 +168,7 @@ class _Namer:
             self._first_split = names
         return names
 
-    def _is_title(self, entry: Entry, artist: str) -> bool:
+    def _is_title(self, entry: PlayerEntry, artist: str) -> bool:
         """Check whether the whole label is the title of a song by this artist."""
         first, *rest = labels.label_parts(entry.song_label)
         if not rest:
@@ -173,7 +179,7 @@ class _Namer:
         is_among_titles = not entry.label and self._bare_titles[entry.folder] > 0
         return is_among_titles or all(map(labels.is_version, rest))
 
-    def _title(self, entry: Entry) -> str:
+    def _title(self, entry: PlayerEntry) -> str:
         """Drop the 12 of "12 Pier.mp3" if the other files' names show it to be a track number."""
         label = entry.song_label
         if self._numbers_files and not entry.label:
@@ -183,7 +189,7 @@ class _Namer:
         return label
 
 
-def _in_artist_folders(entries: Sequence[Entry], title_first: bool) -> int:
+def _in_artist_folders(entries: Sequence[PlayerEntry], title_first: bool) -> int:
     """Count the songs whose artist, read in this order, matches their Artist/Album/ folder.
 
     Apple Music stores files in that layout.

@@ -9,6 +9,7 @@ from warehouse.importers.stream import DETAILS, Kind
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
 from warehouse.text import listed
+from warehouse.wording import option
 
 # Each column lists its other headers, preferred first. Case, spacing and punctuation are ignored.
 _SONG = {
@@ -102,7 +103,7 @@ _OF_A_PLAY = {"listener_id", "played_at", "plays", "ms_played", "skipped", "like
 _MAX_SHOWN = 40
 
 
-class Vocabulary(NamedTuple):
+class KnownHeaders(NamedTuple):
     """The headers that are accepted for each canonical column of one kind of table."""
 
     kind: Kind
@@ -112,7 +113,7 @@ class Vocabulary(NamedTuple):
 
 def vocabulary(
     kind: Kind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
-) -> Vocabulary:
+) -> KnownHeaders:
     """Combine the usual headers, a format's own headers and those that the user chose.
 
     A header that the user chose for one column is not accepted for any other.
@@ -122,15 +123,17 @@ def vocabulary(
         usual[column] = [*names, *usual.get(column, [])]
     if unknown := [column for column in chosen if column not in usual]:
         raise BadInputError(
-            f"`columns=` names {unknown[0]!r}, which is unknown. Name Segue's column first, and "
-            f"then your header. The columns of {kind} are {', '.join(usual)}."
+            f"{option('columns')} names {unknown[0]!r}, which is unknown. Name Segue's column "
+            f"first, and then your header. The columns of {kind} are {', '.join(usual)}."
         )
     taken = set(map(plain, chosen.values()))
     headers = {
         column: [name for name in map(plain, names) if name not in taken]
         for column, names in usual.items()
     }
-    return Vocabulary(kind, headers | {col: [plain(name)] for col, name in chosen.items()}, chosen)
+    return KnownHeaders(
+        kind, headers | {col: [plain(name)] for col, name in chosen.items()}, chosen
+    )
 
 
 def signature(*names: str) -> str:
@@ -140,7 +143,7 @@ def signature(*names: str) -> str:
     return rf"(?i:(?<![^\r\n]){on_the_line})"
 
 
-def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
+def recognise(known: KnownHeaders, header: Sequence[str]) -> dict[str, list[int]]:
     """Map each column found in `header` to its positions. A repeated header gives several."""
     found = [plain(cell) for cell in header]
     places = {}
@@ -150,7 +153,7 @@ def recognise(known: Vocabulary, header: Sequence[str]) -> dict[str, list[int]]:
     return places
 
 
-def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, int]:
+def locate(known: KnownHeaders, header: Sequence[str], where: str) -> dict[str, int]:
     """Map each column to its position. Refuse a header with a missing or repeated column.
 
     A detail such as the album never refuses a table, so the first of its columns is taken.
@@ -160,13 +163,14 @@ def locate(known: Vocabulary, header: Sequence[str], where: str) -> dict[str, in
     found = listed(shown, limit=_MAX_SHOWN) or "(none)"
     if absent := [name for column, name in known.chosen.items() if column not in places]:
         raise BadInputError(
-            f"{where}: found the columns {found}, but `columns=` names {listed(absent)}."
+            f"{where}: found the columns {found}, but {option('columns')} names {listed(absent)}."
         )
     if needs := missing(known.kind, places):
         example = "artist" if "artist" in known.headers else needs[0].split()[0]
         raise BadInputError(
             f"{where}: found the columns {found}, but {known.kind} also need "
-            f"{' and '.join(needs)}. Say which is which, as in `columns={{{example!r}: 'HEADER'}}`."
+            f"{' and '.join(needs)}. Say which is which, as in "
+            f"{option('columns', {example: 'HEADER'})}."
         )
     for column, its_places in places.items():
         if len(its_places) > 1 and column not in DETAILS:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
-from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells
 from warehouse.text import counted
 
@@ -78,7 +78,7 @@ def link_label(link: str) -> str:
     return label if _MEDIA_FILE.search(address) or _DASH.search(label) else ""
 
 
-def nameless_notes(file_name: str, links: Tally) -> Iterator[str]:
+def nameless_notes(file_name: str, links: Occurrences) -> Iterator[str]:
     """Yield a note about the entries that have nothing but a link, if there are any."""
     if links.count:
         yield (

@@ -10,7 +10,7 @@ _EXAMPLE_LENGTH = 80
 
 
 @dataclass
-class Tally:
+class Occurrences:
     """How often something happened, and the first text that it happened to, in quotes."""
 
     count: int = 0

@@ -11,14 +11,19 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.notices import Occurrences
 
 _QUOTED = r'"(?:[^"]|"")*+"'
 _WELL_QUOTED = re.compile(_QUOTED)
 
 
 def mend_lines(
-    lines: Iterable[str], separator: str, widths: Collection[int], *, is_quoted: bool, mended: Tally
+    lines: Iterable[str],
+    separator: str,
+    widths: Collection[int],
+    *,
+    is_quoted: bool,
+    mended: Occurrences,
 ) -> Iterator[str]:
     """Yield one line for each of `lines`, and count those that were changed in `mended`.
 

@@ -59,7 +59,7 @@ def stream_records(
 
 
 def _find_artist_lists(
-    known: headers.Vocabulary, header: Sequence[str], records: Iterator[Record]
+    known: headers.KnownHeaders, header: Sequence[str], records: Iterator[Record]
 ) -> tuple[int | None, Iterator[Record]]:
     """Find a column `artists` that holds lists, in a table with no `artist`.
 

@@ -5,6 +5,7 @@ from warehouse.importers.rejects import RejectBadRows
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.experiments import events
 from warehouse.schema.inputs import listeners, playlists, songs
+from warehouse.wording import option
 
 
 def save_events(store: Store, reject_bad_rows: RejectBadRows, summary: Summary) -> None:
@@ -15,6 +16,7 @@ def save_events(store: Store, reject_bad_rows: RejectBadRows, summary: Summary) 
         songs: "song_id",
     }.items():
         store.fetch(table, matching=f"SELECT DISTINCT {column} AS key FROM all_cells")
+    workspace.duck.execute("SET VARIABLE source_option = ?", [option("source")])
     workspace.run("import/events")
     reject_bad_rows()
     for unit in ("listener", "playlist"):

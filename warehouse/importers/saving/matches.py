@@ -4,6 +4,7 @@ from warehouse.db.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import SHARED_SOURCE
 from warehouse.text import counted, listed
+from warehouse.wording import option
 
 _NAMESAKES = """
     SELECT key, list_sort(list(DISTINCT album) FILTER (album IS NOT NULL)) AS albums
@@ -57,7 +58,7 @@ def _note_nameless_copies(store: Store, summary: Summary) -> None:
     with store.temporary_table(_NEW_AND_NAMELESS):
         found = ask(_NAMED_ELSEWHERE).all()
     for source, count, key in found:
-        remedy = f"import with `source={source!r}`"
+        remedy = f"import with {option('source', source)}"
         if source == SHARED_SOURCE:
             remedy = "name them by artist and title, not by song_id"
         summary.notes.append(

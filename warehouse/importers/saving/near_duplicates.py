@@ -2,11 +2,11 @@
 
 from sqlalchemy import select
 
+from warehouse.data import NEAR_DUPLICATE_OVERLAP
 from warehouse.db.store import Store
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import playlists
 from warehouse.text import counted
-from warehouse.thresholds import NEAR_DUPLICATE_OVERLAP
 
 _MIN_SONGS = 3  # Shorter playlists are alike by chance.
 _SHOWN = 5

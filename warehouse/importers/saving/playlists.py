@@ -9,10 +9,11 @@ from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.near_duplicates import note_near_duplicates
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns
-from warehouse.importers.summary import Summary
+from warehouse.importers.summary import Count, Summary
 from warehouse.libraries import describe_marks
 from warehouse.schema.inputs import playlist_songs, playlists
 from warehouse.text import counted, listed
+from warehouse.wording import option
 
 _UNICODE_FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
 
@@ -74,7 +75,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     store.insert(playlist_songs, "FROM new_playlist_songs")
     _mark_libraries(store, summary)
 
-    summary.counts.append(store.count(playlists))
+    summary.counts.append(Count(*store.count(playlists)))
     replaced = "SELECT key FROM stored_playlists SEMI JOIN changed_playlists USING (id) ORDER BY 1"
     if keys := [key for (key,) in workspace.stream(replaced)]:
         summary.notes.append(f"Replaced {counted(len(keys), 'playlist')}: {listed(keys)}.")
@@ -95,6 +96,6 @@ def _refuse_namesakes(workspace: Workspace) -> None:
     if keys := [key for (key,) in workspace.run("import/namesakes").fetchall()]:
         raise BadInputError(
             f"Nothing was imported: {counted(len(keys), 'stored playlist')} of the same name would "
-            f"lose most songs ({listed(keys)}). Keep both with another `source=`, or use "
-            "`replace=True`."
+            f"lose most songs ({listed(keys)}). Keep both with another {option('source')}, or use "
+            f"{option('replace', True)}."
         )

@@ -59,7 +59,7 @@ def save_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[s
     store.insert(plays, "FROM new_plays")
 
     counts = (outcomes.get(outcome, 0) for outcome in ("added", "replaced", "unchanged"))
-    summary.counts += [Count("plays", *counts), store.count(listeners)]
+    summary.counts += [Count("plays", *counts), Count(*store.count(listeners))]
     summary.notes += [
         note.format(counted(outcomes[outcome], "row"))
         for outcome, note in _LEFT_OUT.items()

@@ -26,7 +26,7 @@ def save_ratings(store: Store, options: ImportOptions, summary: Summary) -> None
     cleared = [*_cleared_dates(store), *cleared_columns(store, listeners)]
     check_cleared(store, cleared, options, summary)
 
-    summary.counts += [Count("ratings", added, replaced, unchanged), store.count(listeners)]
+    summary.counts += [Count("ratings", added, replaced, unchanged), Count(*store.count(listeners))]
     if superseded:
         summary.notes.append(
             f"Skipped {counted(superseded, 'rating')} for which a later one stands."

@@ -20,6 +20,7 @@ from warehouse.schema.studies import choices, judgements
 from warehouse.studies.participants import add_participant, update_participant
 from warehouse.studies.store import Trial, add_study, read_participants, read_trials, study_named
 from warehouse.text import counted
+from warehouse.wording import call
 
 Response = dict[str, Any]
 
@@ -37,7 +38,7 @@ def save_responses(store: Store, reject_bad_rows: RejectBadRows, summary: Summar
     outcomes: Counter[str] = Counter()
     for (name, task), responses in groupby(rows, itemgetter("study", "task")):
         _save_study(store.connection, name, task, responses, outcomes)
-        summary.notes.append(f"Next, run `db.studies.analyse({name!r})`.")
+        summary.notes.append(f"Next, run {call('studies.analyse', name)}.")
     counts = (outcomes[outcome] for outcome in ("added", "replaced", "unchanged"))
     summary.counts.append(Count("responses", *counts))
     if simulated := workspace.count("FROM wanted_responses WHERE simulated"):

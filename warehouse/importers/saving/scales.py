@@ -4,16 +4,17 @@ from collections.abc import Iterable
 
 from sqlalchemy import delete, func, insert, select
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.store import Store
 from warehouse.errors import BadInputError
 from warehouse.importers.stream import Scale
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, rating_scales, ratings
 from warehouse.text import counted
+from warehouse.wording import option
 
 
-def read_scales(database: Database) -> dict[str, Scale]:
+def read_scales(database: SqlDatabase) -> dict[str, Scale]:
     """Return the stored rating scale of each source that has one."""
     with database.read() as connection:
         rows = connection.execute(select(rating_scales))
@@ -27,7 +28,7 @@ def agreed_scale(source: str, scales: Iterable[Scale | None]) -> Scale | None:
         raise BadInputError(
             f"Nothing was imported: the source {source!r} would hold ratings on the scales "
             f"{' and '.join(map(_written, distinct))}. "
-            "Choose another `source=`, or name one scale for all with `scale=`."
+            f"Choose another {option('source')}, or name one scale for all with {option('scale')}."
         )
     return distinct[0] if distinct else None
 
@@ -47,8 +48,9 @@ def save_scale(store: Store, summary: Summary) -> None:
     )
     if outside := execute(misfits).scalar_one():
         raise BadInputError(
-            f"Nothing was imported: the source {source!r} has {counted(outside, 'rating')} outside "
-            f"the scale {_written((low, high))}. Choose another `source=` or `scale=`."
+            f"Nothing was imported: the source {source!r} has {counted(outside, 'rating')} "
+            f"outside the scale {_written((low, high))}. Choose another {option('source')} or "
+            f"{option('scale')}."
         )
     execute(delete(rating_scales).where(of_source))
     execute(insert(rating_scales).values(source=source, low=low, high=high))

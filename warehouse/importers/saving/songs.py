@@ -11,7 +11,7 @@ from warehouse.importers.saving.matches import note_doubtful_matches
 from warehouse.importers.saving.merging import merge_songs
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.saving.takedowns import carry_blocks_over
-from warehouse.importers.summary import Summary
+from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import (
     artists,
     credit_splits,
@@ -58,8 +58,10 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     store.insert(song_genres, "FROM new_genres")
     check_cleared(store, _cleared(store), options, summary)
 
-    summary.counts.append(store.count(songs))
-    summary.counts += [count for count in map(store.count, [artists, genres]) if any(count[1:])]
+    summary.counts.append(Count(*store.count(songs)))
+    summary.counts += [
+        Count(*each) for each in map(store.count, [artists, genres]) if any(each[1:])
+    ]
 
 
 def _cleared(store: Store) -> Iterator[Loss]:

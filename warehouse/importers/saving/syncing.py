@@ -14,6 +14,7 @@ from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, playlist_songs, playlists, plays, ratings, songs
 from warehouse.schema.serving import blocks
 from warehouse.text import counted, listed
+from warehouse.wording import option
 
 MAX_SHARE_LOST = 0.25
 HANDFUL = 3
@@ -183,15 +184,16 @@ def _refuse_suspicious(
         return
     [(source,)] = store.workspace.stream(_OF_SOURCE)
     risk = (
-        f"`sync=True` would {verb} {' and '.join(suspicious)} from the source {source!r}, "
-        f"which is more than {MAX_SHARE_LOST:.0%}."
+        f"{option('sync', True)} would {verb} {' and '.join(suspicious)} from the source "
+        f"{source!r}, which is more than {MAX_SHARE_LOST:.0%}."
     )
     if not options.dry_run:
         raise BadInputError(
             f"Nothing was imported: {risk} Check that the input is whole. "
-            "`dry_run=True` shows what would go, and `force=True` goes ahead."
+            f"{option('dry_run', True)} shows what would go, and {option('force', True)} goes "
+            "ahead."
         )
-    summary.notes.append(f"The import needs `force=True`: {risk}")
+    summary.notes.append(f"The import needs {option('force', True)}: {risk}")
 
 
 def _delete_absent(store: Store, table: Table, noun: str, summary: Summary) -> int:

@@ -45,7 +45,7 @@ class Pagination(BaseModel):
     pages: int
 
 
-class Page(BaseModel):
+class SearchPage(BaseModel):
     pagination: Pagination
     results: list[Release]
 
@@ -64,7 +64,7 @@ class Client:
             reraise=True,
         )
 
-    def search(self, artist: str, track: str, page: int = 1) -> Page:
+    def search(self, artist: str, track: str, page: int = 1) -> SearchPage:
         """Return one page of the releases that match this artist and track.
 
         Pages are requested by number. Links in a response are never followed.
@@ -74,7 +74,7 @@ class Client:
             self._get, query | {"page": str(page), "per_page": str(_RESULTS_PER_PAGE)}
         )
 
-    def _get(self, query: dict[str, str]) -> Page:
+    def _get(self, query: dict[str, str]) -> SearchPage:
         self._pacer.wait()
         try:
             response = self._http.get("database/search", params=query)
@@ -83,7 +83,7 @@ class Client:
         self._pacer.observe(response.status_code, response.headers)
         _check_status(response.status_code)
         try:
-            return Page.model_validate_json(response.content)
+            return SearchPage.model_validate_json(response.content)
         except ValidationError:
             raise _TemporaryFailureError("not a page of results") from None
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import open_binary
 from warehouse.files.markup import Element, elements
-from warehouse.songs.genres.matching import SongName, artist_key, title_key, translations
+from warehouse.songs.genres.matching import FoldedName, artist_key, title_key, translations
 from warehouse.songs.genres.votes import Ballot, Finding
 
 Progress = Callable[[str, float], None]
@@ -18,11 +18,11 @@ _RELEASES_PER_REPORT = 1000
 
 
 def read_dump(
-    path: Path, wanted: Collection[SongName], progress: Progress
-) -> dict[SongName, Finding]:
+    path: Path, wanted: Collection[FoldedName], progress: Progress
+) -> dict[FoldedName, Finding]:
     """Return what the dump says of the wanted songs. Raise `BadInputError` if it is damaged."""
     artists = {name.artist for name in wanted}
-    ballots: defaultdict[SongName, Ballot] = defaultdict(Ballot)
+    ballots: defaultdict[FoldedName, Ballot] = defaultdict(Ballot)
     for release in _releases(path, progress):
         listed = {name: own for name, own in _listings(release, artists) if name in wanted}
         if listed:
@@ -50,7 +50,7 @@ def _releases(path: Path, progress: Progress) -> Iterator[Element]:
             yield release
 
 
-def _listings(release: Element, artists: set[str]) -> Iterator[tuple[SongName, bool]]:
+def _listings(release: Element, artists: set[str]) -> Iterator[tuple[FoldedName, bool]]:
     """Yield each track by one of these artists, and whether the release is that artist's own."""
     release_artists: set[str] = set()
     credited: list[tuple[set[str], Element]] = []
@@ -64,7 +64,7 @@ def _listings(release: Element, artists: set[str]) -> Iterator[tuple[SongName, b
     for known, owner in credited:
         for title in _titles(owner):
             for artist in known:
-                yield SongName(artist, title), artist in release_artists
+                yield FoldedName(artist, title), artist in release_artists
 
 
 def _spellings(credit: Element) -> set[str]:

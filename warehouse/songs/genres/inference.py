@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from sqlalchemy import Connection, func, select
 
 from warehouse.schema.inputs import artists, genres, song_genres, songs
-from warehouse.songs.genres.coverage import HAS_REAL_GENRE, IS_REAL
 from warehouse.songs.genres.matching import artist_key
-from warehouse.songs.genres.store import Outcome, replace_genres
+from warehouse.songs.genres.store import HAS_REAL_GENRE, IS_REAL, Outcome, replace_genres
 
 
 def infer_genres(connection: Connection) -> Outcome:

@@ -24,7 +24,7 @@ _NOBODY = {"various", "various artists", "no artist"}
 NAMED_SONGS = select(songs.c.id, artists.c.name, songs.c.title).join_from(songs, artists)
 
 
-class SongName(NamedTuple):
+class FoldedName(NamedTuple):
     """An `artist_key` and a `title_key`."""
 
     artist: str
@@ -32,7 +32,7 @@ class SongName(NamedTuple):
 
 
 class Namesakes(NamedTuple):
-    """The ids of the songs that share a `SongName`, with the first one's artist and title."""
+    """The ids of the songs that share a `FoldedName`, with the first one's artist and title."""
 
     artist: str
     title: str
@@ -62,11 +62,11 @@ def translations(name: str | None) -> list[str]:
 
 def songs_by_name(
     connection: Connection, query: Select[int, str, str | None] = NAMED_SONGS
-) -> dict[SongName, Namesakes]:
+) -> dict[FoldedName, Namesakes]:
     """Group the query's songs by name, in order, skipping those without an artist or a title."""
-    found: dict[SongName, Namesakes] = {}
+    found: dict[FoldedName, Namesakes] = {}
     for song_id, artist, title in connection.execute(query):
-        name = SongName(artist_key(artist), title_key(title))
+        name = FoldedName(artist_key(artist), title_key(title))
         if title and all(name):
             found.setdefault(name, Namesakes(artist, title, [])).ids.append(song_id)
     return found

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.songs.genres.dump import Progress, read_dump
 from warehouse.songs.genres.inference import infer_genres
@@ -36,7 +36,7 @@ def open_api() -> AbstractContextManager["Client"]:
 
 
 def add_genres(
-    database: Database,
+    database: SqlDatabase,
     *,
     dump: Path | None = None,
     api: "Client | None" = None,
@@ -74,7 +74,7 @@ def add_genres(
 
 
 def _search_dump(
-    database: Database, dump: Path, progress: Progress
+    database: SqlDatabase, dump: Path, progress: Progress
 ) -> tuple[int, dict[int, Finding]]:
     """Return the number of songs searched for, and what was found by song id.
 

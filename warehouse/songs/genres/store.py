@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Literal, NamedTuple
 
-from sqlalchemy import Connection, Integer, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Integer, bindparam, delete, exists, func, insert, select, update
 
-from warehouse.db.database import Database
+from warehouse.db.database import SqlDatabase
 from warehouse.db.ids import lock_catalogue
 from warehouse.schema.inputs import genres, song_genres, songs
 from warehouse.songs.genres.votes import Finding
@@ -40,7 +40,7 @@ class _Link(NamedTuple):
 
 
 @contextmanager
-def open_transactions(database: Database, *, dry_run: bool) -> Iterator[Transactions]:
+def open_transactions(database: SqlDatabase, *, dry_run: bool) -> Iterator[Transactions]:
     """Yield a function that opens a transaction in which nobody else can change the catalogue.
 
     In a dry run, all steps share one transaction that is rolled back at the end, so that each step
@@ -116,3 +116,27 @@ def _genre_ids(connection: Connection, names: set[str]) -> dict[str, int]:
             add = insert(genres).values(name=name).returning(genres.c.id)
             ids[normalise(name)] = connection.execute(add).scalar_one()
     return {name: ids[normalise(name)] for name in names}
+
+
+IS_REAL = song_genres.c.source != "inferred"
+HAS_REAL_GENRE = exists().where(song_genres.c.song_id == songs.c.id, IS_REAL)
+
+_SOURCES = ["import", "discogs_dump", "discogs_api", "inferred"]
+
+
+class Coverage(NamedTuple):
+    source: str
+    songs: int
+    share: float
+
+
+def genre_coverage(database: SqlDatabase) -> list[Coverage]:
+    """Return a row per source, then `any` and `none`. A song can count under several sources."""
+    size = func.count(song_genres.c.song_id.distinct())
+    with database.read() as connection:
+        total = connection.execute(select(func.count()).select_from(songs)).scalar_one()
+        covered = connection.execute(select(size)).scalar_one()
+        rows = connection.execute(select(song_genres.c.source, size).group_by("source"))
+        counts = dict.fromkeys(_SOURCES, 0) | {row[0]: row[1] for row in rows}
+    counts |= {"any": covered, "none": total - covered}
+    return [Coverage(source, count, count / (total or 1)) for source, count in counts.items()]

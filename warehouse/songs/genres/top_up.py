@@ -10,10 +10,9 @@ from warehouse.schema.base import Moment
 from warehouse.schema.inputs import genre_lookups, playlist_songs, ratings, songs
 from warehouse.songs.genres.api import look_up
 from warehouse.songs.genres.client import Client, SearchFailedError
-from warehouse.songs.genres.coverage import HAS_REAL_GENRE
 from warehouse.songs.genres.dump import Progress
 from warehouse.songs.genres.matching import NAMED_SONGS, Namesakes, count_songs, songs_by_name
-from warehouse.songs.genres.store import Outcome, Transactions, store_findings
+from warehouse.songs.genres.store import HAS_REAL_GENRE, Outcome, Transactions, store_findings
 
 log = logging.getLogger(__name__)
 

@@ -11,13 +11,13 @@ from jobs.models.blend.signals.follows import Follows
 from jobs.models.blend.signals.name import Name
 from jobs.models.blend.signals.nearby import Nearby
 from jobs.models.blend.signals.place import Place
-from jobs.models.blend.signals.playlists import Playlists
-from jobs.models.blend.signals.popularity import Popularity
+from jobs.models.blend.signals.playlists import SimilarPlaylists
+from jobs.models.blend.signals.popularity import Popular
 from jobs.models.blend.signals.related_artists import RelatedArtists
 from jobs.models.blend.signals.style import Style
 from jobs.models.blend.signals.traits import Album, Genre
 
 SIGNALS: list[type[Signal]] = [
-    *(Playlists, Nearby, Follows, Place, Style),
-    *(Artist, RelatedArtists, Era, Album, Genre, Name, Popularity),
+    *(SimilarPlaylists, Nearby, Follows, Place, Style),
+    *(Artist, RelatedArtists, Era, Album, Genre, Name, Popular),
 ]

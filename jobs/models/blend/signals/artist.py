@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Kind
+from jobs.models.base import PartKind
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
 from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
@@ -38,7 +38,7 @@ class Artist(Signal):
             sums_over_traits(batch.recent(0.7) @ self.artists, self.artists, songs),
         ]
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         own = self.artists[[song]].indices
         return self.kind, strongest(own, (batch.queries.cues @ self.artists)[:, own].toarray()[0])
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from jobs.models.base import Kind, Queries
+from jobs.models.base import PartKind, Queries
 from jobs.models.kernels import kernel
 from jobs.models.kernels.shortlists import places_in_rows, sums_by_place
 from jobs.models.parts.products import with_values
@@ -86,7 +86,7 @@ class Signal(ABC):
     """
 
     terms: ClassVar[tuple[str, ...]]
-    kind: ClassVar[Kind]  # What an explanation calls it.
+    kind: ClassVar[PartKind]  # What an explanation calls it.
     # A song is linked to the query if one of these terms is above its value. Else it is a fallback.
     links: ClassVar[Mapping[str, float]] = {}
     is_learned: ClassVar[bool] = True  # If not, its terms keep their shipped weights.
@@ -106,7 +106,7 @@ class Signal(ABC):
         """Return n songs for each query's shortlist, or None if this signal suggests none."""
         return None
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         """Return the kind of reason for a batch of one query, and what it names, or NONE."""
         return self.kind, NONE
 

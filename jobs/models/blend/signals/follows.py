@@ -13,9 +13,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Kind
+from jobs.models.base import PartKind
 from jobs.models.blend.signals.base import Batch, Signal, lift, strongest
-from jobs.models.kernels import Rows, kernel
+from jobs.models.kernels import SparseRows, kernel
 from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.shortlists import products_at
 from jobs.models.parts.products import as_matrix, terms, top_products
@@ -48,7 +48,7 @@ class Follows(Signal):
     def suggest(self, batch: Batch, n: int) -> Integers:
         return top_products(batch.recent(0.6), self.after, n, batch.queries.cues)[0]
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         cue = strongest(*terms(batch.queries.cues, self.after, song))
         if cue != NONE:
             return "follows", cue
@@ -57,7 +57,7 @@ class Follows(Signal):
 
 def _windows(played: Sequences, songs: int) -> list[Matrix]:
     times = one_per_row(played.songs, songs).T.tocsr()
-    places = Rows(times.indptr.view("u4"), times.indices.view("u4"))
+    places = SparseRows(times.indptr.view("u4"), times.indices.view("u4"))
     rows, matrices = played.rows.astype(np.int32), []
     for first in (1, -_WINDOW):
         columns, values = empty_heaps(songs, _KEPT)
@@ -68,7 +68,12 @@ def _windows(played: Sequences, songs: int) -> list[Matrix]:
 
 @kernel
 def _count(
-    places: Rows, played: Integers, rows: Integers, first: int, columns: Integers, values: Floats
+    places: SparseRows,
+    played: Integers,
+    rows: Integers,
+    first: int,
+    columns: Integers,
+    values: Floats,
 ) -> None:
     """Count what plays from `first` to `_WINDOW` places after each song."""
     weights = _DECAY ** (np.abs(np.arange(first, _WINDOW + 1)) - 1.0)

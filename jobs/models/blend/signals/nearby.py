@@ -13,7 +13,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jobs.models.blend.signals.base import Batch, Signal, lift
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers
 
 _SLOW, _FAST, _SLOW_AGE, _FAST_AGE = 0.85, 0.5, 0.8, 0.5
@@ -27,7 +27,7 @@ class Nearby(Signal):
 
     def __init__(self, catalog: Catalog) -> None:
         assert catalog.order is not None
-        self.order = Rows(catalog.order.starts.view("u4"), catalog.order.songs.view("u4"))
+        self.order = SparseRows(catalog.order.starts.view("u4"), catalog.order.songs.view("u4"))
         self.longest = int(catalog.order.lengths.max(initial=0))
 
     @staticmethod
@@ -54,11 +54,11 @@ class Nearby(Signal):
 
 @kernel
 def _spread(
-    similar: Rows,
+    similar: SparseRows,
     weights: Floats,
-    order: Rows,
-    cues: Rows,
-    recent: Rows,
+    order: SparseRows,
+    cues: SparseRows,
+    recent: SparseRows,
     recency: Floats,
     marks: Floats,
     near: Floats,

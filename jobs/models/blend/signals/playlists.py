@@ -6,7 +6,7 @@ With w(h) the share of `noisy_bayes`' weight that playlist h has, and share(y, p
     playlists       = L(share(y, 1), 0.01)
     many_playlists  = L(share(y, 0.5), 0.01)
     best_playlists  = L(share(y, 2.5), 0.01)
-    only_there      = L(share(y, 1) / (pop(y) + 3), 0.001)
+    distinctive_song      = L(share(y, 1) / (pop(y) + 3), 0.001)
 """
 
 from collections.abc import Sequence
@@ -14,14 +14,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Kind
+from jobs.models.base import PartKind
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.parts.products import terms
 from warehouse.data.catalog import Catalog, Floats, Integers
 
 
-class Playlists(Signal):
-    terms = ("playlists", "many_playlists", "best_playlists", "only_there")
+class SimilarPlaylists(Signal):
+    terms = ("playlists", "many_playlists", "best_playlists", "distinctive_song")
     kind = "similar_playlists"
     links: ClassVar = {"many_playlists": 0}
 
@@ -34,5 +34,5 @@ class Playlists(Signal):
         held = [batch.held_by_similar(self.entries, songs, each.data) for each in weights]
         return [*(lift(each, 0.01) for each in held), lift(held[0] * self.rarity[songs], 0.001)]
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         return self.kind, strongest(*terms(batch.similar, self.entries, song))

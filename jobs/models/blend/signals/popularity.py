@@ -15,7 +15,7 @@ from jobs.models.popularity import PopularityScorer
 from warehouse.data.catalog import Catalog, Floats, Integers
 
 
-class Popularity(Signal):
+class Popular(Signal):
     terms = ("popular", "very_popular", "popular_artist")
     kind = "popular"
 

@@ -4,7 +4,7 @@ A playlist or a query is a vector of ln(1 + its songs by a) · idf(a) over the a
 playlists with the highest cosine to the query each get a share w(h) of the squared cosines.
 
     related_artists = L(Σ over y's artists a of the w(h) of the playlists that hold a, 0.01)
-    only_related    = L(the same, with each a's part divided by its playlists + 3, 0.002)
+    distinctive_artist    = L(the same, with each a's part divided by its playlists + 3, 0.002)
     related_songs   = L(the w(h) of the playlists that hold y, 0.01)
 """
 
@@ -13,7 +13,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Kind
+from jobs.models.base import PartKind
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest, unit_rows
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import as_matrix, top_products, with_values
@@ -24,7 +24,7 @@ _PLAYLISTS, _REACH = 50, 300
 
 
 class RelatedArtists(Signal):
-    terms = ("related_artists", "only_related", "related_songs")
+    terms = ("related_artists", "distinctive_artist", "related_songs")
     kind = "related_artist"
     links: ClassVar = {"related_artists": 0}
 
@@ -53,7 +53,7 @@ class RelatedArtists(Signal):
             lift(products_at(weights, self.entries, songs)[0], 0.01),
         ]
 
-    def explain(self, batch: Batch, song: int) -> tuple[Kind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
         """Name the cues' artist who most sets apart the playlists that hold the song's."""
         weights, own = self.weights(batch), self.artists[[song]].indices
         theirs = np.setdiff1d((batch.queries.cues @ self.artists).indices, own)

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares
-from jobs.models.kernels import Rows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.kernels.shortlists import ROWS_AHEAD
 from jobs.models.parts.low_rank import song_vectors
@@ -109,7 +109,7 @@ def _dots(tastes: Floats, recent: Floats, vectors: Floats, songs: Integers, dots
 
 
 @kernel
-def _dots_with_rows(tastes: Floats, playlists: Floats, similar: Rows, dots: Floats) -> None:
+def _dots_with_rows(tastes: Floats, playlists: Floats, similar: SparseRows, dots: Floats) -> None:
     for row in range(len(tastes)):
         for i in range(similar.starts[row], similar.starts[row + 1]):
             _prefetch_row(playlists, similar.columns[min(i + ROWS_AHEAD, len(dots) - 1)])

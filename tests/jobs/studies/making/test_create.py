@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.settings import Config
+from jobs.settings import Settings
 from jobs.studies.design import Design
 from jobs.studies.making.create import create_study
 from jobs.studies.site.itinerary import balanced_order, condition
@@ -60,7 +60,7 @@ def test_a_model_that_ignores_the_cues_is_reported_before_anyone_is_recruited(sq
     make_study(sqlite)
     choices = {"rating": {"cue_rule": "half", "pairing": "any"}}
     design = Design(task="rating", parameters={"bayes": {"genres": 0}}, **QUICK | choices)
-    health = create_study(sqlite, Config(), "hybrids", design, dry_run=True)
+    health = create_study(sqlite, Settings(), "hybrids", design, dry_run=True)
     shares = {(row.model, row.cues): row.fallback_share for row in health}
     assert shares["bayes", 6] > 0.8 > shares["item_knn", 6]
     assert "of bayes's songs owe nothing to the cues" in caplog.text

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.warehouse.importers.formats.reading import case, notes, pick, read
-from warehouse.importers.reading.notices import Tally
+from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
 
 EXPORTIFY = "Track Name,Artist Name(s),Album Name\n"
@@ -41,4 +41,4 @@ def test_valid_records_are_never_changed(rows, is_quoted):
     text = io.StringIO(newline="")
     csv.writer(text, delimiter="\t", quoting=csv.QUOTE_ALL).writerows(rows)
     lines = text.getvalue().splitlines(keepends=True)
-    assert list(mend_lines(lines, "\t", {3}, is_quoted=is_quoted, mended=Tally())) == lines
+    assert list(mend_lines(lines, "\t", {3}, is_quoted=is_quoted, mended=Occurrences())) == lines

@@ -6,13 +6,13 @@ import pytest
 from tests.discogs import artist, release, track, write_dump
 from warehouse.errors import BadInputError
 from warehouse.songs.genres.dump import read_dump
-from warehouse.songs.genres.matching import SongName, artist_key, title_key
+from warehouse.songs.genres.matching import FoldedName, artist_key, title_key
 
 MARA, TIDE = artist("Mara"), track("Tide")
 
 
 def genres_in(dump, by="Mara", title="Tide"):
-    name = SongName(artist_key(by), title_key(title))
+    name = FoldedName(artist_key(by), title_key(title))
     found = read_dump(dump, {name}, lambda doing, done: None).get(name)
     return found and found.genres
 

@@ -9,47 +9,51 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 if TYPE_CHECKING:
     from jobs.models.base import Parameters
-    from jobs.settings import Config
-    from warehouse.db.database import Database as Storage
+    from jobs.settings import Settings
+    from warehouse.db.database import SqlDatabase
 
 File: TypeAlias = str | os.PathLike[str]
 Key: TypeAlias = str | int
-Settings: TypeAlias = Mapping[str, object] | Sequence[str]
+Overrides: TypeAlias = Mapping[str, object] | Sequence[str]
 OneModel: TypeAlias = "str | Parameters | type[Parameters]"
 Models: TypeAlias = "OneModel | Iterable[OneModel] | Mapping[str, OneModel]"
 
 
-class Session:
+class ApiBase:
     """A database's URL and the settings for its jobs. It holds no open connection."""
 
     def __init__(
-        self, url: str | None = None, *, config: File | None = None, settings: Settings = ()
+        self, url: str | None = None, *, config: File | None = None, settings: Overrides = ()
     ) -> None:
-        from jobs.settings import load_config
+        from jobs.settings.loading import load_settings
+        from warehouse.db.database import SqlDatabase
         from warehouse.db.location import choose_url
 
-        self._config = load_config(as_path(config), settings)
-        self._url = choose_url(url, self._config.db)
-        self._unchecked = self._config.database(self._url)  # It need not exist yet.
+        self._settings = load_settings(as_path(config), settings)
+        self._url = choose_url(url, self._settings.db)
+        self._unchecked = SqlDatabase(
+            self._url, config=self._settings.files
+        )  # It may not exist yet.
 
     @cached_property
-    def _storage(self) -> "Storage":
+    def _storage(self) -> "SqlDatabase":
         """The database, which must exist. Only a call that brings data in may create one."""
         from warehouse.db.migrations import require_schema
 
         require_schema(self._unchecked)
         return self._unchecked
 
-    def _with_models(self, models: "Models | None") -> "tuple[Config, list[str] | None]":
+    def _with_models(self, models: "Models | None") -> "tuple[Settings, list[str] | None]":
         """Return the models' names, and settings that know those that were passed as objects."""
         if models is None:
-            return self._config, None
-        from jobs.settings.model_objects import with_models
+            return self._settings, None
+        from jobs.settings.objects import with_models
 
-        return with_models(self._config, models)
+        return with_models(self._settings, models)
 
 
 def given(**options: object) -> dict[str, object]:
@@ -82,7 +86,7 @@ def as_max_age(max_age: str | timedelta | None) -> timedelta | None:
     try:
         return parse_duration(max_age) if isinstance(max_age, str) else max_age
     except ValueError as error:
-        raise BadInputError(f"`max_age=` is wrong: {error}.") from None
+        raise BadInputError(f"{option('max_age')} is wrong: {error}.") from None
 
 
 def as_python(value: Any) -> object:

@@ -1,8 +1,19 @@
-"""Tables for making lists between nights: the log of changes, and the nights' fitted models."""
+"""Tables that keep lists current: the log of changes, the fitted models, and the slots."""
 
-from sqlalchemy import BigInteger, Column, Identity, Index, Integer, LargeBinary, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ForeignKey,
+    Identity,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
-from warehouse.schema.base import belongs_to, metadata
+from warehouse.schema.base import Moment, belongs_to, entity, metadata, one_of
 
 # Triggers add a row when a playlist or a listener changes. A night or a refresh stamps the new rows
 # with a higher number than any before, and then reads its data. So it has seen all up to its stamp.
@@ -43,4 +54,19 @@ stored_arrays = Table(
     Column("digest", Text, primary_key=True),
     Column("part", Integer, primary_key=True, autoincrement=False),
     Column("bytes", LargeBinary, nullable=False),
+)
+
+
+slots = entity(
+    "slots",
+    Column("schedule", Text, nullable=False),
+    Column("due_at", Moment, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+    # This equals `due_at`, or the time of the next retry.
+    Column("not_before", Moment, nullable=False),
+    Column("run_id", ForeignKey("runs.id", ondelete="SET NULL")),
+    Column("error", Text),
+    UniqueConstraint("schedule", "due_at"),
+    one_of("status", "waiting", "running", "done", "failed", "skipped"),
 )

@@ -8,23 +8,24 @@ from itertools import count
 
 from jobs.models import ALL_MODELS
 from jobs.models.base import Parameters
-from jobs.settings import Config, validated
+from jobs.settings import Settings
+from jobs.validation import validated
 from warehouse.errors import BadInputError
 
 _NAME = re.compile(r"\w[\w-]{0,99}")
 _BUILT_IN = {path: name for name, path in ALL_MODELS.items()}
 
 
-def with_models(config: Config, models: object) -> tuple[Config, list[str]]:
+def with_models(settings: Settings, models: object) -> tuple[Settings, list[str]]:
     """Return a configuration that knows these models, and their names in the given order.
 
     `models` is a name, an instance or a class; a list of those; or a dict of them by name.
     """
     if isinstance(models, str):
-        return config, [name.strip() for name in models.split(",")]
+        return settings, [name.strip() for name in models.split(",")]
     if isinstance(models, Mapping):
-        objects = {name: _under_name(config, name, model) for name, model in models.items()}
-        return config.with_objects(objects), list(objects)
+        objects = {name: _under_name(settings, name, model) for name, model in models.items()}
+        return settings.with_objects(objects), list(objects)
     is_one = isinstance(models, Parameters) or not isinstance(models, Iterable)
     listed: list[object] = [models] if is_one else list(models)  # type: ignore[call-overload]
     taken = {model for model in listed if isinstance(model, str)}
@@ -35,11 +36,11 @@ def with_models(config: Config, models: object) -> tuple[Config, list[str]]:
             model = _free_name(instance, {*taken, *objects})
             objects[model] = instance
         names.append(model)
-    return config.with_objects(objects), names
+    return settings.with_objects(objects), names
 
 
-def _under_name(config: Config, name: str, model: object) -> Parameters:
-    instance = config.parameters(model) if isinstance(model, str) else _instance(model)
+def _under_name(settings: Settings, name: str, model: object) -> Parameters:
+    instance = settings.registry.get(model) if isinstance(model, str) else _instance(model)
     if not (isinstance(name, str) and _NAME.fullmatch(name)):
         raise BadInputError(f"A model's name may have only letters, digits, _ and -: {name!r}.")
     if name in ALL_MODELS and name != _built_in_name(instance):

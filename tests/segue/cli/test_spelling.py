@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import segue as api
+from segue.cli.spelling import ShellSpelling
 from tests.released.surface import commands, flags
-from warehouse.wording import for_the_shell
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 BELOW = "".join(
     path.read_text(encoding="utf-8")
     for folder in ("jobs", "warehouse", "sql", "segue/api")
@@ -19,24 +19,24 @@ BELOW = "".join(
 
 def test_every_option_that_a_message_names_is_a_flag():
     known = {flag for command in commands().values() for flag in flags(command)}
-    options = set(re.findall(r"`([a-z_]+)=[`'{TF]", BELOW))
+    options = set(re.findall(r"\boption\(.(\w+)", BELOW))
     options.remove("skip_unknown")  # The command always skips them.
     assert len(options) > 20
-    assert {for_the_shell(f"`{option}=`") for option in options} <= known
+    assert {ShellSpelling().option(option, ...) for option in options} <= known
 
 
 def test_every_call_that_a_message_names_is_a_method_and_a_command():
-    calls = set(re.findall(r"`db\.([\w.]+)\(", BELOW))
+    calls = set(re.findall(r"(?:\bcall\(['\"]|It needs .*\{)([\w.]+)", BELOW))
     assert len(calls) > 10
     for call in calls:
         assert callable(attrgetter(call)(api.connect()))
-        command = for_the_shell(f"`db.{call}()`").strip("`")
+        command = ShellSpelling().call(call).strip("`")
         assert re.sub(r"import \w+", "import", command) in commands()
 
 
-@pytest.mark.parametrize("text", ["`a=(`", "`db.x(y)`", "`x=1) + (2`", "`LIMIT 1`"])
-def test_other_text_in_backticks_is_left_alone(text):
-    assert for_the_shell(text) == text
+@pytest.mark.parametrize("text", ["`sync=True`", "`db.run()`", "`LIMIT 1`"])
+def test_a_users_text_in_backticks_is_left_alone(segue, sqlite, text):
+    assert repr(text) in segue("recommend", "--playlist", text).err
 
 
 def test_every_command_has_an_example_and_every_option_has_help():
