@@ -18,12 +18,6 @@ from tests.sql import execute, rows
 from warehouse.db.database import SqlDatabase
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/interface.json"))
-# `factors` was a cache. The lists for newcomers are compared through the views, and the designs of
-# studies in test_frozen_studies.py.
-_RESHAPED = {
-    "listener_lists": "listener_lists WHERE listener_id <> 0",
-    "studies": "(SELECT id, name, task, 0 AS design, fingerprint, created_at, file FROM studies) s",
-}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -116,5 +110,6 @@ def test_an_upgraded_database_gives_the_released_columns_and_runs_a_night(
 
 
 def _query(name, columns):
-    quoted = ", ".join(f'"{column}"' for column in columns)
-    return f"SELECT {quoted} FROM {_RESHAPED.get(name, name)}"
+    """Newcomers' lists are compared through the views, and designs in test_frozen_studies.py."""
+    quoted = ", ".join(f'"{column}"' for column in columns if column != "design")
+    return f"SELECT {quoted} FROM {name}" + " WHERE listener_id <> 0" * (name == "listener_lists")

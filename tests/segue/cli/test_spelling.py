@@ -19,8 +19,8 @@ BELOW = "".join(
 
 def test_every_option_that_a_message_names_is_a_flag():
     known = {flag for command in commands().values() for flag in flags(command)}
-    options = set(re.findall(r"\boption\(.(\w+)", BELOW))
-    options.remove("skip_unknown")  # The command always skips them.
+    options = set(re.findall(r"\boption\(['\"](\w+)", BELOW))
+    options -= {"skip_unknown", "dump"}  # The command always skips, and a dump is an argument.
     assert len(options) > 20
     assert {ShellSpelling().option(option, ...) for option in options} <= known
 
