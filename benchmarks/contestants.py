@@ -6,11 +6,10 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
-from jobs.models import model_class
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
+from jobs.models.registry import Registry
 from jobs.models.rules import Rules
-from jobs.settings import RuleSettings
 from warehouse.data.catalog import Catalog, Integers
 
 K = 20
@@ -36,8 +35,8 @@ def tuned(name: str, fit: Callable[..., Recommender], **grid: Sequence[Any]) -> 
 
 
 def _ours(name: str, catalog: Catalog, *, served: bool = False, **setting: Any) -> Recommender:
-    scorer = model_class(name)(**setting).fit(catalog)
-    rules = Rules.of(catalog, **RuleSettings().model_dump(exclude={"avoid"})) if served else None
+    scorer = type(Registry().get(name))(**setting).fit(catalog)
+    rules = Rules.of(catalog, per_artist="auto", nameless=False) if served else None
     return lambda queries: rank(scorer, queries, K, rules).songs
 
 

@@ -68,7 +68,7 @@ def _split(listening: Listening, seed: int | str) -> ListeningSplit:
 def _ours(name: str, listening: Listening) -> Integers:
     """Return the lists as a night would serve them, under the default rules."""
     config = Settings()
-    rules = Rules.of(listening.catalog, **config.rules.model_dump(exclude={"avoid"}))
+    rules = Rules.of(listening.catalog, per_artist="auto", nameless=False)
     rules.blocked[listening.catalog.popularity == 0] = True  # Only withheld songs are such.
     scorer = config.registry.get_for("listeners", name).fit_listening(listening)
     return rank(scorer, Queries.of_listeners(listening), K, rules).songs

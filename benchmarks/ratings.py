@@ -11,8 +11,8 @@ import typer
 
 from benchmarks.timing import median_seconds, print_table
 from jobs.evaluation.splits.ratings import RatingSplit, withhold
-from jobs.models import model_class
 from jobs.models.base import Parameters
+from jobs.models.registry import Registry
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.migrations import open_database
 from warehouse.importers import ImportOptions, import_files, read_rating_keys
@@ -60,7 +60,7 @@ def _rows(split: RatingSplit, repeats: int) -> Iterator[list[object]]:
         return [f"{np.sqrt(np.mean(off**2)):.4f}", f"{np.abs(off).mean():.4f}"]
 
     for name, params, peer in PAIRS:
-        model = model_class(name)(**params)
+        model = type(Registry().get(name))(**params)
         works = {"ours": partial(ours, model), "theirs": partial(theirs, peer)}
         seconds = median_seconds(works, repeats)
         yield [

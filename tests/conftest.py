@@ -1,9 +1,11 @@
 """Every test that takes `url` or `database` runs on real SQLite and on real PostgreSQL."""
 
+import gc
 import os
 import shutil
+import sqlite3
 import uuid
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 import psycopg
 import pytest
@@ -16,6 +18,14 @@ from warehouse.db.migrations import open_database
 
 settings.register_profile("segue", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("segue")
+
+if "PYTEST_XDIST_WORKER" in os.environ:  # Each core has a worker, so more threads only contend.
+    for variable in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise every collection goes through all the libraries' objects.
 
 
 @pytest.fixture(autouse=True)
@@ -110,6 +120,46 @@ def url(request):
 def database(url):
     """A database with the schema and no rows."""
     return open_database(url)
+
+
+@pytest.fixture(scope="session")
+def _copies():
+    return {}
+
+
+@pytest.fixture(scope="session")
+def _postgres_cleanup(postgres_server):
+    with ExitStack() as cleanup:
+        yield cleanup
+
+
+@pytest.fixture
+def once(_copies, request):
+    """`once(database, fill)` calls `fill` for the first test, and gives later ones a copy."""
+
+    def restore_or_fill(database, fill):
+        key = fill.__code__, database.is_sqlite
+        if is_new := key not in _copies:
+            fill()
+        if database.is_sqlite:
+            if is_new:
+                _copies[key] = sqlite3.connect(":memory:")
+            with closing(sqlite3.connect(database.file)) as own:
+                own.backup(_copies[key]) if is_new else _copies[key].backup(own)
+            return database
+        server, name = request.getfixturevalue("postgres_server"), database.url.database
+        if is_new:
+            cleanup = request.getfixturevalue("_postgres_cleanup")
+            _copies[key] = make_url(
+                cleanup.enter_context(_postgres_database(server, name))
+            ).database
+        else:
+            with psycopg.connect(server, autocommit=True) as admin:
+                admin.execute(f"DROP DATABASE {name}")
+                admin.execute(f"CREATE DATABASE {name} TEMPLATE {_copies[key]}")
+        return database
+
+    return restore_or_fill
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,7 @@ transaction, so rows travel through temporary CSV files instead. On the way in, 
 """
 
 import csv
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
@@ -237,6 +238,8 @@ def open_workspace() -> Iterator[Workspace]:
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(folder),
         }
+        if threads := os.environ.get("NUMBA_NUM_THREADS"):  # It limits all of Segue's threads.
+            config["threads"] = threads
         try:
             # After a signal, DuckDB waits for the part of a query that another thread has begun.
             with duckdb.connect(config=config) as duck, cancellable_by(duck.interrupt):

@@ -10,12 +10,12 @@ import os
 import pickle
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from types import CodeType
 from typing import Any
 
 import numba
@@ -23,12 +23,6 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
-_ROOT = Path(__file__).parents[3]
-# The import contracts let kernels use code and constants from these files only.
-_SOURCES = (
-    *(f"jobs/{part}/**/*.py" for part in ("models", "evaluation", "compute")),
-    "warehouse/data/*.py",
-)
 _CHECKSUM_BYTES = sha256().digest_size
 
 
@@ -40,9 +34,8 @@ class KernelCache(NullCache):
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._source = Path(inspect.getfile(function))
+        self._function, self._source = function, Path(inspect.getfile(function))
         self._name = f"{self._source.stem}.{function.__name__}"
-        self._compiled_from = _digest_of_sources() + self._source.read_bytes()
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """Return the compiled kernel, or None if no folder has a sound copy."""
@@ -78,16 +71,25 @@ class KernelCache(NullCache):
         return folder / f"{self._name}.{sha256(variant.encode()).hexdigest()[:16]}"
 
     def _checksum(self, content: bytes) -> bytes:
-        return sha256(self._compiled_from + content).digest()
+        compiled_from = numba.__version__.encode(), *_ingredients(self._function, set())
+        return sha256(b"".join([*compiled_from, content])).digest()
 
 
-@cache
-def _digest_of_sources() -> bytes:
-    digest = sha256(numba.__version__.encode())
-    for path in sorted(str(path) for pattern in _SOURCES for path in _ROOT.glob(pattern)):
-        with suppress(FileNotFoundError):  # An editor's lock file may be a link to nothing.
-            digest.update(Path(path).read_bytes())
-    return digest.digest()
+def _ingredients(function: Any, seen: set[object]) -> Iterator[bytes]:
+    """Yield a function's source file, and the same for all that it uses, or a constant's value."""
+    seen.add(function)
+    yield Path(inspect.getfile(function)).read_bytes()
+    for name in _names(function.__code__):
+        value = function.__globals__.get(name)
+        if inner := getattr(value, "py_func", None) or getattr(value, "__wrapped__", None):
+            yield from () if inner in seen else _ingredients(inner, seen)
+        elif not (inspect.ismodule(value) or callable(value)):
+            yield pickle.dumps(value)
+
+
+def _names(code: CodeType) -> list[str]:
+    nested = (each for each in code.co_consts if isinstance(each, CodeType))
+    return [*code.co_names, *(name for each in nested for name in _names(each))]
 
 
 def _folders() -> list[Path]:

@@ -14,17 +14,21 @@ MODELS = "item_knn,popularity"
 
 
 @pytest.fixture
-def served(database):
-    insert_playlists(database, {"first": "abc", "second": "cde"})
-    execute(
-        database,
-        """
-        INSERT INTO playlists (key)
-        WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 998)
-        SELECT 'p' || n FROM numbers
-        """,
-    )
-    night(database, f"noisy_bayes,{MODELS}", top=1)
+def served(database, once):
+
+    def fill():
+        insert_playlists(database, {"first": "abc", "second": "cde"})
+        execute(
+            database,
+            """
+            INSERT INTO playlists (key)
+            WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 998)
+            SELECT 'p' || n FROM numbers
+            """,
+        )
+        night(database, f"noisy_bayes,{MODELS}", top=1)
+
+    once(database, fill)
     return database
 
 

@@ -16,8 +16,8 @@ from jobs.models.ratings import biased_mf
 def _small_blocks_in_several_threads():
     """The tests' catalogues would otherwise fit in one block, and so never leave one thread."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(threads, "THREADS", 3)
         if os.environ.get("NUMBA_BOUNDSCHECK"):
-            patch.setattr(threads, "THREADS", 3)
             patch.setattr(ranker, "QUERIES_PER_BLOCK", 3)
             patch.setattr(similar_songs, "_SONGS_PER_BLOCK", 4)
             patch.setattr(predicting, "_PREDICTIONS_AT_ONCE", 20)

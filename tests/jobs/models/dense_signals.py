@@ -33,7 +33,7 @@ def orders(catalog):
     return np.split(catalog.order.songs, catalog.order.starts[1:-1])
 
 
-def playlists(catalog, cues, name, w):
+def similar_playlists(catalog, cues, name, w):
     x = catalog.entries.toarray()
     held = [share(w**power) @ x for power in (1, 0.5, 2.5)]
     return [*(lift(each, 0.01) for each in held), lift(held[0] / (x.sum(axis=0) + 3), 0.001)]
@@ -158,6 +158,6 @@ def name(catalog, cues, name, w):
     ]
 
 
-def popularity(catalog, cues, name, w):
+def popular(catalog, cues, name, w):
     by, pop = catalog.artists.toarray(), catalog.popularity
     return [np.log(pop.clip(1)), lift(pop, 40), np.log1p(by @ pop @ by / by.sum(axis=0).clip(1))]

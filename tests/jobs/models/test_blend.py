@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from jobs.compute import threads
 from jobs.evaluation.splits.playlists import split_for_completion
-from jobs.models import model_class
 from jobs.models.base import Queries
 from jobs.models.blend import base as blended
 from jobs.models.blend import learner, training
@@ -23,6 +22,7 @@ from jobs.models.blend.signals.base import Batch
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.low_rank import song_vectors
 from jobs.models.ranker import rank
+from jobs.models.registry import Registry
 from jobs.serving.reasons import SIGNAL_WORDS
 from tests.catalogs import (
     catalog_of,
@@ -103,7 +103,7 @@ def test_the_learner_finds_the_minimum_of_its_loss():
 
 @pytest.mark.parametrize("name", ["blend", "next_song"])
 def test_the_shipped_weights_name_real_terms(name):
-    model = model_class(name)()
+    model = Registry().get(name)
     assert {term for weights in model.shipped.values() for term in weights} <= set(TERMS)
 
 

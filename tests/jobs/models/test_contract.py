@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs.compute import threads
-from jobs.models import MODELS, model_class, ranker
+from jobs.models import MODELS, ranker
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
+from jobs.models.registry import Registry
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, random_catalog, song_sets
 from tests.jobs.models import dense
 from warehouse.data.catalog import NONE
@@ -47,13 +48,13 @@ every_setting = pytest.mark.parametrize(
 
 
 def lists_for(name, catalog, *cue_sets, n=10):
-    return rank(model_class(name)().fit(catalog), queries_of(catalog, *cue_sets), n)
+    return rank(Registry().get(name).fit(catalog), queries_of(catalog, *cue_sets), n)
 
 
 @every_setting
 @given(catalog=catalogs(), cues=song_sets, stored=st.booleans(), n=st.integers(1, 11))
 def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, stored, n):
-    model = model_class(name)(**params)
+    model = type(Registry().get(name))(**params)
     query = Queries.of_playlists(catalog)[:1] if stored else queries_of(catalog, cues)
     cues = query.cues.indices.tolist()
     expected = getattr(dense, name)(model, catalog, cues, 0 if stored else None)
@@ -82,7 +83,10 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
 @given(catalog=catalogs())
 @settings(max_examples=20)
 def test_each_account_of_an_explanation_adds_up_to_the_score(name, params, catalog):
-    scorer, query = model_class(name)(**params).fit(catalog), Queries.of_playlists(catalog)[:1]
+    scorer, query = (
+        type(Registry().get(name))(**params).fit(catalog),
+        Queries.of_playlists(catalog)[:1],
+    )
     songs, scores, _ = (row[0] for row in scorer.top(query, 3))
     for song, score in zip(songs[songs != NONE], scores, strict=False):
         accounts = Counter()
@@ -99,7 +103,9 @@ def test_lists_do_not_depend_on_block_size_or_thread_count(name, params, size, m
     catalog = random_catalog(seed=1, playlists=90, songs=300)
 
     def night():
-        return rank(model_class(name)(**params).fit(catalog), Queries.of_playlists(catalog), 20)
+        return rank(
+            type(Registry().get(name))(**params).fit(catalog), Queries.of_playlists(catalog), 20
+        )
 
     expected = night()
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", size)
@@ -116,7 +122,7 @@ def test_cues_are_removed_before_the_cut(name):
 @every_default
 def test_a_playlist_that_holds_every_song_gets_an_empty_list(name):
     catalog = catalog_of({"p": "abc"})
-    lists = rank(model_class(name)().fit(catalog), Queries.of_playlists(catalog), 3)
+    lists = rank(Registry().get(name).fit(catalog), Queries.of_playlists(catalog), 3)
     assert (lists.songs == NONE).all()
 
 
@@ -149,7 +155,7 @@ def test_memory_follows_the_entries_and_not_the_square_of_the_songs(name):
     catalog = catalog_of({f"p{n}": [f"a{n}", f"b{n}"] for n in range(60_000)})
     lists_for(name, catalog_of({"p": "ab"}), "a", "b")  # Compiling is not what is measured.
     tracemalloc.start()
-    rank(model_class(name)().fit(catalog), Queries.of_playlists(catalog)[:1000], 20)
+    rank(Registry().get(name).fit(catalog), Queries.of_playlists(catalog)[:1000], 20)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 500 * catalog.entries.nnz

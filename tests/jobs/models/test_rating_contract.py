@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from jobs.models import RATING_MODELS, model_class
+from jobs.models import RATING_MODELS
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from jobs.models.ratings.biases import Biases
+from jobs.models.registry import Registry
 from tests.catalogs import keys_of, random_ratings, ratings, ratings_of
 from tests.jobs.models.dense import alike
 
@@ -77,7 +78,10 @@ def estimates_of(predictor, data):
 )
 @given(data=ratings())
 def test_estimates_follow_the_formulas(dense, params, data):
-    model, x = model_class(dense.__name__)(**params), data.matrix(data.rated.ratings).toarray()
+    model, x = (
+        type(Registry().get(dense.__name__))(**params),
+        data.matrix(data.rated.ratings).toarray(),
+    )
     expected = dense(model, data, np.where(x == 0, np.nan, x))
     np.testing.assert_allclose(estimates_of(model.fit_ratings(data), data), expected)
 
@@ -85,7 +89,7 @@ def test_estimates_follow_the_formulas(dense, params, data):
 @pytest.mark.parametrize("name", RATING_MODELS)
 @given(data=ratings())
 def test_a_list_has_unrated_songs_best_first_and_on_the_scale(name, data):
-    predictor = model_class(name)().fit_ratings(data)
+    predictor = Registry().get(name).fit_ratings(data)
     estimates = estimates_of(predictor, data)
     lists = rank(predictor, Queries.of_playlists(data.catalog), 20)
     assert np.isfinite(estimates).all()
@@ -98,7 +102,7 @@ def test_a_list_has_unrated_songs_best_first_and_on_the_scale(name, data):
 
 def test_the_factorisation_finds_the_two_camps_on_any_scale():
     data = random_ratings(seed=0)
-    estimates = estimates_of(model_class("biased_mf")().fit_ratings(data), data)
+    estimates = estimates_of(Registry().get("biased_mf").fit_ratings(data), data)
     who, song = (
         np.array([int(key[1:]) for key in k.keys]) for k in (data.listeners, data.catalog.songs)
     )
@@ -107,26 +111,26 @@ def test_the_factorisation_finds_the_two_camps_on_any_scale():
     scaled = data.of(
         data.catalog, data.rated._replace(ratings=data.rated.ratings * 20), data.scales
     )
-    again = estimates_of(model_class("biased_mf")().fit_ratings(scaled), scaled)
+    again = estimates_of(Registry().get("biased_mf").fit_ratings(scaled), scaled)
     np.testing.assert_allclose(again, estimates * 20)
 
 
 def test_a_listener_who_rates_everything_alike_has_no_neighbours():
     data = ratings_of({"flat": {"a": 3, "b": 3}, "other": {"a": 1, "b": 5, "c": 5}})
-    predicted = model_class("user_knn")().fit_ratings(data).predict(np.array([0]), np.array([2]))
+    predicted = Registry().get("user_knn").fit_ratings(data).predict(np.array([0]), np.array([2]))
     assert (predicted.estimates[0], predicted.personal[0]) == (3, False)
 
 
 def test_one_neighbourhood_for_all_songs_covers_more_as_it_grows():
     data = random_ratings(seed=0, each=10)
     pairs = np.indices(data.catalog.entries.shape).reshape(2, -1)
-    models = (model_class("user_knn")(among="all", neighbours=k) for k in (1, 4, 16))
+    models = (type(Registry().get("user_knn"))(among="all", neighbours=k) for k in (1, 4, 16))
     small, medium, large = (m.fit_ratings(data).predict(*pairs).personal.mean() for m in models)
     assert small <= 10 / 50 < medium < large
 
 
 def test_content_recommends_a_song_that_nobody_has_used():
     data = ratings_of({"u": {"a": 5, "b": 1}}, {"jazz": "az", "pop": "by"})
-    predictor = model_class("content")().fit_ratings(data)
+    predictor = Registry().get("content").fit_ratings(data)
     lists = rank(predictor, Queries.of_playlists(data.catalog), 1)
     assert (keys_of(data.catalog, lists.songs[0]), lists.from_model.all()) == (["z"], True)

@@ -17,9 +17,13 @@ WORSE = {"models": {"noisy_bayes": {"hypotheses": 1}}}
 
 
 @pytest.fixture
-def published(database):
-    stock(database, playlists=400, songs=600)
-    night(database)
+def published(database, once):
+
+    def fill():
+        stock(database, playlists=400, songs=600)
+        night(database)
+
+    once(database, fill)
     return database
 
 

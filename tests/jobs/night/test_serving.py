@@ -24,12 +24,18 @@ VIEWS = ["served_recommendations", "current_recommendations"]
 
 
 @pytest.fixture
-def stocked(database):
+def stocked(database, once):
     """For playlists `p` and `q`, the songs rank A1, A2, A3, B1, R."""
-    Path("songs.csv").write_text(SONGS)
-    import_files(database, "songs", [Path("songs.csv")], ImportOptions())
-    ranking = ["s", "A1", "A2", "A3", "B1"]
-    insert_playlists(database, {"p": "s", "q": "s"} | {str(n): ranking[:n] for n in (2, 3, 4, 5)})
+
+    def fill():
+        Path("songs.csv").write_text(SONGS)
+        import_files(database, "songs", [Path("songs.csv")], ImportOptions())
+        ranking = ["s", "A1", "A2", "A3", "B1"]
+        insert_playlists(
+            database, {"p": "s", "q": "s"} | {str(n): ranking[:n] for n in (2, 3, 4, 5)}
+        )
+
+    once(database, fill)
     return database
 
 

@@ -21,28 +21,36 @@ def song(number):
 
 
 @pytest.fixture
-def connect(database, url):
+def connect(database, url, once):
     """Connect, with further settings, to 24 synthetic playlists and 8 listeners who own them."""
 
     def connect(**settings):
         return segue.connect(url, settings=SETTINGS | settings)
 
-    seeded, numbers = random.Random(0), [*range(80), *range(100, 180, 10)]
-    db = connect()
-    db.import_playlists(
-        [
-            {"playlist_id": f"p{n}", "playlist_name": f"Mix {n}", "owner": f"u{n % 12}", **song(s)}
-            for n in range(24)
-            for s in seeded.sample(numbers[n % 2 :: 2], 8) + seeded.sample(numbers, 2)
-        ]
-    )
-    db.import_plays(
-        [
-            {"listener_id": f"u{n}", "plays": seeded.randint(1, 9), **song(s)}
-            for n in range(8)
-            for s in seeded.sample(numbers, 8)
-        ]
-    )
+    def fill():
+        seeded, numbers = random.Random(0), [*range(80), *range(100, 180, 10)]
+        db = connect()
+        db.import_playlists(
+            [
+                {
+                    "playlist_id": f"p{n}",
+                    "playlist_name": f"Mix {n}",
+                    "owner": f"u{n % 12}",
+                    **song(s),
+                }
+                for n in range(24)
+                for s in seeded.sample(numbers[n % 2 :: 2], 8) + seeded.sample(numbers, 2)
+            ]
+        )
+        db.import_plays(
+            [
+                {"listener_id": f"u{n}", "plays": seeded.randint(1, 9), **song(s)}
+                for n in range(8)
+                for s in seeded.sample(numbers, 8)
+            ]
+        )
+
+    once(database, fill)
     return connect
 
 

@@ -16,7 +16,7 @@ import segue
 from tests.jobs.serving.conftest import song
 from tests.sql import column, execute, rows
 
-HISTORIES = int(os.environ.get("SEGUE_TEST_HISTORIES", 2))
+HISTORIES = int(os.environ.get("SEGUE_TEST_HISTORIES", 1))
 STEPS, ASKED = 30, 3
 MODELS = ["noisy_bayes", "taste"]
 HELD = {

@@ -23,13 +23,15 @@ def frame():
 
 
 @pytest.fixture
-def db(database, url, frame):
-    (db := segue.connect(url)).import_playlists(frame, source="app")
+def db(database, url, frame, once):
+    db = segue.connect(url)
+    once(database, lambda: db.import_playlists(frame, source="app"))
     return db
 
 
 @pytest.fixture
-def scratch(sqlite, frame):
+def scratch(sqlite, frame, once):
     """`db`, for what does not depend on the kind of database."""
-    (db := segue.connect(str(sqlite))).import_playlists(frame, source="app")
+    db = segue.connect(str(sqlite))
+    once(sqlite, lambda: db.import_playlists(frame, source="app"))
     return db

@@ -9,15 +9,18 @@ QUICK = {"evaluate": False}
 
 
 @pytest.fixture
-def connect(database, tmp_path):
+def connect(database, tmp_path, once):
     """Connect, with these settings, to a synthetic catalogue."""
 
     def connect(**settings):
         return segue.connect(database.url.render_as_string(hide_password=False), settings=settings)
 
-    songs, playlists = write_catalogue(tmp_path, 150, 300)
-    connect().import_songs(songs)
-    connect().import_playlists(playlists)
+    def fill():
+        songs, playlists = write_catalogue(tmp_path, 150, 300)
+        connect().import_songs(songs)
+        connect().import_playlists(playlists)
+
+    once(database, fill)
     return connect
 
 

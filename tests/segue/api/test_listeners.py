@@ -22,8 +22,9 @@ def plays(seed=0):
 
 
 @pytest.fixture
-def listening(database, url):
-    (db := segue.connect(url)).import_plays(plays())
+def listening(database, url, once):
+    db = segue.connect(url)
+    once(database, lambda: db.import_plays(plays()))
     return db
 
 

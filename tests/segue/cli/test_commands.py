@@ -20,10 +20,14 @@ PLAYLISTS = """playlist_id,playlist_name,song_id,artist,title
 
 
 @pytest.fixture
-def stocked(segue, url, monkeypatch):
+def stocked(segue, url, monkeypatch, once, database):
     monkeypatch.setenv("SEGUE_DB", url)
     Path("playlists.csv").write_text(PLAYLISTS)
-    assert segue("import", "playlists", "playlists.csv").code == 0
+
+    def fill():
+        assert segue("import", "playlists", "playlists.csv").code == 0
+
+    once(database, fill)
     return segue
 
 

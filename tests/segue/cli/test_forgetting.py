@@ -23,29 +23,33 @@ THEIRS = "SELECT id FROM playlists WHERE owner = 'Zyxwa Quill'"
 
 
 @pytest.fixture
-def filled(database, url, segue, monkeypatch):
+def filled(database, url, segue, monkeypatch, once):
     """Zyxwa Quill owns half of the playlists, and is the listener zyxwa-7. Two nights are kept."""
     monkeypatch.setenv("SEGUE_DB", url)
-    stock(database)
-    Path("own.m3u").write_text("#EXTINF:1,Ada - Rare\n/home/zyxwa/rare.mp3\n")
-    assert segue("import", "playlists", "own.m3u", "--source", "synthetic").code == 0
-    execute(
-        database,
-        """UPDATE playlists SET owner = 'Zyxwa Quill', key = 'zyxwa|' || key, name = 'Zyxwa mix'
-           WHERE id % 2 = 0 OR key = 'own'""",
-        "INSERT INTO listeners (key) VALUES ('zyxwa-7'), ('other')",
-        """INSERT INTO ratings (listener_id, song_id, rating)
-           SELECT l.id, s.id, 1 + s.id % 5 FROM listeners l JOIN songs s ON s.id < 5 * l.id""",
-        "INSERT INTO events (playlist_id, kind) SELECT id, 'click' FROM playlists",
-        "INSERT INTO events (listener_id, kind) SELECT id, 'click' FROM listeners",
-        "INSERT INTO blocks (playlist_id, song_id) VALUES (1, 1), (2, 1)",
-        """INSERT INTO slots (schedule, due_at, not_before, status, attempts, error)
-           VALUES ('a', '2024-01-01', '2024-01-01', 'failed', 1, 'Lost ''zyxwa|2'' and ''3''.')""",
-    )
-    for _ in range(2):
-        night(database, "popularity,biases", top=2)
-    for name, models in [("p", "popularity,popularity"), ("l", "biases,biases")]:
-        assert segue("experiment", "create", name, "--models", models).code == 0
+
+    def fill():
+        stock(database)
+        Path("own.m3u").write_text("#EXTINF:1,Ada - Rare\n/home/zyxwa/rare.mp3\n")
+        assert segue("import", "playlists", "own.m3u", "--source", "synthetic").code == 0
+        execute(
+            database,
+            """UPDATE playlists SET owner = 'Zyxwa Quill', key = 'zyxwa|' || key, name = 'Zyxwa mix'
+               WHERE id % 2 = 0 OR key = 'own'""",
+            "INSERT INTO listeners (key) VALUES ('zyxwa-7'), ('other')",
+            """INSERT INTO ratings (listener_id, song_id, rating)
+               SELECT l.id, s.id, 1 + s.id % 5 FROM listeners l JOIN songs s ON s.id < 5 * l.id""",
+            "INSERT INTO events (playlist_id, kind) SELECT id, 'click' FROM playlists",
+            "INSERT INTO events (listener_id, kind) SELECT id, 'click' FROM listeners",
+            "INSERT INTO blocks (playlist_id, song_id) VALUES (1, 1), (2, 1)",
+            """INSERT INTO slots (schedule, due_at, not_before, status, attempts, error)
+               VALUES ('a', '2024-01-01', '2024-01-01', 'failed', 1, 'Lost ''zyxwa|2'' and ''3''.')""",
+        )
+        for _ in range(2):
+            night(database, "popularity,biases", top=2)
+        for name, models in [("p", "popularity,popularity"), ("l", "biases,biases")]:
+            assert segue("experiment", "create", name, "--models", models).code == 0
+
+    once(database, fill)
     return database
 
 

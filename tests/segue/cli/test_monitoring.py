@@ -22,10 +22,14 @@ class Broken(Model):
 
 
 @pytest.fixture
-def published(database, url, monkeypatch):
+def published(database, url, monkeypatch, once):
     monkeypatch.setenv("SEGUE_DB", url)
-    insert_playlists(database, {str(n): "abc"[n % 2 :] for n in range(30)})
-    night(database, "popularity", evaluate=False)
+
+    def fill():
+        insert_playlists(database, {str(n): "abc"[n % 2 :] for n in range(30)})
+        night(database, "popularity", evaluate=False)
+
+    once(database, fill)
     return database
 
 

@@ -8,10 +8,14 @@ from tests.sql import execute, insert_playlists
 
 
 @pytest.fixture
-def published(database, url, monkeypatch):
+def published(database, url, monkeypatch, once):
     monkeypatch.setenv("SEGUE_DB", url)
-    insert_playlists(database, {"1": "ab", "2": "bc"})
-    night(database, "popularity,noisy_bayes")
+
+    def fill():
+        insert_playlists(database, {"1": "ab", "2": "bc"})
+        night(database, "popularity,noisy_bayes")
+
+    once(database, fill)
     return database
 
 

@@ -26,15 +26,19 @@ SETTINGS = {"run.evaluate": False, "blend.learn": False, "taste.learn": False}
 
 
 @pytest.fixture
-def db(database, url):
-    stock(database, 80, 120)
-    execute(database, "UPDATE playlists SET name = :name WHERE key = '7'", name=f"Été {ATTACK}")
-    db = segue.connect(url, settings=SETTINGS)
-    songs = [("Zoë Quill", "Café Ferry"), ("Zoë Quill", "Café Ferry (Live)"), ("Milo", "=1+1")]
-    db.import_playlists(
-        [{"playlist_id": "a/b?&c", "artist": artist, "title": title} for artist, title in songs]
-    )
-    return db
+def db(database, url, once):
+
+    def fill():
+        stock(database, 80, 120)
+        execute(database, "UPDATE playlists SET name = :name WHERE key = '7'", name=f"Été {ATTACK}")
+        db = segue.connect(url, settings=SETTINGS)
+        songs = [("Zoë Quill", "Café Ferry"), ("Zoë Quill", "Café Ferry (Live)"), ("Milo", "=1+1")]
+        db.import_playlists(
+            [{"playlist_id": "a/b?&c", "artist": artist, "title": title} for artist, title in songs]
+        )
+
+    once(database, fill)
+    return segue.connect(url, settings=SETTINGS)
 
 
 def as_reader(database, url):

@@ -10,12 +10,18 @@ from segue.dashboard.app import create_app
 
 
 @pytest.fixture
-def db(database, url):
+def db(database, url, once):
     """Ann's playlist "Few" is recommended her songs 2 and 3, and so is Bob's "Other"."""
     db = segue.connect(url)
-    Path("All.m3u").write_text("".join(f"#EXTINF:1,Ada - {n}\n/home/ann/{n}.mp3\n" for n in "123"))
-    Path("Few.m3u").write_text("#EXTINF:1,Ada - 1\n/home/ann/1.mp3\n")
-    db.import_playlists(["All.m3u", "Few.m3u"], source="ann")
+
+    def fill():
+        Path("All.m3u").write_text(
+            "".join(f"#EXTINF:1,Ada - {n}\n/home/ann/{n}.mp3\n" for n in "123")
+        )
+        Path("Few.m3u").write_text("#EXTINF:1,Ada - 1\n/home/ann/1.mp3\n")
+        db.import_playlists(["All.m3u", "Few.m3u"], source="ann")
+
+    once(database, fill)
     return db
 
 

@@ -11,13 +11,21 @@ import pytest
 ROOT = Path(__file__).parents[4]
 PROBE = """
 from jobs.models.kernels import kernel
-from warehouse.data.probed import NUMBER
+from warehouse.data.probed import inner
 
 @kernel
 def number():
-    return NUMBER
+    return inner()
 
 print(number(), "loaded" if number.stats.cache_hits else "compiled")
+"""
+INNER = """
+from jobs.models.kernels import kernel
+from warehouse.data.constant import NUMBER
+
+@kernel
+def inner():
+    return NUMBER
 """
 
 
@@ -27,7 +35,8 @@ def call(tmp_path):
     for package in ("jobs", "warehouse"):
         shutil.copytree(ROOT / package, package, ignore=shutil.ignore_patterns("__pycache__"))
     Path("jobs/models/kernels/probe.py").write_text(PROBE)
-    Path("warehouse/data/probed.py").write_text("NUMBER = 1")
+    Path("warehouse/data/probed.py").write_text(INNER)
+    Path("warehouse/data/constant.py").write_text("NUMBER = 1")
 
     def run(**settings):
         usual = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
@@ -45,8 +54,10 @@ def cached_files(folder="jobs/models/kernels/__pycache__"):
 
 def test_a_change_to_another_file_reaches_the_kernel(call):
     assert [call(), call()] == ["1 compiled", "1 loaded"]
-    Path("warehouse/data/probed.py").write_text("NUMBER = 2")
+    Path("warehouse/data/constant.py").write_text("NUMBER = 2")
     assert call() == "2 compiled"
+    Path("warehouse/data/probed.py").write_text(INNER.replace("return", "return 1 +"))
+    assert call() == "3 compiled"
     assert len(cached_files()) == 1
 
 
