@@ -22,8 +22,8 @@ def served(database, once):
             database,
             """
             INSERT INTO playlists (key)
-            WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 998)
-            SELECT 'p' || n FROM numbers
+            WITH RECURSIVE t (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM t WHERE n < 998)
+            SELECT 'p' || n FROM t
             """,
         )
         night(database, f"noisy_bayes,{MODELS}", top=1)

@@ -54,7 +54,7 @@ def lists_for(name, catalog, *cue_sets, n=10):
 @every_setting
 @given(catalog=catalogs(), cues=song_sets, stored=st.booleans(), n=st.integers(1, 11))
 def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, stored, n):
-    model = type(Registry().get(name))(**params)
+    model = Registry().get(name, **params)
     query = Queries.of_playlists(catalog)[:1] if stored else queries_of(catalog, cues)
     cues = query.cues.indices.tolist()
     expected = getattr(dense, name)(model, catalog, cues, 0 if stored else None)
@@ -84,7 +84,7 @@ def test_scores_and_lists_follow_the_formulas(name, params, catalog, cues, store
 @settings(max_examples=20)
 def test_each_account_of_an_explanation_adds_up_to_the_score(name, params, catalog):
     scorer, query = (
-        type(Registry().get(name))(**params).fit(catalog),
+        Registry().get(name, **params).fit(catalog),
         Queries.of_playlists(catalog)[:1],
     )
     songs, scores, _ = (row[0] for row in scorer.top(query, 3))
@@ -103,9 +103,7 @@ def test_lists_do_not_depend_on_block_size_or_thread_count(name, params, size, m
     catalog = random_catalog(seed=1, playlists=90, songs=300)
 
     def night():
-        return rank(
-            type(Registry().get(name))(**params).fit(catalog), Queries.of_playlists(catalog), 20
-        )
+        return rank(Registry().get(name, **params).fit(catalog), Queries.of_playlists(catalog), 20)
 
     expected = night()
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", size)

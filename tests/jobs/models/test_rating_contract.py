@@ -79,7 +79,7 @@ def estimates_of(predictor, data):
 @given(data=ratings())
 def test_estimates_follow_the_formulas(dense, params, data):
     model, x = (
-        type(Registry().get(dense.__name__))(**params),
+        Registry().get(dense.__name__, **params),
         data.matrix(data.rated.ratings).toarray(),
     )
     expected = dense(model, data, np.where(x == 0, np.nan, x))

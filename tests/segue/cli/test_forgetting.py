@@ -42,7 +42,8 @@ def filled(database, url, segue, monkeypatch, once):
             "INSERT INTO events (listener_id, kind) SELECT id, 'click' FROM listeners",
             "INSERT INTO blocks (playlist_id, song_id) VALUES (1, 1), (2, 1)",
             """INSERT INTO slots (schedule, due_at, not_before, status, attempts, error)
-               VALUES ('a', '2024-01-01', '2024-01-01', 'failed', 1, 'Lost ''zyxwa|2'' and ''3''.')""",
+               VALUES ('a', '2024-01-01', '2024-01-01', 'failed', 1,
+                       'Lost ''zyxwa|2'' and ''3''.')""",
         )
         for _ in range(2):
             night(database, "popularity,biases", top=2)
