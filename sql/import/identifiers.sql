@@ -3,15 +3,11 @@
 CREATE TABLE links AS
 SELECT identifiers[1] AS one, unnest(identifiers) AS other FROM mentions
 UNION
-SELECT key, identifier FROM stored_identifiers
-UNION
-SELECT name_key, identifier FROM misread;
+SELECT key, identifier FROM stored_identifiers;
 
 -- Numbered so that the least node of a song is its key: names come before services' ids.
 CREATE TABLE identifiers AS
-SELECT identifier, row_number() OVER (
-    ORDER BY identifier IN (SELECT identifier FROM misread), NOT is_name_key(identifier), identifier
-) - 1 AS node
+SELECT identifier, row_number() OVER (ORDER BY NOT is_name_key(identifier), identifier) - 1 AS node
 FROM (SELECT DISTINCT other AS identifier FROM links);
 
 CREATE TABLE edges AS

@@ -1,4 +1,4 @@
--- Decides which of the mentions' identifiers may link songs, and adds those that repair one.
+-- Decides which of the mentions' identifiers may link songs.
 
 CREATE VIEW stored_shared_songs AS
 FROM stored_songs WHERE source = (SELECT shared_source FROM settings);
@@ -29,24 +29,3 @@ WHERE is_name_key(owner.key)
 
 UPDATE mentions SET identifiers = [i FOR i IN identifiers IF i <> isrc]
 WHERE isrc IN (SELECT isrc FROM contested_isrcs) AND name_key IS NOT NULL AND spotify IS NOT NULL;
-
--- `misread`: the stored identifiers that came from misreading a row which is now read correctly.
--- A row with a service's id repairs only a song that has that id.
-CREATE TABLE misread AS
-WITH former AS (
-    SELECT mention, former_key AS identifier FROM mentions WHERE former_key <> name_key
-    UNION
-    SELECT mention, identifier FROM partial_identifiers
-),
-given AS (SELECT mention, unnest(identifiers) AS identifier FROM mentions)
-SELECT identifier, min(name_key) AS name_key
-FROM former
-JOIN stored_identifiers stored USING (identifier)
-JOIN mentions m USING (mention)
-WHERE identifier NOT IN (SELECT identifier FROM given) AND (
-    m.identifiers = [name_key]
-    OR (mention, stored.id) IN (
-        SELECT (mention, id) FROM given JOIN stored_identifiers USING (identifier)
-    )
-)
-GROUP BY identifier;

@@ -55,13 +55,10 @@ DELETE FROM mentions WHERE mention IN (SELECT mention FROM unidentified);
 
 -- One name alone cannot show that two rows are one song, so each such row becomes a mention of its
 -- own. Its identifier comes from where it stands, so that the next import finds the same song.
--- A row that had one name when it was misread takes part too, so that its stored song is found.
 -- Plays repeat their songs, so one listener's plays with the same name are of one song.
 CREATE TABLE partial_identifiers AS
 WITH with_one_name AS (
-    SELECT mention, kind, lower(coalesce(former_name, title, artist)) AS name FROM unidentified
-    UNION ALL
-    SELECT mention, kind, lower(former_name) FROM mentions WHERE identifiers = [name_key]
+    SELECT mention, kind, lower(coalesce(link_name, title, artist)) AS name FROM unidentified
 )
 SELECT row_id, mention, 'partial:' || md5(concat_ws(
     chr(0), settings.source, kind, unit_key, name,
@@ -70,18 +67,16 @@ SELECT row_id, mention, 'partial:' || md5(concat_ws(
 FROM entries JOIN with_one_name USING (mention), settings
 WHERE name IS NOT NULL;
 
-CREATE VIEW partly_named AS FROM partial_identifiers SEMI JOIN unidentified USING (mention);
-
 INSERT INTO mentions
 SELECT u.* REPLACE (md5_number(identifier) AS mention, [identifier] AS identifiers, 1 AS row_count)
-FROM partly_named JOIN unidentified u USING (mention)
+FROM partial_identifiers JOIN unidentified u USING (mention)
 QUALIFY 1 = row_number() OVER (PARTITION BY identifier ORDER BY row_id);
 
 UPDATE entries SET mention = md5_number(identifier)
-FROM partly_named
-WHERE entries.row_id = partly_named.row_id;
+FROM partial_identifiers
+WHERE entries.row_id = partial_identifiers.row_id;
 
-WITH songless AS (FROM unidentified WHERE coalesce(former_name, title, artist) IS NULL)
+WITH songless AS (FROM unidentified WHERE coalesce(link_name, title, artist) IS NULL)
 SELECT
     (SELECT sum(row_count) FROM songless),
     (SELECT sum(row_count) FROM (FROM mentions UNION ALL FROM songless) WHERE has_malformed_id);

@@ -52,6 +52,7 @@ CREATE MACRO may_be_thousands(cell) AS regexp_full_match(cell, '[+-]?[1-9]\d{0,2
 CREATE MACRO decimal_number(cell) AS
     if(may_be_thousands(cell), NULL, try_cast(translate(cell, ',−', '.-') AS DOUBLE));
 
+-- A stored alias `former:KEY` finds its song in a lookup, and must never become the song's key.
 CREATE MACRO is_name_key(identifier) AS
     NOT regexp_full_match(identifier, '(spotify|isrc|mbid|partial):\S+|former:\S.*');
 

@@ -4,11 +4,7 @@ CREATE TABLE mention_songs AS
 SELECT mention, id AS song_id FROM mention_keys JOIN wanted_songs USING (source, key);
 
 CREATE VIEW wanted_identifiers AS
-SELECT
-    -- A misread name still finds the song, but can never again become its key.
-    if(identifier IN (SELECT identifier FROM misread), 'former:', '') || identifier AS alias,
-    id AS song_id,
-    identifier = key AS is_key
+SELECT identifier AS alias, id AS song_id, identifier = key AS is_key
 FROM shared_keys JOIN wanted_songs USING (key)
 WHERE source = (SELECT shared_source FROM settings);
 
@@ -18,9 +14,7 @@ WHERE NOT is_key
 ORDER BY alias;
 
 CREATE TABLE dropped_aliases AS
-SELECT alias FROM wanted_identifiers SEMI JOIN stored_song_aliases USING (alias) WHERE is_key
-UNION
-SELECT identifier FROM misread;
+SELECT alias FROM wanted_identifiers SEMI JOIN stored_song_aliases USING (alias) WHERE is_key;
 
 CREATE VIEW new_song_credits AS
 SELECT id AS song_id, g.credit FROM given_credits g JOIN wanted_songs USING (source, key)

@@ -10,7 +10,7 @@ FROM mentions JOIN mention_keys k USING (mention) LEFT JOIN spelled_artists a ON
 UNION ALL
 SELECT
     source, s.key, -1,
-    if(is_name_key(old_key) AND old_key NOT IN (SELECT identifier FROM misread), old_key, NULL),
+    if(is_name_key(old_key), old_key, NULL),
     unless_cleared('title', s.source, title), unless_cleared('artist', s.source, artist_id),
     a.key, unless_cleared('artist', s.source, credit)
 FROM known_songs s
@@ -21,11 +21,7 @@ CREATE TABLE wanted_songs AS
 WITH ids AS (SELECT source, key, min(id) AS id FROM known_songs GROUP BY ALL),
 titles AS (
     SELECT source, key, title FROM descriptions
-    -- A row that has no names was once given a part of its link as a title.
-    WHERE title IS NOT NULL AND (key, title) NOT IN (
-        SELECT (identifiers[1], former_name) FROM mentions m
-        WHERE own_key IS NULL AND m.title IS NULL AND m.artist IS NULL AND former_name IS NOT NULL
-    )
+    WHERE title IS NOT NULL
     QUALIFY 1 = row_number() OVER (
         PARTITION BY source, key ORDER BY recency DESC, name_key, spelling_order(title)
     )

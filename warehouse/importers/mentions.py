@@ -10,25 +10,25 @@ from warehouse.importers.doubts import note_songs_without_artists, note_unreadab
 from warehouse.importers.stream import ARTIST_SEPARATOR
 from warehouse.importers.summary import Summary
 from warehouse.songs.credits import has_separator
-from warehouse.songs.names import FEATURING, first_artist, real_name, song_key, split_at_featuring
+from warehouse.songs.names import first_artist, real_name, song_key, split_at_featuring
 from warehouse.text import counted
 
-_NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "former_key", "former_name"]
+_NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "link_name"]
 
 
 def find_mentions(workspace: Workspace, summary: Summary) -> None:
     """Split `staged` into `mentions` of songs and narrow `entries` that refer to them."""
     workspace.run("import/entries")
     named = workspace.stream("""
-        SELECT last_row_id, artist, credit, title, artist_list, former_artist, former_title
-        FROM raw_mentions WHERE coalesce(artist, title, former_title) IS NOT NULL
+        SELECT last_row_id, artist, credit, title, artist_list, link_name
+        FROM raw_mentions WHERE coalesce(artist, title, link_name) IS NOT NULL
     """)
     workspace.load(
         "mention_names",
         {"last_row_id": "BIGINT", **dict.fromkeys(_NAME_COLUMNS, "VARCHAR")},
         (
-            (row_id, *_names(artist, credit, title), _split(listed), *_former(artist, title, *old))
-            for row_id, artist, credit, title, listed, *old in named
+            (row_id, *_names(artist, credit, title), _split(listed), real_name(link))
+            for row_id, artist, credit, title, listed, link in named
         ),
     )
     [(songless, malformed)] = workspace.run("import/mentions").fetchall()
@@ -58,17 +58,3 @@ def _split(artist_list: str | None) -> str | None:
     if any(len(split_at_featuring(name)) > 1 for name in names):
         return None  # The format has put several artists in one place, so it is free text.
     return json.dumps(names, ensure_ascii=False)
-
-
-def _former(
-    artist: str | None, title: str | None, former_artist: str | None, former_title: str | None
-) -> tuple[str | None, str | None]:
-    """Return the key that a misread row was stored under or, if it had none, its one name."""
-    if not (former_artist or former_title):
-        if not artist or not FEATURING.search(artist):
-            return None, None
-        former_artist, former_title = artist, title  # "The 90 Ft. Ladders" was cut at "Ft.".
-    former_artist = real_name(FEATURING.split(former_artist or "")[0])
-    if key := song_key(former_artist, former_title):
-        return key, None
-    return None, real_name(former_title) or former_artist

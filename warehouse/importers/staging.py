@@ -34,11 +34,11 @@ from warehouse.text import counted, listed
 
 _NAME_A_SONG = [
     *("song_id", "track_id", "spotify_id", "isrc", "mbid"),
-    *("artist", "title", "former_title"),
+    *("artist", "title", "link_name"),
 ]
 _DESCRIBE_A_SONG = [
     *_NAME_A_SONG,
-    *("credit", "artist_list", "former_artist", "genres", "location"),
+    *("credit", "artist_list", "genres", "location"),
     *(name for name in DETAILS if name != "avoid"),
 ]
 

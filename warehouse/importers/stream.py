@@ -56,10 +56,7 @@ CATALOGUE_COLUMNS = {
     "credit": MAX_TEXT_LENGTH,  # The whole credit, where `artist` is only the first artist.
     "artist_list": MAX_TEXT_LENGTH,  # The credit's artists, if the format tells them apart.
     "title": MAX_TEXT_LENGTH,
-    # Where schema 0006's readers got a row's names wrong, these are the names that they gave. An
-    # import uses them to find and repair the song that was stored under those names.
-    "former_artist": MAX_TEXT_LENGTH,
-    "former_title": MAX_TEXT_LENGTH,
+    "link_name": MAX_TEXT_LENGTH,  # The end of a link, which stands in for a missing id and names.
     **dict.fromkeys(DETAILS, MAX_TEXT_LENGTH),
     "genres": MAX_TEXT_LENGTH,
     "location": MAX_TEXT_LENGTH,  # The song's file path or URL.

@@ -15,7 +15,6 @@ from warehouse.importers.reading.artists import ARTIST_COLUMNS
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import plain, signature
 from warehouse.importers.reading.notices import Occurrences, with_notes
-from warehouse.importers.reading.records import former_names
 from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
@@ -28,7 +27,7 @@ _TRANSLATED_SIGNATURES = {
     language: {plain(headers[column]) for column in ("spotify_id", "title", "artist")}
     for language, headers in TRANSLATIONS.items()
 }
-_ADDED_COLUMNS = [*ARTIST_COLUMNS, "former_artist", "former_title", "skip"]
+_ADDED_COLUMNS = [*ARTIST_COLUMNS, "skip"]
 _NO_VALUE = ("undefined", "null")  # JavaScript writes these where Spotify gave nothing.
 
 
@@ -79,9 +78,8 @@ def _song(cells: Cells, *, semicolons: bool, doubtful: Occurrences) -> Cells:
         doubtful.add(credit)
     cells |= exportify_artists.split_credit(credit, ids, semicolons=semicolons)
     cells |= {column: unless_unknown(cells.get(column, "")) for column in ("year", "duration_ms")}
-    former = {"artist": exportify_artists.split_at_commas(credit, ids)[0].strip(), "title": title}
     genres = cells.get("genres", "").replace(",", "|")
-    return cells | former_names(cells, former) | {"genres": genres}
+    return cells | {"genres": genres}
 
 
 def _notes(path: Path, doubtful: Occurrences, *, semicolons: bool) -> Iterator[str]:

@@ -48,7 +48,7 @@ def split_credit(credit: str, ids: str, *, semicolons: bool) -> dict[str, str]:
     """Return the cells for a credit. `artist_list` is empty if the row cannot tell its artists."""
     if semicolons:
         return artist_cells(_SEMICOLON.split(credit))
-    likeliest = split_at_commas(credit, ids)
+    likeliest = _split_at_commas(credit, ids)
     if ids:
         count = len(re.split("[,;]", ids))
         others = (_split(separator, credit) for separator in (_SEMICOLON, _ANY_COMMA))
@@ -59,7 +59,7 @@ def split_credit(credit: str, ids: str, *, semicolons: bool) -> dict[str, str]:
     return artist_cells(likeliest) | ({} if is_certain else {"artist_list": ""})
 
 
-def split_at_commas(credit: str, ids: str) -> list[str]:
+def _split_at_commas(credit: str, ids: str) -> list[str]:
     """Split a credit that is joined by commas.
 
     A comma followed by a space separates artists only if the row has more artist ids than the other

@@ -21,7 +21,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     def entries() -> Iterator[PlayerEntry]:
         return _with_album_tags(_entries(path, options.encoding))
 
-    yield entry_stream(path, entries, options.title_first, former=True)
+    yield entry_stream(path, entries, options.title_first)
 
 
 def _entries(path: Path, encoding: str | None) -> Iterator[PlayerEntry]:

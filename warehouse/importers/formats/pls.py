@@ -26,7 +26,7 @@ _NAME_KEYS = ("playlistname", "x-gnome-title")
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     entries = _entries(path, options.encoding)
-    yield entry_stream(path, lambda: iter(entries), options.title_first, former=False)
+    yield entry_stream(path, lambda: iter(entries), options.title_first)
 
 
 def _entries(path: Path, encoding: str | None) -> list[PlayerEntry]:

@@ -15,13 +15,12 @@ from warehouse.text import counted
 
 SIGNATURE = signature("Track name", "Artist name", "Playlist name", "Type")
 _DIALECT = delimited.Dialect(headers={"type": ["Type"]}, has_whole_playlists=True)
-_ADDED_COLUMNS = ["former_artist", "former_title", "skip"]
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     for stream in delimited.read(path, kind, options, _DIALECT):
         split = Occurrences()
-        songs = rewritten(stream, partial(_song, split=split), adds=_ADDED_COLUMNS)
+        songs = rewritten(stream, partial(_song, split=split), adds=["skip"])
         yield with_notes(songs, partial(_notes, path, split))
 
 
@@ -35,7 +34,7 @@ def _song(cells: Cells, split: Occurrences) -> Cells:
         return cells
     split.add(label)
     names = {column: name or "" for column, name in split_label(label).items()}
-    return cells | names | {"former_title": cells["title"]}
+    return cells | names
 
 
 def _notes(path: Path, split: Occurrences) -> Iterator[str]:

@@ -13,10 +13,9 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.labels import (
-    file_label,
     identify,
-    is_web_link,
-    link_label,
+    link_name,
+    location_label,
     nameless_notes,
     split_label,
 )
@@ -26,7 +25,6 @@ from warehouse.importers.reading.records import (
     Playlist,
     Record,
     flatten,
-    former_names,
     playlist_stream,
 )
 from warehouse.importers.stream import Kind, Stream
@@ -37,7 +35,7 @@ JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'
 _COLUMNS = [
     *("playlist_id", "playlist_name", "owner", "modified_at", "added_at"),
     *("spotify_id", "isrc", "mbid", "artist", "title", "location", "skip"),
-    *("album", "duration_ms", "former_artist", "former_title"),
+    *("album", "duration_ms", "link_name"),
 ]
 _NAME_A_SONG = ("spotify_id", "isrc", "mbid", "artist", "title")
 _LISTENBRAINZ = "https://musicbrainz.org/doc/jspf"
@@ -63,9 +61,7 @@ class _Track(Record):
         file = file and without_credentials(file)  # Names may be cut from it.
         cells = {"artist": self.creator, "title": self.title, "location": file}
         if file and not (self.creator or self.title):
-            former = split_label(file_label(file))
-            names = split_label(link_label(file)) if is_web_link(file) else former
-            cells |= {**names, **former_names(names, former)}
+            cells |= {**split_label(location_label(file)), "link_name": link_name(file)}
         for link in reversed(links):  # If a service has several ids, the first one wins.
             cells |= identify(link)
         return {

@@ -16,7 +16,7 @@ from warehouse.files.inputs import unpacked
 from warehouse.importers.reading import labels
 from warehouse.importers.reading.folders import folder_artist, names_an_artist
 from warehouse.importers.reading.notices import Occurrences, with_notes
-from warehouse.importers.reading.records import Cells, as_rows, former_names
+from warehouse.importers.reading.records import Cells, as_rows
 from warehouse.importers.stream import Stream
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
@@ -25,9 +25,8 @@ from warehouse.wording import option
 
 _COLUMNS = [
     *("playlist_name", "spotify_id", "isrc", "mbid", "artist", "title"),
-    *("album", "duration", "genres", "location", "skip"),
+    *("album", "duration", "genres", "location", "link_name", "skip"),
 ]
-_FORMER_COLUMNS = ["former_artist", "former_title"]
 _SAMPLE_ENTRIES = 1_000
 _TRACK_NUMBER = re.compile(r"(?:\d-)?([0-3]\d)[ .]+(?=\S)")
 # Every album has such a title, so with an artist it would merge different songs.
@@ -59,7 +58,7 @@ class PlayerEntry:
     def song_label(self) -> str:
         """The text that names the song. It is empty if the entry has only a link to a page."""
         if labels.is_web_link(self.location) and self.label in ("", self.location):
-            return "" if labels.identify(self.location) else labels.link_label(self.location)
+            return labels.location_label(self.location)
         return self.raw_label
 
     @property
@@ -76,20 +75,14 @@ class PlayerEntry:
 
 
 def entry_stream(
-    path: Path,
-    entries: Callable[[], Iterator[PlayerEntry]],
-    title_first: bool | None,
-    *,
-    former: bool,
+    path: Path, entries: Callable[[], Iterator[PlayerEntry]], title_first: bool | None
 ) -> Stream:
-    """Return the stream of a file's entries. `entries` is called twice, and reads from the start.
-
-    If `former` is true, the stream has the columns `former_artist` and `former_title`.
-    """
+    """Return the stream of a file's entries. `entries` is called twice, and starts afresh."""
     namer = _Namer(path, list(islice(map(_safe, entries()), _SAMPLE_ENTRIES)), title_first)
-    columns = _COLUMNS + _FORMER_COLUMNS if former else _COLUMNS
-    rows = as_rows(columns, ((entry.line, namer.cells(entry)) for entry in map(_safe, entries())))
-    stream = Stream("playlists", path, unpacked(path).stem, columns, rows, has_whole_playlists=True)
+    rows = as_rows(_COLUMNS, ((entry.line, namer.cells(entry)) for entry in map(_safe, entries())))
+    stream = Stream(
+        "playlists", path, unpacked(path).stem, _COLUMNS, rows, has_whole_playlists=True
+    )
     return with_notes(stream, namer.notes)
 
 
@@ -125,7 +118,6 @@ class _Namer:
         ids, names = labels.identify(entry.location), self._names(entry)
         if entry.location and not ids and not names["title"]:
             self._nameless.add(entry.location)
-        former = labels.split_label(entry.raw_label, title_first=self._title_first)
         return {
             "fault": entry.fault,
             "playlist_name": entry.playlist,
@@ -133,8 +125,10 @@ class _Namer:
             "duration": entry.seconds,
             "genres": entry.genre,
             "location": entry.file,
+            "link_name": labels.link_name(entry.location)
+            if entry.label in ("", entry.location)
+            else "",
             **names,
-            **former_names(names, former),
             **ids,
         }
 

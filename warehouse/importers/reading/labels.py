@@ -71,11 +71,20 @@ def is_web_link(location: str) -> bool:
     return bool(_WEB_LINK.match(location))
 
 
-def link_label(link: str) -> str:
-    """Return the label in a link to a song's file, or "" for a link to a page or a stream."""
-    address = link.partition("?")[0]
+def location_label(location: str) -> str:
+    """Return the label in a song's path or link, or "" for a link to a page or a stream."""
+    if identify(location):
+        return ""
+    if not is_web_link(location):
+        return file_label(location)
+    address = location.partition("?")[0]
     label = file_label(address)
     return label if _MEDIA_FILE.search(address) or _DASH.search(label) else ""
+
+
+def link_name(location: str) -> str:
+    """Return the end of a link to the web, which tells apart songs that lack an id and names."""
+    return file_label(location) if is_web_link(location) and not identify(location) else ""
 
 
 def nameless_notes(file_name: str, links: Occurrences) -> Iterator[str]:

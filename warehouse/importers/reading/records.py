@@ -74,13 +74,6 @@ def history_stream(
     return Stream("plays", path, unpacked(path).stem, columns, rows, unit=unit, notes=notes)
 
 
-def former_names(names: Cells, former: Cells) -> dict[str, str]:
-    """Return the cells `former_artist` and `former_title`, unless the names are the same."""
-    if all((names.get(name) or "") == (former.get(name) or "") for name in ("artist", "title")):
-        return {}
-    return {f"former_{name}": former.get(name) or "" for name in ("artist", "title")}
-
-
 def as_rows(columns: Sequence[str], numbered: Iterable[tuple[int, Cells]]) -> Iterator[Row]:
     """Turn numbered cells into rows. Cut an overlong cell to a length that is still rejected."""
     names = ["fault", *columns]

@@ -45,8 +45,6 @@ def note_doubtful_matches(store: Store, summary: Summary) -> None:
             f"Did not merge songs by {counted(count, 'ISRC')} that they share, because their names "
             f"and Spotify ids differ: {isrc.removeprefix('isrc:')} is on {listed(names, 3)}."
         )
-    if keys := [key for (key,) in workspace.stream("SELECT name_key FROM misread ORDER BY 1")]:
-        notes.append(f"Repaired the names of {counted(len(keys), 'song')}: {listed(keys)}.")
     _note_nameless_copies(store, summary)
 
 

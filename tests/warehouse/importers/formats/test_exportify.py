@@ -4,7 +4,7 @@ from tests.warehouse.importers.formats.reading import case, notes, pick, read
 from warehouse.importers.formats.exportify_headers import TRANSLATIONS
 
 HEADER = "Track URI,Track Name,Artist Name(s),Explicit,Added At,Record Label"
-ARTISTS = ("artist", "credit", "artist_list", "former_artist")
+ARTISTS = ("artist", "credit", "artist_list")
 
 
 def table(*credits, added="2024-01-01T10:00:00Z"):
@@ -18,24 +18,21 @@ def test_newer_files_join_artists_with_semicolons():
             "Amber Kite",
             "Amber Kite, Velvet Compass",
             "Amber Kite\x1fVelvet Compass",
-            "Amber Kite;Velvet Compass",
         ),
-        ("Amber Kite", "Amber Kite", "Amber Kite", None),
-        ("Milo, The Baker", "Milo, The Baker", "Milo, The Baker", None),
+        ("Amber Kite", "Amber Kite", "Amber Kite"),
+        ("Milo, The Baker", "Milo, The Baker", "Milo, The Baker"),
         (
             "Milo, The Baker",
             "Milo, The Baker, Amber Kite",
             "Milo, The Baker\x1fAmber Kite",
-            "Milo, The Baker;Amber Kite",
         ),
-        ("Salt,Rope", "Salt,Rope", "Salt,Rope", "Salt"),
+        ("Salt,Rope", "Salt,Rope", "Salt,Rope"),
     ]
-    assert pick(rows, "album", "year", "duration_ms", "explicit", "former_title")[0] == (
+    assert pick(rows, "album", "year", "duration_ms", "explicit")[0] == (
         "Tides",
         "2020-01-01",
         "200000",
         "false",
-        "Slow Ferry",
     )
 
 
@@ -47,9 +44,9 @@ def test_without_a_semicolon_the_dates_tell_a_newer_file():
 
 def test_an_older_file_gives_a_list_only_where_it_can_tell():
     assert pick(read("a.csv", table("Salt,Rope", "Ada & Milo", "Kai; Ro")), *ARTISTS) == [
-        ("Salt", "Salt, Rope", None, None),
-        ("Ada & Milo", "Ada & Milo", "Ada & Milo", None),
-        ("Kai; Ro", "Kai; Ro", "Kai; Ro", None),
+        ("Salt", "Salt, Rope", None),
+        ("Ada & Milo", "Ada & Milo", "Ada & Milo"),
+        ("Kai; Ro", "Kai; Ro", "Kai; Ro"),
     ]
     assert "a separator" in notes("a.csv")[0]
 

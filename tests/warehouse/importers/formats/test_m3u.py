@@ -39,14 +39,14 @@ def test_an_empty_playlist_is_kept():
     assert read("mix.m3u", "#EXTM3U\n") == [{"playlist_name": "mix"}]
 
 
-NAMES = ("artist", "title", "former_artist", "former_title")
+NAMES = ("artist", "title")
 
 
 def test_artists_come_from_folders_with_a_notice():
     assert pick(case("m3u-folders.m3u"), *NAMES) == [
-        ("Amber Kite", "Intro", None, "Intro"),
-        ("Amber Kite", "Slow Ferry", None, "Slow Ferry"),
-        ("Velvet Compass", "Intro", None, "Intro"),
+        ("Amber Kite", "Intro"),
+        ("Amber Kite", "Slow Ferry"),
+        ("Velvet Compass", "Intro"),
     ]
     [note] = notes("m3u-folders.m3u")
     assert "3 songs" in note
@@ -62,8 +62,8 @@ def test_tags_give_artist_album_and_duration():
 
 def test_a_version_after_the_dash_belongs_to_the_title():
     assert pick(case("m3u-title-dash.m3u"), *NAMES) == [
-        ("Amber Kite", "Slow Ferry - Live", "Slow Ferry", "Live"),
-        ("Velvet Compass", "Northern Line - 2011 Remaster", "Northern Line", "2011 Remaster"),
+        ("Amber Kite", "Slow Ferry - Live"),
+        ("Velvet Compass", "Northern Line - 2011 Remaster"),
     ]
     assert case("m3u-title-dash.m3u", title_first=False)[0]["artist"] == "Slow Ferry"
 
@@ -103,7 +103,7 @@ def test_only_an_artists_folder_names_the_artist(location, artist):
     ],
 )
 def test_a_label_that_names_its_artist_stands(lines, artist, title):
-    assert pick(read("mix.m3u", lines), *NAMES) == [(artist, title, None, None)]
+    assert pick(read("mix.m3u", lines), *NAMES) == [(artist, title)]
 
 
 def test_the_other_files_show_what_is_a_title_and_a_track_number():
@@ -125,7 +125,7 @@ def test_a_link_to_a_page_gives_no_names():
         {
             "playlist_name": "m3u-youtube",
             "location": "https://www.youtube.com/watch?v=aaaaaaaaaa1",
-            "former_title": "watch?v=aaaaaaaaaa1",
+            "link_name": "watch?v=aaaaaaaaaa1",
         }
     ]
     assert "no artist or title for 1 song" in notes("m3u-youtube.m3u")[0]

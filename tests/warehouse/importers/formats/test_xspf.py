@@ -32,4 +32,4 @@ def test_jspf_as_listenbrainz_writes_it():
 def test_a_link_to_a_page_gives_no_names():
     link = "https://www.youtube.com/watch?v=a"
     rows = read("mix.jspf", {"playlist": {"track": [{"location": link}]}})
-    assert pick(rows, "title", "location", "former_title") == [(None, link, "watch?v=a")]
+    assert pick(rows, "title", "location", "link_name") == [(None, link, "watch?v=a")]
