@@ -1,19 +1,13 @@
 """Find the files that the user names, and open them whether or not they are packed."""
 
-import codecs
 import gzip
-import io
-import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, cast
 from zipfile import BadZipFile
-
-import charset_normalizer
 
 from warehouse.errors import BadInputError
 from warehouse.files import archives
@@ -21,11 +15,9 @@ from warehouse.wording import option
 
 MAX_UNPACKED_BYTES = 4 * 10**9
 _START_BYTES = 2**24  # This exceeds the longest line, JSON value or XML text that is allowed.
-_SAMPLE_BYTES = 2**20
 _OPENING_BYTES = 2**16
 _URL = re.compile(r"(postgres|sqlite)[\w+]*:/")
 _GZIP_MAGIC = b"\x1f\x8b"
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # The first that fits is taken.
 
 
 def find_files(paths: Sequence[Path], *, every_archive: bool = False) -> list[Path]:
@@ -64,12 +56,6 @@ def suffix_of(path: Path) -> str:
     return unpacked(path).suffix.lower()
 
 
-def recognised_encoding(path: Path) -> str:
-    """Return the encoding that `open_text` uses for this file if it is given none."""
-    with open_binary(path) as binary:
-        return _recognise_encoding(path, binary)
-
-
 def opening(path: Path) -> str:
     """Return the ASCII characters at the file's start, which all supported encodings agree on."""
     with open_binary(path) as binary:
@@ -95,23 +81,6 @@ def open_binary(path: Path, limit: int | None = None) -> Iterator[IO[bytes]]:
         raise BadInputError(f"Cannot read {path}: {cause}.") from None
 
 
-@contextmanager
-def open_text(path: Path, encoding: str | None) -> Iterator[TextIO]:
-    """Open the file as text, keeping its line endings. A read error raises `BadInputError`."""
-    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
-        encoding = codecs.lookup(encoding or _recognise_encoding(path, binary)).name
-        binary.seek(0)
-        codec = "utf-8-sig" if encoding == "utf-8" else encoding
-        try:
-            with io.TextIOWrapper(binary, codec, newline="") as text:
-                yield text
-        except UnicodeError:
-            raise BadInputError(
-                f"{path} is not {encoding} text throughout. "
-                f"Name its encoding with {option('encoding')}, such as cp1252 or utf-8."
-            ) from None
-
-
 class _LimitedGzipFile(gzip.GzipFile):
     """A gzip file whose unpacked size is checked after its start has been read without error.
 
@@ -124,12 +93,7 @@ class _LimitedGzipFile(gzip.GzipFile):
         self._path, self._limit = path, limit
 
     def read(self, size: int | None = -1) -> bytes:
-        return self._counted(super().read(size))
-
-    def read1(self, size: int = -1) -> bytes:
-        return self._counted(super().read1(size))
-
-    def _counted(self, chunk: bytes) -> bytes:
+        chunk = super().read(size)
         if self._limit is not None and self.tell() > min(self._limit, _START_BYTES):
             with archives.open_file(self._path) as packed, gzip.open(packed) as again:
                 _check_size(self._path, again, self._limit)
@@ -158,28 +122,3 @@ def _files_in(folder: Path) -> list[Path]:
     if not files:
         raise BadInputError(f"The folder {folder} holds no files.")
     return files
-
-
-def _recognise_encoding(path: Path, binary: IO[bytes]) -> str:
-    sample = binary.read(_SAMPLE_BYTES)
-    end = len(sample)
-    if end == _SAMPLE_BYTES:
-        # Cut the sample after two ASCII bytes, which never splits a character. A split character
-        # would rule out the true encoding.
-        while not sample[end - 2 : end].isascii():
-            end -= 2
-    if not (encoding := _encoding_of(sample[:end])):
-        raise BadInputError(
-            f"{path} is not UTF-8, UTF-16 or Windows-1252 text. "
-            f"Save it as CSV, or name its encoding with {option('encoding')}."
-        )
-    return encoding
-
-
-@lru_cache(maxsize=1)  # A file is opened several times in a row.
-def _encoding_of(sample: bytes) -> str | None:
-    matches = charset_normalizer.from_bytes(
-        sample, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf
-    )
-    # Avoid `best()`: it scores text as prose, and so mistakes "LöKii" in UTF-8 for Windows-1252.
-    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)

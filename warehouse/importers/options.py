@@ -43,7 +43,7 @@ class ImportOptions:
         default=False, metadata=_help("Check the input and count the changes, but store nothing.")
     )
     encoding: str | None = field(
-        default=None, metadata=_help("The files' text encoding, if it is not recognised.")
+        default=None, metadata=_help("The files' text encoding if it is not UTF-8, such as cp1252.")
     )
     date_order: Literal["dmy", "mdy"] | None = field(
         default=None, metadata=_help("Whether the day or the month is first in 01/02/2024.")

@@ -11,7 +11,7 @@ from warehouse.db import postgres
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_only_query
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import open_text
+from warehouse.files.text import read_chunks
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import stream_records
 from warehouse.importers.stream import Kind, Stream
@@ -51,15 +51,21 @@ def read_query(
     kind: Kind, source: SourceDatabase, query_file: Path, options: ImportOptions
 ) -> Iterator[Stream]:
     """Yield the query's single stream, and disconnect as soon as its rows have been read."""
-    with open_text(query_file, options.encoding) as text:
-        query = text.read(MAX_QUERY_LENGTH + 1)
-    if not query.strip():
-        raise BadInputError(f"{query_file} is empty.")
-    if len(query) > MAX_QUERY_LENGTH:
-        raise BadInputError(f"{query_file} is over {MAX_QUERY_LENGTH:,} characters long.")
+    query = _read_statement(query_file, options.encoding)
     with closing(_header_and_records(source, query, query_file)) as records:
         header = next(records)
         yield stream_records(kind, query_file, header, enumerate(records, start=1), options)
+
+
+def _read_statement(query_file: Path, encoding: str | None) -> str:
+    query = ""
+    for chunk in read_chunks(query_file, encoding):
+        query += chunk
+        if len(query) > MAX_QUERY_LENGTH:
+            raise BadInputError(f"{query_file} is over {MAX_QUERY_LENGTH:,} characters long.")
+    if not query.strip():
+        raise BadInputError(f"{query_file} is empty.")
+    return query
 
 
 def _header_and_records(

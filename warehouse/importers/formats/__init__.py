@@ -33,7 +33,6 @@ from warehouse.importers.formats import (
 )
 from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.encodings import with_encoding_note
 from warehouse.importers.stream import Kind, Stream
 from warehouse.text import counted
 from warehouse.wording import option
@@ -50,7 +49,6 @@ class Format(NamedTuple):
     signature: str = ""  # A regex for the file's start, used if the suffix is ambiguous.
     kinds: Sequence[Kind] = ("playlists",)
     check: Check | None = None  # A further test, for what a signature cannot express.
-    is_text: bool = True  # This is false if the file itself says how its text is encoded.
 
 
 _WITH_SONGS: list[Kind] = ["playlists", "songs"]
@@ -60,9 +58,7 @@ _WITH_PLAYS: list[Kind] = ["playlists", "plays"]
 # The keys are the values of the `format` option. A file is read in the first format that fits.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
-    "apple-xml": Format(
-        apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings"), is_text=False
-    ),
+    "apple-xml": Format(apple_xml.read, [".xml"], apple_xml.SIGNATURE, ("playlists", "ratings")),
     "jspf": Format(xspf.read_jspf, [".jspf", ".json"], xspf.JSPF_SIGNATURE),
     "m3u": Format(m3u.read, [".m3u", ".m3u8"]),
     "mpd": Format(mpd.read, [".json"], mpd.SIGNATURE),
@@ -71,7 +67,7 @@ FORMATS = {
     "spotify-library": Format(
         spotify.read_library, [".json"], spotify.LIBRARY_SIGNATURE, _WITH_PLAYS
     ),
-    "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE, is_text=False),
+    "xspf": Format(xspf.read_xspf, [".xspf", ".xml"], xspf.XSPF_SIGNATURE),
     "exportify": Format(
         exportify.read, delimited.SUFFIXES, kinds=_WITH_SONGS, check=exportify.recognise
     ),
@@ -91,9 +87,7 @@ FORMATS = {
     ),
     "lastfm-json": Format(lastfm.read_json, [".json"], lastfm.JSON_SIGNATURE, ["plays"]),
     "lastfm": Format(lastfm.read_csv, delimited.SUFFIXES, kinds=["plays"], check=lastfm.is_csv),
-    "parquet": Format(
-        parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind), is_text=False
-    ),
+    "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind)),
     "json": Format(
         json_array.read, [".json"], kinds=get_args(Kind), check=json_array.is_flat_array
     ),
@@ -124,9 +118,8 @@ def _read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> It
         elif not (format_ := _in_folder(path, kind, options, formats)):
             continue
         for stream in format_.read(path, kind, options):
-            is_guessed = format_.is_text and not options.encoding and stream.path not in were_read
             were_read.update([stream.path, *stream.other_files])
-            yield with_encoding_note(stream) if is_guessed else stream
+            yield stream
         were_read.add(path)
     passed_over = [path for path in files if path not in were_read]
     if not were_read:

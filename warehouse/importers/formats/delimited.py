@@ -2,17 +2,17 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from io import StringIO
 from itertools import chain, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import open_text, unpacked
+from warehouse.files.inputs import unpacked
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.footers import without_total
@@ -24,10 +24,8 @@ from warehouse.text import counted
 from warehouse.wording import option
 
 SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_LINE_LENGTH = 100_000
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_BLOCK_LENGTH = 8192  # Reading a block of lines is several times as fast as reading each.
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
@@ -119,25 +117,12 @@ def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
 
 
 def top_lines(path: Path, encoding: str | None) -> list[str]:
-    """Return the lines among which the header must be."""
-    with closing(read_lines(path, encoding)) as lines:
+    """Return the lines among which the header must be, to recognise the file's format.
+
+    A bad byte is no error yet, because the file may turn out to be one that is passed over.
+    """
+    with closing(read_lines(path, encoding, errors="replace")) as lines:
         return list(islice(lines, _HEADER_WITHIN_LINES))
-
-
-def read_lines(path: Path, encoding: str | None) -> Generator[str]:
-    """Yield the file's lines, refusing any that is longer than `MAX_LINE_LENGTH`."""
-    with open_text(path, encoding) as text:
-        number = 0
-        # Only the last line of such a block can be too long.
-        while block := text.read(_BLOCK_LENGTH) + text.readline(MAX_LINE_LENGTH + 1):
-            *lines, last = StringIO(block, newline="")
-            yield from lines
-            number += len(lines) + 1
-            if len(last) > MAX_LINE_LENGTH:
-                raise BadInputError(
-                    f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long."
-                )
-            yield last
 
 
 def _find_header(path: Path, known: headers.KnownHeaders, top: list[str]) -> _Header:

@@ -55,7 +55,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 def _language(path: Path, encoding: str | None) -> str | None:
     """Return the language of a translated header. It is not ASCII, so the text must be decoded."""
-    with suppress(BadInputError):  # The reader reports a file that cannot be decoded.
+    with suppress(BadInputError):  # The reader reports a file that cannot be read.
         for line in delimited.top_lines(path, encoding):
             cells = set(map(plain, re.split("[,;\t|]", line, maxsplit=100)))
             for language, headers in _TRANSLATED_SIGNATURES.items():

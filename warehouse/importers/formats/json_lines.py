@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
-from warehouse.importers.formats.delimited import read_lines
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.cells import UnreadableValueError

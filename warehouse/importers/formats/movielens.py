@@ -7,6 +7,7 @@ from pathlib import Path
 
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import is_file, opening, unpacked
+from warehouse.files.text import read_lines
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Kind, Listener, Row, Stream
@@ -22,6 +23,7 @@ _RATINGS_FILES = {"u.data", "ratings.dat", "ratings.csv"}
 _RATING_COLUMNS = ["listener_id", "song_id", "rating", "rated_at"]
 _WHOLE_STARS, _HALF_STARS = (1.0, 5.0), (0.5, 5.0)
 _YEAR = re.compile(r"\((\d{4})(?:[-–]\d{0,4})?\)(?:\)| \(V\))?\s*$")
+_OLDER_ENCODING = "latin-1"  # That of 100K and 1M. The later sets are UTF-8.
 _NO_GENRE = "(no genres listed)"
 # Each row of u.item ends with one flag for each of these genres.
 _FLAGGED_GENRES = (
@@ -64,7 +66,7 @@ def without_companions(files: Sequence[Path], named: Collection[Path]) -> list[P
 
 
 def _read_100k(path: Path, encoding: str | None) -> Iterator[Stream]:
-    source = "ml-100k"
+    source, encoding = "ml-100k", encoding or _OLDER_ENCODING
     if items := _beside(path, "u.item"):
         yield _songs(items, source, map(_with_named_genres, _rows(items, "|", 24, encoding)))
     users = _beside(path, "u.user")
@@ -77,6 +79,7 @@ def _read_100k(path: Path, encoding: str | None) -> Iterator[Stream]:
 def _read_colons(path: Path, encoding: str | None) -> Iterator[Stream]:
     users = _beside(path, "users.dat")  # MovieLens 10M, the first with half stars, lacks it.
     source, scale = ("ml-1m", _WHOLE_STARS) if users else ("ml-10m", _HALF_STARS)
+    encoding = encoding or (_OLDER_ENCODING if users else None)
     if movies := _beside(path, "movies.dat"):
         yield _songs(movies, source, _rows(movies, "::", 3, encoding))
     listeners = _listeners(users, "::", _listener_of_1m, encoding) if users else ()
@@ -103,7 +106,7 @@ def _beside(path: Path, name: str) -> Path | None:
 
 def _rows(path: Path, separator: str, width: int, encoding: str | None) -> Iterator[Row]:
     """Yield the rows of a file that has neither a header nor quoting."""
-    for number, line in enumerate(delimited.read_lines(path, encoding), start=1):
+    for number, line in enumerate(read_lines(path, encoding), start=1):
         cells = line.strip().split(separator)
         if len(cells) == width:
             yield (number, None, *cells)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import unpacked
-from warehouse.importers.formats.delimited import read_lines
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.entries import PlayerEntry, entry_stream

@@ -1,20 +1,19 @@
 """Stream JSON, so that only one record is in memory however large the file is."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
 
 import ijson
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import open_text
+from warehouse.files.text import read_chunks
 from warehouse.importers.stream import Kind
 
 MAX_DEPTH = 64
 MAX_VALUE_LENGTH = 1_000_000
 MAX_RECORD_LENGTH = 32_000_000
-_CHUNK_LENGTH = 2**14
 _BACKEND = ijson.get_backend(ijson.backend)
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 
@@ -26,8 +25,7 @@ def records(
     found = ijson.sendable_list()
     builder = _BACKEND.parse_basecoro(_BACKEND.items_basecoro(found, prefix))
     count = pending = 0
-    with open_text(path, encoding) as text:
-        chunks = iter(partial(text.read, _CHUNK_LENGTH), "")
+    with closing(read_chunks(path, encoding)) as chunks:
         # A listening history holds addresses and devices, which an error must not quote.
         for length, events in _parse(path, chunks, may_quote=kind != "plays"):
             for event in events:

@@ -1,12 +1,14 @@
 """Reading needs no database, so these tests look at the streams."""
 
 import gzip
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
 
 from warehouse.errors import BadInputError
 from warehouse.files import inputs as files
+from warehouse.files.text import read_chunks
 from warehouse.importers import ImportOptions
 from warehouse.importers.formats import read_files
 
@@ -39,7 +41,6 @@ SAVED_AS = {
     "a bare total": f"{CLEAN}Total\n",
     "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
@@ -55,22 +56,9 @@ def test_a_file_as_really_saved_reads_like_the_clean_one(form):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("title", ["é", "With You - LöKii Remix", "Don’t", "§§ ½ ©™ !!!"])
 def test_a_small_file_keeps_its_accents(title, encoding):
-    assert cells(f"artist,title\nA,{title}\n".encode(encoding)) == [(None, "A", title)]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("shift", range(4))
-def test_the_sample_may_end_inside_a_character(monkeypatch, encoding, shift):
-    monkeypatch.setattr(files, "_SAMPLE_BYTES", 64)
-    title = "x" * shift + "🎵" * 30
-    assert cells(f"artist,title\nA,{title}\n".encode(encoding)) == [(None, "A", title)]
-
-
-def test_a_late_undecodable_byte_asks_for_the_encoding(monkeypatch):
-    monkeypatch.setattr(files, "_SAMPLE_BYTES", 16)
-    with pytest.raises(BadInputError, match=r"mix\.csv is not utf-8 .*encoding="):
-        read(CLEAN.encode("cp1252"))
-    assert cells(CLEAN.encode("cp1252"), encoding="cp1252") == cells(CLEAN)
+    assert cells(f"artist,title\nA,{title}\n".encode(encoding), encoding=encoding) == [
+        (None, "A", title)
+    ]
 
 
 def test_lines_are_counted_as_an_editor_does():
@@ -95,7 +83,7 @@ def test_a_row_may_leave_out_optional_cells_but_not_its_song():
         ("artist,title,Title\n", "title heads two columns"),
         ("song_id\n" + "x" * 200_000, "line 2: over 100,000 characters"),
         (gzip.compress(CLEAN.encode())[:-12], "Cannot read mix.csv"),
-        (b"PK\x03\x04\x81\x8d\xff", "not UTF-8, UTF-16 or Windows-1252"),
+        (b"PK\x03\x04\x81\x8d\xff", "line 1: this is not utf-8 text"),
     ],
     ids=["empty", "unknown", "twice", "long line", "cut short", "binary"],
 )
@@ -121,10 +109,10 @@ def test_a_large_file_is_refused_by_its_size_once_its_start_has_passed(monkeypat
     monkeypatch.setattr(files, "_START_BYTES", 2**21)
     monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 10**7)
     Path("big.gz").write_bytes(gzip.compress(b"song_id\n" + b"a" * 10**7, compresslevel=1))
-    with files.open_text(Path("big.gz"), None) as text:
-        assert len(text.read(10**6)) == 10**6
-        with pytest.raises(BadInputError, match="unpacked"):
-            text.read(2 * 10**6)
+    chunks = read_chunks(Path("big.gz"), None)
+    assert any(length > 10**6 for length in accumulate(map(len, chunks)))
+    with pytest.raises(BadInputError, match="unpacked"):
+        list(chunks)
 
 
 def test_a_folder_gives_its_tables_sorted_and_each_once():

@@ -40,7 +40,8 @@ def _folders(_own_folder):
     for folder, files in SETS.items():
         Path(folder).mkdir()
         for name, text in files.items():
-            Path(folder, name).write_text(text, encoding="latin-1")
+            encoding = "latin-1" if folder in ("ml-100k", "ml-1m") else "utf-8"
+            Path(folder, name).write_text(text, encoding=encoding)
 
 
 def load(database, *folders, **options):

@@ -10,7 +10,7 @@ from warehouse.importers.reading import documents
 MIXES = sample("aotm2011.json")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_encodings_and_gzip_change_nothing(encoding):
     assert read("a.json.gz", gzip.compress(MIXES.encode(encoding))) == read("a.json", MIXES)
 
