@@ -5,31 +5,7 @@ and `queries` for another database. `staging` checks the rows in DuckDB, and `sa
 whatever differs from the database.
 """
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from warehouse.importers.options import ImportOptions, parse_scale
-from warehouse.importers.summary import Count, Summary
-
-if TYPE_CHECKING:
-    from warehouse.importers.loader import import_data, import_files, import_query
-    from warehouse.importers.rating_keys import read_rating_keys
-
-__all__ = [
-    "Count",
-    "ImportOptions",
-    "Summary",
-    "import_data",
-    "import_files",
-    "import_query",
-    "parse_scale",
-    "read_rating_keys",
-]
-
-
-def __getattr__(name: str) -> object:
-    """Load the importers on first use, so that reading the options does not wait for DuckDB."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "rating_keys" if name == "read_rating_keys" else "loader"
-    return resolve_name(f"{__name__}.{module}:{name}")
+# The names in __init__.pyi load on first use, so that reading the options does not wait for DuckDB.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,15 @@
+from .loader import import_data, import_files, import_query
+from .options import ImportOptions, parse_scale
+from .rating_keys import read_rating_keys
+from .summary import Count, Summary
+
+__all__ = [
+    "Count",
+    "ImportOptions",
+    "Summary",
+    "import_data",
+    "import_files",
+    "import_query",
+    "parse_scale",
+    "read_rating_keys",
+]
