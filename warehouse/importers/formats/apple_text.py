@@ -8,6 +8,7 @@ from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import signature
+from warehouse.importers.reading.labels import title_as_location
 from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
 
@@ -17,6 +18,7 @@ _DIALECT = delimited.Dialect(
     quotes_between_tabs=False,
     has_whole_playlists=True,
 )
+_FROM_TITLE = ["location", "link_name"]
 _POINTS_PER_STAR = 20
 _HALF_STARS = (0.5, 5.0)
 
@@ -24,7 +26,7 @@ _HALF_STARS = (0.5, 5.0)
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     if kind != "ratings":
         for stream in delimited.read(path, kind, options, _DIALECT):
-            yield rewritten(stream, _song)
+            yield rewritten(stream, _song, adds=_FROM_TITLE)
     if kind != "songs":
         for stream in delimited.read(path, "playlists", options, _DIALECT):
             ratings = _ratings(stream, with_faults=kind == "ratings")
@@ -33,6 +35,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _song(cells: Cells) -> Cells:
+    cells |= title_as_location(cells)
     return cells | {name: unless_unknown(cells.get(name, "")) for name in ("year", "duration")}
 
 
@@ -43,7 +46,7 @@ def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
         stars = _stars(cells.get("points", ""))
         return _song(cells) | {"listener_id": playlist.name, "added_at": "", "rating": stars}
 
-    stream = rewritten(playlist, rating, adds=["listener_id", "rating"])
+    stream = rewritten(playlist, rating, adds=[*_FROM_TITLE, "listener_id", "rating"])
     rows = [row for row in stream.rows if (with_faults if row[1] else row[-1])]
     return replace(stream, kind="ratings", rows=rows, scale=_HALF_STARS, has_whole_playlists=False)
 

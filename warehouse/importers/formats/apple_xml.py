@@ -17,6 +17,7 @@ from warehouse.files.markup import (
 )
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.labels import title_as_location
 from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import Kind, Stream
@@ -37,7 +38,7 @@ _KEYS = {
     "genres": "Genre",
     "location": "Location",
 }
-_SONG = [*_KEYS, "year", "duration_ms", "explicit"]
+_SONG = [*_KEYS, "link_name", "year", "duration_ms", "explicit"]
 _PLAYLIST_COLUMNS = ["playlist_id", "playlist_name", "occurrence", "library", "added_at", "skip"]
 _RATING_COLUMNS = ["listener_id", "rating", *_SONG]
 _NOT_SONGS = {
@@ -168,8 +169,10 @@ def _ratings(library: _Library) -> Iterator[tuple[int, Cells]]:
 
 
 def _song(track: Properties) -> Cells:
+    cells = {column: track.get(key) for column, key in _KEYS.items()}
     return {
-        **{column: track.get(key) for column, key in _KEYS.items()},
+        **cells,
+        **title_as_location(cells),
         "year": unless_unknown(track.get("Year", "")) or track.get("Release Date"),
         "duration_ms": unless_unknown(track.get("Total Time", "")),
         "explicit": track.get("Explicit") or ("false" if "Clean" in track else None),

@@ -8,7 +8,7 @@ from warehouse.files.inputs import unpacked
 from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import PlayerEntry, entry_stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
 from warehouse.importers.reading.labels import is_web_link, label_parts
 from warehouse.importers.stream import Kind, Stream
 
@@ -19,7 +19,7 @@ _SECONDS = re.compile(r"\s*([\d.:]++)(?![^\s,])")
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     def entries() -> Iterator[PlayerEntry]:
-        return _with_album_tags(_entries(path, options.encoding))
+        return _with_album_tags(map(label_as_location, _entries(path, options.encoding)))
 
     yield entry_stream(path, entries, options.title_first)
 

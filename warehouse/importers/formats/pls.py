@@ -9,7 +9,7 @@ from warehouse.files.inputs import unpacked
 from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import PlayerEntry, entry_stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
 from warehouse.importers.stream import Kind, Stream
 
 _FIELDS = {
@@ -26,7 +26,7 @@ _NAME_KEYS = ("playlistname", "x-gnome-title")
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     entries = _entries(path, options.encoding)
-    yield entry_stream(path, lambda: iter(entries), options.title_first)
+    yield entry_stream(path, lambda: map(label_as_location, entries), options.title_first)
 
 
 def _entries(path: Path, encoding: str | None) -> list[PlayerEntry]:

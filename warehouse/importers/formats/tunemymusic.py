@@ -7,7 +7,12 @@ from pathlib import Path
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.headers import signature
-from warehouse.importers.reading.labels import is_version, label_parts, split_label
+from warehouse.importers.reading.labels import (
+    is_version,
+    label_parts,
+    split_label,
+    title_as_location,
+)
 from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import Kind, Stream
@@ -15,12 +20,13 @@ from warehouse.text import counted
 
 SIGNATURE = signature("Track name", "Artist name", "Playlist name", "Type")
 _DIALECT = delimited.Dialect(headers={"type": ["Type"]}, has_whole_playlists=True)
+_ADDED_COLUMNS = ["location", "link_name", "skip"]
 
 
 def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
     for stream in delimited.read(path, kind, options, _DIALECT):
         split = Occurrences()
-        songs = rewritten(stream, partial(_song, split=split), adds=["skip"])
+        songs = rewritten(stream, partial(_song, split=split), adds=_ADDED_COLUMNS)
         yield with_notes(songs, partial(_notes, path, split))
 
 
@@ -28,6 +34,8 @@ def _song(cells: Cells, split: Occurrences) -> Cells:
     """Skip artist and album rows entirely, so "Favorite Albums" does not become a playlist."""
     if (what := cells.get("type", "").lower()) in ("artist", "album"):
         return {"skip": f"{what} row"}
+    if located := title_as_location(cells):
+        return cells | located
     # A YouTube video has no artist, but its title is usually "Artist - Title".
     label = " ".join(cells.get("title", "").split())  # Its spaces may be non-breaking ones.
     if cells.get("artist") or all(map(is_version, label_parts(label)[1:])):

@@ -18,6 +18,7 @@ from warehouse.importers.reading.labels import (
     location_label,
     nameless_notes,
     split_label,
+    title_as_location,
 )
 from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import (
@@ -60,7 +61,8 @@ class _Track(Record):
         file = next((link for link in self.location if not identify(link.strip())), None)
         file = file and without_credentials(file)  # Names may be cut from it.
         cells = {"artist": self.creator, "title": self.title, "location": file}
-        if file and not (self.creator or self.title):
+        cells |= title_as_location(cells)
+        if file and not any(map(cells.get, ("artist", "title"))):
             cells |= {**split_label(location_label(file)), "link_name": link_name(file)}
         for link in reversed(links):  # If a service has several ids, the first one wins.
             cells |= identify(link)

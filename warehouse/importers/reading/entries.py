@@ -57,9 +57,7 @@ class PlayerEntry:
     @property
     def song_label(self) -> str:
         """The text that names the song. It is empty if the entry has only a link to a page."""
-        if labels.is_web_link(self.location) and self.label in ("", self.location):
-            return labels.location_label(self.location)
-        return self.raw_label
+        return self.label or labels.location_label(self.location)
 
     @property
     def file(self) -> str:
@@ -84,6 +82,24 @@ def entry_stream(
         "playlists", path, unpacked(path).stem, _COLUMNS, rows, has_whole_playlists=True
     )
     return with_notes(stream, namer.notes)
+
+
+def label_as_location(entry: PlayerEntry) -> PlayerEntry:
+    """Read a label that is a path or a link as a location, so that no folder becomes a name."""
+    artist = labels.label_parts(entry.label)[0]
+    title = entry.label[len(f"{artist} - ") :]
+    is_whole_path = labels.as_path(title).anchor or title.startswith("file:")
+    if is_whole_path and labels.is_location(title) and not labels.is_location(artist):
+        entry = replace(entry, label=title, artist=entry.artist or artist)  # "Artist - PATH"
+    elif not labels.is_location(entry.label, entry.location):
+        return entry
+    entry = _safe(entry)
+    if (
+        not entry.location
+        or labels.as_path(entry.location).name == labels.as_path(entry.label).name
+    ):
+        return replace(entry, location=entry.location or entry.label, label="")
+    return replace(entry, label=labels.location_label(entry.label))
 
 
 def _safe(entry: PlayerEntry) -> PlayerEntry:
@@ -125,9 +141,7 @@ class _Namer:
             "duration": entry.seconds,
             "genres": entry.genre,
             "location": entry.file,
-            "link_name": labels.link_name(entry.location)
-            if entry.label in ("", entry.location)
-            else "",
+            "link_name": "" if entry.label else labels.link_name(entry.location),
             **names,
             **ids,
         }

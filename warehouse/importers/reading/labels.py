@@ -7,6 +7,8 @@ from urllib.parse import unquote
 
 from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells
+from warehouse.links import without_credentials
+from warehouse.songs.names import normalise, real_name
 from warehouse.text import counted
 
 _DASH = re.compile(r" [-–—] ")
@@ -23,6 +25,12 @@ _EPISODE = re.compile(_SPOTIFY + "episode[:/]")
 _WEB_LINK = re.compile(r"(?:https?|rtsp|rtmp|mms|plugin)://|(?:www\.)?youtu[\w.]{3,6}/", re.I)
 _MEDIA_FILE = re.compile(
     r"\.(?:mp[234c]|m4[abpv]|aac|flac|og[agv]|opus|wav|wma|wv|aiff?|ape|ds[fd]|mk[av]|webm)$", re.I
+)
+# No name starts like this: a scheme, a drive, a share, a home or relative folder, or two folders.
+_LOCATION = re.compile(
+    r"[a-z][\w+.-]+://\S|file:/|[a-z]:(?:\\.*[\\.]|/.*[/.])|\\\\\w|(?:~|\.\.?)[/\\]\w"
+    r"|(?:[/\\]\w(?:(?! - )[^/\\])*){2}[/\\]",
+    re.IGNORECASE,
 )
 # Services add these to a title after a dash. "Live Forever" is a title, so all must match.
 _VERSION = re.compile(
@@ -69,6 +77,44 @@ def file_label(location: str) -> str:
 def is_web_link(location: str) -> bool:
     """Check whether the location is on the web, where folders and names need not mean anything."""
     return bool(_WEB_LINK.match(location))
+
+
+def is_location(label: str, location: str = "") -> bool:
+    """Check whether a label or a title is a path or a link. `location` is the song's, if known.
+
+    A slash alone shows nothing, because names have them too.
+
+    >>> is_location("/home/ann/Music/Ferry"), is_location("AC/DC - Love/Hate")
+    (True, False)
+    """
+    if _LOCATION.match(label) or is_web_link(label) or identify(label):
+        return True
+    if not _MEDIA_FILE.search(label):
+        return label == location and label.startswith(("/", "\\"))
+    path = as_path(label)
+    if len(path.parts) > 2 or path.anchor or "\\" in label:
+        return True
+    if location:
+        return as_path(location).parts[-len(path.parts) :] == path.parts
+    return len(path.parts) > 1
+
+
+def title_as_location(cells: Cells) -> dict[str, str]:
+    """Return the cells to change if a song's title is a path or a link, as for an untagged file.
+
+    Titles are shared with everybody, so the folders must not become part of one.
+    """
+    title, location = (cells.get(column) or "" for column in ("title", "location"))
+    if not is_location(title := title.strip(), location):
+        return {}
+    title = without_credentials(title)
+    ids, label = identify(title), location_label(title)
+    names = split_label(label)
+    if artist := real_name(cells.get("artist")):
+        is_theirs = normalise(names.get("artist") or "") == normalise(artist)
+        names = {"title": names["title"] if is_theirs else label}
+    place = ids or {"location": location or title, "link_name": link_name(title)}
+    return {column: cell or "" for column, cell in {**names, **place}.items()}
 
 
 def location_label(location: str) -> str:
