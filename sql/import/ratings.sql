@@ -1,6 +1,11 @@
 -- `dropped_ratings` and `new_ratings`. The later rating stands: by date, and then by row or import.
 -- Returns how many were added, replaced, unchanged, and superseded by a later one.
 
+CREATE VIEW given_ratings AS
+SELECT row_id, unit_key AS key, song_id, rating, moment
+FROM entries JOIN mention_songs USING (mention)
+WHERE stream IN (SELECT stream FROM streams WHERE kind = 'ratings');
+
 CREATE TABLE rating_outcomes AS
 WITH latest AS (
     SELECT id AS listener_id, song_id, rating, moment

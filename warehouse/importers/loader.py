@@ -16,6 +16,7 @@ from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
 from warehouse.importers.saving.events import save_events
+from warehouse.importers.saving.listeners import save_owner
 from warehouse.importers.saving.locations import save_locations
 from warehouse.importers.saving.playlists import (
     give_to_listener,
@@ -133,6 +134,7 @@ def _save_catalogue(
         save_ratings(store, options, summary)
     if "plays" in found:
         removed = save_plays(store, options, summary)
+    save_owner(store, summary)
     removed["locations"] = save_locations(store, found, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts

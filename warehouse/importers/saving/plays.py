@@ -13,6 +13,7 @@ from warehouse.db.database import is_sqlite
 from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.saving.listeners import save_listeners
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns, remove_absent_plays
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners, plays
@@ -40,10 +41,7 @@ _LEFT_OUT = {
 def save_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     """Save the plays, and return how many rows `sync` removed from each table."""
     workspace = store.workspace
-    workspace.run("import/plays/given_listeners")
-    store.fetch(listeners, matching="FROM given_listeners")
-    workspace.run("import/listeners")
-    store.save(listeners)
+    save_listeners(store)
     check_cleared(store, cleared_columns(store, listeners), options, summary)
 
     workspace.run("import/plays/given")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from warehouse.db.store import Store
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.saving.listeners import save_listeners
 from warehouse.importers.saving.scales import save_scale
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.summary import Count, Summary
@@ -13,10 +14,7 @@ from warehouse.text import counted
 
 def save_ratings(store: Store, options: ImportOptions, summary: Summary) -> None:
     workspace = store.workspace
-    workspace.run("import/given_ratings")
-    store.fetch(listeners, matching="FROM given_listeners")
-    workspace.run("import/listeners")
-    store.save(listeners)
+    save_listeners(store)
 
     store.fetch(ratings, matching="SELECT id AS listener_id FROM stored_listeners")
     [(added, replaced, unchanged, superseded)] = workspace.run("import/ratings").fetchall()

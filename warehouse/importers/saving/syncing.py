@@ -146,10 +146,15 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
 
 
 def _keep_listeners(store: Store, table: Table) -> None:
-    """Take the listeners who have rows in this table out of `absent_listeners`."""
-    theirs = f"SELECT 1 FROM {table} WHERE listener_id = incoming.id"
-    with store.temporary_table("SELECT id FROM absent_listeners"):
-        query = f"SELECT id FROM incoming WHERE EXISTS ({theirs})"
+    """Take the listeners who have playlists, or rows in this table, out of `absent_listeners`."""
+    query = f"""
+        SELECT id FROM incoming
+        WHERE EXISTS (SELECT 1 FROM {table} WHERE listener_id = incoming.id)
+        UNION
+        SELECT id FROM incoming
+        WHERE (source, key) IN (SELECT source, owner FROM playlists WHERE owner IS NOT NULL)
+    """
+    with store.temporary_table("SELECT id, source, key FROM absent_listeners"):
         store.workspace.pull(store.connection, "kept_listeners", {"id": "INTEGER"}, query)
     store.workspace.duck.execute("DELETE FROM absent_listeners WHERE id IN (FROM kept_listeners)")
 

@@ -37,7 +37,7 @@ def test_a_downloads_playlists_belong_to_its_listener(load, database, kind, list
     who = listener or "me"
     assert rows(database, OWNERS) == [(f"{who}|Liked Songs", who), (f"{who}|Late", who)]
     assert plays(database) == [(who, "ada - p", 1)] * (kind == "plays")
-    assert column(database, "SELECT key FROM listeners") == [who] * (kind == "plays")
+    assert column(database, "SELECT key FROM listeners") == [who]
     again = load(kind, as_zip("ab"), listener=listener)
     assert not any(count.added or count.replaced for count in again.counts)
 
@@ -85,3 +85,23 @@ def test_the_listeners_list_has_no_liked_song_and_forget_finds_the_playlists(dat
     assert [row.title for row in db.lists(listener="me")] == ["c"]
     db.forget(listener="me")
     assert playlists(database) == {}
+
+
+def test_a_listener_who_has_only_playlists_gets_a_list(database, url):
+    db = segue.connect(url)
+    db.import_plays([{"user": u, "song_id": song} for u in "12" for song in "abc"])
+    result = db.import_playlists([{"playlist": "A", "song_id": s} for s in "ab"], listener="ann")
+    assert ("listeners", 1, 0, 0, 0) in [tuple(count) for count in result]
+    db.run(["listener_popularity"], evaluate=False)
+    assert [row.song_key for row in db.recommend(listener="ann")] == ["c"]
+
+
+def test_a_sync_keeps_a_listener_who_has_playlists_and_their_details(load, database):
+    load("playlists", "playlist,song_id\nA,1\n", listener="ann")
+    execute(database, "UPDATE listeners SET age = 30")
+    load("playlists", "playlist,song_id\nA,1\n", listener="ann", sync=True)
+    load("ratings", "user,song_id,rating\nbob,1,5\n", sync=True)
+    assert rows(database, "SELECT key, age FROM listeners ORDER BY id") == [
+        ("ann", 30),
+        ("bob", None),
+    ]
