@@ -28,7 +28,7 @@ from jobs.settings.times import check_cron, next_time, parse_duration
 from jobs.validation import validated
 from warehouse.db.location import DEFAULT_CONFIG
 from warehouse.importers import ImportOptions, parse_scale
-from warehouse.importers.stream import Kind, Scale
+from warehouse.importers.stream import RowKind, Scale
 
 if TYPE_CHECKING:
     from jobs.models.base import Parameters
@@ -162,7 +162,7 @@ _UnattendedImportSettings = _import_options("force", "dry_run")
 class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
     """One import of a schedule: what to read, and the options of an import."""
 
-    kind: Kind
+    kind: RowKind
     paths: list[Path] = Field(default=[])
     url: str | None = Field(default=None, alias="from", repr=False)
     query: Path | None = None

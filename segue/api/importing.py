@@ -11,7 +11,7 @@ from segue.api.results import GenreSearch
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 from warehouse.importers import Count, ImportOptions
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import RowKind
 from warehouse.wording import option
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -130,7 +130,7 @@ class Importing(ApiBase):
 
     def _import(
         self,
-        kind: Kind,
+        kind: RowKind,
         data: object,
         /,
         *,

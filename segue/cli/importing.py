@@ -12,7 +12,7 @@ from segue.cli.invocation import database
 from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import RowKind
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def _parameter(option: Field[Any]) -> inspect.Parameter:
 @_with_import_options
 def import_(
     context: typer.Context,
-    kind: Annotated[Kind, typer.Argument(help="What the rows are.")],
+    kind: Annotated[RowKind, typer.Argument(help="What the rows are.")],
     paths: Annotated[
         list[Path] | None, typer.Argument(help="The files, folders or zip archives to read.")
     ] = None,

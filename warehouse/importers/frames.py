@@ -13,14 +13,14 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import select_for_python, stream_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.wording import option
 
 _NAME = Path("the table")  # What messages call it, in place of a file's path.
 _ROWS_AT_ONCE = 50_000
 
 
-def read_frame(kind: Kind, frame: Any, options: ImportOptions) -> Iterator[Stream]:
+def read_frame(kind: RowKind, frame: Any, options: ImportOptions) -> Iterator[Stream]:
     """Yield the table's one stream. Its rows are numbered from 0, as the table numbers them."""
     if options.format or options.encoding:
         raise BadInputError(

@@ -30,7 +30,7 @@ from warehouse.importers.saving.scales import read_scales
 from warehouse.importers.saving.songs import save_songs
 from warehouse.importers.saving.syncing import remove_absent
 from warehouse.importers.staging import stage, stage_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.importers.summary import Summary
 from warehouse.songs.store import update_credits
 from warehouse.wording import option
@@ -40,7 +40,7 @@ _RECORDS = {"responses": save_responses, "events": save_events}
 
 def import_data(
     database: SqlDatabase,
-    kind: Kind,
+    kind: RowKind,
     data: object,
     options: ImportOptions,
     url: str | None = None,
@@ -73,7 +73,7 @@ def _as_paths(data: object) -> list[Path] | None:
 
 
 def import_files(
-    database: SqlDatabase, kind: Kind, paths: Sequence[Path], options: ImportOptions
+    database: SqlDatabase, kind: RowKind, paths: Sequence[Path], options: ImportOptions
 ) -> Summary:
     """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
     if not paths:
@@ -82,7 +82,7 @@ def import_files(
 
 
 def import_query(
-    database: SqlDatabase, kind: Kind, url: str, query_file: Path, options: ImportOptions
+    database: SqlDatabase, kind: RowKind, url: str, query_file: Path, options: ImportOptions
 ) -> Summary:
     """Import the rows that the file's one statement reads from the database at `url`."""
     source = SourceDatabase(url)
@@ -92,7 +92,7 @@ def import_query(
 
 def _import(
     database: SqlDatabase,
-    kind: Kind,
+    kind: RowKind,
     streams: Iterable[Stream],
     options: ImportOptions,
     protected: ProtectedFiles,
@@ -118,7 +118,7 @@ def _import(
 
 
 def _save_catalogue(
-    store: Store, asked_for: Kind, found: set[Kind], options: ImportOptions, summary: Summary
+    store: Store, asked_for: RowKind, found: set[RowKind], options: ImportOptions, summary: Summary
 ) -> None:
     """Some formats hold more kinds of rows than the one that was asked for."""
     save_songs(store, options, summary)

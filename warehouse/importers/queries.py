@@ -14,7 +14,7 @@ from warehouse.errors import BadInputError
 from warehouse.files.text import read_chunks
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import stream_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 MAX_QUERY_LENGTH = 1_000_000
 
@@ -48,7 +48,7 @@ class SourceDatabase(SqlDatabase):
 
 
 def read_query(
-    kind: Kind, source: SourceDatabase, query_file: Path, options: ImportOptions
+    kind: RowKind, source: SourceDatabase, query_file: Path, options: ImportOptions
 ) -> Iterator[Stream]:
     """Yield the query's single stream, and disconnect as soon as its rows have been read."""
     query = _read_statement(query_file, options.encoding)

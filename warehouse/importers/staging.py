@@ -16,8 +16,8 @@ from warehouse.importers.stream import (
     CATALOGUE_COLUMNS,
     COLUMNS,
     DETAILS,
-    Kind,
     Listener,
+    RowKind,
     Scale,
     Stream,
 )
@@ -50,7 +50,7 @@ def stage(
     summary: Summary,
     protected: ProtectedFiles,
     stored_scales: Mapping[str, Scale] | None = None,
-) -> set[Kind]:
+) -> set[RowKind]:
     """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
     remove_credentials(workspace, loaded)

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from warehouse.songs.names import MAX_KEY_LENGTH
 
 CatalogueKind = Literal["playlists", "songs", "ratings", "plays"]
-Kind = Literal[CatalogueKind, "responses", "events"]
+RowKind = Literal[CatalogueKind, "responses", "events"]
 Scale = tuple[float, float]  # The lowest and the highest rating.
 Row = Sequence[int | str | None]
 
@@ -86,7 +86,7 @@ class Stream:
     stream, rows with the same playlist name belong to the same playlist.
     """
 
-    kind: Kind
+    kind: RowKind
     path: Path
     name: str  # The playlist's name, if no column gives one.
     columns: Sequence[str]

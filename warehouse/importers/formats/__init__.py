@@ -33,12 +33,12 @@ from warehouse.importers.formats import (
 )
 from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 from warehouse.wording import option
 
-Reader = Callable[[Path, Kind, ImportOptions], Iterator[Stream]]
-Check = Callable[[Path, Kind, ImportOptions], bool]
+Reader = Callable[[Path, RowKind, ImportOptions], Iterator[Stream]]
+Check = Callable[[Path, RowKind, ImportOptions], bool]
 
 
 class Format(NamedTuple):
@@ -47,14 +47,14 @@ class Format(NamedTuple):
     read: Reader
     suffixes: Collection[str]
     signature: str = ""  # A regex for the file's start, used if the suffix is ambiguous.
-    kinds: Sequence[Kind] = ("playlists",)
+    kinds: Sequence[RowKind] = ("playlists",)
     check: Check | None = None  # A further test, for what a signature cannot express.
 
 
-_WITH_SONGS: list[Kind] = ["playlists", "songs"]
-_CATALOGUE: list[Kind] = [*_WITH_SONGS, "ratings"]
+_WITH_SONGS: list[RowKind] = ["playlists", "songs"]
+_CATALOGUE: list[RowKind] = [*_WITH_SONGS, "ratings"]
 # A listener's list leaves out their own playlists' songs, so these are read along with the plays.
-_WITH_PLAYS: list[Kind] = ["playlists", "plays"]
+_WITH_PLAYS: list[RowKind] = ["playlists", "plays"]
 # The keys are the values of the `format` option. A file is read in the first format that fits.
 FORMATS = {
     "aotm": Format(aotm.read, [".json"], aotm.SIGNATURE),
@@ -87,16 +87,16 @@ FORMATS = {
     ),
     "lastfm-json": Format(lastfm.read_json, [".json"], lastfm.JSON_SIGNATURE, ["plays"]),
     "lastfm": Format(lastfm.read_csv, delimited.SUFFIXES, kinds=["plays"], check=lastfm.is_csv),
-    "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(Kind)),
+    "parquet": Format(parquet.read, parquet.SUFFIXES, parquet.SIGNATURE, get_args(RowKind)),
     "json": Format(
-        json_array.read, [".json"], kinds=get_args(Kind), check=json_array.is_flat_array
+        json_array.read, [".json"], kinds=get_args(RowKind), check=json_array.is_flat_array
     ),
-    "jsonl": Format(json_lines.read, json_lines.SUFFIXES, kinds=get_args(Kind)),
-    "csv": Format(delimited.read, delimited.SUFFIXES, kinds=get_args(Kind)),
+    "jsonl": Format(json_lines.read, json_lines.SUFFIXES, kinds=get_args(RowKind)),
+    "csv": Format(delimited.read, delimited.SUFFIXES, kinds=get_args(RowKind)),
 }
 
 
-def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
+def read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
     """Yield the files' streams. Read each one's rows before advancing, which closes its file."""
     try:
         yield from _read_files(kind, paths, options)
@@ -104,7 +104,7 @@ def read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Ite
         release_archive()
 
 
-def _read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
+def _read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
     formats = _candidates(kind, options.format)
     named = {path.resolve() for path in paths}
     files = find_files(paths, every_archive=kind == "plays")  # A play never counts twice.
@@ -131,7 +131,7 @@ def _read_files(kind: Kind, paths: Sequence[Path], options: ImportOptions) -> It
         )
 
 
-def _candidates(kind: Kind, name: str | None) -> list[Format]:
+def _candidates(kind: RowKind, name: str | None) -> list[Format]:
     if name is None:
         return [format_ for format_ in FORMATS.values() if kind in format_.kinds]
     if name not in FORMATS or kind not in FORMATS[name].kinds:
@@ -139,7 +139,9 @@ def _candidates(kind: Kind, name: str | None) -> list[Format]:
     return [FORMATS[name]]
 
 
-def _of_named(path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]) -> Format:
+def _of_named(
+    path: Path, kind: RowKind, options: ImportOptions, formats: Sequence[Format]
+) -> Format:
     """Return the format of a file that the user named, or refuse the file."""
     format_ = _recognise(path, kind, options, formats)
     is_unknown = format_ is None or (format_ is FORMATS["csv"] and not options.columns)
@@ -151,7 +153,7 @@ def _of_named(path: Path, kind: Kind, options: ImportOptions, formats: Sequence[
 
 
 def _in_folder(
-    path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]
+    path: Path, kind: RowKind, options: ImportOptions, formats: Sequence[Format]
 ) -> Format | None:
     """Return the format of a file that was found in a folder, or None to pass it over.
 
@@ -173,7 +175,7 @@ def _in_folder(
 
 
 def _recognise(
-    path: Path, kind: Kind, options: ImportOptions, formats: Sequence[Format]
+    path: Path, kind: RowKind, options: ImportOptions, formats: Sequence[Format]
 ) -> Format | None:
     """Recognise the file's format by its suffix and its content.
 
@@ -197,6 +199,6 @@ def _suffixes(formats: Collection[Format]) -> list[str]:
     return sorted({suffix for format_ in formats for suffix in format_.suffixes})
 
 
-def _advice(kind: Kind) -> str:
+def _advice(kind: RowKind) -> str:
     names = [name for name, format_ in FORMATS.items() if kind in format_.kinds]
     return f"For {kind}, {option('format')} takes {', '.join(names)}."

@@ -8,7 +8,7 @@ from pydantic import AliasPath, Field, model_validator
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = r'(?s)^\s*\[.*"mix_id"\s*:'
 _COLUMNS = ["playlist_id", "owner", "playlist_genre", "modified_at", "artist", "title"]
@@ -55,6 +55,6 @@ class _Mix(Playlist):
         }
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     mixes = records(path, options.encoding, "item")
     yield playlist_stream(path, _COLUMNS, flatten(mixes, _Mix, _Song))

@@ -10,7 +10,7 @@ from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import signature
 from warehouse.importers.reading.labels import title_as_location
 from warehouse.importers.reading.rewriting import Cells, rewritten
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = signature("Name", "Artist", "My Rating")
 _DIALECT = delimited.Dialect(
@@ -23,7 +23,7 @@ _POINTS_PER_STAR = 20
 _HALF_STARS = (0.5, 5.0)
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     if kind != "ratings":
         for stream in delimited.read(path, kind, options, _DIALECT):
             yield rewritten(stream, _song, adds=_FROM_TITLE)

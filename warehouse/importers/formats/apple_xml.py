@@ -20,7 +20,7 @@ from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.labels import title_as_location
 from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells, as_rows, playlist_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 
 # XML forbids these characters, both as they are and as references such as "&#4;".
@@ -63,7 +63,7 @@ class _Library:
     playlists: list[tuple[Properties, list[str]]] = field(default_factory=list)
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     library = _parse(path)
     notes = list(_notes(path, library.control_characters))
     if kind == "playlists":

@@ -18,7 +18,7 @@ from warehouse.importers.reading import headers
 from warehouse.importers.reading.footers import without_total
 from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
-from warehouse.importers.stream import DETAILS, Kind, Row, Stream
+from warehouse.importers.stream import DETAILS, Row, RowKind, Stream
 from warehouse.links import without_credentials
 from warehouse.text import counted
 from warehouse.wording import option
@@ -65,7 +65,7 @@ class _Header:
 
 
 def read(
-    path: Path, kind: Kind, options: ImportOptions, dialect: Dialect = _PLAIN
+    path: Path, kind: RowKind, options: ImportOptions, dialect: Dialect = _PLAIN
 ) -> Iterator[Stream]:
     known = headers.vocabulary(kind, options.columns, dialect.headers)
     with closing(read_lines(path, options.encoding)) as lines:
@@ -102,14 +102,14 @@ def read(
         )
 
 
-def is_table(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def is_table(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether a row near the file's start has any known header."""
     known = headers.vocabulary(kind, options.columns)
     rows = _possible_headers(known, top_lines(path, options.encoding))
     return any(row.known_columns for row in rows)
 
 
-def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether a row near the file's start has the headers that this kind needs."""
     known = headers.vocabulary(kind, options.columns)
     rows = _possible_headers(known, top_lines(path, options.encoding))

@@ -16,7 +16,7 @@ from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import plain, signature
 from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.rewriting import Cells, rewritten
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 
 _ENGLISH_SIGNATURE = "|".join(
@@ -31,12 +31,12 @@ _ADDED_COLUMNS = [*ARTIST_COLUMNS, "skip"]
 _NO_VALUE = ("undefined", "null")  # JavaScript writes these where Spotify gave nothing.
 
 
-def recognise(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def recognise(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the file has Exportify's header, in any language."""
     return bool(re.search(_ENGLISH_SIGNATURE, opening(path)) or _language(path, options.encoding))
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     translated = TRANSLATIONS.get(_language(path, options.encoding) or "", {})
     headers = ENGLISH | {
         column: [header, *ENGLISH.get(column, [])] for column, header in translated.items()

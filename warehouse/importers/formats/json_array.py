@@ -11,7 +11,7 @@ from warehouse.importers.formats.json_lines import Objects, as_object, object_st
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.documents import records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = r"\A\s*\[\s*(?=\{)"
 # A listening history also has an artist and a title in each object, but it is no playlist.
@@ -19,12 +19,12 @@ _HISTORY_KEYS = {"msplayed", "listenedat", "playedat"}
 _HISTORY_FILE = re.compile(r"streaming_?history|endsong", re.IGNORECASE)
 
 
-def is_flat_array(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def is_flat_array(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the file is an array of objects, other than a listening history."""
     return bool(_first_object(path, kind))
 
 
-def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the array's first object has the columns that a row of this kind needs."""
     keys = [
         "artist" if headers.plain(key) == "artists" and isinstance(value, list) else key
@@ -34,14 +34,14 @@ def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
     return headers.suffice(kind, headers.recognise(headers.vocabulary(kind, options.columns), keys))
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     def objects() -> Objects:
         return enumerate(map(as_object, records(path, options.encoding, "item", kind)), start=1)
 
     yield object_stream(path, kind, options, objects, unit="entry")
 
 
-def _first_object(path: Path, kind: Kind) -> dict[str, Any]:
+def _first_object(path: Path, kind: RowKind) -> dict[str, Any]:
     text = opening(path)
     if not (start := re.match(SIGNATURE, text)):
         return {}

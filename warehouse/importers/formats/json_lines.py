@@ -12,7 +12,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.cells import UnreadableValueError
 from warehouse.importers.reading.typed_tables import Record, stream_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SUFFIXES = (".jsonl", ".ndjson")
 MAX_KEYS = 1_000
@@ -22,13 +22,13 @@ _SAMPLE_OBJECTS = 100
 Objects = Iterator[tuple[int, dict[str, Any] | UnreadableValueError]]
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield object_stream(
         path, kind, options, lambda: read_objects(path, options.encoding), unit="line"
     )
 
 
-def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the first objects have the columns that a row of this kind needs."""
     first = islice(read_objects(path, options.encoding), _SAMPLE_OBJECTS)
     keys = [*{key for _, row in first if isinstance(row, dict) for key in row}]
@@ -36,7 +36,7 @@ def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
 
 
 def object_stream(
-    path: Path, kind: Kind, options: ImportOptions, objects: Callable[[], Objects], unit: str
+    path: Path, kind: RowKind, options: ImportOptions, objects: Callable[[], Objects], unit: str
 ) -> Stream:
     """Return the stream of a file's objects. `objects` is called twice, and starts afresh."""
     header = _all_keys(path, objects(), unit)

@@ -22,7 +22,7 @@ from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
 from warehouse.importers.reading.rewriting import rewritten
 from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 JSON_SIGNATURE = r'(?s)\A\s*[\[{].*"date"\s*:\s*\{[^{}]*"uts"\s*:'
 # One site heads the times "uts", and another "Date#" and the user's name.
@@ -52,7 +52,7 @@ class _Scrobble(Record):
         }
 
 
-def read_json(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_json(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     prefix = "item" if opening(path).lstrip().startswith("[") else ""
     pages = records(path, options.encoding, prefix, "plays")
     entries = (cells_of(_Scrobble, scrobble) for page in pages for scrobble in _scrobbles(page))
@@ -60,13 +60,13 @@ def read_json(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream
     yield history_stream(path, columns, enumerate(entries, 1))
 
 
-def is_csv(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def is_csv(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     with suppress(BadInputError):  # The format that is tried last says why a file is unreadable.
         return _dialect(path, options) is not None
     return False
 
 
-def read_csv(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_csv(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     dialect = _dialect(path, options) or delimited.Dialect()
     for stream in delimited.read(path, kind, options, dialect):
         yield rewritten(

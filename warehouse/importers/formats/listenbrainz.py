@@ -15,7 +15,7 @@ from warehouse.importers.reading.cells import as_detail
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
 from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SUFFIXES = (".json", *json_lines.SUFFIXES)
 SIGNATURE = r'(?s)\A\s*[\[{](?=.*"listened_at"\s*:).*"track_metadata"\s*:'
@@ -70,7 +70,7 @@ class _Listen(Record):
         return artist_cells(each.artist_credit_name for each in credited) | {"credit": whole}
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     text = opening(path)
     prefix = next((prefix for start, prefix in _PREFIXES.items() if re.match(start, text)), None)
     listens: Iterable[tuple[int, object]] = (

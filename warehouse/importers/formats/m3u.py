@@ -10,14 +10,14 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
 from warehouse.importers.reading.labels import is_web_link, label_parts
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 # The label follows the first comma outside quotes: #EXTINF:248 group="a, b",Artist - Title
 _LABEL = re.compile(r'(?:[^",]|"[^"]*")*+,(.*)')
 _SECONDS = re.compile(r"\s*([\d.:]++)(?![^\s,])")
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     def entries() -> Iterator[PlayerEntry]:
         return _with_album_tags(map(label_as_location, _entries(path, options.encoding)))
 

@@ -10,7 +10,7 @@ from warehouse.files.inputs import is_file, opening, unpacked
 from warehouse.files.text import read_lines
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind, Listener, Row, Stream
+from warehouse.importers.stream import Listener, Row, RowKind, Stream
 from warehouse.text import counted
 
 _TABS = r"\A\s*\d+\t\d+\t\d+\t\d+\s"
@@ -40,7 +40,7 @@ _OCCUPATIONS = (
 )  # fmt: skip
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     text = opening(path)
     if "::" in text:
         return _read_colons(path, options.encoding)

@@ -9,7 +9,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:).*"pid"\s*:'
 _COLUMNS = [
@@ -51,6 +51,6 @@ class _Playlist(Playlist):
         }
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     playlists = records(path, options.encoding, "playlists.item")
     yield playlist_stream(path, _COLUMNS, flatten(playlists, _Playlist, _Track))

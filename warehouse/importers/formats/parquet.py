@@ -12,13 +12,13 @@ from warehouse.errors import BadInputError
 from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import Record, select_for_python, stream_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SUFFIXES = (".parquet",)
 SIGNATURE = r"\APAR1"
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     with open_workspace() as workspace:
         # Read a copy, because DuckDB would treat "[2024]" in a file's name as a glob pattern.
         copy = workspace.folder / "table.parquet"

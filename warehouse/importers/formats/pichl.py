@@ -6,14 +6,14 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = r"(?i:user_id\W+artistname\W+trackname\W+playlistname)"
 _ESCAPE = re.compile(r'\\["\\]')
 _UNESCAPED = {'\\"': '""', "\\\\": "\\"}
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     return delimited.read(path, kind, options, delimited.Dialect(repair=_standard_quotes))
 
 

@@ -10,7 +10,7 @@ from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 _FIELDS = {
     "file": "location",
@@ -24,7 +24,7 @@ _KEY = re.compile(rf"({'|'.join(_FIELDS)})(\d{{1,9}})")
 _NAME_KEYS = ("playlistname", "x-gnome-title")
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     entries = _entries(path, options.encoding)
     yield entry_stream(path, lambda: map(label_as_location, entries), options.title_first)
 

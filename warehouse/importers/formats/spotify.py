@@ -11,7 +11,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 PLAYLISTS_SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:\s*\[).*"items"\s*:\s*\['
 LIBRARY_SIGNATURE = r'^\s*\{\s*"tracks"\s*:\s*\[\s*\{\s*"artist"|"bannedTracks"\s*:'
@@ -87,14 +87,14 @@ class _Library(Playlist):
         return {"playlist_name": "Liked Songs", "library": "yes"}
 
 
-def read_playlists(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_playlists(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     playlists = records(path, options.encoding, "playlists.item")
     columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG, "duration"]
     stream = playlist_stream(path, columns, flatten(playlists, _Playlist, _Item))
     yield replace(stream, is_personal=True)
 
 
-def read_library(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_library(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     library = records(path, options.encoding, "")
     columns = ["playlist_name", "library", *_SONG]
     stream = playlist_stream(path, columns, flatten(library, _Library, _LikedSong))

@@ -15,7 +15,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import as_detail
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.schema.inputs import SHORTEST_LISTEN_MS
 from warehouse.text import listed
 
@@ -78,7 +78,7 @@ class _ExtendedPlay(Record):
         }
 
 
-def read_short(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_short(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     # Newer downloads keep podcasts apart, and call the file of songs StreamingHistory_music_0.json.
     shows = set() if "music" in path.name.lower() else _shows(_plays(path, options, _ShortPlay))
     entries = (
@@ -92,7 +92,7 @@ def read_short(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Strea
     yield history_stream(path, [*_COLUMNS, "skipped"], enumerate(entries, 1), [note] * bool(shows))
 
 
-def read_extended(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_extended(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     columns = [*_COLUMNS, "album", "spotify_id", "reason_end"]
     yield history_stream(path, columns, enumerate(_plays(path, options, _ExtendedPlay), 1))
 

@@ -10,7 +10,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
 from warehouse.importers.reading.headers import signature
 from warehouse.importers.reading.rewriting import Cells, rewritten
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = "|".join(
     [
@@ -34,7 +34,7 @@ _LIBRARY_FILE = re.compile(r"music.library.songs", re.IGNORECASE)
 _VIDEO_ID = re.compile(r"[\w-]{11}", re.ASCII)
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     top = "".join(delimited.top_lines(path, options.encoding))
     is_numbered = bool(re.search(signature("Artist Name 1"), top))
     song = partial(_song, is_numbered=is_numbered, is_library=bool(_LIBRARY_FILE.match(path.name)))

@@ -15,7 +15,7 @@ from warehouse.importers.reading.labels import (
 )
 from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.rewriting import Cells, rewritten
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 
 SIGNATURE = signature("Track name", "Artist name", "Playlist name", "Type")
@@ -23,7 +23,7 @@ _DIALECT = delimited.Dialect(headers={"type": ["Type"]}, has_whole_playlists=Tru
 _ADDED_COLUMNS = ["location", "link_name", "skip"]
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     for stream in delimited.read(path, kind, options, _DIALECT):
         split = Occurrences()
         songs = rewritten(stream, partial(_song, split=split), adds=_ADDED_COLUMNS)

@@ -28,7 +28,7 @@ from warehouse.importers.reading.records import (
     flatten,
     playlist_stream,
 )
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.links import without_credentials
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
@@ -94,11 +94,11 @@ class _Playlist(Playlist):
         }
 
 
-def read_jspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_jspf(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield _stream(path, records(path, options.encoding, "playlist"))
 
 
-def read_xspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_xspf(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield _stream(path, _as_jspf(path))
 
 

@@ -9,7 +9,7 @@ import ijson
 
 from warehouse.errors import BadInputError
 from warehouse.files.text import read_chunks
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import RowKind
 
 MAX_DEPTH = 64
 MAX_VALUE_LENGTH = 1_000_000
@@ -19,7 +19,7 @@ _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -
 
 
 def records(
-    path: Path, encoding: str | None, prefix: str, kind: Kind = "playlists"
+    path: Path, encoding: str | None, prefix: str, kind: RowKind = "playlists"
 ) -> Iterator[object]:
     """Yield the values at an ijson prefix, such as `playlists.item`. There must be at least one."""
     found = ijson.sendable_list()

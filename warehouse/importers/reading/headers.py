@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from warehouse.errors import BadInputError
-from warehouse.importers.stream import DETAILS, Kind
+from warehouse.importers.stream import DETAILS, RowKind
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
 from warehouse.text import listed
@@ -32,7 +32,7 @@ _SONG = {
     "flags": [],
     "explicit": ["is_explicit"],
 }
-HEADERS: dict[Kind, dict[str, list[str]]] = {
+HEADERS: dict[RowKind, dict[str, list[str]]] = {
     "songs": _SONG,
     "playlists": {
         "playlist_id": ["playlist_key"],
@@ -94,7 +94,7 @@ HEADERS: dict[Kind, dict[str, list[str]]] = {
 }
 SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
 # A table must have at least one column from each group.
-_REQUIRED: dict[Kind, list[list[str]]] = {
+_REQUIRED: dict[RowKind, list[list[str]]] = {
     "ratings": [["listener_id"], ["rating"]],
     "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
     "events": [["listener_id", "playlist_id"], ["kind"]],
@@ -106,13 +106,13 @@ _MAX_SHOWN = 40
 class KnownHeaders(NamedTuple):
     """The headers that are accepted for each canonical column of one kind of table."""
 
-    kind: Kind
+    kind: RowKind
     headers: Mapping[str, Sequence[str]]  # Each column's normalised headers, preferred first.
     chosen: Mapping[str, str]  # The headers that the user chose, which the table must have.
 
 
 def vocabulary(
-    kind: Kind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
+    kind: RowKind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
 ) -> KnownHeaders:
     """Combine the usual headers, a format's own headers and those that the user chose.
 
@@ -189,7 +189,7 @@ def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
     return [without_credentials(cell) for cell in others if cell]
 
 
-def missing(kind: Kind, columns: Collection[str]) -> list[str]:
+def missing(kind: RowKind, columns: Collection[str]) -> list[str]:
     """Describe the required columns that a table of this kind lacks."""
     groups = _REQUIRED.get(kind, [])
     needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
@@ -198,7 +198,7 @@ def missing(kind: Kind, columns: Collection[str]) -> list[str]:
     return needs
 
 
-def suffice(kind: Kind, columns: Collection[str]) -> bool:
+def suffice(kind: RowKind, columns: Collection[str]) -> bool:
     """Check whether a table with these columns, which nobody named, holds rows of this kind.
 
     Any list of songs has the columns that plays require, so these must have one more.

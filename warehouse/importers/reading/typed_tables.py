@@ -12,7 +12,7 @@ from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
 from warehouse.importers.reading.cells import UnreadableValueError, as_cell
-from warehouse.importers.stream import Kind, Row, Stream
+from warehouse.importers.stream import Row, RowKind, Stream
 
 # A record is a row number with either one value per header or the error from reading the row.
 Record = tuple[int, Sequence[Any] | UnreadableValueError]
@@ -31,7 +31,7 @@ def select_for_python(table: DuckDBPyRelation) -> str:
 
 
 def stream_records(
-    kind: Kind,
+    kind: RowKind,
     path: Path,
     header: Sequence[str],
     records: Iterable[Record],

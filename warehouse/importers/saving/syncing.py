@@ -9,7 +9,7 @@ from warehouse.db.ids import lock_tables
 from warehouse.db.store import Store
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import RowKind
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, playlist_songs, playlists, plays, ratings, songs
 from warehouse.schema.serving import blocks
@@ -67,7 +67,7 @@ class Loss(NamedTuple):
 
 
 def remove_absent(
-    store: Store, kind: Kind, options: ImportOptions, summary: Summary
+    store: Store, kind: RowKind, options: ImportOptions, summary: Summary
 ) -> dict[str, int]:
     """Remove the stored rows that the input lacks, and return how many each table lost.
 
