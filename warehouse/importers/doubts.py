@@ -14,7 +14,9 @@ def settle_copies(workspace: Workspace, streams: Sequence[Stream], summary: Summ
     """Where several files have a playlist's id, keep the latest copy or join their parts."""
     if len(streams) < 2:
         return
-    for are_copies, playlists, key, name, stream in workspace.run("import/copies").fetchall():
+    for are_copies, playlists, key, name, stream in workspace.run(
+        "import/staging/copies"
+    ).fetchall():
         found, example = counted(playlists, "playlist"), repr(name or key)
         summary.notes.append(
             f"Found several copies of {found}, and kept the latest. "

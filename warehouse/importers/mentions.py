@@ -18,7 +18,7 @@ _NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "link_name"]
 
 def find_mentions(workspace: Workspace, summary: Summary) -> None:
     """Split `staged` into `mentions` of songs and narrow `entries` that refer to them."""
-    workspace.run("import/entries")
+    workspace.run("import/staging/entries")
     named = workspace.stream("""
         SELECT last_row_id, artist, credit, title, artist_list, link_name
         FROM raw_mentions WHERE coalesce(artist, title, link_name) IS NOT NULL
@@ -31,7 +31,7 @@ def find_mentions(workspace: Workspace, summary: Summary) -> None:
             for row_id, artist, credit, title, listed, link in named
         ),
     )
-    [(songless, malformed)] = workspace.run("import/mentions").fetchall()
+    [(songless, malformed)] = workspace.run("import/staging/mentions").fetchall()
     if songless:
         summary.notes.append(
             f"Skipped {counted(songless, 'row')} with no song id, artist or title."

@@ -21,4 +21,4 @@ def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str,
     with open_workspace() as workspace:
         stage(workspace, read_files("ratings", [path], options), options, summary, ProtectedFiles())
         find_mentions(workspace, summary)
-        return workspace.run("import/rating_keys").fetchall()
+        return workspace.run("import/staging/rating_keys").fetchall()

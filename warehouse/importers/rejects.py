@@ -35,7 +35,7 @@ def reject_bad_rows(
         protected.check(options.rejects)
     orders = " or ".join(option("date_order", order) for order in ("dmy", "mdy"))
     workspace.duck.execute("SET VARIABLE date_orders = ?", [orders])
-    workspace.run("import/faults")
+    workspace.run("import/staging/faults")
     if not (total := workspace.count("FROM bad_rows")):
         return 0
     if not options.skip_bad_rows:

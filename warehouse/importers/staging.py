@@ -62,14 +62,14 @@ def stage(
     _save_settings(workspace, options, source, scale, filled)
     _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
     name_listeners(workspace, loaded, options, summary)
-    workspace.run("import/dates")
-    workspace.run("import/playlist_keys")
-    workspace.run("import/details")
+    workspace.run("import/staging/dates")
+    workspace.run("import/staging/playlist_keys")
+    workspace.run("import/staging/cell_values")
     workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
     workspace.run("import/plays/cells")
-    workspace.run("import/staged")
+    workspace.run("import/staging/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
-        workspace.run("import/playlist_keys")  # Drop playlists that had only bad rows.
+        workspace.run("import/staging/playlist_keys")  # Drop playlists that had only bad rows.
     skipped = workspace.run("import/skipped").fetchall()
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
     settle_copies(workspace, loaded, summary)
@@ -91,13 +91,13 @@ def stage_records(
     loaded = _load_all(workspace, streams)
     _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale, [])
     _complete_columns(workspace, loaded, COLUMNS)
-    workspace.run("import/dates")
+    workspace.run("import/staging/dates")
     _add_notes(summary, loaded, [])
     return partial(reject_bad_rows, workspace, loaded, options, summary, protected)
 
 
 def _load_all(workspace: Workspace, streams: Iterable[Stream]) -> list[Stream]:
-    workspace.run("import/setup")
+    workspace.run("import/staging/setup")
     return [_load(workspace, number, stream) for number, stream in enumerate(streams)]
 
 

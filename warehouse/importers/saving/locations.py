@@ -21,7 +21,7 @@ def save_locations(
     workspace, removed = store.workspace, 0
     if options.sync and found != {"songs"}:
         with store.temporary_table(_OF_SOURCE):
-            removed = store.connection.exec_driver_sql(read_sql("import/unused_locations")).rowcount
+            removed = store.connection.exec_driver_sql(read_sql("import/sync/locations")).rowcount
     counts = [0, 0, 0]
     if workspace.count("FROM mentions WHERE location IS NOT NULL OR is_cleared('location')"):
         matching = "SELECT DISTINCT song_id, source FROM mention_songs, settings"

@@ -60,10 +60,10 @@ def merge_songs(store: Store, summary: Summary) -> None:
     if not keys:
         return
     with store.temporary_table("SELECT song_id, survivor_id FROM merges"):
-        store.execute(read_sql("import/plays/merged"))
+        store.execute(read_sql("import/songs/merged_plays"))
         for move in MOVES:
             _move(store, move)
-        store.execute(read_sql("import/outdated_inferences"))
+        store.execute(read_sql("import/songs/merged_genres"))
     store.delete(songs, f"SELECT song_id AS id {absorbed}")
     summary.notes.append(f"Merged {counted(len(keys), 'song')} into others: {listed(keys)}.")
 

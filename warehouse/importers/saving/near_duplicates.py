@@ -31,7 +31,7 @@ def note_near_duplicates(store: Store, summary: Summary) -> None:
         f"SET VARIABLE min_songs = {_MIN_SONGS}; "
         f"SET VARIABLE min_overlap = {NEAR_DUPLICATE_OVERLAP}"
     )
-    workspace.run("import/near_duplicates")
+    workspace.run("import/playlists/near_duplicates")
     if total := workspace.count("FROM near_duplicates"):
         shown = workspace.stream(f"FROM near_duplicates ORDER BY id LIMIT {_SHOWN}")
         pairs = "; ".join(

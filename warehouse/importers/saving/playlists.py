@@ -36,8 +36,8 @@ def give_to_listener(store: Store, options: ImportOptions) -> None:
     either_key = "SELECT source, unnest([key, owned_key]) AS key FROM ownerless, settings"
     store.fetch(playlists, either_key, into="same_names")
     store.fetch(playlist_songs, "SELECT id AS playlist_id FROM same_names", into="their_songs")
-    workspace.run("import/listeners_playlists")
-    workspace.run("import/rekey_playlists")
+    workspace.run("import/playlists/owners")
+    workspace.run("import/playlists/rekey")
 
 
 def match_unicode_forms(store: Store) -> None:
@@ -55,19 +55,19 @@ def match_unicode_forms(store: Store) -> None:
         workspace.load("key_forms", {"key": "VARCHAR", "form": "VARCHAR"}, forms)
         matching = "SELECT source, unnest([key, form]) AS key FROM key_forms, settings"
         store.fetch(playlists, matching, into="namesakes")
-        workspace.run("import/unicode_forms")
-        workspace.run("import/rekey_playlists")
+        workspace.run("import/playlists/unicode_forms")
+        workspace.run("import/playlists/rekey")
 
 
 def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> None:
     workspace = store.workspace
     store.fetch(playlists, matching="SELECT DISTINCT source, key FROM playlist_keys, settings")
-    workspace.run("import/playlists")
+    workspace.run("import/playlists/wanted")
     store.save(playlists)
     check_cleared(store, cleared_columns(store, playlists), options, summary)
 
     store.fetch(playlist_songs, matching="SELECT id AS playlist_id FROM stored_playlists")
-    workspace.run("import/playlist_songs")
+    workspace.run("import/playlists/songs")
     if not options.replace:
         _refuse_namesakes(workspace)
     note_near_duplicates(store, summary)
@@ -83,7 +83,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
 
 def _mark_libraries(store: Store, summary: Summary) -> None:
     store.workspace.run("library_rule")
-    store.workspace.run("import/libraries")
+    store.workspace.run("import/playlists/libraries")
     marked = store.workspace.stream("SELECT coalesce(name, key) FROM new_libraries ORDER BY key")
     if names := [name for (name,) in marked]:
         marks = "SELECT id, true AS is_library, true AS was_library FROM new_libraries"

@@ -29,7 +29,7 @@ _TABLES = {"completion": choices, "rating": judgements}
 
 def save_responses(store: Store, reject_bad_rows: RejectBadRows, summary: Summary) -> None:
     workspace = store.workspace
-    workspace.run("import/responses")
+    workspace.run("import/records/responses")
     reject_bad_rows()
     columns = workspace.duck.sql("FROM wanted_responses").columns
     rows = (

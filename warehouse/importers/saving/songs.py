@@ -29,15 +29,16 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     store.fetch(artists)
     _save_names(store, artists, "SELECT artist FROM mentions")
     store.fetch(genres)
-    store.workspace.run("import/joined_genres")
+    store.workspace.run("import/songs/joined_genres")
     _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
 
     store.fetch(songs, matching="SELECT DISTINCT source FROM mentions")
     store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
-    store.workspace.run("import/linking")
+    store.workspace.run("import/songs/linking")
     _group_identifiers(store.workspace)
-    for script in ("song_keys", "song_details", "songs"):
-        store.workspace.run(f"import/{script}")
+    store.workspace.run("import/songs/keys")
+    store.workspace.run("import/songs/details")
+    store.workspace.run("import/songs/wanted")
     note_doubtful_matches(store, summary)
     carry_blocks_over(store, summary)
     merge_songs(store, summary)
@@ -46,14 +47,14 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     credited = "SELECT id AS song_id FROM wanted_songs SEMI JOIN given_credits USING (source, key)"
     store.fetch(song_credits, matching=credited)
     store.fetch(credit_splits)
-    store.workspace.run("import/song_links")
+    store.workspace.run("import/songs/links")
     store.insert(song_credits, "FROM new_song_credits")
     store.insert(credit_splits, "FROM new_credit_splits")
     store.delete(song_aliases, "FROM dropped_aliases")
     store.insert(song_aliases, "FROM new_aliases")
 
     store.fetch(song_genres, matching="SELECT song_id FROM given_genres UNION FROM genreless_songs")
-    store.workspace.run("import/song_genres")
+    store.workspace.run("import/songs/genres")
     store.delete(song_genres, "FROM dropped_genres")
     store.insert(song_genres, "FROM new_genres")
     check_cleared(store, _cleared(store), options, summary)
@@ -84,7 +85,7 @@ def _save_names(store: Store, table: Table, given: str) -> None:
         {"name": "VARCHAR", "id": "INTEGER", "key": "VARCHAR"},
         ((name, stored_id, normalise(name)) for name, stored_id in spellings),
     )
-    workspace.run("import/names")
+    workspace.run("import/songs/names")
     workspace.duck.execute(f"ALTER TABLE wanted_names RENAME TO wanted_{table}")
     store.save(table)
     workspace.duck.execute(f"""
@@ -99,7 +100,7 @@ def _group_identifiers(workspace: Workspace) -> None:
 
     Two identifiers belong together if a chain of input rows and stored aliases links them.
     """
-    workspace.run("import/identifiers")
+    workspace.run("import/songs/identifiers")
     if not workspace.count("FROM edges"):
         workspace.duck.execute(
             "CREATE VIEW components AS SELECT node, node AS component FROM identifiers"

@@ -81,12 +81,12 @@ def remove_absent_plays(store: Store, options: ImportOptions, summary: Summary) 
     """Do `remove_absent` for plays. Call this once the input's rows have their outcomes."""
     workspace = store.workspace
     store.fetch(listeners, _OF_SOURCE, into="source_listeners")
-    workspace.run("import/plays/absent")
+    workspace.run("import/sync/plays")
     with store.temporary_table("SELECT id FROM absent_listeners"):
         query = "SELECT incoming.id, count(*) FROM incoming JOIN plays ON listener_id = incoming.id"
         columns = {"id": "INTEGER", "plays": "BIGINT"}
         workspace.pull(store.connection, "their_plays", columns, f"{query} GROUP BY 1")
-    [loss] = _check_losses(store, "import/plays/lost", options, summary)
+    [loss] = _check_losses(store, "import/sync/lost_plays", options, summary)
     store.delete(plays, "FROM absent_plays")
     store.delete(plays, "SELECT id AS listener_id FROM absent_listeners")
     _keep_listeners(store, ratings)
@@ -118,14 +118,14 @@ def _remove_playlists(store: Store, options: ImportOptions, summary: Summary) ->
     store.fetch(
         playlist_songs, "SELECT id AS playlist_id FROM source_playlists", into="source_entries"
     )
-    _check_losses(store, "import/absent_playlists", options, summary)
+    _check_losses(store, "import/sync/playlists", options, summary)
     return {"playlists": _delete_absent(store, playlists, "playlist", summary)}
 
 
 def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(listeners, _OF_SOURCE, into="source_listeners")
     store.fetch(ratings, "SELECT id AS listener_id FROM source_listeners", into="source_ratings")
-    _check_losses(store, "import/absent_ratings", options, summary)
+    _check_losses(store, "import/sync/ratings", options, summary)
     store.delete(ratings, "FROM absent_ratings")
     _keep_listeners(store, plays)
     return {
@@ -136,7 +136,7 @@ def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> d
 
 def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(songs, _OF_SOURCE, into="source_songs")
-    store.workspace.run("import/absent_songs")
+    store.workspace.run("import/sync/songs")
     # Without the lock, a block added from now on would be deleted along with its song.
     lock_tables(store.connection, [blocks])
     for reason, query in _KEPT_SONGS.items():

@@ -30,7 +30,7 @@ def carry_blocks_over(store: Store, summary: Summary) -> None:
         query = "SELECT artist_id, count(*) FROM songs JOIN incoming USING (artist_id) GROUP BY 1"
         columns = {"artist_id": "INTEGER", "songs": "BIGINT"}
         workspace.pull(connection, "song_counts", columns, query)
-    workspace.run("import/takedowns")
+    workspace.run("import/songs/takedowns")
     store.insert(blocks, f"SELECT {', '.join(_BLOCK_COLUMNS)} FROM carried_blocks")
     _add_notes(store, summary)
 
