@@ -64,13 +64,14 @@ def stage(
     name_listeners(workspace, loaded, options, summary)
     workspace.run("import/staging/dates")
     workspace.run("import/staging/playlist_keys")
-    workspace.run("import/staging/cell_values")
     workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
-    workspace.run("import/plays/cells")
+    workspace.run("import/staging/cell_values")
     workspace.run("import/staging/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
         workspace.run("import/staging/playlist_keys")  # Drop playlists that had only bad rows.
-    skipped = workspace.run("import/skipped").fetchall()
+    skipped = workspace.stream(
+        "SELECT skip, count(*) FROM all_cells WHERE skip IS NOT NULL GROUP BY skip ORDER BY skip"
+    )
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
     settle_copies(workspace, loaded, summary)
     note_missing_positions(workspace, loaded, summary)

@@ -24,3 +24,16 @@ SELECT playlist_id, position, song_id, to_stored_time(moment) AS added_at
 FROM wanted_playlist_songs
 WHERE playlist_id NOT IN (SELECT id FROM stored_playlists EXCEPT FROM refilled_playlists)
 ORDER BY playlist_id, position;
+
+-- Playlists known only by name that would lose most of their songs: probably someone else's.
+CREATE VIEW overwritten_namesakes AS
+WITH at_risk AS (
+    SELECT DISTINCT key, playlist_id, song_id
+    FROM stored_playlist_songs JOIN wanted_playlists ON id = playlist_id
+    WHERE known_by_name AND playlist_id IN (FROM refilled_playlists)
+),
+kept AS (FROM at_risk SEMI JOIN wanted_playlist_songs USING (playlist_id, song_id))
+SELECT key
+FROM at_risk LEFT JOIN kept USING (key, song_id)
+GROUP BY key
+HAVING 2 * count(kept.playlist_id) < count(*);

@@ -1,4 +1,4 @@
--- Macros that read a song's details from their cells. Each gives NULL for what it cannot read.
+-- Macros that read the values of a song or a play from cells. Each gives NULL for what it cannot read.
 
 CREATE MACRO readable_text(cell) AS if(length(cell) > 4000 OR contains(cell, chr(0)), NULL, cell);
 
@@ -39,3 +39,40 @@ CREATE MACRO flags_in(cell) AS nullif(array_to_string(
 -- Programs write these where a number is unknown.
 CREATE MACRO unless_unknown(cell) AS
     if(regexp_full_match(cell, '[0:.-]+|-1'), NULL, unless_absent(cell));
+
+-- A count is whole, so 1,234 can only be thousands. 1.000 could be one or a thousand.
+CREATE MACRO count_in(cell) AS CASE
+    WHEN regexp_full_match(cell, '[1-9]\d{0,2}(([,''’\pZ]\d{3})+|(\.\d{3}){2,})')
+        THEN try_cast(regexp_replace(cell, '\D', '', 'g') AS BIGINT)
+    -- R writes 200000 as 2e+05.
+    WHEN regexp_full_match(cell, '\d(\.\d+)?[eE]\+?\d\d?') AND try_cast(cell AS DOUBLE) % 1 = 0
+        THEN try_cast(try_cast(cell AS DOUBLE) AS BIGINT)
+    ELSE whole_number(cell)
+END;
+
+CREATE MACRO milliseconds_in(cell) AS coalesce(count_in(cell), if(
+    regexp_full_match(cell, '\d+[.,]\d+') AND NOT regexp_full_match(cell, '[1-9]\d{0,2}\.\d{3}'),
+    try_cast(decimal_number(cell) AS BIGINT),
+    NULL
+));
+
+-- Spotify's own flag is unset for years on end, and set for songs that were heard nearly to the
+-- end. So where its `reason_end` is given, a skip is a short play that the listener ended.
+CREATE MACRO skip_in(skipped, reason_end, ms_played) AS if(
+    reason_end IS NULL OR ms_played IS NULL,
+    truth_in(skipped),
+    ms_played < getvariable('shortest_listen_ms')
+        AND NOT regexp_matches(lower(reason_end), 'trackdone|logout|error|unexpected|remote')
+);
+
+CREATE MACRO truth_fault(name, cell) AS if(
+    unless_absent(cell) IS NOT NULL AND truth_in(cell) IS NULL,
+    format('{} {} is neither true nor false, 1 nor 0, yes nor no', name, quoted(cell)),
+    NULL
+);
+
+CREATE MACRO number_fault(name, cell, number, most) AS if(
+    unless_absent(cell) IS NOT NULL AND NOT coalesce(number <= most, false),
+    format('{} {} is not a whole number from 0 to {:,}, in plain digits', name, quoted(cell), most),
+    NULL
+);

@@ -1,8 +1,9 @@
 -- Leaves in `absent_listeners` only those who have plays to lose.
--- Returns how many plays would be lost, and out of how many.
+-- `losses`: how many plays would be lost, and out of how many.
 
 DELETE FROM absent_listeners WHERE id NOT IN (SELECT id FROM their_plays);
 
+CREATE VIEW losses AS
 SELECT
     'plays',
     theirs + (SELECT count(*) FROM absent_plays),

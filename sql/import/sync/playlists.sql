@@ -1,5 +1,5 @@
 -- `absent_playlists`: the source's playlists that the input lacks.
--- Returns what would be lost, and out of how many. A song that only moves in its playlist is not.
+-- `losses`: what would be lost, and out of how many. A song that moves in its playlist is not.
 
 -- One person's playlists say nothing about those of others.
 DELETE FROM source_playlists
@@ -11,6 +11,7 @@ DELETE FROM source_entries WHERE playlist_id NOT IN (SELECT id FROM source_playl
 
 CREATE TABLE absent_playlists AS FROM source_playlists ANTI JOIN playlist_keys USING (key);
 
+CREATE VIEW losses AS
 WITH given_entries AS (
     SELECT id AS playlist_id, song_id
     FROM entries JOIN source_playlists ON key = unit_key JOIN mention_songs USING (mention)

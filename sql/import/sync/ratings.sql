@@ -1,5 +1,5 @@
 -- `absent_ratings`: those of the source that the input lacks. `absent_listeners` have no others.
--- Returns what would be lost, and out of how many.
+-- `losses`: what would be lost, and out of how many.
 
 CREATE VIEW still_rated AS
 SELECT id AS listener_id, song_id
@@ -11,4 +11,5 @@ SELECT listener_id, song_id FROM source_ratings ANTI JOIN still_rated USING (lis
 
 CREATE TABLE absent_listeners AS FROM source_listeners ANTI JOIN still_rated ON id = listener_id;
 
+CREATE VIEW losses AS
 SELECT 'ratings', (SELECT count(*) FROM absent_ratings), count(*) FROM source_ratings;

@@ -93,7 +93,7 @@ def _mark_libraries(store: Store, summary: Summary) -> None:
 
 def _refuse_namesakes(workspace: Workspace) -> None:
     """Refuse the import if a stored playlist of the same name would lose most of its songs."""
-    if keys := [key for (key,) in workspace.run("import/namesakes").fetchall()]:
+    if keys := [key for (key,) in workspace.stream("FROM overwritten_namesakes ORDER BY key")]:
         raise BadInputError(
             f"Nothing was imported: {counted(len(keys), 'stored playlist')} of the same name would "
             f"lose most songs ({listed(keys)}). Keep both with another {option('source')}, or use "

@@ -34,7 +34,6 @@ def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
 
     store.fetch(songs, matching="SELECT DISTINCT source FROM mentions")
     store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
-    store.workspace.run("import/songs/linking")
     _group_identifiers(store.workspace)
     store.workspace.run("import/songs/keys")
     store.workspace.run("import/songs/details")

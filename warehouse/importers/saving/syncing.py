@@ -86,7 +86,8 @@ def remove_absent_plays(store: Store, options: ImportOptions, summary: Summary) 
         query = "SELECT incoming.id, count(*) FROM incoming JOIN plays ON listener_id = incoming.id"
         columns = {"id": "INTEGER", "plays": "BIGINT"}
         workspace.pull(store.connection, "their_plays", columns, f"{query} GROUP BY 1")
-    [loss] = _check_losses(store, "import/sync/lost_plays", options, summary)
+    store.workspace.run("import/sync/lost_plays")
+    [loss] = _check_losses(store, options, summary)
     store.delete(plays, "FROM absent_plays")
     store.delete(plays, "SELECT id AS listener_id FROM absent_listeners")
     _keep_listeners(store, ratings)
@@ -118,14 +119,16 @@ def _remove_playlists(store: Store, options: ImportOptions, summary: Summary) ->
     store.fetch(
         playlist_songs, "SELECT id AS playlist_id FROM source_playlists", into="source_entries"
     )
-    _check_losses(store, "import/sync/playlists", options, summary)
+    store.workspace.run("import/sync/playlists")
+    _check_losses(store, options, summary)
     return {"playlists": _delete_absent(store, playlists, "playlist", summary)}
 
 
 def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(listeners, _OF_SOURCE, into="source_listeners")
     store.fetch(ratings, "SELECT id AS listener_id FROM source_listeners", into="source_ratings")
-    _check_losses(store, "import/sync/ratings", options, summary)
+    store.workspace.run("import/sync/ratings")
+    _check_losses(store, options, summary)
     store.delete(ratings, "FROM absent_ratings")
     _keep_listeners(store, plays)
     return {
@@ -141,7 +144,7 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
     lock_tables(store.connection, [blocks])
     for reason, query in _KEPT_SONGS.items():
         _keep_songs(store, query, reason, summary)
-    _check_losses(store, "import/lost_songs", options, summary)
+    _check_losses(store, options, summary)
     return {"songs": _delete_absent(store, songs, "song", summary)}
 
 
@@ -170,11 +173,9 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
         summary.notes.append(f"Kept {counted(len(keys), 'absent song')} {reason}: {listed(keys)}.")
 
 
-def _check_losses(
-    store: Store, script: str, options: ImportOptions, summary: Summary
-) -> list[Loss]:
-    """Run a SQL script whose rows each describe a `Loss`, and refuse the suspicious ones."""
-    losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
+def _check_losses(store: Store, options: ImportOptions, summary: Summary) -> list[Loss]:
+    """Read the view `losses`, whose rows are each a `Loss`, and refuse the suspicious ones."""
+    losses = [Loss(*row) for row in store.workspace.stream("FROM losses")]
     _refuse_suspicious(store, losses, options, summary, "remove")
     return losses
 

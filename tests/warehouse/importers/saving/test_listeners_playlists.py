@@ -91,7 +91,7 @@ def test_a_listener_who_has_only_playlists_gets_a_list(database, url):
     db = segue.connect(url)
     db.import_plays([{"user": u, "song_id": song} for u in "12" for song in "abc"])
     result = db.import_playlists([{"playlist": "A", "song_id": s} for s in "ab"], listener="ann")
-    assert ("listeners", 1, 0, 0, 0) in [tuple(count) for count in result]
+    assert [count.added for count in result if count.what == "listeners"] == [1]
     db.run(["listener_popularity"], evaluate=False)
     assert [row.song_key for row in db.recommend(listener="ann")] == ["c"]
 
