@@ -16,9 +16,9 @@ from warehouse.files.markup import (
     text_of,
 )
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.amending import Occurrences
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.labels import title_as_location
-from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.records import Cells, as_rows, playlist_stream
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted

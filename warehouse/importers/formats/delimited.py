@@ -15,8 +15,8 @@ from warehouse.files.inputs import unpacked
 from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
+from warehouse.importers.reading.amending import Occurrences
 from warehouse.importers.reading.footers import without_total
-from warehouse.importers.reading.notices import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Row, RowKind, Stream
 from warehouse.links import without_credentials

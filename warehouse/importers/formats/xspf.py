@@ -10,6 +10,7 @@ from warehouse.errors import BadInputError
 from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
 from warehouse.files.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.amending import Occurrences, with_notes
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.labels import (
@@ -20,7 +21,6 @@ from warehouse.importers.reading.labels import (
     split_label,
     title_as_location,
 )
-from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import (
     Cells,
     Playlist,

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 
 from warehouse.files.inputs import unpacked
 from warehouse.importers.reading import labels
+from warehouse.importers.reading.amending import Occurrences, with_notes
 from warehouse.importers.reading.folders import folder_artist, names_an_artist
-from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import Cells, as_rows
 from warehouse.importers.stream import Stream
 from warehouse.links import without_credentials

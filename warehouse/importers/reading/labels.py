@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PureWindowsPath
 from urllib.parse import unquote
 
-from warehouse.importers.reading.notices import Occurrences
+from warehouse.importers.reading.amending import Occurrences
 from warehouse.importers.reading.records import Cells
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise, real_name

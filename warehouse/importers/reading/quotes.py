@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
-from warehouse.importers.reading.notices import Occurrences
+from warehouse.importers.reading.amending import Occurrences
 
 _QUOTED = r'"(?:[^"]|"")*+"'
 _WELL_QUOTED = re.compile(_QUOTED)

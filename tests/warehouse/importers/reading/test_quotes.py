@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.warehouse.importers.formats.reading import case, notes, pick, read
-from warehouse.importers.reading.notices import Occurrences
+from warehouse.importers.reading.amending import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
 
 EXPORTIFY = "Track Name,Artist Name(s),Album Name\n"
