@@ -1,6 +1,5 @@
-from .loader import import_data, import_files, import_query
+from .loader import import_data, import_files, import_query, read_rating_keys
 from .options import ImportOptions, parse_scale
-from .rating_keys import read_rating_keys
 from .summary import Count, Summary
 
 __all__ = [

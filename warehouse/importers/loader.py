@@ -12,11 +12,11 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
+from warehouse.importers.listeners import save_owner
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
 from warehouse.importers.saving.events import save_events
-from warehouse.importers.saving.listeners import save_owner
 from warehouse.importers.saving.locations import save_locations
 from warehouse.importers.saving.playlists import (
     give_to_listener,
@@ -140,3 +140,16 @@ def _save_catalogue(
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
     ]
     summary.counts.sort(key=lambda count: count.what != asked_for)
+
+
+def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str, float]]:
+    """Return (listener key, song key, rating) tuples in the file's order.
+
+    If a listener rated a song twice, the later rating wins. For a row without a `song_id`, the song
+    key is the key or an alias of a shared song.
+    """
+    summary = Summary()
+    with open_workspace() as workspace:
+        stage(workspace, read_files("ratings", [path], options), options, summary, ProtectedFiles())
+        find_mentions(workspace, summary)
+        return workspace.run("import/staging/rating_keys").fetchall()

@@ -7,7 +7,6 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.doubts import note_missing_positions, settle_copies
-from warehouse.importers.links import remove_credentials
 from warehouse.importers.listeners import name_listeners
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
@@ -22,6 +21,7 @@ from warehouse.importers.stream import (
     Stream,
 )
 from warehouse.importers.summary import Summary
+from warehouse.links import without_credentials
 from warehouse.schema.inputs import (
     DEFAULT_SOURCE,
     MAX_PLAYS,
@@ -41,6 +41,10 @@ _DESCRIBE_A_SONG = [
     *("credit", "artist_list", "genres", "location"),
     *(name for name in DETAILS if name != "avoid"),
 ]
+# Ids are stored unchanged. Of a service's link, only the id in it is stored.
+_IDS = {"playlist_id", "listener_id", "owner", "song_id", "track_id", "spotify_id"}
+# This finds a superset of the cells that need a change, far faster than Python could.
+_MAY_HAVE_CREDENTIALS = "contains({0}, '=') OR contains({0}, '@') OR contains({0}, '://')"
 
 
 def stage(
@@ -53,7 +57,7 @@ def stage(
 ) -> set[RowKind]:
     """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
-    remove_credentials(workspace, loaded)
+    _remove_credentials(workspace, loaded)
     filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
     source = options.source or _own_source(filled, summary)
     scale = options.scale or agreed_scale(
@@ -188,3 +192,22 @@ def _complete_columns(
                [{about_the_song}]::VARCHAR AS song_text  -- The cast quotes what needs it.
         FROM (SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells)
     """)
+
+
+def _remove_credentials(workspace: Workspace, streams: Sequence[Stream]) -> None:
+    """Remove the credentials from every link in `cells`, before anything reads or quotes it."""
+    columns = sorted({column for stream in streams for column in stream.columns} - _IDS)
+    if not columns:
+        return
+    checks = ", ".join(f"bool_or({_MAY_HAVE_CREDENTIALS.format(name)})" for name in columns)
+    [found] = workspace.stream(f"SELECT {checks} FROM cells")
+    for column in (name for name, has_any in zip(columns, found, strict=True) if has_any):
+        cells = workspace.stream(
+            f"SELECT DISTINCT {column} FROM cells WHERE {_MAY_HAVE_CREDENTIALS.format(column)}"
+        )
+        changes = ((old, new) for (old,) in cells if (new := without_credentials(old)) != old)
+        workspace.load("safe_links", {"old": "VARCHAR", "new": "VARCHAR"}, changes)
+        workspace.duck.execute(f"""
+            UPDATE cells SET {column} = safe_links.new FROM safe_links WHERE {column} = old;
+            DROP TABLE safe_links;
+        """)

@@ -31,7 +31,6 @@ from warehouse.importers.formats import (
     tunemymusic,
     xspf,
 )
-from warehouse.importers.formats.passed_over import name_files
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
@@ -123,11 +122,11 @@ def _read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) ->
         were_read.add(path)
     passed_over = [path for path in files if path not in were_read]
     if not were_read:
-        raise BadInputError(f"Found no {kind} in {name_files(passed_over)} {_advice(kind)}")
+        raise BadInputError(f"Found no {kind} in {foreign.name_files(passed_over)} {_advice(kind)}")
     if passed_over:
         note = f"Passed over {counted(len(passed_over), 'file')} with no {kind} that Segue reads: "
         yield Stream(
-            kind, paths[0], "", ["playlist_id"], [], notes=[note + name_files(passed_over)]
+            kind, paths[0], "", ["playlist_id"], [], notes=[note + foreign.name_files(passed_over)]
         )
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.amending import Cells, rewritten
 from warehouse.importers.reading.cells import unless_unknown
 from warehouse.importers.reading.headers import signature
 from warehouse.importers.reading.labels import title_as_location
-from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = signature("Name", "Artist", "My Rating")

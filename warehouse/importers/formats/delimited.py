@@ -16,7 +16,6 @@ from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.amending import Occurrences
-from warehouse.importers.reading.footers import without_total
 from warehouse.importers.reading.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Row, RowKind, Stream
 from warehouse.links import without_credentials
@@ -33,6 +32,8 @@ _MAY_BE_LEFT_OUT = {
 }  # fmt: skip
 # Markup, a path, a link and "Artist - Title" are not the names of columns.
 _NO_HEADER = re.compile(r"\s*(?:[<{]|\[[\s\[{]|\[$|#EXT)|.*(?: - |://|[/\\].*[/\\]|\.mp3$)")
+_TOTAL = re.compile(r"(grand\s+)?totals?\b[\W\d]*(rows?|songs?|tracks?)?\W*", re.IGNORECASE)
+_FIGURE = re.compile(r"[\W\d]*")
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def read(
             path,
             name=file.stem if file.suffix.lower() in SUFFIXES else file.name,
             columns=list(places),
-            rows=without_total(rows, list(places), notes),
+            rows=_without_total(rows, list(places), notes),
             unread_columns=headers.unread(header.cells, places),
             notes=notes,
             has_whole_playlists=dialect.has_whole_playlists and "playlist_id" not in places,
@@ -208,3 +209,32 @@ def _rows(
 def _quoting_fault(first_line: int, last_line: int) -> str:
     extent = f", and takes in all up to line {last_line}" if last_line > first_line else ""
     return f'a quoted cell does not end properly{extent}: write a quote inside one as ""'
+
+
+def _without_total(rows: Iterator[Row], columns: Sequence[str], notes: list[str]) -> Iterator[Row]:
+    """Yield the rows. If the last one is a total, skip it and add a note to `notes`."""
+    if (last := next(rows, None)) is None:
+        return
+    for row in rows:
+        yield last
+        last = row
+    if _is_total(last, columns):
+        notes.append('Skipped a "Total" row.')
+    else:
+        yield last
+
+
+def _is_total(row: Row, columns: Sequence[str]) -> bool:
+    """Check whether the row holds only a "Total" label and numbers.
+
+    A row that names a song is never a total, because Total is also a band and 1979 a song.
+    """
+    cells = {column: str(cell or "").strip() for column, cell in zip(columns, row[2:], strict=True)}
+    cells = {column: cell for column, cell in cells.items() if column not in DETAILS}
+    labels = {column for column, cell in cells.items() if _TOTAL.fullmatch(cell)}
+    filled = {column for column, cell in cells.items() if cell}
+    return (
+        len(labels) == 1
+        and all(_FIGURE.fullmatch(cells[column]) for column in filled - labels)
+        and not headers.names_a_song(filled - (labels & headers.SONG_IDS))
+    )

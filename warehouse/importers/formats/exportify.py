@@ -11,11 +11,9 @@ from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited, exportify_artists
 from warehouse.importers.formats.exportify_headers import ENGLISH, TRANSLATIONS
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.amending import Occurrences, with_notes
-from warehouse.importers.reading.artists import ARTIST_COLUMNS
-from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.amending import Cells, Occurrences, rewritten, with_notes
+from warehouse.importers.reading.cells import ARTIST_COLUMNS, unless_unknown
 from warehouse.importers.reading.headers import plain, signature
-from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 

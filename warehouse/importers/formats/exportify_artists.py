@@ -9,7 +9,7 @@
 import re
 from collections.abc import Iterator
 
-from warehouse.importers.reading.artists import artist_cells
+from warehouse.importers.reading.cells import artist_cells
 from warehouse.importers.stream import Stream
 
 # "Earth, Wind & Fire" and "40,000 Lanterns" are one artist each.

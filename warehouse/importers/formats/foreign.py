@@ -1,10 +1,15 @@
-"""Recognise well-known formats that Segue does not read, and say how to export one that it does."""
+"""Describe the files that Segue does not read, and say how to export a format that it does."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.files.inputs import opening
+from warehouse.errors import BadInputError
+from warehouse.files.inputs import opening, suffix_of
+from warehouse.text import MAX_LISTED, listed
 from warehouse.wording import option
 
 
@@ -85,7 +90,7 @@ _FOREIGN = [
         "Export the playlist to a CSV file with TuneMyMusic, which adds the names.",
     ),
 ]
-SUFFIXES = {suffix for foreign in _FOREIGN for suffix in foreign.suffixes}
+_SUFFIXES = {suffix for foreign in _FOREIGN for suffix in foreign.suffixes}
 
 
 def explain(path: Path) -> str | None:
@@ -96,3 +101,18 @@ def explain(path: Path) -> str | None:
             advice = foreign.advice.format(url=option("url"), query=option("query"))
             return f"{path} is {foreign.name}, which Segue does not read. {advice}"
     return None
+
+
+def name_files(files: Sequence[Path]) -> str:
+    """List the files with the rarer suffixes first, so that a playlist is not lost among songs.
+
+    If one of those that are listed has a well-known format, add how to export one that is read.
+    """
+    counts = Counter(map(suffix_of, files))
+    files = sorted(files, key=lambda path: (counts[suffix_of(path)], path))
+    names = f"{listed([path.name for path in files])}."
+    for path in files[:MAX_LISTED]:
+        with suppress(BadInputError):  # A file that is not imported need not be readable.
+            if suffix_of(path) in _SUFFIXES and (advice := explain(path)):
+                return f"{names} {advice}"
+    return names

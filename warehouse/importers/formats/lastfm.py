@@ -17,11 +17,10 @@ from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
-from warehouse.importers.reading.cells import as_detail
+from warehouse.importers.reading.amending import rewritten
+from warehouse.importers.reading.cells import SCROBBLE_COLUMNS, as_detail, scrobble_cells
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
-from warehouse.importers.reading.rewriting import rewritten
-from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
 from warehouse.importers.stream import RowKind, Stream
 
 JSON_SIGNATURE = r'(?s)\A\s*[\[{].*"date"\s*:\s*\{[^{}]*"uts"\s*:'

@@ -10,11 +10,15 @@ from warehouse.errors import BadInputError
 from warehouse.files.inputs import opening
 from warehouse.importers.formats import json_lines
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
-from warehouse.importers.reading.cells import as_detail
+from warehouse.importers.reading.cells import (
+    ARTIST_COLUMNS,
+    SCROBBLE_COLUMNS,
+    artist_cells,
+    as_detail,
+    scrobble_cells,
+)
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
-from warehouse.importers.reading.scrobbles import SCROBBLE_COLUMNS, scrobble_cells
 from warehouse.importers.stream import RowKind, Stream
 
 SUFFIXES = (".json", *json_lines.SUFFIXES)

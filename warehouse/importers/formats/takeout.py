@@ -7,9 +7,9 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
+from warehouse.importers.reading.amending import Cells, rewritten
+from warehouse.importers.reading.cells import ARTIST_COLUMNS, artist_cells
 from warehouse.importers.reading.headers import signature
-from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import RowKind, Stream
 
 SIGNATURE = "|".join(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.amending import Occurrences, with_notes
+from warehouse.importers.reading.amending import Cells, Occurrences, rewritten, with_notes
 from warehouse.importers.reading.headers import signature
 from warehouse.importers.reading.labels import (
     is_version,
@@ -14,7 +14,6 @@ from warehouse.importers.reading.labels import (
     split_label,
     title_as_location,
 )
-from warehouse.importers.reading.rewriting import Cells, rewritten
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 

@@ -1,12 +1,13 @@
-"""Count the rows that were read in a doubtful way, and report them in a stream's notes."""
+"""Amend a stream as it is read: rewrite its cells, count doubtful rows, and add notes on them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from warehouse.importers.stream import Row, Stream
+from warehouse.importers.stream import COLUMNS, Row, Stream
 from warehouse.links import without_credentials
 
 _EXAMPLE_LENGTH = 80
+Cells = dict[str, str]
 
 
 @dataclass
@@ -33,3 +34,20 @@ def with_notes(stream: Stream, make_notes: Callable[[], Iterable[str]]) -> Strea
         notes[:] = [*stream.notes, *make_notes()]
 
     return replace(stream, rows=rows(), notes=notes)
+
+
+def rewritten(stream: Stream, change: Callable[[Cells], Cells], adds: Sequence[str] = ()) -> Stream:
+    """Return a stream in which `change` is applied to each row's trimmed cells.
+
+    `adds` names the columns that `change` adds. Columns that are not canonical are dropped
+    afterwards.
+    """
+    columns = [column for column in dict.fromkeys([*stream.columns, *adds]) if column in COLUMNS]
+
+    def rows() -> Iterator[Row]:
+        for line, fault, *texts in stream.rows:
+            given = zip(stream.columns, texts, strict=True)
+            cells = change({column: str(text or "").strip() for column, text in given})
+            yield (line, fault, *map(cells.get, columns))
+
+    return replace(stream, columns=columns, rows=rows())

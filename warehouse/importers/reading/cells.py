@@ -1,20 +1,26 @@
-"""Convert typed values to the text that a CSV file would hold."""
+"""Convert typed values, lists of artists and scrobbles' times to the text of cells."""
 
 import json
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-from warehouse.importers.stream import COLUMNS, DETAILS, MAX_TEXT_LENGTH
+from warehouse.importers.stream import ARTIST_SEPARATOR, COLUMNS, DETAILS, MAX_TEXT_LENGTH
 
 _HALF_A_CHARACTER = re.compile(r"[\ud800-\udfff]")  # A JSON escape can give a lone surrogate.
 _LARGEST_EXACT_FLOAT = 2**53  # Above this, consecutive ids can round to the same float.
 _ZERO_OR_LESS = re.compile(r"-\d+(?:\.\d+)?|0[0.:-]*")
 _DURATION_UNITS = {"duration": timedelta(seconds=1), "duration_ms": timedelta(milliseconds=1)}
 _LISTS = ("flags", "avoid")
+ARTIST_COLUMNS = ("artist", "credit", "artist_list")
+SCROBBLE_COLUMNS = ("played_at", "stamp", "skip")
+# Last.fm numbers the scrobbles whose time it does not know from the first second of 1970.
+_UNKNOWN_TIME = re.compile(r"\d{1,7}")
+_WHOLE_MINUTE = re.compile(r"(?<![\d:+-])\d\d?:\d\d(?::00)?(?![\d:])")
 
 
 class UnreadableValueError(ValueError):
@@ -98,3 +104,26 @@ def _joined(column: str, value: object) -> str:
                 value = json.loads(value)
     items = value if isinstance(value, list) else [value]
     return "|".join(_text(column, item) for item in items if item is not None)
+
+
+def artist_cells(names: Iterable[str]) -> dict[str, str]:
+    """Return the first artist, the whole credit and the list. Empty names are left out."""
+    artists = [artist for name in names if (artist := name.strip())]
+    return {
+        "artist": artists[0] if artists else "",
+        "credit": ", ".join(artists),
+        "artist_list": ARTIST_SEPARATOR.join(artists),
+    }
+
+
+def scrobble_cells(time: str | None) -> dict[str, str]:
+    """Return the cells of `SCROBBLE_COLUMNS`. A song that is still playing has no time yet.
+
+    >>> scrobble_cells("31 Jan 2021 12:00")["stamp"], scrobble_cells("1612094400")["stamp"]
+    ('start_minute', 'start')
+    """
+    if not time:
+        return {"skip": '"now playing" row'}
+    if _UNKNOWN_TIME.fullmatch(time):
+        return {"played_at": ""}
+    return {"played_at": time, "stamp": "start_minute" if _WHOLE_MINUTE.search(time) else "start"}

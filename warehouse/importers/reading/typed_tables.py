@@ -10,8 +10,12 @@ from duckdb import DuckDBPyRelation
 from warehouse.files.inputs import unpacked
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
-from warehouse.importers.reading.artists import ARTIST_COLUMNS, artist_cells
-from warehouse.importers.reading.cells import UnreadableValueError, as_cell
+from warehouse.importers.reading.cells import (
+    ARTIST_COLUMNS,
+    UnreadableValueError,
+    artist_cells,
+    as_cell,
+)
 from warehouse.importers.stream import Row, RowKind, Stream
 
 # A record is a row number with either one value per header or the error from reading the row.

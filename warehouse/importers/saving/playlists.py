@@ -3,11 +3,13 @@
 from typing import Literal
 from unicodedata import normalize
 
+from sqlalchemy import select
+
+from warehouse.data import NEAR_DUPLICATE_OVERLAP
 from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.near_duplicates import note_near_duplicates
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns
 from warehouse.importers.summary import Count, Summary
 from warehouse.libraries import describe_marks
@@ -16,6 +18,8 @@ from warehouse.text import counted, listed
 from warehouse.wording import option
 
 _UNICODE_FORMS: list[Literal["NFC", "NFD"]] = ["NFC", "NFD"]
+_MIN_SONGS = 3  # Shorter playlists are alike by chance.
+_SHOWN = 5
 
 
 def give_to_listener(store: Store, options: ImportOptions) -> None:
@@ -70,7 +74,7 @@ def save_playlists(store: Store, options: ImportOptions, summary: Summary) -> No
     workspace.run("import/playlists/songs")
     if not options.replace:
         _refuse_namesakes(workspace)
-    note_near_duplicates(store, summary)
+    _note_near_duplicates(store, summary)
     store.delete(playlist_songs, "FROM refilled_playlists")
     store.insert(playlist_songs, "FROM new_playlist_songs")
     _mark_libraries(store, summary)
@@ -99,3 +103,37 @@ def _refuse_namesakes(workspace: Workspace) -> None:
             f"lose most songs ({listed(keys)}). Keep both with another {option('source')}, or use "
             f"{option('replace', True)}."
         )
+
+
+def _note_near_duplicates(store: Store, summary: Summary) -> None:
+    """Add a note on near-duplicates. Call this after saving playlists, but before their entries."""
+    workspace = store.workspace
+    if not workspace.count("FROM new_playlist_songs"):
+        return
+    with store.temporary_table("SELECT DISTINCT song_id FROM new_playlist_songs"):
+        related = f"""
+            SELECT playlist_id, song_id FROM playlist_songs WHERE playlist_id IN (
+                SELECT playlist_id FROM playlist_songs
+                WHERE song_id IN (SELECT song_id FROM incoming)
+                GROUP BY playlist_id HAVING count(*) >= {_MIN_SONGS}
+            )
+        """
+        columns = {"playlist_id": "INTEGER", "song_id": "INTEGER"}
+        workspace.pull(store.connection, "related_entries", columns, related)
+    workspace.duck.execute(
+        f"SET VARIABLE min_songs = {_MIN_SONGS}; "
+        f"SET VARIABLE min_overlap = {NEAR_DUPLICATE_OVERLAP}"
+    )
+    workspace.run("import/playlists/near_duplicates")
+    if total := workspace.count("FROM near_duplicates"):
+        shown = workspace.stream(f"FROM near_duplicates ORDER BY id LIMIT {_SHOWN}")
+        pairs = "; ".join(
+            f"{_key(store, one)!r} of {_key(store, original)!r}" for one, original in shown
+        )
+        more = "; ..." if total > _SHOWN else ""
+        summary.notes.append(f"Found and kept {counted(total, 'near-duplicate')}: {pairs}{more}.")
+
+
+def _key(store: Store, playlist_id: int) -> str:
+    key = select(playlists.c.key).where(playlists.c.id == playlist_id)
+    return str(store.connection.scalar(key))

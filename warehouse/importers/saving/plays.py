@@ -12,8 +12,8 @@ from operator import itemgetter
 from warehouse.db.database import is_sqlite
 from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
+from warehouse.importers.listeners import save_listeners
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.listeners import save_listeners
 from warehouse.importers.saving.syncing import check_cleared, cleared_columns, remove_absent_plays
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners, plays

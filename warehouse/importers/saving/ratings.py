@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from warehouse.db.store import Store
+from warehouse.importers.listeners import save_listeners
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.saving.listeners import save_listeners
 from warehouse.importers.saving.scales import save_scale
 from warehouse.importers.saving.syncing import Loss, check_cleared, cleared_columns
 from warehouse.importers.summary import Count, Summary
