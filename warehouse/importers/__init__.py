@@ -2,7 +2,7 @@
 
 A reader turns its input into streams of rows: `formats` for files, `frames` for tables in memory
 and `queries` for another database. `staging` checks the rows in DuckDB, and `saving` writes
-whatever differs from the database.
+whatever differs from the database. sql/import/README.md maps the scripts that do the work.
 """
 
 import lazy_loader

@@ -1,4 +1,8 @@
-"""One reader per file format. Each turns a file into `Stream`s and never uses the database."""
+"""One reader per file format. Each turns a file into `Stream`s and never uses the database.
+
+To add a format, write a reader that yields rows under the column names in `stream.py`, and list it
+in `FORMATS`. All formats share the code that checks, identifies and writes the rows.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
