@@ -12,6 +12,7 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.formats import read_files
+from warehouse.importers.listeners import save_owner
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
@@ -29,7 +30,7 @@ from warehouse.importers.saving.scales import read_scales
 from warehouse.importers.saving.songs import save_songs
 from warehouse.importers.saving.syncing import remove_absent
 from warehouse.importers.staging import stage, stage_records
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.importers.summary import Summary
 from warehouse.songs.store import update_credits
 from warehouse.wording import option
@@ -39,7 +40,7 @@ _RECORDS = {"responses": save_responses, "events": save_events}
 
 def import_data(
     database: SqlDatabase,
-    kind: Kind,
+    kind: RowKind,
     data: object,
     options: ImportOptions,
     url: str | None = None,
@@ -72,7 +73,7 @@ def _as_paths(data: object) -> list[Path] | None:
 
 
 def import_files(
-    database: SqlDatabase, kind: Kind, paths: Sequence[Path], options: ImportOptions
+    database: SqlDatabase, kind: RowKind, paths: Sequence[Path], options: ImportOptions
 ) -> Summary:
     """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
     if not paths:
@@ -81,7 +82,7 @@ def import_files(
 
 
 def import_query(
-    database: SqlDatabase, kind: Kind, url: str, query_file: Path, options: ImportOptions
+    database: SqlDatabase, kind: RowKind, url: str, query_file: Path, options: ImportOptions
 ) -> Summary:
     """Import the rows that the file's one statement reads from the database at `url`."""
     source = SourceDatabase(url)
@@ -91,7 +92,7 @@ def import_query(
 
 def _import(
     database: SqlDatabase,
-    kind: Kind,
+    kind: RowKind,
     streams: Iterable[Stream],
     options: ImportOptions,
     protected: ProtectedFiles,
@@ -117,7 +118,7 @@ def _import(
 
 
 def _save_catalogue(
-    store: Store, asked_for: Kind, found: set[Kind], options: ImportOptions, summary: Summary
+    store: Store, asked_for: RowKind, found: set[RowKind], options: ImportOptions, summary: Summary
 ) -> None:
     """Some formats hold more kinds of rows than the one that was asked for."""
     save_songs(store, options, summary)
@@ -133,8 +134,22 @@ def _save_catalogue(
         save_ratings(store, options, summary)
     if "plays" in found:
         removed = save_plays(store, options, summary)
+    save_owner(store, summary)
     removed["locations"] = save_locations(store, found, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts
     ]
     summary.counts.sort(key=lambda count: count.what != asked_for)
+
+
+def read_rating_keys(path: Path, options: ImportOptions) -> list[tuple[str, str, float]]:
+    """Return (listener key, song key, rating) tuples in the file's order.
+
+    If a listener rated a song twice, the later rating wins. For a row without a `song_id`, the song
+    key is the key or an alias of a shared song.
+    """
+    summary = Summary()
+    with open_workspace() as workspace:
+        stage(workspace, read_files("ratings", [path], options), options, summary, ProtectedFiles())
+        find_mentions(workspace, summary)
+        return workspace.run("import/staging/rating_keys").fetchall()

@@ -7,7 +7,6 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers.doubts import note_missing_positions, settle_copies
-from warehouse.importers.links import remove_credentials
 from warehouse.importers.listeners import name_listeners
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
@@ -16,12 +15,13 @@ from warehouse.importers.stream import (
     CATALOGUE_COLUMNS,
     COLUMNS,
     DETAILS,
-    Kind,
     Listener,
+    RowKind,
     Scale,
     Stream,
 )
 from warehouse.importers.summary import Summary
+from warehouse.links import without_credentials
 from warehouse.schema.inputs import (
     DEFAULT_SOURCE,
     MAX_PLAYS,
@@ -34,13 +34,17 @@ from warehouse.text import counted, listed
 
 _NAME_A_SONG = [
     *("song_id", "track_id", "spotify_id", "isrc", "mbid"),
-    *("artist", "title", "former_title"),
+    *("artist", "title", "link_name"),
 ]
 _DESCRIBE_A_SONG = [
     *_NAME_A_SONG,
-    *("credit", "artist_list", "former_artist", "genres", "location"),
+    *("credit", "artist_list", "genres", "location"),
     *(name for name in DETAILS if name != "avoid"),
 ]
+# Ids are stored unchanged. Of a service's link, only the id in it is stored.
+_IDS = {"playlist_id", "listener_id", "owner", "song_id", "track_id", "spotify_id"}
+# This finds a superset of the cells that need a change, far faster than Python could.
+_MAY_HAVE_CREDENTIALS = "contains({0}, '=') OR contains({0}, '@') OR contains({0}, '://')"
 
 
 def stage(
@@ -50,10 +54,10 @@ def stage(
     summary: Summary,
     protected: ProtectedFiles,
     stored_scales: Mapping[str, Scale] | None = None,
-) -> set[Kind]:
+) -> set[RowKind]:
     """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
-    remove_credentials(workspace, loaded)
+    _remove_credentials(workspace, loaded)
     filled = [loaded[number] for (number,) in workspace.stream("SELECT DISTINCT stream FROM cells")]
     source = options.source or _own_source(filled, summary)
     scale = options.scale or agreed_scale(
@@ -62,15 +66,16 @@ def stage(
     _save_settings(workspace, options, source, scale, filled)
     _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
     name_listeners(workspace, loaded, options, summary)
-    workspace.run("import/dates")
-    workspace.run("import/playlist_keys")
-    workspace.run("import/details")
+    workspace.run("import/staging/dates")
+    workspace.run("import/staging/playlist_keys")
     workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
-    workspace.run("import/plays/cells")
-    workspace.run("import/staged")
+    workspace.run("import/staging/cell_values")
+    workspace.run("import/staging/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
-        workspace.run("import/playlist_keys")  # Drop playlists that had only bad rows.
-    skipped = workspace.run("import/skipped").fetchall()
+        workspace.run("import/staging/playlist_keys")  # Drop playlists that had only bad rows.
+    skipped = workspace.stream(
+        "SELECT skip, count(*) FROM all_cells WHERE skip IS NOT NULL GROUP BY skip ORDER BY skip"
+    )
     _add_notes(summary, loaded, [f"Skipped {counted(rows, noun)}." for noun, rows in skipped])
     settle_copies(workspace, loaded, summary)
     note_missing_positions(workspace, loaded, summary)
@@ -91,13 +96,13 @@ def stage_records(
     loaded = _load_all(workspace, streams)
     _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale, [])
     _complete_columns(workspace, loaded, COLUMNS)
-    workspace.run("import/dates")
+    workspace.run("import/staging/dates")
     _add_notes(summary, loaded, [])
     return partial(reject_bad_rows, workspace, loaded, options, summary, protected)
 
 
 def _load_all(workspace: Workspace, streams: Iterable[Stream]) -> list[Stream]:
-    workspace.run("import/setup")
+    workspace.run("import/staging/setup")
     return [_load(workspace, number, stream) for number, stream in enumerate(streams)]
 
 
@@ -187,3 +192,22 @@ def _complete_columns(
                [{about_the_song}]::VARCHAR AS song_text  -- The cast quotes what needs it.
         FROM (SELECT rowid AS row_id, stream, line, fault, {", ".join(columns)} FROM cells)
     """)
+
+
+def _remove_credentials(workspace: Workspace, streams: Sequence[Stream]) -> None:
+    """Remove the credentials from every link in `cells`, before anything reads or quotes it."""
+    columns = sorted({column for stream in streams for column in stream.columns} - _IDS)
+    if not columns:
+        return
+    checks = ", ".join(f"bool_or({_MAY_HAVE_CREDENTIALS.format(name)})" for name in columns)
+    [found] = workspace.stream(f"SELECT {checks} FROM cells")
+    for column in (name for name, has_any in zip(columns, found, strict=True) if has_any):
+        cells = workspace.stream(
+            f"SELECT DISTINCT {column} FROM cells WHERE {_MAY_HAVE_CREDENTIALS.format(column)}"
+        )
+        changes = ((old, new) for (old,) in cells if (new := without_credentials(old)) != old)
+        workspace.load("safe_links", {"old": "VARCHAR", "new": "VARCHAR"}, changes)
+        workspace.duck.execute(f"""
+            UPDATE cells SET {column} = safe_links.new FROM safe_links WHERE {column} = old;
+            DROP TABLE safe_links;
+        """)

@@ -2,32 +2,29 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from io import StringIO
 from itertools import chain, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import open_text, unpacked
+from warehouse.files.inputs import unpacked
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
-from warehouse.importers.reading.footers import without_total
-from warehouse.importers.reading.notices import Occurrences
+from warehouse.importers.reading.amending import Occurrences
 from warehouse.importers.reading.quotes import mend_lines
-from warehouse.importers.stream import DETAILS, Kind, Row, Stream
+from warehouse.importers.stream import DETAILS, Row, RowKind, Stream
 from warehouse.links import without_credentials
 from warehouse.text import counted
 from warehouse.wording import option
 
 SUFFIXES = (".csv", ".tsv", ".txt")
-MAX_LINE_LENGTH = 100_000
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_BLOCK_LENGTH = 8192  # Reading a block of lines is several times as fast as reading each.
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
@@ -35,6 +32,8 @@ _MAY_BE_LEFT_OUT = {
 }  # fmt: skip
 # Markup, a path, a link and "Artist - Title" are not the names of columns.
 _NO_HEADER = re.compile(r"\s*(?:[<{]|\[[\s\[{]|\[$|#EXT)|.*(?: - |://|[/\\].*[/\\]|\.mp3$)")
+_TOTAL = re.compile(r"(grand\s+)?totals?\b[\W\d]*(rows?|songs?|tracks?)?\W*", re.IGNORECASE)
+_FIGURE = re.compile(r"[\W\d]*")
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,7 @@ class _Header:
 
 
 def read(
-    path: Path, kind: Kind, options: ImportOptions, dialect: Dialect = _PLAIN
+    path: Path, kind: RowKind, options: ImportOptions, dialect: Dialect = _PLAIN
 ) -> Iterator[Stream]:
     known = headers.vocabulary(kind, options.columns, dialect.headers)
     with closing(read_lines(path, options.encoding)) as lines:
@@ -97,21 +96,21 @@ def read(
             path,
             name=file.stem if file.suffix.lower() in SUFFIXES else file.name,
             columns=list(places),
-            rows=without_total(rows, list(places), notes),
+            rows=_without_total(rows, list(places), notes),
             unread_columns=headers.unread(header.cells, places),
             notes=notes,
             has_whole_playlists=dialect.has_whole_playlists and "playlist_id" not in places,
         )
 
 
-def is_table(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def is_table(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether a row near the file's start has any known header."""
     known = headers.vocabulary(kind, options.columns)
     rows = _possible_headers(known, top_lines(path, options.encoding))
     return any(row.known_columns for row in rows)
 
 
-def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether a row near the file's start has the headers that this kind needs."""
     known = headers.vocabulary(kind, options.columns)
     rows = _possible_headers(known, top_lines(path, options.encoding))
@@ -119,25 +118,12 @@ def has_columns(path: Path, kind: Kind, options: ImportOptions) -> bool:
 
 
 def top_lines(path: Path, encoding: str | None) -> list[str]:
-    """Return the lines among which the header must be."""
-    with closing(read_lines(path, encoding)) as lines:
+    """Return the lines among which the header must be, to recognise the file's format.
+
+    A bad byte is no error yet, because the file may turn out to be one that is passed over.
+    """
+    with closing(read_lines(path, encoding, errors="replace")) as lines:
         return list(islice(lines, _HEADER_WITHIN_LINES))
-
-
-def read_lines(path: Path, encoding: str | None) -> Generator[str]:
-    """Yield the file's lines, refusing any that is longer than `MAX_LINE_LENGTH`."""
-    with open_text(path, encoding) as text:
-        number = 0
-        # Only the last line of such a block can be too long.
-        while block := text.read(_BLOCK_LENGTH) + text.readline(MAX_LINE_LENGTH + 1):
-            *lines, last = StringIO(block, newline="")
-            yield from lines
-            number += len(lines) + 1
-            if len(last) > MAX_LINE_LENGTH:
-                raise BadInputError(
-                    f"{path}, line {number}: over {MAX_LINE_LENGTH:,} characters long."
-                )
-            yield last
 
 
 def _find_header(path: Path, known: headers.KnownHeaders, top: list[str]) -> _Header:
@@ -223,3 +209,32 @@ def _rows(
 def _quoting_fault(first_line: int, last_line: int) -> str:
     extent = f", and takes in all up to line {last_line}" if last_line > first_line else ""
     return f'a quoted cell does not end properly{extent}: write a quote inside one as ""'
+
+
+def _without_total(rows: Iterator[Row], columns: Sequence[str], notes: list[str]) -> Iterator[Row]:
+    """Yield the rows. If the last one is a total, skip it and add a note to `notes`."""
+    if (last := next(rows, None)) is None:
+        return
+    for row in rows:
+        yield last
+        last = row
+    if _is_total(last, columns):
+        notes.append('Skipped a "Total" row.')
+    else:
+        yield last
+
+
+def _is_total(row: Row, columns: Sequence[str]) -> bool:
+    """Check whether the row holds only a "Total" label and numbers.
+
+    A row that names a song is never a total, because Total is also a band and 1979 a song.
+    """
+    cells = {column: str(cell or "").strip() for column, cell in zip(columns, row[2:], strict=True)}
+    cells = {column: cell for column, cell in cells.items() if column not in DETAILS}
+    labels = {column for column, cell in cells.items() if _TOTAL.fullmatch(cell)}
+    filled = {column for column, cell in cells.items() if cell}
+    return (
+        len(labels) == 1
+        and all(_FIGURE.fullmatch(cells[column]) for column in filled - labels)
+        and not headers.names_a_song(filled - (labels & headers.SONG_IDS))
+    )

@@ -11,13 +11,10 @@ from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited, exportify_artists
 from warehouse.importers.formats.exportify_headers import ENGLISH, TRANSLATIONS
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.reading.artists import ARTIST_COLUMNS
-from warehouse.importers.reading.cells import unless_unknown
+from warehouse.importers.reading.amending import Cells, Occurrences, rewritten, with_notes
+from warehouse.importers.reading.cells import ARTIST_COLUMNS, unless_unknown
 from warehouse.importers.reading.headers import plain, signature
-from warehouse.importers.reading.notices import Occurrences, with_notes
-from warehouse.importers.reading.records import former_names
-from warehouse.importers.reading.rewriting import Cells, rewritten
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 
 _ENGLISH_SIGNATURE = "|".join(
@@ -28,16 +25,16 @@ _TRANSLATED_SIGNATURES = {
     language: {plain(headers[column]) for column in ("spotify_id", "title", "artist")}
     for language, headers in TRANSLATIONS.items()
 }
-_ADDED_COLUMNS = [*ARTIST_COLUMNS, "former_artist", "former_title", "skip"]
+_ADDED_COLUMNS = [*ARTIST_COLUMNS, "skip"]
 _NO_VALUE = ("undefined", "null")  # JavaScript writes these where Spotify gave nothing.
 
 
-def recognise(path: Path, kind: Kind, options: ImportOptions) -> bool:
+def recognise(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the file has Exportify's header, in any language."""
     return bool(re.search(_ENGLISH_SIGNATURE, opening(path)) or _language(path, options.encoding))
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     translated = TRANSLATIONS.get(_language(path, options.encoding) or "", {})
     headers = ENGLISH | {
         column: [header, *ENGLISH.get(column, [])] for column, header in translated.items()
@@ -56,7 +53,7 @@ def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
 
 def _language(path: Path, encoding: str | None) -> str | None:
     """Return the language of a translated header. It is not ASCII, so the text must be decoded."""
-    with suppress(BadInputError):  # The reader reports a file that cannot be decoded.
+    with suppress(BadInputError):  # The reader reports a file that cannot be read.
         for line in delimited.top_lines(path, encoding):
             cells = set(map(plain, re.split("[,;\t|]", line, maxsplit=100)))
             for language, headers in _TRANSLATED_SIGNATURES.items():
@@ -79,9 +76,8 @@ def _song(cells: Cells, *, semicolons: bool, doubtful: Occurrences) -> Cells:
         doubtful.add(credit)
     cells |= exportify_artists.split_credit(credit, ids, semicolons=semicolons)
     cells |= {column: unless_unknown(cells.get(column, "")) for column in ("year", "duration_ms")}
-    former = {"artist": exportify_artists.split_at_commas(credit, ids)[0].strip(), "title": title}
     genres = cells.get("genres", "").replace(",", "|")
-    return cells | former_names(cells, former) | {"genres": genres}
+    return cells | {"genres": genres}
 
 
 def _notes(path: Path, doubtful: Occurrences, *, semicolons: bool) -> Iterator[str]:

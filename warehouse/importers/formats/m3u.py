@@ -5,23 +5,23 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from warehouse.files.inputs import unpacked
-from warehouse.importers.formats.delimited import read_lines
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import PlayerEntry, entry_stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
 from warehouse.importers.reading.labels import is_web_link, label_parts
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 
 # The label follows the first comma outside quotes: #EXTINF:248 group="a, b",Artist - Title
 _LABEL = re.compile(r'(?:[^",]|"[^"]*")*+,(.*)')
 _SECONDS = re.compile(r"\s*([\d.:]++)(?![^\s,])")
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     def entries() -> Iterator[PlayerEntry]:
-        return _with_album_tags(_entries(path, options.encoding))
+        return _with_album_tags(map(label_as_location, _entries(path, options.encoding)))
 
-    yield entry_stream(path, entries, options.title_first, former=True)
+    yield entry_stream(path, entries, options.title_first)
 
 
 def _entries(path: Path, encoding: str | None) -> Iterator[PlayerEntry]:

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import unpacked
-from warehouse.importers.formats.delimited import read_lines
+from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import unless_unknown
-from warehouse.importers.reading.entries import PlayerEntry, entry_stream
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.reading.entries import PlayerEntry, entry_stream, label_as_location
+from warehouse.importers.stream import RowKind, Stream
 
 _FIELDS = {
     "file": "location",
@@ -24,9 +24,9 @@ _KEY = re.compile(rf"({'|'.join(_FIELDS)})(\d{{1,9}})")
 _NAME_KEYS = ("playlistname", "x-gnome-title")
 
 
-def read(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     entries = _entries(path, options.encoding)
-    yield entry_stream(path, lambda: iter(entries), options.title_first, former=False)
+    yield entry_stream(path, lambda: map(label_as_location, entries), options.title_first)
 
 
 def _entries(path: Path, encoding: str | None) -> list[PlayerEntry]:

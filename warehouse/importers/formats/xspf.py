@@ -10,26 +10,25 @@ from warehouse.errors import BadInputError
 from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
 from warehouse.files.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.amending import Occurrences, with_notes
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.labels import (
-    file_label,
     identify,
-    is_web_link,
-    link_label,
+    link_name,
+    location_label,
     nameless_notes,
     split_label,
+    title_as_location,
 )
-from warehouse.importers.reading.notices import Occurrences, with_notes
 from warehouse.importers.reading.records import (
     Cells,
     Playlist,
     Record,
     flatten,
-    former_names,
     playlist_stream,
 )
-from warehouse.importers.stream import Kind, Stream
+from warehouse.importers.stream import RowKind, Stream
 from warehouse.links import without_credentials
 
 XSPF_SIGNATURE = r"(?s)^\s*<.*[<:]trackList\b"
@@ -37,7 +36,7 @@ JSPF_SIGNATURE = r'^\s*\{\s*"playlist"\s*:\s*\{'
 _COLUMNS = [
     *("playlist_id", "playlist_name", "owner", "modified_at", "added_at"),
     *("spotify_id", "isrc", "mbid", "artist", "title", "location", "skip"),
-    *("album", "duration_ms", "former_artist", "former_title"),
+    *("album", "duration_ms", "link_name"),
 ]
 _NAME_A_SONG = ("spotify_id", "isrc", "mbid", "artist", "title")
 _LISTENBRAINZ = "https://musicbrainz.org/doc/jspf"
@@ -62,10 +61,9 @@ class _Track(Record):
         file = next((link for link in self.location if not identify(link.strip())), None)
         file = file and without_credentials(file)  # Names may be cut from it.
         cells = {"artist": self.creator, "title": self.title, "location": file}
-        if file and not (self.creator or self.title):
-            former = split_label(file_label(file))
-            names = split_label(link_label(file)) if is_web_link(file) else former
-            cells |= {**names, **former_names(names, former)}
+        cells |= title_as_location(cells)
+        if file and not any(map(cells.get, ("artist", "title"))):
+            cells |= {**split_label(location_label(file)), "link_name": link_name(file)}
         for link in reversed(links):  # If a service has several ids, the first one wins.
             cells |= identify(link)
         return {
@@ -96,11 +94,11 @@ class _Playlist(Playlist):
         }
 
 
-def read_jspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_jspf(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield _stream(path, records(path, options.encoding, "playlist"))
 
 
-def read_xspf(path: Path, kind: Kind, options: ImportOptions) -> Iterator[Stream]:
+def read_xspf(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield _stream(path, _as_jspf(path))
 
 

@@ -14,9 +14,9 @@ from urllib.parse import unquote
 
 from warehouse.files.inputs import unpacked
 from warehouse.importers.reading import labels
+from warehouse.importers.reading.amending import Occurrences, with_notes
 from warehouse.importers.reading.folders import folder_artist, names_an_artist
-from warehouse.importers.reading.notices import Occurrences, with_notes
-from warehouse.importers.reading.records import Cells, as_rows, former_names
+from warehouse.importers.reading.records import Cells, as_rows
 from warehouse.importers.stream import Stream
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
@@ -25,9 +25,8 @@ from warehouse.wording import option
 
 _COLUMNS = [
     *("playlist_name", "spotify_id", "isrc", "mbid", "artist", "title"),
-    *("album", "duration", "genres", "location", "skip"),
+    *("album", "duration", "genres", "location", "link_name", "skip"),
 ]
-_FORMER_COLUMNS = ["former_artist", "former_title"]
 _SAMPLE_ENTRIES = 1_000
 _TRACK_NUMBER = re.compile(r"(?:\d-)?([0-3]\d)[ .]+(?=\S)")
 # Every album has such a title, so with an artist it would merge different songs.
@@ -58,9 +57,7 @@ class PlayerEntry:
     @property
     def song_label(self) -> str:
         """The text that names the song. It is empty if the entry has only a link to a page."""
-        if labels.is_web_link(self.location) and self.label in ("", self.location):
-            return "" if labels.identify(self.location) else labels.link_label(self.location)
-        return self.raw_label
+        return self.label or labels.location_label(self.location)
 
     @property
     def file(self) -> str:
@@ -76,21 +73,33 @@ class PlayerEntry:
 
 
 def entry_stream(
-    path: Path,
-    entries: Callable[[], Iterator[PlayerEntry]],
-    title_first: bool | None,
-    *,
-    former: bool,
+    path: Path, entries: Callable[[], Iterator[PlayerEntry]], title_first: bool | None
 ) -> Stream:
-    """Return the stream of a file's entries. `entries` is called twice, and reads from the start.
-
-    If `former` is true, the stream has the columns `former_artist` and `former_title`.
-    """
+    """Return the stream of a file's entries. `entries` is called twice, and starts afresh."""
     namer = _Namer(path, list(islice(map(_safe, entries()), _SAMPLE_ENTRIES)), title_first)
-    columns = _COLUMNS + _FORMER_COLUMNS if former else _COLUMNS
-    rows = as_rows(columns, ((entry.line, namer.cells(entry)) for entry in map(_safe, entries())))
-    stream = Stream("playlists", path, unpacked(path).stem, columns, rows, has_whole_playlists=True)
+    rows = as_rows(_COLUMNS, ((entry.line, namer.cells(entry)) for entry in map(_safe, entries())))
+    stream = Stream(
+        "playlists", path, unpacked(path).stem, _COLUMNS, rows, has_whole_playlists=True
+    )
     return with_notes(stream, namer.notes)
+
+
+def label_as_location(entry: PlayerEntry) -> PlayerEntry:
+    """Read a label that is a path or a link as a location, so that no folder becomes a name."""
+    artist = labels.label_parts(entry.label)[0]
+    title = entry.label[len(f"{artist} - ") :]
+    is_whole_path = labels.as_path(title).anchor or title.startswith("file:")
+    if is_whole_path and labels.is_location(title) and not labels.is_location(artist):
+        entry = replace(entry, label=title, artist=entry.artist or artist)  # "Artist - PATH"
+    elif not labels.is_location(entry.label, entry.location):
+        return entry
+    entry = _safe(entry)
+    if (
+        not entry.location
+        or labels.as_path(entry.location).name == labels.as_path(entry.label).name
+    ):
+        return replace(entry, location=entry.location or entry.label, label="")
+    return replace(entry, label=labels.location_label(entry.label))
 
 
 def _safe(entry: PlayerEntry) -> PlayerEntry:
@@ -125,7 +134,6 @@ class _Namer:
         ids, names = labels.identify(entry.location), self._names(entry)
         if entry.location and not ids and not names["title"]:
             self._nameless.add(entry.location)
-        former = labels.split_label(entry.raw_label, title_first=self._title_first)
         return {
             "fault": entry.fault,
             "playlist_name": entry.playlist,
@@ -133,8 +141,8 @@ class _Namer:
             "duration": entry.seconds,
             "genres": entry.genre,
             "location": entry.file,
+            "link_name": "" if entry.label else labels.link_name(entry.location),
             **names,
-            **former_names(names, former),
             **ids,
         }
 

@@ -9,7 +9,7 @@ from warehouse.db.ids import lock_tables
 from warehouse.db.store import Store
 from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
-from warehouse.importers.stream import Kind
+from warehouse.importers.stream import RowKind
 from warehouse.importers.summary import Summary
 from warehouse.schema.inputs import listeners, playlist_songs, playlists, plays, ratings, songs
 from warehouse.schema.serving import blocks
@@ -67,7 +67,7 @@ class Loss(NamedTuple):
 
 
 def remove_absent(
-    store: Store, kind: Kind, options: ImportOptions, summary: Summary
+    store: Store, kind: RowKind, options: ImportOptions, summary: Summary
 ) -> dict[str, int]:
     """Remove the stored rows that the input lacks, and return how many each table lost.
 
@@ -81,12 +81,13 @@ def remove_absent_plays(store: Store, options: ImportOptions, summary: Summary) 
     """Do `remove_absent` for plays. Call this once the input's rows have their outcomes."""
     workspace = store.workspace
     store.fetch(listeners, _OF_SOURCE, into="source_listeners")
-    workspace.run("import/plays/absent")
+    workspace.run("import/sync/plays")
     with store.temporary_table("SELECT id FROM absent_listeners"):
         query = "SELECT incoming.id, count(*) FROM incoming JOIN plays ON listener_id = incoming.id"
         columns = {"id": "INTEGER", "plays": "BIGINT"}
         workspace.pull(store.connection, "their_plays", columns, f"{query} GROUP BY 1")
-    [loss] = _check_losses(store, "import/plays/lost", options, summary)
+    store.workspace.run("import/sync/lost_plays")
+    [loss] = _check_losses(store, options, summary)
     store.delete(plays, "FROM absent_plays")
     store.delete(plays, "SELECT id AS listener_id FROM absent_listeners")
     _keep_listeners(store, ratings)
@@ -118,14 +119,16 @@ def _remove_playlists(store: Store, options: ImportOptions, summary: Summary) ->
     store.fetch(
         playlist_songs, "SELECT id AS playlist_id FROM source_playlists", into="source_entries"
     )
-    _check_losses(store, "import/absent_playlists", options, summary)
+    store.workspace.run("import/sync/playlists")
+    _check_losses(store, options, summary)
     return {"playlists": _delete_absent(store, playlists, "playlist", summary)}
 
 
 def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(listeners, _OF_SOURCE, into="source_listeners")
     store.fetch(ratings, "SELECT id AS listener_id FROM source_listeners", into="source_ratings")
-    _check_losses(store, "import/absent_ratings", options, summary)
+    store.workspace.run("import/sync/ratings")
+    _check_losses(store, options, summary)
     store.delete(ratings, "FROM absent_ratings")
     _keep_listeners(store, plays)
     return {
@@ -136,20 +139,25 @@ def _remove_ratings(store: Store, options: ImportOptions, summary: Summary) -> d
 
 def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dict[str, int]:
     store.fetch(songs, _OF_SOURCE, into="source_songs")
-    store.workspace.run("import/absent_songs")
+    store.workspace.run("import/sync/songs")
     # Without the lock, a block added from now on would be deleted along with its song.
     lock_tables(store.connection, [blocks])
     for reason, query in _KEPT_SONGS.items():
         _keep_songs(store, query, reason, summary)
-    _check_losses(store, "import/lost_songs", options, summary)
+    _check_losses(store, options, summary)
     return {"songs": _delete_absent(store, songs, "song", summary)}
 
 
 def _keep_listeners(store: Store, table: Table) -> None:
-    """Take the listeners who have rows in this table out of `absent_listeners`."""
-    theirs = f"SELECT 1 FROM {table} WHERE listener_id = incoming.id"
-    with store.temporary_table("SELECT id FROM absent_listeners"):
-        query = f"SELECT id FROM incoming WHERE EXISTS ({theirs})"
+    """Take the listeners who have playlists, or rows in this table, out of `absent_listeners`."""
+    query = f"""
+        SELECT id FROM incoming
+        WHERE EXISTS (SELECT 1 FROM {table} WHERE listener_id = incoming.id)
+        UNION
+        SELECT id FROM incoming
+        WHERE (source, key) IN (SELECT source, owner FROM playlists WHERE owner IS NOT NULL)
+    """
+    with store.temporary_table("SELECT id, source, key FROM absent_listeners"):
         store.workspace.pull(store.connection, "kept_listeners", {"id": "INTEGER"}, query)
     store.workspace.duck.execute("DELETE FROM absent_listeners WHERE id IN (FROM kept_listeners)")
 
@@ -165,11 +173,9 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
         summary.notes.append(f"Kept {counted(len(keys), 'absent song')} {reason}: {listed(keys)}.")
 
 
-def _check_losses(
-    store: Store, script: str, options: ImportOptions, summary: Summary
-) -> list[Loss]:
-    """Run a SQL script whose rows each describe a `Loss`, and refuse the suspicious ones."""
-    losses = [Loss(*row) for row in store.workspace.run(script).fetchall()]
+def _check_losses(store: Store, options: ImportOptions, summary: Summary) -> list[Loss]:
+    """Read the view `losses`, whose rows are each a `Loss`, and refuse the suspicious ones."""
+    losses = [Loss(*row) for row in store.workspace.stream("FROM losses")]
     _refuse_suspicious(store, losses, options, summary, "remove")
     return losses
 

@@ -1,4 +1,5 @@
--- Decides which of the mentions' identifiers may link songs, and adds those that repair one.
+-- The graph of shared songs' identifiers, stored and mentioned: `identifiers` are its nodes, and
+-- `edges` join those of one song.
 
 CREATE VIEW stored_shared_songs AS
 FROM stored_songs WHERE source = (SELECT shared_source FROM settings);
@@ -30,23 +31,17 @@ WHERE is_name_key(owner.key)
 UPDATE mentions SET identifiers = [i FOR i IN identifiers IF i <> isrc]
 WHERE isrc IN (SELECT isrc FROM contested_isrcs) AND name_key IS NOT NULL AND spotify IS NOT NULL;
 
--- `misread`: the stored identifiers that came from misreading a row which is now read correctly.
--- A row with a service's id repairs only a song that has that id.
-CREATE TABLE misread AS
-WITH former AS (
-    SELECT mention, former_key AS identifier FROM mentions WHERE former_key <> name_key
-    UNION
-    SELECT mention, identifier FROM partial_identifiers
-),
-given AS (SELECT mention, unnest(identifiers) AS identifier FROM mentions)
-SELECT identifier, min(name_key) AS name_key
-FROM former
-JOIN stored_identifiers stored USING (identifier)
-JOIN mentions m USING (mention)
-WHERE identifier NOT IN (SELECT identifier FROM given) AND (
-    m.identifiers = [name_key]
-    OR (mention, stored.id) IN (
-        SELECT (mention, id) FROM given JOIN stored_identifiers USING (identifier)
-    )
-)
-GROUP BY identifier;
+CREATE TABLE links AS
+SELECT identifiers[1] AS one, unnest(identifiers) AS other FROM mentions
+UNION
+SELECT key, identifier FROM stored_identifiers;
+
+-- Numbered so that the least node of a song is its key: names come before services' ids.
+CREATE TABLE identifiers AS
+SELECT identifier, row_number() OVER (ORDER BY NOT is_name_key(identifier), identifier) - 1 AS node
+FROM (SELECT DISTINCT other AS identifier FROM links);
+
+CREATE TABLE edges AS
+SELECT a.node AS one, b.node AS other
+FROM links JOIN identifiers a ON a.identifier = one JOIN identifiers b ON b.identifier = other
+WHERE a.node <> b.node;
