@@ -4,9 +4,9 @@ Songs and playlists are referred to by their numbers in the `Catalog`, not by da
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -120,21 +120,22 @@ class Lists(NamedTuple):
         return cls(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-PartKind = Literal[
-    "cue", "word", "playlist", "artist", "genre", "popularity",
-    # These are the signals of `blend`. `jobs/serving/reasons.py` has the words for each.
-    "similar_playlists", "near", "follows", "precedes", "place", "style", "same_artist",
-    "related_artist", "era", "album", "same_genre", "name", "popular",
-    # These are further signals of `taste`.
-    "similar_listeners", "similar_song", "known_artist", "skips", "playlists_of_taste",
-    "newer_song",  # This is the reason for a stand-in, which no model gives.
-]  # fmt: skip
+class Words(NamedTuple):
+    """How to tell a listener of one kind of reason.
+
+    `particular` is used if the reason names a thing of the kind `subject`, whose name replaces {}.
+    """
+
+    general: str
+    particular: str = ""
+    subject: str | None = None
 
 
 class Parts(NamedTuple):
     """The contributions that things of one kind, such as cues or playlists, make to a score.
 
-        kind     What the things are.
+        kind     What the things are: "cue", "word", "playlist", "artist", "genre", "popularity", or
+                 a key of the scorer's `words`.
         which    Their numbers in the catalogue, or the words themselves if the kind is "word".
         amounts  How much each one adds to the score.
 
@@ -143,7 +144,7 @@ class Parts(NamedTuple):
     to the whole score.
     """
 
-    kind: PartKind
+    kind: str
     which: Integers | Texts
     amounts: Floats
 
@@ -170,6 +171,11 @@ class Scorer(ABC):
     """
 
     learned: Sequence[Weight] = ()  # The night stores these, for the view `model_weights`.
+
+    @property
+    def words(self) -> Mapping[str, Words]:
+        """The words for each kind of `Parts` that is this scorer's own."""
+        return {}
 
     @abstractmethod
     def top(self, queries: Queries, n: int) -> Lists:

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse import csr_array, hstack
 
-from jobs.models.base import Grid, Lists, Model, PartKind, Parts, Queries, Scorer
+from jobs.models.base import Grid, Lists, Model, Parts, Queries, Scorer
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import values_at, with_values
@@ -72,7 +72,7 @@ class ContentScorer(Scorer):
     def explain(self, query: Queries, song: int) -> list[Parts]:
         cues, parts = query.cues.indices, []
         by_cue = np.zeros(len(cues))
-        kinds: dict[PartKind, Matrix] = {"artist": self.artists, "genre": self.genres}
+        kinds: dict[str, Matrix] = {"artist": self.artists, "genre": self.genres}
         for kind, traits in kinds.items():
             own = traits[[song]]
             alike = traits[cues][:, own.indices].toarray() * own.data / len(cues)

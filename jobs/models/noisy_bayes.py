@@ -13,7 +13,8 @@ For a song or artist f with c entries in playlist h and pop(f) in all, out of N 
 A song with k artists counts 1 / k for each of them, both as a cue and as y.
 
 `scale` brings the mean fit of an entry to `typical_fit`, or is 1 if that is 0. If
-`artist_evidence`, `artist_songs` and `name_evidence` are 0, only shared songs count.
+`artist_evidence`, `artist_songs` and `name_evidence` are 0, only shared songs count. There are no
+genre hypotheses and no smoothing over neighbours, since each loses accuracy.
 """
 
 from typing import Annotated

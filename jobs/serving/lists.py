@@ -54,12 +54,7 @@ class ListMaker:
 
     def _rules(self, fitted: FittedModel, asked: UnitQueries) -> Rules:
         catalog, rule_settings, restrictions = fitted.catalog, self.rule_settings, self.restrictions
-        rules = Rules.of(
-            catalog,
-            per_artist=rule_settings.per_artist,
-            other_versions=rule_settings.other_releases,
-            nameless=rule_settings.nameless,
-        )
+        rules = Rules.of(catalog, **rule_settings.model_dump(exclude={"avoid"}, by_alias=True))
         playlist_ids = asked.ids if asked.unit is Unit.PLAYLIST else np.full(len(asked.ids), NONE)
 
         def under(found: Restrictions) -> Rules:

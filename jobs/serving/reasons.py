@@ -1,6 +1,6 @@
 """Explain why a song is in a list, by splitting its score into named shares."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection, select
 
-from jobs.models.base import PartKind, Parts
+from jobs.models.base import Parts, Words
 from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
 from warehouse.data.catalog import NONE, Catalog
@@ -18,29 +18,7 @@ from warehouse.units import Unit
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
 _ASKED = ("cue", "word")
-# What each signal of `blend` means to a listener, and the kind of thing that it may name. The
-# words after "|" are used when it names one.
-SIGNAL_WORDS: dict[PartKind, tuple[str, PartKind | None]] = {
-    "similar_playlists": ("in playlists like this one|in playlists like “{}”", "playlist"),
-    "near": ("stands near your songs in other playlists", None),
-    "follows": ("often follows these songs|often follows {}", "cue"),
-    "precedes": ("often plays next to these songs|often plays just before {}", "cue"),
-    "place": ("suits this point of a playlist", None),
-    "style": ("same style", None),
-    "same_artist": ("same artist|by {}, who is in this playlist", "artist"),
-    "related_artist": ("in playlists with the same artists|by an artist close to {}", "artist"),
-    "era": ("same era", None),
-    "album": ("same album", None),
-    "same_genre": ("same genre", None),
-    "name": ("fits the playlist's name", None),
-    "popular": ("a popular song or artist", None),
-    "similar_listeners": ("liked by listeners with your taste", None),
-    "playlists_of_taste": ("in playlists with songs that you like", None),
-    "similar_song": ("goes with songs that you like|goes with {}", "cue"),
-    "known_artist": ("by an artist you listen to|by {}, whom you listen to", "artist"),
-    "skips": ("unlike the songs that you skip", None),
-    "newer_song": ("same artist|by the same artist as {}", "cue"),
-}
+_OF_A_STAND_IN = {"newer_song": Words("same artist", "by the same artist as {}", "cue")}
 
 
 class Reason(NamedTuple):
@@ -73,7 +51,7 @@ def explain_songs(
     ids = {song: i for song, i in zip(numbers, song_ids, strict=True) if song != NONE}
     scored = [song for song in ids if song not in asked.stands_for]
     parts = dict(zip(scored, scorer.explain_all(asked.queries, scored), strict=True))
-    namer = _Namer(connection, catalog, asked, is_operator)
+    namer = _Namer(connection, catalog, asked, is_operator, {**scorer.words, **_OF_A_STAND_IN})
     return {
         song_id: [*namer.reasons(parts[song] if song in parts else [_by_artist(song)])]
         for song, song_id in ids.items()
@@ -92,6 +70,7 @@ class _Namer:
     catalog: Catalog
     asked: UnitQueries
     is_operator: bool
+    words: Mapping[str, Words]
 
     def reasons(self, parts: Sequence[Parts]) -> Iterator[Reason]:
         """Yield the largest shares of each account, followed by the sum of the rest."""
@@ -111,7 +90,7 @@ class _Namer:
             if rest := [amount for amount, _, _ in terms[shown:]]:
                 yield Reason(account, "other", None, f"{len(rest)} more", sum(rest) / total)
 
-    def _name(self, kind: PartKind, which: int) -> tuple[str | None, str] | None:
+    def _name(self, kind: str, which: int) -> tuple[str | None, str] | None:
         """Return the key, if it has one, and the name of one part. A private playlist has none."""
         catalog = self.catalog
         match kind:
@@ -130,8 +109,7 @@ class _Namer:
                 return None, str(which)
             case "popularity":
                 return None, "whatever the cues"
-        phrases, subject = SIGNAL_WORDS[kind]
-        general, _, particular = phrases.partition("|")
+        general, particular, subject = self.words[kind]
         if subject is None or which == NONE or not (named := self._name(subject, which)):
             return None, general
         return named[0], particular.format(named[1])

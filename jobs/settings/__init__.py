@@ -118,7 +118,11 @@ class RuleSettings(Section):
         default="auto",
         description='The most songs by one artist in a list: 0 for no cap, or "auto"',
     )
-    other_releases: bool = Field(default=False, description="Allow other versions of a held song")
+    other_releases: bool = Field(
+        default=False,
+        serialization_alias="other_versions",
+        description="Allow other versions of a held song",
+    )
     avoid: Annotated[list[str], BeforeValidator(_split_commas)] = Field(
         default=[], description="Flags of songs that nobody is served"
     )

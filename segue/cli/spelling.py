@@ -6,6 +6,7 @@ from warehouse.wording import Spelling
 _FLAGS = {
     "artists": "--artist",
     "columns": "--column",
+    "hypotheses": "--hypothesis",
     "settings": "--set",
     "songs": "--song",
     "targets": "--target",

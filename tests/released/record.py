@@ -1,7 +1,7 @@
 """Record a release, so that the tests can hold every later version to it.
 
 A release's folder here is named after its commit. With that release's source first on the path,
-this writes its commands, the Python names that its docs show, and a dump of each kind of database
+this writes its commands, the Python names and examples that its docs show, and a dump of each kind of database
 as the release filled it with synthetic data:
 
     PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/record.py tests/released/COMMIT
@@ -109,6 +109,7 @@ def main(folder):
     docs = "".join(
         page.read_text() for page in [checkout / "README.md", *checkout.glob("docs/*.md")]
     )
+    (folder / "examples.json").write_text(json.dumps(surface.examples(checkout), indent=1))
     (folder / "commands.txt").write_text(
         "".join(
             " ".join([name, *sorted(f for f in surface.flags(command) if f[:2] == "--")]) + "\n"

@@ -65,6 +65,17 @@ def documented_names(docs):
     return {name: arguments(target) for name, target in found.items()}
 
 
+def examples(checkout):
+    """The code blocks of the pages that show programs, by page and language."""
+    found = {}
+    for page in ("README.md", "docs/python.md", "docs/models.md", "docs/configuration.md"):
+        for language, code in re.findall(
+            r"```(\w+)\n(.*?)```", (checkout / page).read_text(), re.S
+        ):
+            found.setdefault(page, {}).setdefault(language, []).append(code)
+    return found
+
+
 def _is_shown(name, docs):
     return not name.startswith("_") and re.search(rf"[`.]{name}\b", docs)
 

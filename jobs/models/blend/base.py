@@ -19,7 +19,8 @@ from warehouse.data.catalog import Catalog
 
 _SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
 _SHORT, _LONG = 20, 60
-# The signals are fitted twice: for learning, and for use. Doing both at once takes more memory.
+# The signals are fitted twice: for learning, and for use. Doing both at once is quicker, but would
+# take 7 GB for a million playlists.
 _MOST_ENTRIES_AT_ONCE = 4_000_000
 
 

@@ -4,7 +4,8 @@
     loss     = −Σ gain(y) · ln(the softmax of the scores in y's shortlist)
                + ridge / 2 · Σ (weight − prior)²
 
-The loss is convex, so the result needs no seed and no learning rate.
+The loss is convex, so the result needs no seed and no learning rate. Boosted trees on the same
+terms are slower, and no more accurate.
 """
 
 from collections.abc import Sequence

@@ -4,11 +4,11 @@ A song's score is the softmax of its weighted sum within the shortlist. Past the
 list goes on in the order of `noisy_bayes`, with scores below those of the shortlist.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from jobs.models.base import Lists, Parts, Queries, Scorer, Weight
+from jobs.models.base import Lists, Parts, Queries, Scorer, Weight, Words
 from jobs.models.blend.shortlist import CONTEXTS, Shortlister, Shortlists
 from jobs.models.kernels.shortlists import best_of, values_of
 from jobs.models.parts.products import top_products
@@ -25,6 +25,10 @@ class BlendScorer(Scorer):
         self.is_link = np.array([term in links for term in stage.terms])
         self.least = np.array([links[term] for term in stage.terms if term in links], np.float32)
         self.is_era = np.array([term == "their_era" for term in stage.terms])
+
+    @property
+    def words(self) -> Mapping[str, Words]:
+        return {kind: each for signal in self.stage.signals for kind, each in signal.words.items()}
 
     def top(self, queries: Queries, n: int) -> Lists:
         lists = self.stage.shortlists(queries)

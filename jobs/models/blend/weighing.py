@@ -39,7 +39,7 @@ def weigh(
     for (term, context), amount in added.items():
         weights[terms.index(term), CONTEXTS.index(context)] += amount
     return [
-        Weight(signal.kind, term, context, round(float(weight), 6), importance)
+        Weight(signal.kind(), term, context, round(float(weight), 6), importance)
         for signal, importance in zip(signals, importances, strict=True)
         for term in signal.terms
         for context, weight in zip(CONTEXTS, weights[terms.index(term)], strict=True)

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from jobs.models.base import Lists, PartKind, Parts, Queries, Scorer
+from jobs.models.base import Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY, are_kernels_worthwhile
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix, one_per_row, row_of_each_cell
@@ -29,7 +29,7 @@ class ProductScorer(Scorer):
 
     matrix: Matrix
     binary = False
-    rows_are: PartKind | None = None
+    rows_are: str | None = None
 
     @abstractmethod
     def weights(self, queries: Queries) -> Matrix:

@@ -1,16 +1,14 @@
 """Use a scorer that numbers the songs in another order than its caller does."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from jobs.models.base import Lists, Parts, Queries, Scorer
+from jobs.models.base import Lists, Parts, Queries, Scorer, Words
 from warehouse.data.catalog import NONE, Floats, Integers, Matrix, Songs
-
-_NAME_A_SONG = ("cue", "follows", "precedes", "similar_song")
 
 
 class Renumbered(Scorer):
@@ -21,6 +19,10 @@ class Renumbered(Scorer):
         self.inward, self.outward = (
             np.append(numbers, NONE).astype(np.int32) for numbers in (inward, np.argsort(inward))
         )
+
+    @property
+    def words(self) -> Mapping[str, Words]:
+        return self.inner.words
 
     def top(self, queries: Queries, n: int) -> Lists:
         lists = self.inner.top(renumbered_queries(queries, self.inward), n)
@@ -37,7 +39,8 @@ class Renumbered(Scorer):
         return [[*map(self._outward, parts)] for parts in self.inner.explain_all(*asked)]
 
     def _outward(self, parts: Parts) -> Parts:
-        if parts.kind not in _NAME_A_SONG:
+        words = self.words.get(parts.kind)
+        if (words.subject if words else parts.kind) != "cue":
             return parts
         return parts._replace(which=self.outward[parts.which.astype(int)])
 

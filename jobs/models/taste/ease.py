@@ -7,11 +7,13 @@ This dual form is dense in the listeners and not in the songs, so only a small s
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from jobs.compute.threads import map_blocks
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.shortlists import sums_over_traits
 from jobs.models.taste.base import liking_of, relative
@@ -25,7 +27,7 @@ _SONGS_PER_BLOCK = 1024
 
 class Ease(Signal):
     terms = ("ease", "log_ease")
-    kind = "similar_listeners"
+    words: ClassVar = {"similar_listeners": Words("liked by listeners with your taste")}
 
     def __init__(self, crowd: Crowd) -> None:
         liking = crowd.liking[: crowd.listeners].astype(np.float64)

@@ -10,11 +10,12 @@ over all listeners and songs. α = 1.2 / √(the share of cells that are filled)
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
 from jobs.compute.threads import map_blocks
-from jobs.models.base import Queries
+from jobs.models.base import Queries, Words
 from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.least_squares import dots_at, solve_rows
 from jobs.models.parts.factors import FactorScorer
@@ -30,7 +31,7 @@ _ROWS_PER_BLOCK = 4096
 
 class Factors(Signal):
     terms = ("factors", "log_factors")
-    kind = "similar_listeners"
+    words: ClassVar = {"similar_listeners": Words("liked by listeners with your taste")}
 
     def __init__(self, crowd: Crowd) -> None:
         self.scorer = _FoldIn(*fit_factors(crowd.liking[: crowd.listeners]))

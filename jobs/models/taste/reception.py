@@ -6,10 +6,12 @@ unheard    = 1 if no listener and no playlist has y
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, shares
 from jobs.models.parts.products import top_products, with_values
 from jobs.models.taste.base import liking_of
@@ -21,7 +23,7 @@ _BEST_LIKED = 300
 
 class Reception(Signal):
     terms = ("well_liked", "as_known")
-    kind = "popular"
+    words: ClassVar = {"popular": Words("a popular song or artist")}
 
     def __init__(self, crowd: Crowd) -> None:
         liking, songs = crowd.liking[: crowd.listeners], crowd.liking.shape[1]
@@ -44,7 +46,7 @@ class Unheard(Signal):
     """Suggests such songs by the listener's artists. No holdout can judge these."""
 
     terms = ("unheard",)
-    kind = "popular"
+    words: ClassVar = {"popular": Words("a popular song or artist")}
     is_learned = False
 
     def __init__(self, crowd: Crowd) -> None:

@@ -1,11 +1,12 @@
 """The two stages of `blend`, for listeners."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from jobs.models.base import PartKind, Parts, Queries
+from jobs.models.base import Parts, Queries, Words
 from jobs.models.blend.scorer import BlendScorer
 from jobs.models.blend.shortlist import Shortlister, Shortlists
 from jobs.models.blend.signals.base import Signal
@@ -19,6 +20,11 @@ from warehouse.data.catalog import NONE, Floats
 
 _CUES = 50  # `blend`'s signals take so many of a listener's favourites as their cues.
 _FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.
+_FOR_A_LISTENER = {
+    "similar_listeners": Words("liked by listeners with your taste"),
+    "playlists_of_taste": Words("in playlists with songs that you like"),
+    "known_artist": Words("by an artist you listen to", "by {}, whom you listen to", "artist"),
+}
 
 
 class TasteShortlister(Shortlister):
@@ -41,9 +47,13 @@ class TasteShortlister(Shortlister):
 class TasteScorer(BlendScorer):
     stage: TasteShortlister
 
+    @property
+    def words(self) -> Mapping[str, Words]:
+        return {**super().words, **_FOR_A_LISTENER}
+
     def _explain(self, lists: Shortlists, song: int, score: Floats) -> list[Parts]:
         """Give `blend`'s reasons as they apply to a listener. None names another listener."""
-        amounts: dict[tuple[PartKind, int], float] = defaultdict(float)
+        amounts: dict[tuple[str, int], float] = defaultdict(float)
         for kind, which, amount in super()._explain(lists, song, score):
             amounts[self._for_a_listener(kind, int(which[0]))] += amount[0]
         return [
@@ -51,7 +61,7 @@ class TasteScorer(BlendScorer):
             for (kind, which), amount in amounts.items()
         ]
 
-    def _for_a_listener(self, kind: PartKind, which: int) -> tuple[PartKind, int]:
+    def _for_a_listener(self, kind: str, which: int) -> tuple[str, int]:
         if kind == "similar_playlists":
             is_playlist = which >= self.stage.listeners
             return "playlists_of_taste" if is_playlist else "similar_listeners", NONE

@@ -15,7 +15,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import PartKind
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, strongest
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import terms, top_products, with_values
@@ -29,7 +29,9 @@ _KEPT = 100
 
 class SimilarSongs(Signal):
     terms = ("similar_songs", "log_similar_songs")
-    kind = "similar_song"
+    words: ClassVar = {
+        "similar_song": Words("goes with songs that you like", "goes with {}", "cue")
+    }
     links: ClassVar = {"similar_songs": 0}
 
     def __init__(self, crowd: Crowd) -> None:
@@ -50,15 +52,15 @@ class SimilarSongs(Signal):
     def suggest(self, batch: Batch, n: int) -> Integers:
         return top_products(liking_of(batch.queries), self.similar, 2 * n, batch.excluded)[0]
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
-        return self.kind, strongest(*terms(liking_of(batch.queries), self.similar, song))
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
+        return self.kind(), strongest(*terms(liking_of(batch.queries), self.similar, song))
 
 
 class Skips(Signal):
     """A holdout shows what listeners went on to play, not what they wished to be spared."""
 
     terms = ("like_skipped", "skipped_artist")
-    kind = "skips"
+    words: ClassVar = {"skips": Words("unlike the songs that you skip")}
     is_learned = False
 
     def __init__(self, crowd: Crowd, songs: SimilarSongs) -> None:

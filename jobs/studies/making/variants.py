@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from jobs.models.base import Lists, PartKind, Queries, Scorer
+from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.studies.design import Explanations, Variant
@@ -16,7 +16,7 @@ from warehouse.lookup import SongName
 _CANDIDATES_PER_PLACE = 5
 
 # The signals of `blend` for which a study has words.
-_TOLD_AS: dict[PartKind, PartKind] = {
+_TOLD_AS: dict[str, str] = {
     "follows": "cue",
     "precedes": "cue",
     "similar_playlists": "playlist",

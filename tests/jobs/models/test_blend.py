@@ -23,7 +23,6 @@ from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.low_rank import song_vectors
 from jobs.models.ranker import rank
 from jobs.models.registry import Registry
-from jobs.serving.reasons import SIGNAL_WORDS
 from tests.catalogs import (
     catalog_of,
     keys_of,
@@ -236,6 +235,6 @@ def test_reasons_are_the_signals_true_shares(large):
         )
         added = np.array([terms[group].sum() for group in scorer.stage.groups])
         parts = scorer.explain(query, song)
-        assert {part.kind for part in parts} <= set(SIGNAL_WORDS)
+        assert {part.kind for part in parts} <= set(scorer.words)
         shares = [part.amounts[0] / score for part in parts]
         np.testing.assert_allclose(shares, added[added > 0] / added[added > 0].sum(), rtol=1e-4)

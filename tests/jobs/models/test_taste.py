@@ -24,7 +24,6 @@ from jobs.models.taste.model import Taste
 from jobs.models.taste.reception import Reception
 from jobs.models.taste.shortlist import TasteShortlister
 from jobs.models.taste.similar_songs import SimilarSongs, Skips
-from jobs.serving.reasons import SIGNAL_WORDS
 from tests.catalogs import camp_plays, keys_of, listening_of
 from warehouse.data.catalog import empty_matrix
 
@@ -178,6 +177,6 @@ def test_reasons_name_the_listeners_own_songs_and_never_another_listener():
     listening = listening_of(camp_plays(2), {"p": ["s89", "s88", "s87"]})
     scorer, query = Taste(learn=False).fit_listening(listening), Queries.of_listeners(listening)[:1]
     parts = [each for song in scorer.top(query, 5).songs[0] for each in scorer.explain(query, song)]
-    assert {"similar_song", "similar_listeners"} <= {each.kind for each in parts} <= {*SIGNAL_WORDS}
+    assert {"similar_song", "similar_listeners"} <= {each.kind for each in parts} <= {*scorer.words}
     for kind, [which], _ in parts:
         assert which in (query.cues.indices if kind == "similar_song" else [-1])

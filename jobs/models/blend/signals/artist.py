@@ -10,7 +10,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import PartKind
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
 from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
@@ -18,7 +18,9 @@ from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
 
 class Artist(Signal):
     terms = ("same_artist", "artists_hit", "recent_artist")
-    kind = "same_artist"
+    words: ClassVar = {
+        "same_artist": Words("same artist", "by {}, who is in this playlist", "artist")
+    }
     links: ClassVar = {"same_artist": 0}
 
     def __init__(self, catalog: Catalog) -> None:
@@ -38,9 +40,9 @@ class Artist(Signal):
             sums_over_traits(batch.recent(0.7) @ self.artists, self.artists, songs),
         ]
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         own = self.artists[[song]].indices
-        return self.kind, strongest(own, (batch.queries.cues @ self.artists)[:, own].toarray()[0])
+        return self.kind(), strongest(own, (batch.queries.cues @ self.artists)[:, own].toarray()[0])
 
 
 def hits_of_artists(catalog: Catalog) -> Matrix:

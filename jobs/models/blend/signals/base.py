@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 from scipy.sparse import csr_array
 
-from jobs.models.base import PartKind, Queries
+from jobs.models.base import Queries, Words
 from jobs.models.kernels import kernel
 from jobs.models.kernels.shortlists import places_in_rows, sums_by_place
 from jobs.models.parts.products import with_values
@@ -86,13 +86,19 @@ class Signal(ABC):
     """
 
     terms: ClassVar[tuple[str, ...]]
-    kind: ClassVar[PartKind]  # What an explanation calls it.
+    words: ClassVar[
+        Mapping[str, Words]
+    ]  # The kinds of reason that it gives. The first is its name.
     # A song is linked to the query if one of these terms is above its value. Else it is a fallback.
     links: ClassVar[Mapping[str, float]] = {}
     is_learned: ClassVar[bool] = True  # If not, its terms keep their shipped weights.
 
     @abstractmethod
     def __init__(self, catalog: Catalog) -> None: ...
+
+    @classmethod
+    def kind(cls) -> str:
+        return next(iter(cls.words))
 
     @staticmethod
     def has_material(catalog: Catalog) -> bool:
@@ -106,9 +112,9 @@ class Signal(ABC):
         """Return n songs for each query's shortlist, or None if this signal suggests none."""
         return None
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         """Return the kind of reason for a batch of one query, and what it names, or NONE."""
-        return self.kind, NONE
+        return self.kind(), NONE
 
 
 def lift(values: Floats, typical: float) -> Floats:

@@ -11,9 +11,11 @@ the `same_era` of an average song, so that it is not held against it.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
 from jobs.models.parts.products import as_matrix, top_cells, top_products
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers, empty_matrix, one_per_row
@@ -23,7 +25,7 @@ _WIDTH, _HITS_PER_YEAR = 0.2, 50
 
 class Era(Signal):
     terms = ("same_era", "their_era")
-    kind = "era"
+    words: ClassVar = {"era": Words("same era")}
 
     def __init__(self, catalog: Catalog) -> None:
         known = ~np.isnan(catalog.songs.years)

@@ -13,7 +13,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import PartKind
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, strongest
 from jobs.models.kernels import SparseRows, kernel
 from jobs.models.kernels.heaps import empty_heaps, keep_best
@@ -27,7 +27,10 @@ _WINDOW, _DECAY, _SHRINKAGE, _KEPT = 5, 0.6, 3, 50
 
 class Follows(Signal):
     terms = ("beside_cues", "follows_cues", "follows_last")
-    kind = "follows"
+    words: ClassVar = {
+        "follows": Words("often follows these songs", "often follows {}", "cue"),
+        "precedes": Words("often plays next to these songs", "often plays just before {}", "cue"),
+    }
     links: ClassVar = {"beside_cues": 0, "follows_cues": 0}
 
     def __init__(self, catalog: Catalog) -> None:
@@ -48,7 +51,7 @@ class Follows(Signal):
     def suggest(self, batch: Batch, n: int) -> Integers:
         return top_products(batch.recent(0.6), self.after, n, batch.queries.cues)[0]
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         cue = strongest(*terms(batch.queries.cues, self.after, song))
         if cue != NONE:
             return "follows", cue

@@ -16,6 +16,7 @@ from typing import ClassVar
 import numpy as np
 from scipy.sparse import csr_array
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.artist import hits_of_artists
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, unit_rows
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
@@ -34,7 +35,7 @@ _MOST_WORDS, _MOST_WORDS_OF_AN_ARTIST = 20, 5
 
 class Name(Signal):
     terms = ("similar_name", "shared_words", "names_artists", "named_artist")
-    kind = "name"
+    words: ClassVar = {"name": Words("fits the playlist's name")}
     # That takes a cosine of 0.3, or several lower ones, or an artist who is much of the name.
     links: ClassVar = {"similar_name": 1.0, "named_artist": 0.4}
 

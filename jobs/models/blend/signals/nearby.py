@@ -9,9 +9,11 @@ cue s that stands d places from y in them.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers
@@ -23,7 +25,7 @@ _FADED = 1e-30  # Adding this keeps a fading sum from reaching the slow, subnorm
 
 class Nearby(Signal):
     terms = ("near_cues", "after_cues", "right_after")
-    kind = "near"
+    words: ClassVar = {"near": Words("stands near your songs in other playlists")}
 
     def __init__(self, catalog: Catalog) -> None:
         assert catalog.order is not None

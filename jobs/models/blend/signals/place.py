@@ -9,16 +9,18 @@ is the sum of those places, divided by 5 plus the times that s plays.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
 from warehouse.data.catalog import Catalog, Floats, Integers
 
 
 class Place(Signal):
     terms = ("late_song", "missing_part", "closing_song")
-    kind = "place"
+    words: ClassVar = {"place": Words("suits this point of a playlist")}
 
     def __init__(self, catalog: Catalog) -> None:
         assert catalog.order is not None

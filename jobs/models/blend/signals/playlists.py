@@ -14,7 +14,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import PartKind
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.parts.products import terms
 from warehouse.data.catalog import Catalog, Floats, Integers
@@ -22,7 +22,11 @@ from warehouse.data.catalog import Catalog, Floats, Integers
 
 class SimilarPlaylists(Signal):
     terms = ("playlists", "many_playlists", "best_playlists", "distinctive_song")
-    kind = "similar_playlists"
+    words: ClassVar = {
+        "similar_playlists": Words(
+            "in playlists like this one", "in playlists like “{}”", "playlist"
+        )
+    }
     links: ClassVar = {"many_playlists": 0}
 
     def __init__(self, catalog: Catalog) -> None:
@@ -34,5 +38,5 @@ class SimilarPlaylists(Signal):
         held = [batch.held_by_similar(self.entries, songs, each.data) for each in weights]
         return [*(lift(each, 0.01) for each in held), lift(held[0] * self.rarity[songs], 0.001)]
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
-        return self.kind, strongest(*terms(batch.similar, self.entries, song))
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
+        return self.kind(), strongest(*terms(batch.similar, self.entries, song))

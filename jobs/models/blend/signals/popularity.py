@@ -6,10 +6,11 @@ popular_artist = ln(1 + the entries of y's artists, on average)
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import Queries
+from jobs.models.base import Queries, Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares
 from jobs.models.popularity import PopularityScorer
 from warehouse.data.catalog import Catalog, Floats, Integers
@@ -17,7 +18,7 @@ from warehouse.data.catalog import Catalog, Floats, Integers
 
 class Popular(Signal):
     terms = ("popular", "very_popular", "popular_artist")
-    kind = "popular"
+    words: ClassVar = {"popular": Words("a popular song or artist")}
 
     def __init__(self, catalog: Catalog) -> None:
         self.scorer = PopularityScorer(catalog)

@@ -13,7 +13,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from jobs.models.base import PartKind
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest, unit_rows
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import as_matrix, top_products, with_values
@@ -25,7 +25,11 @@ _PLAYLISTS, _REACH = 50, 300
 
 class RelatedArtists(Signal):
     terms = ("related_artists", "distinctive_artist", "related_songs")
-    kind = "related_artist"
+    words: ClassVar = {
+        "related_artist": Words(
+            "in playlists with the same artists", "by an artist close to {}", "artist"
+        )
+    }
     links: ClassVar = {"related_artists": 0}
 
     def __init__(self, catalog: Catalog) -> None:
@@ -53,13 +57,13 @@ class RelatedArtists(Signal):
             lift(products_at(weights, self.entries, songs)[0], 0.01),
         ]
 
-    def explain(self, batch: Batch, song: int) -> tuple[PartKind, int]:
+    def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         """Name the cues' artist who most sets apart the playlists that hold the song's."""
         weights, own = self.weights(batch), self.artists[[song]].indices
         theirs = np.setdiff1d((batch.queries.cues @ self.artists).indices, own)
         held = self.holds[weights.indices]
         together = (weights.data * held[:, own].sum(axis=1)) @ held[:, theirs]
-        return self.kind, strongest(theirs, together * self.idf[theirs])
+        return self.kind(), strongest(theirs, together * self.idf[theirs])
 
     def weights(self, batch: Batch) -> Matrix:
         queries, playlists = batch.queries, self.entries.shape[0]

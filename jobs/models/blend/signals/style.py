@@ -12,9 +12,11 @@ w(h) is playlist h's share of `noisy_bayes`' weight.
 """
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
@@ -29,7 +31,7 @@ _NEGLIGIBLE, _FLOATS_PER_LINE = 1e-6, 16
 
 class Style(Signal):
     terms = ("style", "broad_style", "recent_style", "playlists_in_style")
-    kind = "style"
+    words: ClassVar = {"style": Words("same style")}
 
     def __init__(self, catalog: Catalog) -> None:
         self.entries, self.trust = catalog.entries, catalog.popularity / (catalog.popularity + 5)

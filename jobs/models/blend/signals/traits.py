@@ -9,6 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, unit_rows
 from jobs.models.kernels.shortlists import sums_over_traits
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers, one_per_row
@@ -16,7 +17,7 @@ from warehouse.data.catalog import NONE, Catalog, Floats, Integers, one_per_row
 
 class Album(Signal):
     terms = ("same_album",)
-    kind = "album"
+    words: ClassVar = {"album": Words("same album")}
     links: ClassVar = {"same_album": 0}
 
     def __init__(self, catalog: Catalog) -> None:
@@ -32,7 +33,7 @@ class Album(Signal):
 
 class Genre(Signal):
     terms = ("same_genre",)
-    kind = "same_genre"
+    words: ClassVar = {"same_genre": Words("same genre")}
 
     def __init__(self, catalog: Catalog) -> None:
         self.genres = unit_rows(catalog.genres.T.tocsr())
