@@ -22,7 +22,7 @@ from warehouse.wording import option
 log = logging.getLogger(__name__)
 
 Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
-_BAD_SPLIT = "the design is not as planned"
+_BAD_SPLIT = "the split is not as planned"
 _NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
 _COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")
 
@@ -93,15 +93,15 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
         counted = ~counted
     members = {arm: counted & (units["arm"] == arm.arm) for arm in experiment.arms}
     sizes = [int(np.count_nonzero(each)) for each in members.values()]
-    design = split_p_value(sizes, [arm.weight for arm in members])
-    if broken := design is not None and design < SPLIT_ALARM:
+    split = split_p_value(sizes, [arm.weight for arm in members])
+    if broken := split is not None and split < SPLIT_ALARM:
         log.warning(
             "No verdict: %s (%s, p = %.1g). Check that every arm's events are logged alike.",
-            *(_BAD_SPLIT, "/".join(map(str, sizes)), design),
+            *(_BAD_SPLIT, "/".join(map(str, sizes)), split),
         )
     others = [metric for metric in get_args(Metric) if units[metric].any()]
     rows = [
-        row | {"metric": metric, "split_p_value": design} | (_NO_VERDICT if broken else {})
+        row | {"metric": metric, "split_p_value": split} | (_NO_VERDICT if broken else {})
         for metric in dict.fromkeys([experiment.metric, *others])
         for row in _lifts({arm: units[metric][at] * 1.0 for arm, at in members.items()}, effect)
     ]

@@ -1,8 +1,8 @@
 """Record a release, so that the tests can hold every later version to it.
 
 A release's folder here is named after its commit. With that release's source first on the path,
-this writes its commands, the Python names and examples that its docs show, and a dump of each kind of database
-as the release filled it with synthetic data:
+this writes its commands, the Python names and examples that its docs show, and a dump of each kind
+of database as the release filled it with synthetic data:
 
     PYTHONPATH=CHECKOUT_OF_THE_RELEASE python tests/released/record.py tests/released/COMMIT
 """

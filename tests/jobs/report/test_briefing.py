@@ -8,7 +8,6 @@ import pytest
 import segue
 from tests.sql import execute
 from tests.stock import stock
-from warehouse.wording import for_the_shell
 
 MODELS = ["item_knn", "popularity"]
 
@@ -27,7 +26,7 @@ def look(db, chromium):
         tab.goto(Path("page.html").resolve().as_uri())
         status, health = db.status(max_age=max_age), tab.locator("main > :first-child#health")
         assert health.locator(".problem").all_inner_texts() == [
-            for_the_shell(problem.detail) for problem in status.problems
+            problem.detail for problem in status.problems
         ]
         assert (health.get_attribute("class") == "bad") == bool(status.problems)
         for fact in status.facts.where(what="served"):
