@@ -1,5 +1,7 @@
 """Fill a demo database with a synthetic catalogue and a simulated study."""
 
+from typing import Final
+
 from jobs.evaluation.synthetic import SOURCE, write_catalogue
 from jobs.settings import Settings
 from jobs.studies.analysis.analyse import analyse
@@ -13,13 +15,16 @@ from warehouse.files.scratch import scratch_folder
 from warehouse.importers import ImportOptions, import_files
 
 _STUDY, _PARTICIPANTS = "demo", 30
+_KINDS: Final = "songs", "playlists", "plays"
 
 
-def import_synthetic(database: SqlDatabase, playlists: int = 5000, songs: int = 3000) -> None:
+def import_synthetic(
+    database: SqlDatabase, playlists: int = 5000, songs: int = 3000, listeners: int = 0
+) -> None:
     with scratch_folder() as folder:
-        songs_file, playlists_file = write_catalogue(folder, playlists, songs)
-        import_files(database, "songs", [songs_file], ImportOptions(source=SOURCE))
-        import_files(database, "playlists", [playlists_file], ImportOptions(source=SOURCE))
+        files = write_catalogue(folder, playlists, songs, listeners=listeners)
+        for kind, file in zip(_KINDS, files, strict=False):
+            import_files(database, kind, [file], ImportOptions(source=SOURCE))
 
 
 def simulate_study(database: SqlDatabase, settings: Settings) -> Rows:

@@ -6,10 +6,14 @@ import numpy as np
 from hypothesis import strategies as st
 
 from jobs.models.base import Queries
+from warehouse.data import DAY, MONDAY, WEEK
 from warehouse.data.catalog import NONE, Catalog, Credits, Songs, Units, binary_matrix
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.sequences import Sequences
+from warehouse.data.timeline import Timeline
+
+NOW = MONDAY + 2900 * WEEK - 1  # The last second of a week.
 
 
 def catalog_of(playlists, genres=None, unused=()):
@@ -69,6 +73,19 @@ def rich_catalog(seed, playlists=30, songs=40, length=8, unused=3):
     credited = np.nonzero(random.random((len(keys), len(artists))) < 0.25)
     credits = Credits(details.ids[credited[0]], credited[1], artists, artists)
     return replace(catalog, songs=details, credits=credits)
+
+
+def with_dates(catalog, seed, days=150):
+    """Give most entries a random day. Several are of the last one, which is then the present."""
+    random, (rows, songs) = np.random.default_rng(seed), catalog.holdings.nonzero()
+    ages = np.where(random.random(len(rows)) < 0.1, np.nan, random.integers(0, days, len(rows)))
+    ages[:3] = 0
+    return replace(catalog, timeline=Timeline.of(len(catalog.units), rows, songs, NOW - ages * DAY))
+
+
+def days_ago(days, listens=1):
+    """What `listening_of` takes for dated plays."""
+    return {"listens": float(listens), "times": NOW - days * DAY}
 
 
 def ratings_of(listeners, genres=None, unused=(), scale=(1, 5)):

@@ -11,10 +11,10 @@ from warehouse.db.migrations import open_database
 from warehouse.schema import metadata
 
 
-def stock(database, playlists=300, songs=400):
+def stock(database, playlists=300, songs=400, listeners=0):
     """Fill an empty database. Each size is imported once, and then copied."""
     with database.write() as connection:
-        for table, rows in _imported(playlists, songs).items():
+        for table, rows in _imported(playlists, songs, listeners).items():
             add_rows(connection, table, rows)
             if rows and "id" in table.c and not database.is_sqlite:
                 last = max(row["id"] for row in rows)
@@ -23,9 +23,10 @@ def stock(database, playlists=300, songs=400):
 
 
 @cache
-def _imported(playlists, songs):
+def _imported(playlists, songs, listeners):
     with TemporaryDirectory() as folder:
-        import_synthetic(database := open_database(f"sqlite:///{folder}/db"), playlists, songs)
+        database = open_database(f"sqlite:///{folder}/db")
+        import_synthetic(database, playlists, songs, listeners)
         with database.read() as connection:
             return {
                 table: connection.execute(select(table)).mappings().all()

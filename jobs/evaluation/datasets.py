@@ -1,12 +1,16 @@
 """The three kinds of data that models are fitted on: playlists, listeners and ratings."""
 
+import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import ClassVar
 
-from jobs.evaluation.metrics.estimates import RMSE, Key
+import numpy as np
+
+from jobs.evaluation.metrics.estimates import RMSE, Findings, Key, Tally
 from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.listening import MIN_NIGHTLY_PAIRS, ListeningSplit, split_listening
 from jobs.evaluation.splits.playlists import TOO_SMALL, split_playlists
@@ -14,14 +18,18 @@ from jobs.evaluation.splits.protocols import Name, Protocol
 from jobs.evaluation.splits.ratings import RatingSplit, split_ratings
 from jobs.models import DataKind
 from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer
+from jobs.models.parts.cuts import WINDOW, latest_cut
 from jobs.models.ratings.base import RatingModel
 from jobs.settings import Settings
+from warehouse.data import DAY
 from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Ratings
 from warehouse.data.snapshot import describe_lack
 from warehouse.errors import BadInputError
 from warehouse.units import Unit
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -33,7 +41,7 @@ class Dataset(ABC):
 
     kind: ClassVar[DataKind]
     unit: ClassVar[Unit]  # Whom its lists are for.
-    protocols: ClassVar[tuple[Name, ...]]  # The first is the default, and is used nightly.
+    protocols: ClassVar[tuple[Name, ...]]  # The first is the default for data without dates.
     too_small: ClassVar[str]  # The message to show when there is too little data to evaluate.
 
     def __bool__(self) -> bool:
@@ -58,18 +66,46 @@ class Dataset(ABC):
             and (named or self.settings.registry.get(name).has_material(self.catalog))
         ]
 
+    @cached_property
+    def usual_protocol(self) -> Protocol:
+        """The protocol of a night: the latest four weeks, where the dates allow such a test."""
+        seed, timeline = self.settings.evaluation.seed, self.catalog.timeline
+        by_time = Protocol(name="time", seed=seed, cut=latest_cut(timeline) if timeline else None)
+        if timeline and self._is_mostly_dated and next(self.splits(by_time), None):
+            return by_time
+        return Protocol(name=self.protocols[0], seed=seed)
+
     @property
-    def nightly_protocol(self) -> Protocol:
-        return Protocol(name=self.protocols[0], seed=self.settings.evaluation.seed)
+    def _is_mostly_dated(self) -> bool:
+        timeline, sizes = self.catalog.timeline, np.diff(self.catalog.holdings.indptr)
+        return bool(
+            timeline and 2 * np.minimum(np.diff(timeline.starts), sizes).sum() >= sizes.sum()
+        )
+
+    def announce_test(self, protocol: Protocol) -> None:
+        """Say so if the models are tested on what came next."""
+        if protocol.cut is not None:
+            log.info(
+                "Models are tested on the new songs that %ss took up in the %d days from %s.",
+                *(self.unit, WINDOW // DAY, datetime.fromtimestamp(protocol.cut, UTC).date()),
+            )
 
     def nightly_test(self) -> Split | None:
         """Return the split for the nightly evaluation, or None if there is too little data."""
-        return next(self.splits(self.nightly_protocol), None)
+        return next(self.splits(self.usual_protocol), None)
 
     @property
     def main_key(self) -> Key:
         """The metric by which models are compared unless the user names another."""
         return Key("ndcg", self.settings.evaluation.k, self.unit)
+
+    def scores_by_key(self, findings: Findings) -> dict[tuple[str, str], float]:
+        """Return each tested unit's value of the main metric, by its source and key."""
+        if not isinstance(found := findings[self.main_key], Tally):
+            return {}
+        tested = self.catalog.units.take(self.catalog.unit_numbers(found.units))
+        keys = zip(tested.sources, tested.keys, strict=True)
+        return dict(zip(keys, found.numerators.tolist(), strict=True))
 
     def model(self, name: str, **changes: object) -> Parameters:
         """Return the named model, unless it cannot be fitted on this data."""

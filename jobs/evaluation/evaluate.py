@@ -67,6 +67,8 @@ def evaluate(
         rows = _compare(findings, claims, fit_of, dataset.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
         run.complete()
+    if protocol == "time" and "test_share" not in options.model_fields_set:
+        dataset.announce_test(dataset.usual_protocol)
     if protocol in _CAVEATS:
         log.warning("Mind the protocol: %s.", _CAVEATS[protocol])
     return run.id

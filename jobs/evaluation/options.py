@@ -130,7 +130,7 @@ class EvaluationOptions(Section):
             )
         if "test_share" in self.model_fields_set and not self.protocol and not self.test:
             return "holdout"
-        return "test_file" if self.test else self.protocol or dataset.protocols[0]
+        return "test_file" if self.test else self.protocol or dataset.usual_protocol.name
 
     def splits(self, dataset: Dataset) -> Iterator[Split]:
         """Return at least one train/test split. Splits are built lazily to save memory."""
@@ -139,8 +139,9 @@ class EvaluationOptions(Section):
             return iter([_withhold_file(dataset, self.test)])
         if name == "paper":
             return iter([self._paper_split(dataset)])
+        cut = None if "test_share" in self.model_fields_set else dataset.usual_protocol.cut
         folds = dataset.splits(
-            Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed)
+            Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed, cut=cut)
         )
         if (first := next(folds, None)) is None:
             raise BadInputError(_UNTESTABLE.get(name, dataset.too_small))

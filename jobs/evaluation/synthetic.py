@@ -2,11 +2,13 @@
 
 Genres hold scenes, scenes hold artists, and artists have songs, with a long tail of popularity at
 each level. A playlist grows around one song: mostly from that song's scene, sometimes from its
-artist or its genre, and now and then from anywhere.
+artist or its genre, and now and then from anywhere. A listener has a few such songs as the sides of
+their taste, keeps to one side in a sitting, and mostly replays what they have lately played.
 """
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import product
 from pathlib import Path
 
@@ -20,6 +22,9 @@ _SONGS_PER_ARTIST = 8
 _ARTISTS_PER_SCENE = 12
 _MEAN_LENGTH = 15
 _FROM_ARTIST_SCENE_GENRE_ANYWHERE = (0.1, 0.55, 0.25, 0.1)
+_END, _DAYS = datetime(2025, 6, 30, tzinfo=UTC), 180  # The plays fall in the days before the end.
+_SITTINGS, _PLAYS_PER_SITTING, _REPLAYED_SHARE = 40, 10, 0.6
+_NEW_RELEASE_SHARE = 0.05
 
 _GENRES = (
     "Rock",
@@ -48,8 +53,10 @@ _BANDS = ("The {} {}s", "{} {}", "{} {} Club", "{} {} Trio", "{} {} Society", "D
 _TITLES = ("{} {}", "My {} {}", "Past the {} {}", "One {} {}", "No More {} {}s", "{} {} Waltz")
 
 
-def write_catalogue(folder: Path, playlists: int, songs: int, seed: int = 0) -> tuple[Path, Path]:
-    """Write plain CSV files of songs and of playlists, and return them in that order."""
+def write_catalogue(
+    folder: Path, playlists: int, songs: int, seed: int = 0, listeners: int = 0
+) -> list[Path]:
+    """Write plain CSV files of songs, of playlists and, if there are listeners, of their plays."""
     random = np.random.default_rng(seed)
     artist = _groups(random, songs, songs // _SONGS_PER_ARTIST)
     scene = _groups(random, artist[-1] + 1, (artist[-1] + 1) // _ARTISTS_PER_SCENE)[artist]
@@ -65,12 +72,36 @@ def write_catalogue(folder: Path, playlists: int, songs: int, seed: int = 0) -> 
     bands, titles = _names(random, _BANDS, artist[-1] + 1), _names(random, _TITLES, songs)
     moods = random.choice(_MOODS, playlists)
     names = [f"{m} {_GENRES[g]} (synthetic)" for m, g in zip(moods, genre[themes], strict=True)]
-    song_rows = ((s + 1, bands[artist[s]], titles[s], _GENRES[genre[s]]) for s in range(songs))
+    song_rows = [[s + 1, bands[artist[s]], titles[s], _GENRES[genre[s]], ""] for s in range(songs)]
+    for song in np.flatnonzero(random.random(songs) < _NEW_RELEASE_SHARE * bool(listeners)):
+        song_rows[song][-1] = (_END - timedelta(days=random.uniform(0, 60))).date()
     entry_rows = ((p + 1, names[p], s + 1) for p, s in zip(playlist, chosen, strict=True))
-    return (
-        _write(folder / "synthetic-songs.csv", "song_id,artist,title,genres", song_rows),
-        _write(folder / "synthetic-playlists.csv", "playlist_id,playlist_name,song_id", entry_rows),
-    )
+    tables: dict[str, tuple[str, Iterable[Sequence[object]]]] = {
+        "songs": ("song_id,artist,title,genres,released", song_rows),
+        "playlists": ("playlist_id,playlist_name,song_id", entry_rows),
+    }
+    if listeners:
+        plays = _plays(random, listeners, levels, appeal)
+        tables["plays"] = "listener_id,song_id,played_at", plays
+    return [_write(folder / f"synthetic-{name}.csv", *table) for name, table in tables.items()]
+
+
+def _plays(
+    random: np.random.Generator, listeners: int, levels: Integers, appeal: Floats
+) -> Iterator[tuple[str, int, datetime]]:
+    for listener in range(1, listeners + 1):
+        sides = random.choice(len(appeal), random.integers(2, 4), p=appeal / appeal.sum())
+        themes = random.choice(sides, _SITTINGS)
+        drawn = _draw_near(random, themes.repeat(_PLAYS_PER_SITTING), levels, appeal)
+        hours = np.sort(random.choice(24 * _DAYS, _SITTINGS, replace=False)) - 24 * _DAYS
+        played: dict[int, list[int]] = {side: [] for side in sides}
+        for hour, theme, songs in zip(hours, themes, np.split(drawn, _SITTINGS), strict=True):
+            for place, song in enumerate(songs.tolist()):
+                back = random.geometric(0.03)
+                is_replay = random.random() < _REPLAYED_SHARE and back <= len(played[theme])
+                played[theme].append(played[theme][-back] if is_replay else song)
+                start = _END + timedelta(hours=int(hour), minutes=4 * place)
+                yield f"synthetic-{listener}", played[theme][-1] + 1, start
 
 
 def _groups(random: np.random.Generator, members: int, groups: int) -> Integers:

@@ -12,6 +12,7 @@ from jobs.evaluation.options import EvaluationOptions
 from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Parameters
+from jobs.models.parts.cuts import WINDOW
 from jobs.models.parts.reuse import reusing_fits
 from jobs.settings import Settings
 from warehouse.data.snapshot import take_full_snapshot
@@ -32,8 +33,11 @@ def tune(
     snapshot, testing = take_full_snapshot(database), settings.evaluation
     dataset = options.dataset(settings, snapshot)
     candidates = options.candidates(dataset, whole_grid=True)
-    inner = Protocol(name=dataset.protocols[0], seed=f"{testing.seed}/{VALIDATION}")
-    validation = next(dataset.splits(inner, within=next(options.splits(dataset))), None)
+    usual, test, seed = dataset.usual_protocol, next(options.splits(dataset)), testing.seed
+    inner = Protocol(
+        name=usual.name, seed=f"{seed}/{VALIDATION}", cut=usual.cut and usual.cut - WINDOW
+    )
+    validation = next(dataset.splits(inner, within=test), None)
     if validation is None:
         raise BadInputError("Too little is left to validate on, beside the test split.")
 
@@ -55,6 +59,7 @@ def tune(
             run.add_rows(metrics, rows, fit_id=fit_id, protocol=VALIDATION)
         choose_winners(run, {name: measure.better for name, measure in MEASURES.items()})
         run.complete()
+    dataset.announce_test(inner)
     return run.id
 
 

@@ -18,6 +18,7 @@ MODELS = {
     "nmf": "jobs.models.nmf:Nmf",
     "popularity": "jobs.models.popularity:Popularity",
     "content": "jobs.models.content:Content",
+    "recent_neighbours": "jobs.models.recent:RecentNeighbours",
     "playlist_knn": "jobs.models.playlist_knn:PlaylistKnn",
     "rp3beta": "jobs.models.rp3beta:Rp3Beta",
     "als": "jobs.models.als:Als",
@@ -32,6 +33,7 @@ RATING_MODELS = {
 LISTENER_MODELS = {
     "taste": "jobs.models.taste.model:Taste",
     "listener_popularity": "jobs.models.popularity:ListenerPopularity",
+    "recent_artists": "jobs.models.recent:RecentArtists",
     **RATING_MODELS,
 }
 ALL_MODELS = MODELS | LISTENER_MODELS
@@ -43,10 +45,10 @@ ON_REQUEST = (*BASELINES, "next_song")
 PREFERENCE = {
     "playlist": (
         *("blend", "noisy_bayes", "playlist_knn", "rp3beta", "item_knn", "als", "next_song"),
-        *("nmf", "prototype", "bayes", "content", "popularity"),
+        *("recent_neighbours", "nmf", "prototype", "bayes", "content", "popularity"),
     ),
     "listener": (
-        *("taste", "biased_mf", "residual_knn", "user_knn", "content", "listener_popularity"),
-        "biases",
+        *("taste", "recent_artists", "biased_mf", "residual_knn", "user_knn", "content"),
+        *("listener_popularity", "biases"),
     ),
 }

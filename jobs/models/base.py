@@ -23,6 +23,7 @@ from warehouse.data.catalog import (
 )
 from warehouse.data.listening import Listening
 from warehouse.data.sequences import Sequences
+from warehouse.data.timeline import Timeline
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Queries:
                A model should not use that playlist as evidence for the query.
         names  For each query, the name of the playlist, or "".
         order  The cues in the order in which they play, or None if that is unknown.
+        timeline  When the cues were added or played, or None if that is unknown.
 
     A listener's cues are all the songs that they know, and `own` is the listener's number. Such
     queries also have `liking`, `skipping` and `disliked`, their rows of these matrices of
@@ -54,6 +56,7 @@ class Queries:
     skipping: Matrix | None = None
     disliked: Matrix | None = None
     stand_ins: Matrix | None = None
+    timeline: Timeline | None = None
 
     @classmethod
     def of_cues(
@@ -67,8 +70,8 @@ class Queries:
     @classmethod
     def of_playlists(cls, catalog: Catalog) -> Self:
         """Return a query for each playlist and library, with all its songs as the cues."""
-        playlists = catalog.playlists
-        return cls(catalog.holdings, np.arange(len(playlists)), playlists.names, catalog.order)
+        own, names = np.arange(len(catalog.units)), catalog.units.names
+        return cls(catalog.holdings, own, names, catalog.order, timeline=catalog.timeline)
 
     @classmethod
     def of_listeners(cls, listening: Listening) -> Self:

@@ -1,6 +1,7 @@
 """The ranker, which applies the rules to any model's best songs and fills up short lists."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ from warehouse.errors import SegueError
 QUERIES_PER_BLOCK = 256
 _SONGS_PER_STEP, _MOST_STEPS = 40_000, 16
 _DEEPER = 4
+# Songs by new artists are sought among so many of the model's best: at first, and at most.
+_FIRST_NEW_ARTIST_DEPTH, _NEW_ARTIST_DEPTH = 200, 800
 
 
 class _Arrays(NamedTuple):
@@ -77,7 +80,11 @@ def rank_blocks(
     # Each block clears scratch space for every song, so a larger catalogue takes larger blocks.
     size = QUERIES_PER_BLOCK * min(1 + queries.cues.shape[1] // _SONGS_PER_STEP, _MOST_STEPS)
     # Where rules often remove songs, asking for more at once is cheaper than asking again.
-    depth = spare + (2 * n if applied.artists is not None and applied.artists.nnz else n)
+    depth = spare + n
+    if applied.artists is not None and applied.artists.nnz:
+        depth = max(depth + n, _FIRST_NEW_ARTIST_DEPTH * (applied.new_artists > 0))
+    else:
+        applied = replace(applied, new_artists=0)
     if len(queries) == 1:  # Slicing it for another thread would take much of a request's time.
         return iter([_rank(scorer, queries, applied, n, spare, depth)])
     return map_blocks(
@@ -119,14 +126,16 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
     places = songs.copy()
     cut = _compiled_cut() if are_kernels_worthwhile(len(queries)) else _cut
     shared_places = max(n, AUTO_LENGTH) if rules.per_artist == "auto" else 0
-    cut(best.songs, _Arrays.of(queries, applied), rules.cap(n), shared_places, songs, places)
+    arrays, due = _Arrays.of(queries, applied), _new_artists_due(rules.new_artists, n, spare)
+    caps = rules.cap(n), shared_places
+    lacks_new = cut(best.songs, best.from_model, arrays, *caps, due, songs, places)
     scored = places != NONE
     lists = Lists(
         songs,
         np.where(scored, np.take_along_axis(best.scores, places, axis=1), np.nan),
         scored & np.take_along_axis(best.from_model, places, axis=1),
     )
-    is_short = ~scored[:, -1] & has_more
+    is_short = (~scored[:, -1] | (lacks_new & (depth < _NEW_ARTIST_DEPTH))) & has_more
     if rules.look_up:  # There are more popular songs to fill a list with than were looked up.
         is_short |= songs[:, -1] == NONE
     if len(short := np.flatnonzero(is_short)) and depth < total:
@@ -134,6 +143,14 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
         for array, better in zip(lists, deeper, strict=True):
             array[short] = better
     return lists
+
+
+def _new_artists_due(share: float, n: int, spare: int) -> Integers:
+    """Return how many songs by new artists a list must have up to each place. They come late."""
+    lengths = np.arange(1, n + spare + 1)
+    for_the_whole = np.ceil(round(share * n, 9)) - (n - lengths).clip(0)
+    due: Integers = np.maximum(np.floor((share * lengths).round(9)), for_the_whole).astype(np.int32)
+    return due
 
 
 def _with_stand_ins(best: Lists, stand_ins: Matrix) -> Lists:
@@ -168,17 +185,27 @@ def _shunned(queries: Queries, rules: Rules) -> Matrix | None:
 
 
 @cache
-def _compiled_cut() -> Callable[..., None]:
+def _compiled_cut() -> Callable[..., Booleans]:
     return kernel(_cut)
 
 
 def _cut(
-    best: Integers, rules: _Arrays, cap: int, shared_places: int, songs: Integers, places: Integers
-) -> None:
+    best: Integers,
+    from_model: Booleans,
+    rules: _Arrays,
+    cap: int,
+    shared_places: int,
+    new_artists_due: Integers,
+    songs: Integers,
+    places: Integers,
+) -> Booleans:
     """Fill `songs` with the allowed songs of `best`, followed by the most popular allowed songs.
 
-    An artist may pass the cap, up to the share of `shared_places` that they have of the cues.
-    `places` gets each song's position in `best`, or NONE for a song that only fills the list.
+    An artist may pass the cap, up to the share of `shared_places` that they have of the cues. Where
+    a song by a new artist is due, the best one that the model has evidence for moves up. `places`
+    gets each song's position in `best`, or NONE for a song that only fills the list.
+
+    Return which lists lacked a song by a new artist where one was due.
     """
     blocked, versions, artists, flags = rules.blocked, rules.versions, rules.artists, rules.flags
 
@@ -192,7 +219,7 @@ def _cut(
     shunned_in = np.full(rules.artist_count, NONE, np.int32)
     by_artist = np.zeros(rules.artist_count, np.int32)
     cues_by_artist = by_artist.copy()
-    depth, n = best.shape[1], songs.shape[1]
+    depth, n, lacks_new = best.shape[1], songs.shape[1], np.zeros(len(best), np.bool_)
     for row in range(len(best)):
         cues = of(rules.cues, row)
         for cue in cues:
@@ -206,30 +233,38 @@ def _cut(
             avoided_in[flag] = row
         for shunned in of(rules.shunned, row):
             shunned_in[shunned] = row
-        length = 0
-        for place in range(depth + len(blocked)):
+        length = new_songs = next_place = next_new = 0
+        while length < n and next_place < depth + len(blocked):
+            wants_new = new_songs < new_artists_due[length]
+            if wants_new and next_new < min(depth, _NEW_ARTIST_DEPTH):
+                place, next_new = next_new, next_new + 1
+            else:
+                lacks_new[row] |= wants_new
+                place, next_place, wants_new = next_place, next_place + 1, False
             song = best[row, place] if place < depth else place - depth
             if song == NONE or blocked[song] or barred_in[song] == row:
                 continue
             is_allowed = version_held_in[versions[song]] != row
+            is_new = place < depth and from_model[row, place]
+            is_new &= artists.starts[song] < artists.starts[song + 1]
             for i in range(flags.starts[song], flags.starts[song + 1]):
                 is_allowed &= avoided_in[flags.columns[i]] != row
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 artist = artists.columns[i]
                 share = int(cues_by_artist[artist]) * shared_places // max(len(cues), 1)
                 is_allowed &= by_artist[artist] < max(cap, share) and shunned_in[artist] != row
-            if not is_allowed:
+                is_new &= cues_by_artist[artist] == 0
+            if not is_allowed or (wants_new and not is_new):
                 continue
             version_held_in[versions[song]] = row
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 by_artist[artists.columns[i]] += 1
             songs[row, length], places[row, length] = song, place if place < depth else NONE
-            length += 1
-            if length == n:
-                break
+            length, new_songs = length + 1, new_songs + int(is_new)
         for song in songs[row, :length]:
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 by_artist[artists.columns[i]] = 0
         for cue in cues:
             for i in range(artists.starts[cue], artists.starts[cue + 1]):
                 cues_by_artist[artists.columns[i]] = 0
+    return lacks_new

@@ -26,6 +26,8 @@ class Rules:
         artists     A matrix of songs × artists, guests included.
         per_artist  The most songs by one artist that a list may hold, or 0 for no cap. With
                     "auto", it is 3 in 20, or the artist's share of the cues if that is more.
+        new_artists The least share of a list that is by artists of whom the query has no song, as
+                    far as the model has evidence for such songs.
         barred      A matrix of queries × songs, with the blocks on single playlists.
         flags       A matrix of songs × the flags that some query avoids.
         avoided     A matrix of queries × those flags.
@@ -39,6 +41,7 @@ class Rules:
     versions: Integers
     artists: Matrix | None = None
     per_artist: int | Literal["auto"] = 0
+    new_artists: float = 0
     barred: Matrix | None = None
     flags: Matrix | None = None
     avoided: Matrix | None = None
@@ -50,6 +53,14 @@ class Rules:
         return cls(np.zeros(songs, bool), np.arange(songs))
 
     @classmethod
+    def only(cls, is_used: Booleans) -> Self:
+        """Return the rules of a test, which lists only the songs that its training data uses.
+
+        Any other song may be in the catalogue only because it is an answer, which gives it away.
+        """
+        return cls(~is_used, np.arange(len(is_used)))
+
+    @classmethod
     def of(
         cls,
         catalog: Catalog,
@@ -57,6 +68,7 @@ class Rules:
         per_artist: int | Literal["auto"] = 0,
         other_versions: bool = False,
         nameless: bool = True,
+        new_artists: float = 0,
     ) -> Self:
         """Return the rules that follow from the catalogue alone. `restricted` adds the rest.
 
@@ -65,7 +77,8 @@ class Rules:
         """
         songs = catalog.songs
         versions = np.arange(len(songs)) if other_versions else songs.versions
-        return cls(songs.nameless & (not nameless), versions, catalog.song_artists, per_artist)
+        blocked = songs.nameless & (not nameless)
+        return cls(blocked, versions, catalog.song_artists, per_artist, new_artists)
 
     def restricted(
         self,

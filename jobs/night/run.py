@@ -1,7 +1,7 @@
 """The nightly run: snapshot, evaluate, fit, rank, write, check, publish, prune."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jobs.compute import Progress, no_progress
 from jobs.compute.threads import in_threads
@@ -9,7 +9,7 @@ from jobs.compute.workers import workers
 from jobs.evaluation.winners import with_winners
 from jobs.night import gate
 from jobs.night.similar import store_similar
-from jobs.night.stages import Night, prepare_stages, run_models
+from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, run_models
 from jobs.serving.served import with_served_models
 from jobs.settings import Settings
 from warehouse.data.snapshot import Snapshot, describe_lack, take_full_snapshot
@@ -23,7 +23,7 @@ from warehouse.errors import (
 )
 from warehouse.experiments import assign_new_units
 from warehouse.libraries import describe_marks, mark_libraries
-from warehouse.results.baseline import models_ahead, paired_scores, published_counts
+from warehouse.results.baseline import models_ahead, published_counts
 from warehouse.results.change_log import stamp_changes
 from warehouse.results.publishing import publish
 from warehouse.results.retention import prune
@@ -72,7 +72,7 @@ def run_night(
                 each.store_popular_songs()
             _keep_experiments_going(database, {result.name for result in results})
             if not force:
-                _compare_with_last_night(night)
+                _compare_with_last_night(night, stages, results)
             publish(database, run.id, "; ".join(failures) or None)
         log.info("Run %d is published.", run.id)
         _warn_of_better_models(run)
@@ -114,18 +114,16 @@ def _keep_experiments_going(database: SqlDatabase, ran: set[str]) -> None:
             )
 
 
-def _compare_with_last_night(night: Night) -> None:
+def _compare_with_last_night(
+    night: Night, stages: Sequence[UnitStages], results: Sequence[ModelResult]
+) -> None:
     run, limits = night.run, night.settings.gate
     reasons = [
         gate.shrinkage(published_counts(run.database), night.snapshot.counts, limits.max_shrink)
     ]
-    for unit in Unit:
-        model = getattr(night.settings.run, unit.model_setting)
-        pairs = paired_scores(run.database, run.id, model, unit)
-        if not pairs and (former := served_model(run.database, unit)):
-            # A new default has no last night. The model that was served shows if the data is sound.
-            model, pairs = former, paired_scores(run.database, run.id, former, unit)
-        reasons.append(gate.accuracy_drop(model, pairs, limits.max_drop, unit))
+    for each in stages:
+        model, pairs = gate.paired_scores(night, each.data, results)
+        reasons.append(gate.accuracy_drop(model, pairs, limits.max_drop, each.data.unit))
     if any(reasons):
         raise RunRejectedError(
             f"Run {run.id} is rejected, and the last lists stay. "

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from jobs.models.base import Queries, Scorer
+from jobs.models.blend.untried import newness
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.night.stages import SIMILARITY_MODELS, ModelResult, Night, survive
 from jobs.serving.asking import UnitQueries
@@ -49,7 +50,7 @@ def _store(night: Night, fit_id: int, scorer: Scorer | None) -> None:
     restrictions = night.snapshot.restrictions
     with night.run.timed("similar"):
         fitted = FittedModel(scorer or NoisyBayes().fit(catalog), catalog)
-        songs, done = np.flatnonzero(catalog.popularity), 0
+        songs, done = np.flatnonzero(catalog.popularity + newness(catalog)), 0
         order = Sequences.of(np.ones(len(songs), np.int32), songs)
         asked = UnitQueries.by_nobody(
             Queries.of_cues(one_per_row(songs, len(catalog.songs)), order=order)

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import partial
 from time import perf_counter
 from typing import NamedTuple, cast
@@ -13,7 +14,7 @@ from jobs.compute import Progress
 from jobs.compute.threads import ParallelMap
 from jobs.compute.workers import timed_tasks
 from jobs.evaluation.datasets import Dataset, ListenerData, PlaylistData
-from jobs.evaluation.metrics.estimates import RMSE, Findings, Tally, as_rows
+from jobs.evaluation.metrics.estimates import RMSE, Findings, as_rows
 from jobs.evaluation.splits.base import Split
 from jobs.models import ALL_MODELS
 from jobs.models.base import Parameters, Queries, Scorer
@@ -109,7 +110,7 @@ class UnitStages:
             from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
 
             rows = explore(tested, [RMSE, self.data.main_key])
-            self.night.run.add_rows(comparisons, rows, protocol=self.data.nightly_protocol.name)
+            self.night.run.add_rows(comparisons, rows, protocol=self.data.usual_protocol.name)
 
     def store_popular_songs(self) -> None:
         """Store the most popular songs, as the list for those who arrive after this night."""
@@ -144,16 +145,14 @@ class UnitStages:
 
     def _store_findings(self, fit_id: int, findings: Findings) -> None:
         data, run, unit = self.data, self.night.run, self.data.unit
-        run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=data.nightly_protocol.name)
-        if isinstance(ndcg := findings[data.main_key], Tally):
-            tested = data.catalog.units.take(data.catalog.unit_numbers(ndcg.units))
-            rows = (
-                {f"{unit}_source": source, f"{unit}_key": key, "ndcg": value}
-                for source, key, value in zip(
-                    tested.sources, tested.keys, ndcg.numerators, strict=True
-                )
-            )
-            run.add_rows(unit.scores, rows, fit_id=fit_id, k=data.main_key.k)
+        run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=data.usual_protocol.name)
+        rows = (
+            {f"{unit}_source": source, f"{unit}_key": key, "ndcg": value}
+            for (source, key), value in data.scores_by_key(findings).items()
+        )
+        cut = data.usual_protocol.cut
+        when = None if cut is None else datetime.fromtimestamp(cut, UTC)
+        run.add_rows(unit.scores, rows, fit_id=fit_id, k=data.main_key.k, cut=when)
 
     def _rank_and_write(self, fit_id: int, name: str, fitted: FittedModel) -> None:
         """Rank and store every list. Later batches are ranked while one is written."""
@@ -191,6 +190,8 @@ def prepare_stages(night: Night) -> list[UnitStages]:
         test = data.nightly_test() if settings.run.evaluate else None
         if settings.run.evaluate and not test:
             log.warning(data.too_small)
+        elif test:
+            data.announce_test(data.usual_protocol)
         writer = ModelWriter(run.database, run.id, data.unit, *state)
         stages.append(UnitStages(night, data, test, writer))
     return stages

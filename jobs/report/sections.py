@@ -72,6 +72,7 @@ def trend(rows: Sequence[Any], nights: Sequence[LoggedRun]) -> ChartSection:
         points = [
             _point(row, at)._replace(is_set_aside=ended[at].outcome in SETBACKS)
             for row in own
+            if row.protocol == own[-1].protocol  # Another test's figures have another scale.
             for at in [places[row.run_id]]
         ]
         label = LABELS[metric.removeprefix("listener_")]

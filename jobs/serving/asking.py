@@ -74,6 +74,9 @@ def ask(connection: Connection, catalog: Catalog, units: UnitSongs) -> UnitQueri
 
     own = catalog.unit_numbers(units.ids)
     queries = Queries(binary_matrix(rows, cues, shape), own, units.names)
+    if timeline := units.timeline:
+        known = timeline.where(is_cue[timeline.songs]).renumbered(songs)
+        queries = replace(queries, timeline=known)
     if heard is None or scales is None:
         queries = replace(queries, order=Sequences.of(np.bincount(rows, None, count), cues))
     else:

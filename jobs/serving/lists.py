@@ -55,7 +55,9 @@ class ListMaker:
     def _rules(self, fitted: FittedModel, asked: UnitQueries) -> Rules:
         catalog, rule_settings, restrictions = fitted.catalog, self.rule_settings, self.restrictions
         rules = Rules.of(catalog, **rule_settings.model_dump(exclude={"avoid"}, by_alias=True))
-        playlist_ids = asked.ids if asked.unit is Unit.PLAYLIST else np.full(len(asked.ids), NONE)
+        playlist_ids = np.full(len(asked.ids), NONE)
+        if asked.unit is Unit.PLAYLIST:  # Only these have blocks, and they need no new artists.
+            playlist_ids, rules = asked.ids, replace(rules, new_artists=0)
 
         def under(found: Restrictions) -> Rules:
             return rules.restricted(

@@ -22,6 +22,7 @@ _OWN_MODULES = (
     "jobs.models.",
     "warehouse.data.catalog.",
     "warehouse.data.sequences.",
+    "warehouse.data.timeline.",
     "warehouse.data.ratings.",
 )
 _PLAIN = (type(None), bool, int, float, str)

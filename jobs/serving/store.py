@@ -74,7 +74,7 @@ class ModelWriter:
             return
         if self._catalog_layout is None:
             # Of the matrices that a catalogue caches, a request needs only this one.
-            lean = replace(fitted.catalog)
+            lean = replace(fitted.catalog, timeline=None)
             vars(lean)["artists"] = fitted.catalog.artists
             self._catalog_layout = packer.pack(lean)
         new = {digest: packer.arrays[digest] for digest in packer.arrays.keys() - self._written}

@@ -118,6 +118,12 @@ class RuleSettings(Section):
         default="auto",
         description='The most songs by one artist in a list: 0 for no cap, or "auto"',
     )
+    new_artists: float = Field(
+        default=0.2,
+        ge=0,
+        le=1,
+        description="The least share of a listener's list that is by artists new to them",
+    )
     other_releases: bool = Field(
         default=False,
         serialization_alias="other_versions",

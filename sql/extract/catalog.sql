@@ -38,6 +38,7 @@ albums AS (
 SELECT key_order, id AS ids, source AS sources, key AS keys, coalesce(artist_id, -1) AS artist_ids,
        coalesce(versions.first, key_order)::BIGINT AS versions,
        coalesce(albums.first, -1) AS albums, coalesce(year, 'NaN') AS years,
+       coalesce(seconds(released), 'NaN') AS released,
        coalesce(flags, '') AS flags,
        NOT named AND avg(named::INTEGER) OVER (PARTITION BY source) > 0.5 AS nameless
 FROM numbered LEFT JOIN versions USING (id) LEFT JOIN albums USING (id);
@@ -54,6 +55,13 @@ FROM (SELECT number AS row, try_cast(unnest(parts) AS BIGINT) AS song_id,
       FROM (SELECT playlist_id, string_split(song_ids, ',') AS parts FROM packed_entries)
       JOIN playlist_rows ON ids = playlist_id) e
 JOIN song_columns s ON s.ids = e.song_id;
+
+CREATE VIEW dated_cells AS
+SELECT number AS rows, key_order AS songs, seconds AS times
+FROM dated_entries
+JOIN playlist_rows p ON p.ids = playlist_id
+JOIN song_columns s ON s.ids = song_id
+ORDER BY rows, times, songs;
 
 CREATE VIEW genre_cells AS
 SELECT g.number AS row, s.key_order AS song

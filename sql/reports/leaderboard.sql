@@ -1,4 +1,5 @@
 -- The published models for playlists, best first by NDCG, with its 95% interval.
+-- The `protocol` time means a test on the songs that came next, in the latest four weeks.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
 -- It needs a night that evaluates its models, which takes 25 playlists of 10 songs: {run}.
@@ -15,7 +16,7 @@ WITH board AS (
            max(n) AS playlists,
            run_id
     FROM current_metrics
-    WHERE protocol = 'completion' AND segment = 'all'
+    WHERE average = 'playlist' AND segment = 'all'
     GROUP BY run_id, model
 ), leader AS (
     SELECT model, run_id FROM board
@@ -28,7 +29,8 @@ SELECT b.*,
             WHEN c.verdict IS NULL THEN 'not compared'
             WHEN c.verdict = 'inconclusive' THEN 'too close to call'
             ELSE 'behind' END AS standing,
-       c.p_holm
+       c.p_holm,
+       (SELECT min(protocol) FROM current_metrics m WHERE m.model = b.model AND average = 'playlist') AS protocol
 FROM board b
 CROSS JOIN leader l
 LEFT JOIN model_comparisons c

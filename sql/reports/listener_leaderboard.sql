@@ -1,5 +1,6 @@
 -- The published models for listeners, best first by the NDCG of their lists, with its 95% interval.
 -- `coverage` is the share of all songs that the tested listeners' lists hold.
+-- The `protocol` time means a test on the songs that came next, in the latest four weeks.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
 -- It needs plays or ratings, and a night that evaluates its models: {run}.
@@ -29,7 +30,8 @@ SELECT b.*,
             WHEN c.verdict IS NULL THEN 'not compared'
             WHEN c.verdict = 'inconclusive' THEN 'too close to call'
             ELSE 'behind' END AS standing,
-       c.p_holm
+       c.p_holm,
+       (SELECT min(protocol) FROM current_metrics m WHERE m.model = b.model AND average = 'listener') AS protocol
 FROM board b
 CROSS JOIN leader l
 LEFT JOIN model_comparisons c

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from warehouse.data.sequences import Sequences
+from warehouse.data.timeline import Timeline
 
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Floats: TypeAlias = NDArray[np.floating[Any]]
@@ -24,7 +25,8 @@ Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
 
 NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
 _OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
-_BLANKS = {"avoid": "", "albums": NONE, "years": np.nan, "flags": "", "nameless": False}
+_BLANKS = {"avoid": "", "albums": NONE, "flags": "", "nameless": False}
+_BLANKS |= {"years": np.nan, "released": np.nan}
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,7 @@ class Songs(Keyed):
     versions  A number shared by all versions of one song, such as an original and a remix.
     albums      A number shared by the songs of one album, or NONE.
     years       The year of its release, or NaN.
+    released    The day of its release, in seconds since 1970, or NaN.
     flags       Its flags, joined by "|".
     nameless    Whether it has neither title nor artist, though most songs of its source have.
     """
@@ -121,6 +124,7 @@ class Songs(Keyed):
     years: Floats = _OPTIONAL
     flags: Texts = _OPTIONAL
     nameless: Booleans = _OPTIONAL
+    released: Floats = _OPTIONAL
 
 
 class Credits(NamedTuple):
@@ -149,6 +153,7 @@ class Catalog:
         genres       A binary matrix of genres × songs.
         credits      Every song's artists. Without it, a song has the one in `songs.artist_ids`.
         order        Each playlist's and library's songs in order, with repeats, if that is known.
+        timeline     When each of them gained its songs, or None if no entry has a date.
 
     All matrices are in SciPy's CSR format. Units are numbered by source and key. Songs are
     numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
@@ -163,6 +168,7 @@ class Catalog:
     genres: Matrix
     credits: Credits | None = None
     order: Sequences | None = None
+    timeline: Timeline | None = None
 
     def __str__(self) -> str:
         return ", ".join(f"{count:,} {what}" for what, count in self.counts.items())
@@ -186,6 +192,13 @@ class Catalog:
     def popularity(self) -> Integers:
         """The number of playlists that hold each song, which the formulas call pop(s)."""
         return np.bincount(self.entries.indices, minlength=len(self.songs))
+
+    @cached_property
+    def is_used(self) -> Booleans:
+        """Whether each song is in a playlist, or has an event in the timeline."""
+        is_used: Booleans = self.popularity > 0
+        is_used[self.timeline.songs if self.timeline else []] = True
+        return is_used
 
     @cached_property
     def sizes(self) -> Integers:
@@ -273,13 +286,15 @@ class Catalog:
     def renumbered(self) -> "Catalog":
         """Return a copy with the songs numbered by falling popularity, and then by key."""
         order = np.lexsort((self.songs.key_order, -self.popularity))
+        numbers = np.argsort(order)
         return replace(
             self,
             songs=self.songs.take(order),
             entries=self.entries[:, order].sorted_indices(),
             libraries=self.libraries[:, order].sorted_indices(),
             genres=self.genres[:, order].sorted_indices(),
-            order=self.order and self.order.renumbered(np.argsort(order)),
+            order=self.order and self.order.renumbered(numbers),
+            timeline=self.timeline and self.timeline.renumbered(numbers),
         )
 
     def without(self, playlists: Integers) -> "Catalog":
@@ -291,6 +306,31 @@ class Catalog:
             entries=self.entries[kept],
             libraries=self.libraries[kept],
             order=self.order and self.order[kept],
+            timeline=if_dated(self.timeline and self.timeline[kept]),
+        ).renumbered()
+
+    def before(self, cut: float) -> "Catalog":
+        """Return the catalogue as it was at this time. Playlists keep their numbers.
+
+        An undated entry stays, unless its playlist has only such entries and has changed since.
+        """
+        shape, timeline = self.entries.shape, self.timeline
+        is_later, later = self.units.times >= cut, empty_matrix(shape)
+        if timeline:
+            is_later &= np.diff(timeline.starts) == 0
+            past = timeline.where(timeline.times < cut)
+            dated, earlier = (binary_matrix(t.rows, t.songs, shape) for t in (timeline, past))
+            later, timeline = dated - earlier, if_dated(past)
+        later = later + csr_array(self.holdings.multiply(is_later[:, np.newaxis]))
+        order = self.order
+        if order and len(order.songs):
+            order = order.where(later[order.rows, order.songs.copy()] == 0)
+        return replace(
+            self,
+            entries=(self.entries > later).astype(float),
+            libraries=(self.libraries > later).astype(float),
+            order=order,
+            timeline=timeline,
         ).renumbered()
 
     def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
@@ -302,6 +342,7 @@ class Catalog:
         return replace(
             self,
             order=order,
+            timeline=self.timeline and self.timeline.padded(len(keys)),
             units=self.units.with_placeholders(keys),
             entries=csr_array(vstack([self.entries, entries])),
             libraries=csr_array(vstack([self.libraries, empty_matrix(entries.shape)])),
@@ -317,6 +358,11 @@ class Catalog:
             digest.update(matrix.indptr.astype("<i8").tobytes())
             digest.update(matrix.indices.astype("<i4").tobytes())
         return digest.hexdigest()[:16]
+
+
+def if_dated(timeline: Timeline | None) -> Timeline | None:
+    """Return the timeline, or None if it has no event."""
+    return timeline if timeline and len(timeline.songs) else None
 
 
 def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:

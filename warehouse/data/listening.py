@@ -21,6 +21,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from warehouse.data import DAY, HOUR
 from warehouse.data.catalog import (
     Booleans,
     Catalog,
@@ -30,17 +31,22 @@ from warehouse.data.catalog import (
     Units,
     binary_matrix,
     empty_matrix,
+    if_dated,
 )
 from warehouse.data.ratings import Rated, Ratings
+from warehouse.data.timeline import Timeline
 
 LIKE_FROM = 0.625  # A rating this far up its scale is a like: from 1 to 5, what rounds to 4 or 5.
 _DAMPING = 0.25
-_HALF_LIFE, _LEAST_RECENCY, _UNDATED = 180 * 86_400, 0.25, 0.5
+_HALF_LIFE, _LEAST_RECENCY, _UNDATED = 180 * DAY, 0.25, 0.5
 _LIKE_BONUS, _RATING_BONUS, _MIDDLE = 0.5, 0.25, 0.5
 
 
 class Heard(NamedTuple):
-    """What listeners did with songs, as parallel arrays. Each pair of them occurs at most once.
+    """What listeners did with songs, as parallel arrays.
+
+    A pair of a listener and a song may have several rows, such as one for each week. `summed` joins
+    them, and the other methods expect that.
 
     listens  How often the song was played and not skipped.
     skips    How often it was skipped.
@@ -73,6 +79,46 @@ class Heard(NamedTuple):
         """Return the same, with song numbers converted from `old` to `new`."""
         numbers = new.songs.numbers_of(old.songs.ids).astype(np.int32)
         return self._replace(songs=numbers[self.songs])
+
+    def sorted(self) -> "Heard":
+        """Return the rows in the order of listeners, and then of songs."""
+        pairs = self.listeners.astype(np.int64) << 32 | self.songs
+        return self.take(np.argsort(pairs, kind="stable"))
+
+    @property
+    def pairs(self) -> Integers:
+        """For each of these sorted rows, the number of its pair in `summed`."""
+        is_new = (np.diff(self.listeners, prepend=-1) != 0) | (np.diff(self.songs, prepend=-1) != 0)
+        pairs: Integers = is_new.cumsum() - 1
+        return pairs
+
+    def summed(self) -> "Heard":
+        """Return one row for each pair, from sorted rows."""
+        firsts = np.flatnonzero(np.diff(self.pairs, prepend=-1))
+        if len(firsts) == len(self.songs):
+            return self
+        listeners, songs, listens, skips, liked, saved, ratings, times = self
+        weights = (listens + skips).clip(1) * (np.isnan(ratings) & ~np.isnan(times)).astype(float)
+        played = np.add.reduceat(weights * np.nan_to_num(times), firsts)
+        weights = np.add.reduceat(weights, firsts)
+        return Heard(
+            listeners[firsts],
+            songs[firsts],
+            np.add.reduceat(listens, firsts),
+            np.add.reduceat(skips, firsts),
+            np.logical_or.reduceat(liked, firsts),
+            np.logical_or.reduceat(saved, firsts),
+            np.fmax.reduceat(ratings, firsts),
+            np.where(weights > 0, played / weights.clip(1), np.fmax.reduceat(times, firsts)),
+        )
+
+    def timeline(self, scales: Floats) -> Timeline:
+        """Return the dated listens, from sorted rows. Songs without any liking are left out."""
+        kept = (self.listens > 0) & ~np.isnan(self.times)
+        if kept.any():
+            kept &= self.summed().liking(scales)[self.pairs] > 0
+        listeners, songs, listens, *_, times = self.take(kept)
+        return Timeline.of(len(scales), listeners, songs, times, listens)
 
     @property
     def rated(self) -> Rated:
@@ -137,32 +183,46 @@ class Listening:
     heard      What they did, in the order of the stored cells of `catalog.entries`.
     scales     An array of listeners × 2, with the lowest and highest rating that each can give.
     playlists  The playlists that no listener owns. Its songs are numbered by its own popularity.
-    cut        If the plays were read for a test by time, the time at which that test begins.
+    periods    The rows that `heard` is the sum of. Recent plays have a row for each week.
+    sessions   The songs that each listener played within one hour have the same time in this.
+    cut        If the plays were summed apart at a time that is no week's start, that time.
+
+    The catalogue's `timeline` has the dated listens.
     """
 
     catalog: Catalog
     heard: Heard
     scales: Floats
     playlists: Catalog
+    periods: Heard
+    sessions: Timeline | None = None
     cut: float | None = None
 
     @classmethod
-    def of(cls, catalog: Catalog, heard: Heard, scales: Floats, playlists: Catalog) -> Self:
+    def of(
+        cls,
+        catalog: Catalog,
+        periods: Heard,
+        scales: Floats,
+        playlists: Catalog,
+        sessions: Timeline | None = None,
+    ) -> Self:
         """Build from what the listeners in `catalog` did with its songs, which are renumbered."""
         shape = len(catalog.units), len(catalog.songs)
-        entries = binary_matrix(heard.listeners, heard.songs, shape)
-        held = replace(catalog, entries=entries, libraries=empty_matrix(shape), order=None)
-        renumbered = held.renumbered()
-        heard = heard.moved(catalog, renumbered)
-        order = np.argsort(heard.listeners.astype(np.int64) * shape[1] + heard.songs)
-        return cls(renumbered, heard.take(order), scales, playlists)
+        entries = binary_matrix(periods.listeners, periods.songs, shape)
+        held = replace(catalog, entries=entries, libraries=empty_matrix(shape))
+        renumbered = replace(held, order=None, timeline=None).renumbered()
+        periods = periods.moved(catalog, renumbered).sorted()
+        renumbered = replace(renumbered, timeline=if_dated(periods.timeline(scales)))
+        sessions = sessions and sessions.renumbered(renumbered.song_numbers(catalog.songs.ids))
+        return cls(renumbered, periods.summed(), scales, playlists, periods, if_dated(sessions))
 
     @classmethod
     def of_ratings(cls, ratings: Ratings, playlists: Catalog) -> Self:
         listeners, songs, values, times = ratings.rated
         heard = Heard.once(listeners, songs)
         heard = heard._replace(listens=heard.skips, ratings=values, times=times)
-        return cls(ratings.catalog, heard, ratings.scales, playlists)
+        return cls(ratings.catalog, heard, ratings.scales, playlists, heard)
 
     def __len__(self) -> int:
         return len(self.heard.songs)
@@ -192,24 +252,40 @@ class Listening:
         return self._matrix(self.heard.disliked(self.scales))
 
     def take(self, which: Booleans) -> Self:
-        """Return a copy with only the selected pairs. Listeners keep their numbers."""
-        return self.of(self.catalog, self.heard.take(which), self.scales, self.playlists)
+        """Return a copy with only these pairs, and no sessions. Listeners keep their numbers."""
+        periods = self.periods.take(which[self.periods.pairs])
+        return self.of(self.catalog, periods, self.scales, self.playlists)
+
+    def before(self, cut: float) -> Self:
+        """Return all as it was at this time, which is the start of a week or else `self.cut`.
+
+        What has no date may be newer, and is left out. Only undated ratings stay, because the
+        models of ratings could not be fitted without any.
+        """
+        periods, sessions = self.periods, self.sessions
+        is_past = (periods.times < cut) | (np.isnan(periods.times) & ~np.isnan(periods.ratings))
+        sessions = sessions and sessions.where(sessions.times + HOUR <= cut)
+        playlists = self.playlists.before(cut)
+        return self.of(self.catalog, periods.take(is_past), self.scales, playlists, sessions)
 
     def of_source(self, source: str) -> Self:
         """Return a copy with only this source's listeners."""
         theirs = np.flatnonzero(self.listeners.sources == source)
-        heard = self.heard.take(np.isin(self.heard.listeners, theirs))
-        heard = heard._replace(listeners=np.searchsorted(theirs, heard.listeners))
+        periods = self.periods.take(np.isin(self.periods.listeners, theirs))
+        periods = periods._replace(listeners=np.searchsorted(theirs, periods.listeners))
         catalog = replace(self.catalog, units=self.listeners.take(theirs))
-        return replace(self.of(catalog, heard, self.scales[theirs], self.playlists), cut=self.cut)
+        sessions = self.sessions and self.sessions[theirs]
+        own = self.of(catalog, periods, self.scales[theirs], self.playlists, sessions)
+        return replace(own, cut=self.cut)
 
     def with_listeners(self, keys: Sequence[str], heard: Heard) -> Self:
         """Return a copy with placeholder listeners appended. `heard` numbers them from 0."""
         catalog = replace(self.catalog, units=self.listeners.with_placeholders(keys))
         theirs = heard._replace(listeners=heard.listeners + len(self.listeners))
         scales = np.vstack([self.scales, np.tile(self.scales[0], (len(keys), 1))])
-        both = Heard._make(map(np.append, self.heard, theirs))
-        return self.of(catalog, both, scales, self.playlists)
+        both = Heard._make(map(np.append, self.periods, theirs))
+        sessions = self.sessions and self.sessions.padded(len(keys))
+        return self.of(catalog, both, scales, self.playlists, sessions)
 
     def fingerprint(self) -> str:
         """Return a short hash of who knows which song, and of how much they like it."""

@@ -1,33 +1,64 @@
-"""Read the plays, summed by the database for each listener and song."""
+"""Let the database sum the plays, so that what is read does not grow with every play ever made."""
+
+from math import ceil
 
 from sqlalchemy import Connection
 
+from warehouse.data import HOUR, MONDAY, WEEK
 from warehouse.db.database import is_sqlite
 from warehouse.schema.inputs import SHORTEST_LISTEN_MS
 
 SUMS = ("plays", "listens", "skips", "liked", "seconds")
+RECENT_WEEKS = 26  # So many of a listener's last weeks are summed apart. All earlier ones are one.
+_MOST_SESSION_PLAYS = 2_000_000
+_HOURS_PER_CYCLE = (
+    101  # A sample is of the first hours of each cycle. It is no whole number of days.
+)
 _IS_SHORT = f"ms_played < {SHORTEST_LISTEN_MS}"
 
 
-def summed_plays(connection: Connection, where: str = "", cut: float | None = None) -> str:
-    """Return a query of each listener's id, each song's id and the `SUMS`.
+def summed_plays(connection: Connection, condition: str = "true", cut: float | None = None) -> str:
+    """Return a query of a listener's id, a song's id and the `SUMS`, for each recent week.
 
-    With `cut`, the plays before that time, those since and the undated ones are summed apart.
+    Undated plays have a row of their own. With `cut`, no row has plays on both sides of that time.
     """
-    seconds = _seconds(connection)
+    seconds = as_seconds(connection, "played_at")
+    week, latest = (_whole(connection, f"({t} - {MONDAY}) / {WEEK}") for t in (seconds, "latest"))
+    oldest = f"{latest} - {RECENT_WEEKS}"
     return f"""
         SELECT listener_id, song_id, sum(plays),
                sum(CASE WHEN skipped OR {_IS_SHORT} THEN 0 ELSE plays END),
                sum(CASE WHEN coalesce(skipped, {_IS_SHORT}) THEN plays ELSE 0 END),
-               max(CASE WHEN liked THEN 1 ELSE 0 END), avg({seconds})
-        FROM plays {where}
-        GROUP BY listener_id, song_id {"" if cut is None else f", {seconds} >= {cut}"}
+               max(CASE WHEN liked THEN 1 ELSE 0 END), {_whole(connection, f"avg({seconds})")}
+        FROM ({_latest_plays(connection, condition)}) l JOIN plays USING (listener_id)
+        WHERE {condition}
+        GROUP BY listener_id, song_id, CASE WHEN {week} < {oldest} THEN {oldest} ELSE {week} END
+            {"" if cut is None else f", {seconds} >= {cut}"}
+    """
+
+
+def summed_sessions(connection: Connection, recent_plays: int) -> str:
+    """Return a query of a listener's id, the start of an hour, and the songs heard in that hour.
+
+    It covers each listener's recent weeks. Past a limit on `recent_plays`, it samples their hours.
+    """
+    seconds = as_seconds(connection, "played_at")
+    hour = _whole(connection, f"{seconds} / {HOUR}")
+    sampled = ceil(_HOURS_PER_CYCLE * _MOST_SESSION_PLAYS / max(recent_plays, 1))
+    songs = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
+    return f"""
+        SELECT listener_id, {hour} * {HOUR}, {songs}
+        FROM ({_latest_plays(connection, "true")}) l JOIN plays USING (listener_id)
+        WHERE {seconds} >= latest - {RECENT_WEEKS * WEEK}
+          AND plays = 1 AND NOT coalesce(skipped OR {_IS_SHORT}, false)
+          AND {hour} - {hour} / {_HOURS_PER_CYCLE} * {_HOURS_PER_CYCLE} < {sampled}
+        GROUP BY 1, 2 HAVING count(*) > 1
     """
 
 
 def start_of_latest(connection: Connection, share: float) -> float | None:
     """Return the time at which this latest share of the dated plays begins, if any is dated."""
-    seconds, execute = _seconds(connection), connection.exec_driver_sql
+    seconds, execute = as_seconds(connection, "played_at"), connection.exec_driver_sql
     dated = f"FROM plays WHERE {seconds} IS NOT NULL"
     earlier = int(execute(f"SELECT count(*) {dated}").scalar_one() * (1 - share))
     query = f"SELECT {seconds} {dated} ORDER BY 1 LIMIT 1 OFFSET {earlier}"
@@ -35,8 +66,20 @@ def start_of_latest(connection: Connection, share: float) -> float | None:
     return start
 
 
-def _seconds(connection: Connection) -> str:
-    """Whole seconds add up exactly, so that both databases give the same mean."""
+def as_seconds(connection: Connection, column: str) -> str:
+    """Return SQL for a time in whole seconds, which add up exactly on both databases."""
     if is_sqlite(connection):
-        return "round((julianday(played_at) - 2440587.5) * 86400)"
-    return "CASE WHEN isfinite(played_at) THEN round(date_part('epoch', played_at)) END"
+        return f"round((julianday({column}) - 2440587.5) * 86400)"
+    return f"CASE WHEN isfinite({column}) THEN round(date_part('epoch', {column})) END"
+
+
+def _whole(connection: Connection, number: str) -> str:
+    """Return SQL for a number without its fraction."""
+    return f"CAST({number} AS INTEGER)" if is_sqlite(connection) else f"trunc({number})::bigint"
+
+
+def _latest_plays(connection: Connection, condition: str) -> str:
+    return f"""
+        SELECT listener_id, max({as_seconds(connection, "played_at")}) AS latest
+        FROM plays WHERE {condition} GROUP BY listener_id
+    """

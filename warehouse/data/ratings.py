@@ -61,7 +61,8 @@ class Ratings:
         """Build from ratings of the listeners and songs in `catalog`. The songs are renumbered."""
         shape = len(catalog.units), len(catalog.songs)
         entries = binary_matrix(rated.listeners, rated.songs, shape)
-        held = replace(catalog, entries=entries, libraries=empty_matrix(shape), order=None)
+        held = replace(catalog, entries=entries, libraries=empty_matrix(shape))
+        held = replace(held, order=None, timeline=None)
         renumbered = held.renumbered()
         rated = rated.moved(catalog, renumbered)
         return cls(renumbered, rated.take(np.lexsort((rated.songs, rated.listeners))), scales)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sqlalchemy import Connection
 
+from warehouse.data import WEEK
 from warehouse.data.catalog import (
     Catalog,
     Credits,
@@ -15,12 +16,21 @@ from warehouse.data.catalog import (
     Songs,
     Units,
     binary_matrix,
+    if_dated,
 )
 from warehouse.data.listening import Heard, Listening
-from warehouse.data.plays import SUMS, start_of_latest, summed_plays
+from warehouse.data.plays import (
+    RECENT_WEEKS,
+    SUMS,
+    as_seconds,
+    start_of_latest,
+    summed_plays,
+    summed_sessions,
+)
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.restrictions import Restrictions, read_restrictions
 from warehouse.data.sequences import Sequences
+from warehouse.data.timeline import Timeline
 from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.songs.store import pull_song_artists, pull_songs, read_names, use_stored_names
@@ -112,7 +122,7 @@ def take_full_snapshot(
             _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
             restrictions = read_restrictions(connection)
             cut = None if latest_share is None else start_of_latest(connection, latest_share)
-            workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
+            _pull_plays(workspace, connection, cut)
         by_key = _catalog(workspace, has_credits)
         catalog, (listeners, scales) = by_key.renumbered(), _listeners(workspace, by_key)
         ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
@@ -149,6 +159,7 @@ def _catalog(workspace: Workspace, has_credits: bool) -> Catalog:
         binary_matrix(genres["row"], genres["song"], (len(genre_names), len(songs))),
         credits=_credits(workspace),
         order=Sequences.of(np.bincount(rows, minlength=len(playlists)), held),
+        timeline=_timeline(workspace, "dated_cells", len(playlists)),
     )
 
 
@@ -166,15 +177,18 @@ def _history(
 ) -> Listening | None:
     if not len(listeners.playlists):
         return None
-    workspace.duck.execute("SET VARIABLE cut = $1::DOUBLE", [cut])
     workspace.run("extract/heard")
     owned = workspace.arrays("SELECT id FROM owned_playlists")["id"]
     if not (len(owned) or workspace.count("FROM played")):
         return None
-    evidence = "evidence" if cut is None else "evidence_to_cut"
-    heard = Heard(**workspace.arrays(f"FROM heard_cells('{evidence}')"))
+    heard = Heard(**workspace.arrays("FROM heard_cells"))
+    sessions = _timeline(workspace, "session_cells", len(listeners.units))
     others = catalog.without(catalog.units.numbers_of(owned)) if len(owned) else catalog
-    return replace(Listening.of(listeners, heard, scales, others), cut=cut)
+    return replace(Listening.of(listeners, heard, scales, others, sessions), cut=cut)
+
+
+def _timeline(workspace: Workspace, view: str, rows: int) -> Timeline | None:
+    return if_dated(Timeline.of(rows, **workspace.arrays(f"FROM {view}")))
 
 
 def _credits(workspace: Workspace) -> Credits:
@@ -203,3 +217,23 @@ def _pull(
         {"playlist_id": _ID, "song_ids": _TEXT, "last_added_at": _TEXT},
         f"SELECT playlist_id, {pack}, max(added_at) FROM playlist_songs {{where}} GROUP BY 1",
     )
+    seconds = as_seconds(connection, "added_at")
+    is_dated = workspace.count("FROM packed_entries WHERE last_added_at IS NOT NULL") > 0
+    query = (
+        f"SELECT playlist_id, song_id, {seconds} FROM playlist_songs WHERE {seconds} IS NOT NULL"
+    )
+    columns = {"playlist_id": _ID, "song_id": _ID, "seconds": _NUMBER}
+    workspace.pull(connection, "dated_entries", columns, query if is_dated else f"{query} LIMIT 0")
+
+
+def _pull_plays(workspace: Workspace, connection: Connection, cut: float | None) -> None:
+    workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
+    [(recent,)] = workspace.stream(f"""
+        SELECT coalesce(sum(listens), 0) FROM (
+            FROM played
+            QUALIFY seconds > max(seconds) OVER (PARTITION BY listener_id) - {RECENT_WEEKS * WEEK}
+        )
+    """)
+    query = summed_sessions(connection, int(recent))
+    columns = {"listener_id": _ID, "seconds": _NUMBER, "song_ids": _TEXT}
+    workspace.pull(connection, "sessions", columns, query if recent else f"{query} LIMIT 0")

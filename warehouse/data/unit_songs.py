@@ -10,20 +10,13 @@ from sqlalchemy import Connection, func, select
 
 from warehouse.data.catalog import NONE, Floats, Integers, Texts
 from warehouse.data.listening import Heard
-from warehouse.data.plays import summed_plays
+from warehouse.data.plays import as_seconds, summed_plays
+from warehouse.data.timeline import Timeline
 from warehouse.db.database import fetch_all, id_list
 from warehouse.schema.inputs import listeners, rating_scales, ratings
 from warehouse.songs.folding import fold_artist
 from warehouse.units import Unit
 
-_NOTHING = {
-    "listens": 0,
-    "skips": 0,
-    "liked": False,
-    "saved": False,
-    "ratings": None,
-    "times": None,
-}
 _TYPES = np.float32, np.float32, bool, bool, float, float
 
 
@@ -32,6 +25,7 @@ class UnitSongs(NamedTuple):
 
     ids, names, avoid  Each has a value for each unit.
     rows, song_ids     The unit `rows[i]` has the song `song_ids[i]`. A playlist's are in order.
+    timeline           When they gained or played them. Its `songs` are places in `song_ids`.
     heard, scales      For listeners, what they did with each of those songs, and their scales.
     """
 
@@ -41,6 +35,7 @@ class UnitSongs(NamedTuple):
     avoid: Texts
     rows: Integers
     song_ids: Integers
+    timeline: Timeline | None = None
     heard: Heard | None = None
     scales: Floats | None = None
 
@@ -87,28 +82,29 @@ def _playlists(connection: Connection, ids: str) -> UnitSongs:
         fetch_all(connection, f"{query} WHERE id IN ({ids}) ORDER BY id"), 3
     )
     query = f"""
-        SELECT playlist_id, song_id FROM playlist_songs
+        SELECT playlist_id, song_id, {as_seconds(connection, "added_at")} FROM playlist_songs
         JOIN playlists p ON p.id = playlist_id JOIN songs s ON s.id = song_id
         WHERE playlist_id IN ({ids}) ORDER BY playlist_id, position
     """
-    unit_ids, songs = np.array(fetch_all(connection, query), np.int64).reshape(-1, 2).T
+    unit_ids, songs, times = np.array(fetch_all(connection, query), float).reshape(-1, 3).T
     found = found.astype(np.int64)
-    return UnitSongs(Unit.PLAYLIST, found, names, avoid, np.searchsorted(found, unit_ids), songs)
+    rows = np.searchsorted(found, np.asarray(unit_ids, np.int64))
+    timeline = Timeline.of(len(found), rows, np.arange(len(rows)), times)
+    return UnitSongs(Unit.PLAYLIST, found, names, avoid, rows, songs.astype(np.int64), timeline)
 
 
 def _listeners(connection: Connection, ids: str) -> UnitSongs:
     query = f"SELECT id, source, coalesce(avoid, '') FROM listeners WHERE id IN ({ids}) ORDER BY id"
     found, sources, avoid = _columns(fetch_all(connection, query), 3)
-    found, pairs = found.astype(np.int64), _what_was_heard(connection, ids)
-    cells = [(*pair, *pairs[pair].values()) for pair in sorted(pairs)]
-    unit_ids, songs, *values = _columns(cells, 2 + len(_NOTHING))
-    rows, song_ids = np.searchsorted(found, unit_ids.astype(np.int64)), songs.astype(np.int64)
-    heard = Heard(rows, song_ids, *map(np.ndarray.astype, values, _TYPES))
-    scales = np.zeros((len(found), 2))
-    for source in set(sources[rows[~np.isnan(heard.ratings)]]):
+    found, (unit_ids, songs, *values) = found.astype(np.int64), _what_was_heard(connection, ids)
+    rows, values = np.searchsorted(found, unit_ids), [*map(np.ndarray.astype, values, _TYPES)]
+    periods = Heard(rows, songs.astype(np.int64), *values).sorted()
+    heard, scales = periods.summed(), np.zeros((len(found), 2))
+    for source in set(sources[heard.rated.listeners]):
         scales[sources == source] = _scale(connection, source)
-    names = np.full(len(found), "", object)
-    return UnitSongs(Unit.LISTENER, found, names, avoid, rows, song_ids, heard, scales)
+    names, timeline = np.full(len(found), "", object), periods._replace(songs=periods.pairs)
+    songs_of = heard.listeners, heard.songs, timeline.timeline(scales)
+    return UnitSongs(Unit.LISTENER, found, names, avoid, *songs_of, heard, scales)
 
 
 def _scale(connection: Connection, source: str) -> tuple[float, float]:
@@ -120,26 +116,26 @@ def _scale(connection: Connection, source: str) -> tuple[float, float]:
     return low, high
 
 
-def _what_was_heard(connection: Connection, ids: str) -> dict[tuple[int, int], dict[str, Any]]:
-    """Return the values of `Heard` for each pair of a listener's id and a song's."""
-    pairs: dict[tuple[int, int], dict[str, Any]] = defaultdict(_NOTHING.copy)
-    theirs = f"""
-        WHERE listener_id IN (SELECT id FROM listeners WHERE id IN ({ids}))
-        AND EXISTS (SELECT 1 FROM songs WHERE songs.id = song_id)
-    """
-    for row in fetch_all(connection, summed_plays(connection, theirs)):
-        pairs[row[:2]].update(zip(("listens", "skips", "liked", "times"), row[3:], strict=True))
-    for row in fetch_all(connection, f"SELECT listener_id, song_id, rating FROM ratings {theirs}"):
-        pairs[row[:2]]["ratings"] = row[2]
+def _what_was_heard(connection: Connection, ids: str) -> Floats:
+    """Return the columns of `Heard`, with the ids of listeners and songs."""
+    theirs = f"listener_id IN (SELECT id FROM listeners WHERE id IN ({ids}))"
+    played = fetch_all(connection, summed_plays(connection, theirs))
+    rated = f"SELECT listener_id, song_id, rating FROM ratings WHERE {theirs}"
     saved = f"""
         SELECT l.id, song_id FROM listeners l
         JOIN playlists p ON p.owner = l.key AND p.source = l.source
-        JOIN playlist_songs ON playlist_id = p.id JOIN songs s ON s.id = song_id
-        WHERE l.id IN ({ids})
+        JOIN playlist_songs ON playlist_id = p.id WHERE l.id IN ({ids})
     """
-    for row in fetch_all(connection, saved):
-        pairs[row[:2]]["saved"] = True
-    return pairs
+    rows: list[tuple[Any, ...]] = [
+        (who, song, *sums, False, None, time) for who, song, _, *sums, time in played
+    ]
+    rows += [(*row[:2], 0, 0, False, False, row[2], None) for row in fetch_all(connection, rated)]
+    rows += [(*row, 0, 0, False, True, None, None) for row in fetch_all(connection, saved)]
+    # A SQLite client with foreign keys off can leave the rows of a deleted song behind.
+    query = f"SELECT id FROM songs WHERE id IN ({id_list({row[1] for row in rows})})"
+    existing = {song_id for (song_id,) in fetch_all(connection, query)}
+    kept = [row for row in rows if row[1] in existing]
+    return np.array(kept, float).reshape(-1, len(Heard._fields)).T
 
 
 def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[NDArray[Any]]:

@@ -20,6 +20,7 @@ ARTIST_SEPARATOR = "\x1f"  # It joins the names in `artist_list`, since no name 
 DETAILS = (
     "album",
     "year",  # A year, or a date that holds one.
+    "released",  # The same. A song keeps the day, if either of them has one.
     "duration",  # In seconds, or as m:ss or h:mm:ss.
     "duration_ms",
     "flags",  # They are separated by "|", as are those in `avoid`.

@@ -1,5 +1,7 @@
 """Read the results that a night's served models are compared with."""
 
+from typing import NamedTuple
+
 from sqlalchemy import func, select, text
 
 from warehouse.db.database import SqlDatabase
@@ -18,24 +20,25 @@ def published_counts(database: SqlDatabase) -> dict[str, int]:
         return {what: count or 0 for what, count in row._asdict().items()}
 
 
-def paired_scores(
-    database: SqlDatabase, run_id: int, model: str, unit: Unit = Unit.PLAYLIST
-) -> list[tuple[float, float]]:
-    """Return (NDCG before, NDCG now) for each playlist or listener that both nights tested.
+class Scores(NamedTuple):
+    """Each tested unit's NDCG by its source and key, and the test's cut in time, if it had one."""
 
-    "Before" is the model's last published night that was evaluated.
-    """
-    old, new = unit.scores.alias(), unit.scores.alias()
+    by_key: dict[tuple[str, str], float]
+    cut: float | None
+
+
+def published_scores(database: SqlDatabase, model: str, unit: Unit, k: int | None) -> Scores:
+    """Return the scores at k from the model's last published night that was evaluated."""
     standing = STANDING_FITS.where(fits.c.model == model).with_only_columns(fits.c.id)
-    ours = select(fits.c.id).where(fits.c.run_id == run_id, fits.c.model == model, fits.c.has_lists)
+    scores = unit.scores
     with database.read() as connection:
-        before = connection.scalar(select(func.max(old.c.fit_id)).where(old.c.fit_id.in_(standing)))
-        pairs = select(old.c.ndcg, new.c.ndcg).where(
-            old.c.fit_id == before,
-            new.c.fit_id == connection.scalar(ours),
-            *(old.c[name] == new.c[name] for name in (f"{unit}_source", f"{unit}_key", "k")),
+        last = connection.scalar(
+            select(func.max(scores.c.fit_id)).where(scores.c.fit_id.in_(standing))
         )
-        return [(row[0], row[1]) for row in connection.execute(pairs)]
+        query = select(*scores.c[f"{unit}_source", f"{unit}_key", "ndcg", "cut"])
+        rows = connection.execute(query.filter_by(fit_id=last, k=k)).all()
+    cut = rows[0].cut.timestamp() if rows and rows[0].cut else None
+    return Scores({(source, key): ndcg for source, key, ndcg, _ in rows}, cut)
 
 
 def models_ahead(database: SqlDatabase, run_id: int, model: str, unit: Unit) -> list[str]:

@@ -13,7 +13,7 @@ from warehouse.schema.results import fits, published
 from warehouse.units import Unit
 
 # Raise this with every change to how a model is packed, or to what its stored arrays mean.
-FORMAT = "2"
+FORMAT = "3"
 _BYTES_PER_PART = 1 << 24  # This is far below either database's limit for a value.
 # Every request reads this. With the time, a run is told from one that a restored backup replaced.
 _PUBLISHED = f"""

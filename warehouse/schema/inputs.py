@@ -10,6 +10,7 @@ from sqlalchemy import (
     Boolean,
     CheckConstraint,
     Column,
+    Date,
     Double,
     ForeignKey,
     Identity,
@@ -74,6 +75,7 @@ songs = _keyed(
     # `version_group` if the song has other versions: it is then the id of one of them.
     Column("whole_credit", Text),
     Column("version_group", Integer, index=True),
+    Column("released", Date),  # `year` follows from it, and may be known without it.
 )
 
 # A shared song that was imported with several credits has a row here for each of them.

@@ -191,6 +191,7 @@ def _scores(unit: str) -> Table:
         Column(f"{unit}_key", Text, primary_key=True),
         Column("k", Integer, nullable=False),
         Column("ndcg", Double, nullable=False),
+        Column("cut", Moment),  # The time at which the test cut the data, if it did.
     )
 
 

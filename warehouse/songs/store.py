@@ -28,7 +28,7 @@ _ID, _TEXT = "BIGINT", "VARCHAR"
 _TABLES = {
     "songs": {"id": _ID, "artist_id": _ID, "version_group": _ID}
     | dict.fromkeys(["source", "key", "title", "credit", "whole_credit", "album", "flags"], _TEXT)
-    | {"year": "DOUBLE", "duration": "DOUBLE"},
+    | {"released": _TEXT, "year": "DOUBLE", "duration": "DOUBLE"},
     "artists": {"id": _ID, "name": _TEXT, "folded_name": _TEXT},
     "song_credits": {"song_id": _ID, "credit": _TEXT},
     "credit_splits": dict.fromkeys(["credit", "artists", "origin"], _TEXT),

@@ -7,12 +7,22 @@ from collections import Counter
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, row_of_each_cell
+from jobs.models.parts.products import top_products
+from warehouse.data.catalog import (
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    empty_matrix,
+    row_of_each_cell,
+)
 
 NEW_SONG_USES = 2  # A song is new if it has at most this many playlist entries or ratings.
 HEAD_SHARE = 0.2  # The most popular fraction of the songs in use. The rest are the long tail.
 COLD_START_RATINGS = 19  # A cold-start listener knows at most this many songs.
 SHORT_PLAYLIST_SONGS = 14  # A short playlist has at most this many songs.
+RELATIVE_SHARE = 0.15  # A close relative holds this share of a playlist's songs, and 3 or more.
 GREY_AGREEMENT = 0.2  # A listener below this is a grey sheep, or a black sheep if below 0.
 _RATINGS_TO_JUDGE_BY = 5
 _GENRES = 10
@@ -41,6 +51,14 @@ def of_playlists(catalog: Catalog, playlists: Integers) -> dict[str, Booleans]:
     commonest = Counter(sorted(filter(None, genres))).most_common(_GENRES)
     short = {"playlists=short": catalog.sizes[playlists] <= SHORT_PLAYLIST_SONGS}
     return short | {f"genre={genre}": genres == genre for genre, _ in commonest}
+
+
+def of_relatives(playlists: Matrix, training: Catalog) -> dict[str, Booleans]:
+    """Return masks of the test playlists that have a close relative in training, and the others."""
+    nobody = empty_matrix((playlists.shape[0], len(training.playlists)))
+    shared = top_products(playlists, training.postings, 1, nobody, binary=True)[1][:, 0]
+    has_one = shared >= (RELATIVE_SHARE * np.diff(playlists.indptr)).clip(3)
+    return {"playlists=close_relative": has_one, "playlists=no_close_relative": ~has_one}
 
 
 def of_listeners(catalog: Catalog, ratings: Floats) -> dict[str, Booleans]:

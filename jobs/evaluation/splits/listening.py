@@ -11,14 +11,15 @@ from typing import Self
 import numpy as np
 
 from jobs.evaluation.metrics import segments
-from jobs.evaluation.metrics.estimates import Findings
+from jobs.evaluation.metrics.estimates import Estimate, Findings, Key
 from jobs.evaluation.splits.base import Split, draw_pairs, measure_listeners, sampled
 from jobs.evaluation.splits.protocols import Protocol, places
 from jobs.evaluation.splits.ratings import RatingSplit
 from jobs.models.base import ListenerModel, Parameters, Queries, Scorer
+from jobs.models.parts.cuts import heard_after, known_songs
 from jobs.models.parts.renumbering import Renumbered
 from jobs.models.ranker import rank
-from jobs.models.ratings.base import Predictor
+from jobs.models.ratings.base import Predictor, RatingModel
 from jobs.models.rules import Rules
 from warehouse.data.catalog import (
     Booleans,
@@ -50,6 +51,12 @@ class ListeningSplit(Split):
     def fit(self, model: Parameters) -> Scorer:
         assert isinstance(model, ListenerModel)
         return model.fit_listening(self.training)
+
+    def judge(self, model: Parameters, k: int) -> Findings:
+        if isinstance(model, RatingModel) and not self.training.ratings:
+            reason = "all ratings are withheld"
+            return {Key("ndcg", k, self.unit): Estimate(None, n=0, reason=reason)}
+        return super().judge(model, k)
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
         """A model of ratings has its estimates measured too."""
@@ -103,11 +110,7 @@ class ListeningSplit(Split):
 
     @cached_property
     def _only_used_songs(self) -> Rules:
-        """Exclude the songs that training lacks, because their absence leaks the answers."""
-        songs, playlists = self.catalog.songs, self.training.playlists
-        in_playlists = np.isin(songs.ids, playlists.songs.ids[playlists.popularity > 0])
-        is_unused = (self.catalog.popularity == 0) & ~in_playlists
-        return replace(Rules.none(len(songs)), blocked=is_unused)
+        return Rules.only(known_songs(self.training))
 
 
 MIN_NIGHTLY_PAIRS = 25
@@ -119,16 +122,28 @@ def split_listening(
     """Yield each fold that has both training data and test data."""
     times = listening.heard.times
     if protocol.name == "time":
-        # What has no time may be newer than the cut, so it is kept out of training too.
-        cut = protocol.cut(times) if listening.cut is None else listening.cut
-        later = np.flatnonzero(listening.playlists.playlists.times >= cut)
-        listening = replace(listening, playlists=listening.playlists.without(later))
-        folds = iter([(times < cut, times >= cut)])
-    else:
-        tests = protocol.tests(partial(draw_pairs, listening.catalog), times)
-        folds = ((~withheld, withheld) for withheld in tests)
-    for seen, withheld in folds:
-        if seen.any() and withheld.any():
-            training = listening.take(seen)
+        yield from filter(None, [_split_in_time(listening, protocol, like, sample)])
+        return
+    for withheld in protocol.tests(partial(draw_pairs, listening.catalog), times):
+        if withheld.any() and not withheld.all():
+            training = listening.take(~withheld)
             test = listening.heard.take(withheld).moved(listening.catalog, training.catalog)
             yield ListeningSplit(training, test, like, sample)
+
+
+def _split_in_time(
+    listening: Listening, protocol: Protocol, like: float | None, sample: int
+) -> ListeningSplit | None:
+    """Withhold the songs that listeners first met after the cut, and that someone already had."""
+    cut, window = protocol.span(listening.cut or protocol.start_of_share(listening.heard.times))
+    if not (training := listening.before(cut)):
+        return None
+    later, entries = heard_after(listening, training, cut, window), training.catalog.entries
+    if not len(later.songs):
+        return None
+    is_new = entries[later.listeners, later.songs] == 0
+    can_be_found = known_songs(training)[later.songs] & (
+        training.catalog.sizes[later.listeners] > 0
+    )
+    test = later.take(is_new & can_be_found)
+    return ListeningSplit(training, test, like, sample) if len(test.songs) else None

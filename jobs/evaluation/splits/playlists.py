@@ -12,6 +12,7 @@ from jobs.evaluation.metrics.lists import ListMetrics, measure_lists, tally, tal
 from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.protocols import Protocol, draw, places
 from jobs.models.base import Model, Parameters, Queries, Scorer
+from jobs.models.parts.cuts import cut_playlists
 from jobs.models.parts.holdout import HeldOut
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
@@ -22,6 +23,7 @@ from warehouse.data.catalog import (
     Integers,
     Matrix,
     Units,
+    binary_matrix,
 )
 from warehouse.data.sequences import Sequences
 
@@ -45,8 +47,6 @@ class CompletionSplit(Split):
     playlists: Units
     segments: dict[str, Cases]  # Keyed by cue count. The segment `all` is their average.
     kinds: dict[str, Booleans]  # A mask of the test playlists for each other segment.
-    # The ids of songs excluded from every list, because their absence from training leaks answers.
-    unseen_songs: Integers = field(default_factory=lambda: np.empty(0, np.int64), kw_only=True)
     # The order of the cues in each segment that has one.
     orders: dict[str, Sequences] = field(default_factory=dict, kw_only=True)
 
@@ -66,8 +66,7 @@ class CompletionSplit(Split):
         return model.fit(self.training)
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
-        songs = self.training.songs
-        rules = replace(Rules.none(len(songs)), blocked=np.isin(songs.ids, self.unseen_songs))
+        rules = Rules.only(self.training.is_used)
         outcomes = {
             segment: measure_lists(
                 scorer, self.queries(segment), cases.withheld, self.training, k, rules
@@ -88,6 +87,7 @@ class CompletionSplit(Split):
 
     def thinned(self, share: float, seed: int) -> Self:
         dropped = places(draw(f"{seed}/thin", self.training.playlists.keys)) >= share
+        dropped &= ~np.isin(self.training.playlists.ids, self.playlists.ids)
         return self._trained_on(self.training.without(np.flatnonzero(dropped)))
 
     def with_fakes(self, profiles: Matrix, target: int, noise: Floats, kind: str) -> Self:
@@ -101,6 +101,13 @@ class CompletionSplit(Split):
         }
         orders = {name: each.renumbered(np.argsort(order)) for name, each in self.orders.items()}
         return replace(self, training=training, segments=segments, orders=orders)
+
+
+class GrowthSplit(CompletionSplit):
+    """The catalogue at a cut in time, and the songs that the test playlists gained next."""
+
+    def queries(self, segment: str) -> Queries:
+        return Queries.of_playlists(self.training)[self.training.unit_numbers(self.playlists.ids)]
 
 
 MIN_SONGS = 10
@@ -136,6 +143,31 @@ def split_playlists(catalog: Catalog, protocol: Protocol, sample: int) -> Iterat
         split = split_for_completion(catalog, sample, protocol.seed, protocol.name)
         yield from filter(None, [split])
         return
+    if protocol.name == "time" and (grown := _split_growth(catalog, protocol, sample)):
+        yield grown
+    elif protocol.name != "time" or protocol.cut is None:
+        yield from _split_whole_playlists(catalog, protocol, sample)
+
+
+def _split_growth(catalog: Catalog, protocol: Protocol, sample: int) -> GrowthSplit | None:
+    if not catalog.timeline:
+        return None
+    cut, window = protocol.span(protocol.start_of_share(catalog.timeline.times))
+    past, gained = cut_playlists(catalog, cut, window)
+    if len(grown := np.flatnonzero(np.diff(gained.indptr))) < MIN_TEST_PLAYLISTS:
+        return None
+    test = _sample(past, grown, sample, protocol.seed)
+    return GrowthSplit(
+        past,
+        past.playlists.take(test),
+        {OVERALL: Cases(past.holdings[test], gained[test])},
+        segments.of_playlists(past, test),
+    )
+
+
+def _split_whole_playlists(
+    catalog: Catalog, protocol: Protocol, sample: int
+) -> Iterator[CompletionSplit]:
     keys, times = catalog.playlists.keys, catalog.playlists.times
     for withheld in protocol.tests(lambda seed: draw(seed, keys), times):
         eligible = np.flatnonzero(withheld & (catalog.sizes >= MIN_SONGS))
@@ -165,21 +197,11 @@ def _split(
         draws = draw(seed, *keys)
         by_cues = {f"cues={count}": held.random_cues(count, draws) for count in CUE_COUNTS}
         by_cues[f"cues={CUE_PERCENT}%"] = held.random_cues(sizes * CUE_PERCENT // 100, draws)
+    whole = binary_matrix(held.songs.rows, held.songs.songs, (len(test), len(training.songs)))
     return CompletionSplit(
         training,
         catalog.playlists.take(test),
         {name: Cases(each.cues, each.withheld) for name, each in by_cues.items()},
-        segments.of_playlists(catalog, test),
-        unseen_songs=_unseen_songs(catalog, training),
+        segments.of_playlists(catalog, test) | segments.of_relatives(whole, training),
         orders={name: each.order for name, each in by_cues.items() if each.order},
     )
-
-
-def _unseen_songs(catalog: Catalog, training: Catalog) -> Integers:
-    """Return the ids of the songs absent from training, if withholding caused most of the absences.
-
-    If songs are known only from playlists, an unused song by a cue's artist is almost certainly an
-    answer. A real nightly run has no such clue, so these songs must be kept out of the lists.
-    """
-    unused: Integers = training.songs.ids[training.popularity == 0]
-    return unused if len(unused) > 2 * np.count_nonzero(catalog.popularity == 0) else unused[:0]

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from jobs.models.parts.cuts import WINDOW
 from warehouse.data.catalog import Booleans, Floats, Integers
 
 Name = Literal[
@@ -33,11 +34,12 @@ class Protocol(BaseModel):
     test_share: float = Field(default=0.2, gt=0, lt=1)
     folds: int = Field(default=5, ge=2, le=100)
     seed: int | str = 0
+    cut: float | None = None  # For `time`: where the four weeks begin. None tests the last share.
 
     def tests(self, draw: Callable[[int | str], Integers], times: Floats) -> Iterator[Booleans]:
         """Yield a mask of withheld cases per fold. `draw(seed)` gives each case a random number."""
         if self.name == "time":
-            yield times >= self.cut(times)
+            yield times >= self.start_of_share(times)
         elif self.name == "kfold":
             folds = (places(draw(self.seed)) * self.folds + 1e-9).astype(int)
             yield from (folds == fold for fold in range(self.folds))
@@ -46,7 +48,11 @@ class Protocol(BaseModel):
                 seed = f"{self.seed}/{again}" if again else self.seed
                 yield places(draw(seed)) < self.test_share
 
-    def cut(self, times: Floats) -> float:
+    def span(self, start_of_share: float) -> tuple[float, float]:
+        """Return the time at which a test by time cuts the data, and how far it looks ahead."""
+        return (start_of_share, np.inf) if self.cut is None else (self.cut, WINDOW)
+
+    def start_of_share(self, times: Floats) -> float:
         """Return the time at which the latest `test_share` of the known times begins, or NaN."""
         known = np.sort(times[~np.isnan(times)])
         return float(known[int(len(known) * (1 - self.test_share))]) if len(known) else np.nan

@@ -3,6 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import chain
 from typing import ClassVar
 
 import numpy as np
@@ -13,12 +16,16 @@ from jobs.models.base import Model, Scorer, Weight
 from jobs.models.blend import training
 from jobs.models.blend.scorer import BlendScorer
 from jobs.models.blend.shortlist import Shortlister, signals_for
-from jobs.models.blend.weighing import Shipped, weigh
+from jobs.models.blend.weighing import RIDGE, Shipped, weigh
+from jobs.models.parts.cuts import is_tended
 from jobs.models.parts.holdout import HeldOut, OrderedCases
 from warehouse.data.catalog import Catalog
 
 _SMALL_CATALOGUE = 2000  # Up to so many playlists, a long shortlist costs little and finds more.
 _SHORT, _LONG = 20, 60
+_FEW_PLAYLISTS = (
+    350  # With fewer, the weights would overfit, and so stay closer to the shipped ones.
+)
 # The signals are fitted twice: for learning, and for use. Doing both at once is quicker, but would
 # take 7 GB for a million playlists.
 _MOST_ENTRIES_AT_ONCE = 4_000_000
@@ -45,6 +52,8 @@ class Blended(Model):
         """Yield ways to split the held-out playlists into cues and withheld songs."""
 
     def fit(self, catalog: Catalog) -> Scorer:
+        if catalog.timeline and not ("dated" in self.shipped and is_tended(catalog)):
+            catalog = replace(catalog, timeline=None)
         if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
             with threadpool_limits(1, "blas"):
                 weights = self._weights(catalog)
@@ -63,10 +72,14 @@ class Blended(Model):
     def _weights(self, catalog: Catalog) -> list[Weight]:
         signals = signals_for(catalog)
         terms = [term for signal in signals for term in signal.terms]
-        examples = None
-        if self.learn and training.can_learn(catalog):
-            examples = training.examples(
-                catalog, lambda part: self._shortlister(part, catalog), self.tasks, terms
-            )
+        shortlister = partial(self._shortlister, whole=catalog)
+        examples = chain(
+            training.held_out_examples(catalog, shortlister, self.tasks, terms),
+            training.dated_examples(catalog, shortlister, terms),
+        )
         # The likeliest songs are the same few for many short queries, which would narrow the lists.
-        return weigh(signals, self.shipped, examples, {("popular", "few_cues"): -self.discovery})
+        added = {("popular", "few_cues"): -self.discovery}
+        found = training.joined(examples) if self.learn else None
+        ridge = RIDGE * max(1, _FEW_PLAYLISTS / max(int((catalog.sizes > 0).sum()), 1)) ** 2
+        has_dates = catalog.timeline is not None
+        return weigh(signals, self.shipped, found, added, knows_dates=has_dates, ridge=ridge)

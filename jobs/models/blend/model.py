@@ -5,7 +5,8 @@
     score(y) = the softmax of sum(y) within the shortlist
 
 The weights are those that best find the withheld songs of held-out playlists, given a few of their
-songs, most of them, their start, or only their name. `signals/` has the terms.
+songs, most of them, their start, or only their name. For a playlist whose entries have dates, they
+are those that best found what playlists gained after earlier cuts. `signals/` has the terms.
 """
 
 from collections.abc import Iterator
@@ -19,10 +20,13 @@ _MOST_PERCENT, _FEW = 70, 5
 
 
 class Blend(Blended):
-    # These are rounded from fits on validation playlists of the benchmarks' three catalogues.
+    # These are rounded from fits on the benchmarks' validation playlists, and at their earlier
+    # cuts.
     shipped = {  # noqa: RUF012
         "cues": {
             "playlists": 0.5,
+            "sure_song": 1,
+            "relatives_song": 1,
             "near_cues": 0.25,
             "after_cues": 0.03,
             "beside_cues": 0.1,
@@ -41,6 +45,34 @@ class Blend(Blended):
             "similar_name": 0.05,
             "names_artists": 0.1,
             "named_artist": 1.2,
+        },
+        "dated": {
+            "playlists": 0.25,
+            "many_playlists": -0.4,
+            "distinctive_song": 0.1,
+            "beside_cues": 0.3,
+            "same_artist": 0.1,
+            "recent_artist": 0.15,
+            "related_artists": 0.1,
+            "distinctive_artist": 0.15,
+            "related_songs": -0.4,
+            "their_era": 0.2,
+            "popular_artist": -0.1,
+            "artist_depth": 0.7,
+            "artist_lately": 0.2,
+            "artist_favourite": 0.25,
+            "neighbours_added": 0.6,
+            "closest_added": 0.1,
+            "kindred_have": 0.5,
+            "kindred_artists": 0.35,
+            "trails_neighbours": -0.2,
+            "strength": 0.1,
+            "reach": 0.1,
+            "taken_up": 0.45,
+            "in_rotation": 0.1,
+            "just_arrived": 0.55,
+            "rising_artist": -0.3,
+            "artist_size": -0.25,
         },
         "no_cues": {
             "similar_name": 0.5,

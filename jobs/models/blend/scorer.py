@@ -1,7 +1,9 @@
 """The second stage: weigh the signals of each shortlisted song.
 
-A song's score is the softmax of its weighted sum within the shortlist. Past the shortlist, a long
-list goes on in the order of `noisy_bayes`, with scores below those of the shortlist.
+A song's score is the softmax of its weighted sum within the shortlist. A new release, or a song
+that nobody has, gets its score from `untried` if that is higher. A song that nothing links to the
+query comes after all those that something does. Past the shortlist, a long list goes on in the
+order of `noisy_bayes`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,21 +16,26 @@ from jobs.models.kernels.shortlists import best_of, values_of
 from jobs.models.parts.products import top_products
 from warehouse.data.catalog import NONE, Booleans, Floats, Integers, binary_matrix
 
-_LOWEST = -60  # A score of e^this still fits a stored list's single precision.
+_TINY = 1e-30
+_LOWEST = -25  # Scores of e^this, even twice over, still fit a stored list's single precision.
 
 
 class BlendScorer(Scorer):
     def __init__(self, stage: Shortlister, learned: Sequence[Weight]) -> None:
         self.stage, self.learned = stage, learned
         self.weights = as_array(learned, stage.terms)
-        links = {term: least for signal in stage.signals for term, least in signal.links.items()}
-        self.is_link = np.array([term in links for term in stage.terms])
-        self.least = np.array([links[term] for term in stage.terms if term in links], np.float32)
+        links = [
+            (stage.terms.index(term), least, signal.most_cues_to_link)
+            for signal in stage.signals
+            for term, least in signal.links.items()
+        ]
+        self.link_terms, self.least, self.most_cues = map(np.array, zip(*links, strict=True))
         self.is_era = np.array([term == "their_era" for term in stage.terms])
 
     @property
     def words(self) -> Mapping[str, Words]:
-        return {kind: each for signal in self.stage.signals for kind, each in signal.words.items()}
+        sources = [self.stage.untried.words, *(signal.words for signal in self.stage.signals)]
+        return {kind: each for words in sources for kind, each in words.items()}
 
     def top(self, queries: Queries, n: int) -> Lists:
         lists = self.stage.shortlists(queries)
@@ -61,6 +68,9 @@ class BlendScorer(Scorer):
             kind, which = self.stage.signals[0].explain(lists.batch, song)
             return [Parts(kind, np.array([which]), score)]
         place = lists.songs[0].tolist().index(song)
+        if lists.untried[0, place] >= score[0] > 0:
+            kind, which = self.stage.untried.explain(lists.batch, song)
+            return [Parts(kind, np.array([which]), score)]
         added = self._by_query(lists)[0] * lists.values[:, 0, place]
         amounts = np.array([added[terms].sum() for terms in self.stage.groups], float).clip(0)
         if not amounts.any():
@@ -82,12 +92,19 @@ class BlendScorer(Scorer):
         sums = np.zeros(lists.songs.shape, np.float32)
         for weights, values in zip(self._by_query(lists).T, lists.values, strict=True):
             sums += weights[:, np.newaxis] * values
-        is_known = lists.values[self.is_link | self.is_era].any(axis=0) & (lists.songs != NONE)
-        counts = (lists.songs != NONE) & is_known.any(axis=1, keepdims=True)
+        is_listed, is_linked = lists.songs != NONE, self._is_linked(lists)
+        is_known = is_listed & (is_linked | lists.values[self.is_era].any(axis=0))
+        counts = is_listed & is_known.any(axis=1, keepdims=True)
+        counts &= ~self.stage.untried.is_unused[lists.songs]
         highest = sums.max(axis=1, keepdims=True, where=counts, initial=-np.inf)
         odds = np.where(counts, np.exp((sums - highest).clip(_LOWEST, 0), dtype=np.float64), 0)
-        scores: Floats = odds / odds.sum(axis=1, keepdims=True).clip(1)
-        return scores
+        scores = np.maximum(odds / odds.sum(axis=1, keepdims=True).clip(1), lists.untried)
+        highest = scores.max(axis=1, keepdims=True, where=~is_linked, initial=_TINY)
+        lowering = (_below(scores * is_linked) / highest).clip(max=1)
+        # If the first stage has more songs than were shortlisted, those go before any unlinked one.
+        lowering[lists.has_more] = 0
+        ordered: Floats = np.where(is_linked, scores, scores * lowering)
+        return ordered
 
     def _scores_of(self, lists: Shortlists, candidates: Integers) -> Floats:
         """Return the scores of any songs, whether or not they are in the shortlists."""
@@ -98,15 +115,18 @@ class BlendScorer(Scorer):
         return np.where(listed > 0, listed, first * _below(scores))
 
     def _is_linked(self, lists: Shortlists) -> Booleans:
-        is_enough = lists.values[self.is_link] > self.least[:, np.newaxis, np.newaxis]
-        is_linked: Booleans = np.asarray(is_enough.any(axis=0))
+        applies = lists.batch.queries.counts <= self.most_cues[:, np.newaxis]
+        least = np.where(applies, self.least[:, np.newaxis], np.inf).astype(np.float32)
+        is_enough = lists.values[self.link_terms] > least[:, :, np.newaxis]
+        is_linked: Booleans = is_enough.any(axis=0) | (lists.untried > 0)
+        is_linked &= lists.songs != NONE
         return is_linked
 
     def _after_the_shortlist(
         self, lists: Shortlists, scores: Floats, n: int
     ) -> tuple[Integers, Floats]:
         cues, first = lists.batch.excluded, self.stage.first
-        rows, places = np.nonzero(lists.songs != NONE)
+        rows, places = np.nonzero(scores)
         taken = cues + binary_matrix(rows, lists.songs[rows, places], cues.shape)
         more, values = top_products(lists.first_weights, first.matrix, n, taken)
         return more, values * _below(scores)

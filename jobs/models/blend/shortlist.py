@@ -1,6 +1,7 @@
 """The first stage: choose some songs for each query, and work out every signal for them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
@@ -9,14 +10,26 @@ from scipy.sparse import csr_array
 
 from jobs.models.base import Queries
 from jobs.models.blend.signals import SIGNALS
-from jobs.models.blend.signals.base import Batch, Signal, shares
+from jobs.models.blend.signals.base import Batch, Signal, history_of, shares
+from jobs.models.blend.untried import Untried
 from jobs.models.kernels.shortlists import merged
 from jobs.models.noisy_bayes import NoisyBayes, NoisyBayesScorer
-from jobs.models.parts.products import top_products
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
+from jobs.models.parts.products import favourites, only_rows, top_products
+from warehouse.data.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Floats,
+    Integers,
+    Matrix,
+    row_of_each_cell,
+)
 
-# A term's weight is a sum over these properties of the query, each times a learned number.
-CONTEXTS = ("cues", "few_cues", "no_cues", "one_playlist")
+# A term's weight is a sum over these properties of the query, each times a learned number. A query
+# with a history of dated songs has only the last, and so has weights of its own.
+CONTEXTS = ("cues", "few_cues", "no_cues", "one_playlist", "dated")
+_LEAST_DAYS, _LEAST_DATED_SHARE = 7, 0.2  # A history spans so many days, and so many of the songs.
+CUES = 50  # The signals that know no dates take so many of a long history's songs as their cues.
 
 
 class Shortlists(NamedTuple):
@@ -25,11 +38,15 @@ class Shortlists(NamedTuple):
     songs     An array of queries × places, padded with NONE.
     values    An array of terms × queries × places.
     contexts  An array of queries × `CONTEXTS`.
+    untried   An array like `songs`, with the scores of `Untried`.
+    has_more  For each query, whether the first stage filled all of its places.
     """
 
     songs: Integers
     values: Floats
     contexts: Floats
+    untried: Floats
+    has_more: Booleans
     batch: Batch
     first_weights: Matrix  # What `first` multiplies its matrix by, for these queries.
 
@@ -46,20 +63,43 @@ class Shortlister:
         self.signals = [*(kind(catalog) for kind in signals_for(catalog)), *further]
         self.terms = [term for signal in self.signals for term in signal.terms]
         self.groups = groups_of(self.signals)
+        self.untried, self.knows_dates = Untried(catalog), catalog.timeline is not None
 
     def shortlists(self, queries: Queries) -> Shortlists:
-        return self._shortlists(queries, queries.cues)
-
-    def _shortlists(self, queries: Queries, known: Matrix) -> Shortlists:
-        first = self.first
+        known, first = queries.cues, self.first
+        queries, is_dated = self._dated(queries)
+        queries = self._narrowed(queries, is_dated)
         weights = first.weights(queries)
         batch = Batch(queries, shares(_leading_columns(weights, first.playlists)), known)
         sources = [top_products(weights, first.matrix, self.length, known, binary=first.binary)[0]]
         suggested = (signal.suggest(batch, self.others) for signal in self.signals)
         sources += [songs for songs in suggested if songs is not None]
+        if has_untried := self.untried.songs.nnz:
+            sources.append(self.untried.suggest(batch, self.others))
         songs = merged(np.hstack(sources), known.shape[1])
         terms = [term for signal in self.signals for term in signal.values(batch, songs)]
-        return Shortlists(songs, np.array(terms, np.float32), _contexts(batch), batch, weights)
+        untried = self.untried.scores(batch, songs) if has_untried else np.zeros(songs.shape)
+        values, contexts = np.array(terms, np.float32), _contexts(batch, is_dated)
+        has_more = sources[0][:, -1] != NONE
+        return Shortlists(songs, values, contexts, untried, has_more, batch, weights)
+
+    def _dated(self, queries: Queries) -> tuple[Queries, Booleans]:
+        """Return the queries without the dates that make no history, and which ones have one."""
+        if not (self.knows_dates and queries.timeline):
+            return replace(queries, timeline=None), np.zeros(len(queries), bool)
+        ages = history_of(queries).first_ages
+        is_dated = ages.max(axis=1).toarray() >= _LEAST_DAYS
+        is_dated &= np.diff(ages.indptr) >= _LEAST_DATED_SHARE * queries.counts
+        timeline = queries.timeline.where(is_dated[queries.timeline.rows])
+        return replace(queries, timeline=timeline), is_dated
+
+    def _narrowed(self, queries: Queries, is_dated: Booleans) -> Queries:
+        """Give each query that has a history only its latest songs as cues."""
+        if not is_dated.any():
+            return queries
+        latest = favourites(history_of(queries).total(30), CUES).sign()
+        others = only_rows(queries.cues, ~is_dated)
+        return replace(queries, cues=latest + others)
 
 
 def signals_for(catalog: Catalog) -> list[type[Signal]]:
@@ -79,10 +119,9 @@ def _leading_columns(matrix: Matrix, width: int) -> Matrix:
     return csr_array((matrix.data[kept], matrix.indices[kept], starts), (matrix.shape[0], width))
 
 
-def _contexts(batch: Batch) -> Floats:
-    """Return whether there are cues, 1 / √n, whether there are none, and √(Σ w(h)²)."""
+def _contexts(batch: Batch, is_dated: Booleans) -> Floats:
+    """Return whether there are cues, 1 / √n, whether there are none, √(Σ w(h)²), and `is_dated`."""
     cues, similar = batch.queries.counts, batch.similar
     focus = np.bincount(row_of_each_cell(similar), similar.data**2, len(cues))
-    return np.column_stack(
-        [cues > 0, (cues > 0) / np.sqrt(cues.clip(1)), cues == 0, np.sqrt(focus)]
-    )
+    undated = [cues > 0, (cues > 0) / np.sqrt(cues.clip(1)), cues == 0, np.sqrt(focus)]
+    return np.column_stack([*(each * ~is_dated for each in undated), is_dated]).astype(float)

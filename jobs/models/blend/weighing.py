@@ -13,7 +13,7 @@ from jobs.models.blend.signals.base import Signal
 
 Shipped: TypeAlias = Mapping[str, Mapping[str, float]]  # The weights by context and term.
 
-_RIDGE = 10
+RIDGE = 10  # How strongly the learned weights are drawn to the shipped ones.
 
 
 def weigh(
@@ -21,6 +21,9 @@ def weigh(
     shipped: Shipped,
     examples: learner.Examples | None,
     added: Mapping[tuple[str, str], float],
+    *,
+    knows_dates: bool,
+    ridge: float = RIDGE,
 ) -> list[Weight]:
     """Return a weight for each term and context. `added` changes some after they are learned."""
     terms = [term for signal in signals for term in signal.terms]
@@ -32,7 +35,7 @@ def weigh(
     weights = as_array(given, terms)
     importances: list[float | None] = [None] * len(signals)
     if examples:
-        learned = learner.learn(examples, weights, _RIDGE)
+        learned = learner.learn(examples, weights, ridge)
         is_learned = [[signal.is_learned] for signal in signals for _ in signal.terms]
         weights = np.where(is_learned, learned, weights)
         importances = learner.importances(examples, weights, groups_of(signals)).tolist()
@@ -43,4 +46,5 @@ def weigh(
         for signal, importance in zip(signals, importances, strict=True)
         for term in signal.terms
         for context, weight in zip(CONTEXTS, weights[terms.index(term)], strict=True)
+        if knows_dates or context != "dated"
     ]

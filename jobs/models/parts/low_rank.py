@@ -18,7 +18,8 @@ def song_vectors(catalog: Catalog, width: int) -> Floats:
     This is subspace iteration from a fixed random start. Each round applies a Chebyshev polynomial
     of XᵀX, which damps the unwanted directions far more than a power of the same degree would.
     """
-    entries = catalog.entries
+    used = max(int((catalog.popularity > 0).sum()), 1)  # These come first, and the rest are 0.
+    entries = catalog.entries[:, :used] if used < len(catalog.songs) else catalog.entries
     sizes, popularity = (
         catalog.sizes[row_of_each_cell(entries)],
         catalog.popularity[entries.indices],
@@ -40,7 +41,7 @@ def song_vectors(catalog: Catalog, width: int) -> Floats:
         for _ in range(_DEGREE - 1):
             before, now = now, 2 * (scale * applied(now) - now) - before
         vectors = _orthonormal(now)
-    return vectors
+    return np.pad(vectors, [(0, len(catalog.songs) - used), (0, 0)])
 
 
 def _orthonormal(vectors: Floats) -> Floats:

@@ -11,7 +11,15 @@ from scipy.sparse import csr_array, hstack
 from jobs.models.base import Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY, are_kernels_worthwhile
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix, one_per_row, row_of_each_cell
+from warehouse.data.catalog import (
+    NONE,
+    Booleans,
+    Floats,
+    Integers,
+    Matrix,
+    one_per_row,
+    row_of_each_cell,
+)
 from warehouse.errors import BrokenModelError
 
 
@@ -182,6 +190,13 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
     return same
 
 
+def only_rows(matrix: Matrix, kept: Booleans) -> Matrix:
+    """Return a copy in which the rows that are not marked are empty."""
+    masked = with_values(matrix, matrix.data * kept[row_of_each_cell(matrix)]).copy()
+    masked.eliminate_zeros()
+    return masked
+
+
 def values_at(matrix: Matrix, columns: Integers) -> Floats:
     """Return matrix[i, columns[i, j]] for every i and j, or 0 where the column is NONE."""
     from jobs.models.kernels.products import read_cells
@@ -189,3 +204,16 @@ def values_at(matrix: Matrix, columns: Integers) -> Floats:
     check_layout("A matrix of scores", matrix, (len(columns), None))
     check_numbers("The columns to read", columns, matrix.shape[1])
     return read_cells(matrix, columns)
+
+
+def favourites(matrix: Matrix, n: int) -> Matrix:
+    """Keep the n highest cells of each row. Of equal ones, keep those of rarer songs."""
+    starts = matrix.indptr
+    if not len(long_rows := np.flatnonzero(np.diff(starts) > n)):
+        return matrix
+    kept = matrix.copy()
+    for row in long_rows:
+        values = kept.data[starts[row] : starts[row + 1]]
+        values[np.argsort(values, kind="stable")[:-n]] = 0
+    kept.eliminate_zeros()
+    return kept

@@ -58,7 +58,10 @@ def renumbered_queries(queries: Queries, numbers: Integers) -> Queries:
         for name, matrix in vars(queries).items()
         if isinstance(matrix, csr_array)
     }
-    return replace(queries, **changed, order=queries.order and queries.order.renumbered(numbers))
+    order, timeline = queries.order, queries.timeline
+    changed["order"] = order and order.renumbered(numbers)
+    changed["timeline"] = timeline and timeline.renumbered(numbers)
+    return replace(queries, **changed)
 
 
 def renumbered_columns(matrix: Matrix, numbers: Integers) -> Matrix:

@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from jobs.models.parts.products import with_values
+from jobs.models.parts.products import favourites, with_values
 from jobs.models.parts.renumbering import renumbered_columns
 from warehouse.data.catalog import Catalog, Matrix, Units, empty_matrix
 from warehouse.data.listening import Listening
+from warehouse.data.timeline import Timeline
 
 MOST_SONGS = 500  # A listener counts with this many favourites, which bounds the work on each.
 
@@ -20,40 +21,37 @@ class Crowd(NamedTuple):
     catalog    Has a playlist for each listener, followed by the playlists that no listener owns.
     liking     Its entries with their strengths. A playlist's songs each have 1.
     listeners  The number of listeners.
+    sessions   Those of `Listening`, in this catalogue's numbers.
+
+    The catalogue has a timeline only if the listeners have one. It has all their dated songs.
     """
 
     catalog: Catalog
     liking: Matrix
     listeners: int
+    sessions: Timeline | None
 
     @classmethod
     def of(cls, listening: Listening) -> Self:
         own, others = listening.catalog, listening.playlists
-        theirs = renumbered_columns(others.entries, own.songs.numbers_of(others.songs.ids))
+        as_own = own.songs.numbers_of(others.songs.ids)
+        theirs = renumbered_columns(others.entries, as_own)
         rows = [favourites(listening.liking, MOST_SONGS), theirs.astype(np.float32)]
         liking = csr_array(vstack(rows, format="csr"))
         ids, sources, keys = (
             np.append(getattr(own.units, name), getattr(others.units, name))
             for name in ("ids", "sources", "keys")
         )
+        timeline = own.timeline and own.timeline.padded(len(others.units))
+        if own.timeline and others.timeline:
+            timeline = own.timeline.above(others.timeline.renumbered(as_own))
         catalog = replace(
             own,
             units=Units.bare(ids, sources, keys),
             entries=with_values(liking, np.ones(liking.nnz)),
+            timeline=timeline,
             libraries=empty_matrix(liking.shape),
         ).renumbered()
         numbers = catalog.songs.numbers_of(own.songs.ids)
-        return cls(catalog, renumbered_columns(liking, numbers), len(own.units))
-
-
-def favourites(liking: Matrix, n: int) -> Matrix:
-    """Keep the n highest cells of each row. Of equal ones, keep those of the rarer songs."""
-    starts = liking.indptr
-    if not len(long_rows := np.flatnonzero(np.diff(starts) > n)):
-        return liking
-    kept = liking.copy()
-    for row in long_rows:
-        values = kept.data[starts[row] : starts[row + 1]]
-        values[np.argsort(values, kind="stable")[:-n]] = 0
-    kept.eliminate_zeros()
-    return kept
+        sessions = listening.sessions and listening.sessions.renumbered(numbers)
+        return cls(catalog, renumbered_columns(liking, numbers), len(own.units), sessions)

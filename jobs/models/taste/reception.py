@@ -1,8 +1,7 @@
-"""How the song was received by those who know it, and whether anybody does.
+"""How the song was received by those who know it.
 
 well_liked = 3 · Σ over y's listeners of (their liking − their mean liking) / (their number + 5)
 as_known   = |ln(pop(y) + 0.5) − the mean of that over the listener's songs|
-unheard    = 1 if no listener and no playlist has y
 """
 
 from collections.abc import Sequence
@@ -13,9 +12,9 @@ from scipy.sparse import csr_array
 
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, shares
-from jobs.models.parts.products import top_products, with_values
+from jobs.models.parts.products import favourites, top_products
 from jobs.models.taste.base import liking_of
-from jobs.models.taste.crowd import Crowd, favourites
+from jobs.models.taste.crowd import Crowd
 from warehouse.data.catalog import Floats, Integers, one_per_row, row_of_each_cell
 
 _BEST_LIKED = 300
@@ -40,25 +39,3 @@ class Reception(Signal):
     def suggest(self, batch: Batch, n: int) -> Integers:
         everyone = one_per_row(np.zeros(len(batch.queries), np.int32), 1)
         return top_products(everyone, self.best_liked, n, batch.excluded)[0]
-
-
-class Unheard(Signal):
-    """Suggests such songs by the listener's artists. No holdout can judge these."""
-
-    terms = ("unheard",)
-    words: ClassVar = {"popular": Words("a popular song or artist")}
-    is_learned = False
-
-    def __init__(self, crowd: Crowd) -> None:
-        artists, self.is_unheard = crowd.catalog.artists, crowd.catalog.popularity == 0
-        self.artists = artists.T.tocsr()
-        self.songs = with_values(artists, self.is_unheard[artists.indices] * 1.0).copy()
-        self.songs.eliminate_zeros()
-
-    def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
-        return [self.is_unheard[songs].astype(np.float32)]
-
-    def suggest(self, batch: Batch, n: int) -> Integers | None:
-        if not self.songs.nnz:
-            return None
-        return top_products(batch.queries.cues @ self.artists, self.songs, 2 * n, batch.excluded)[0]

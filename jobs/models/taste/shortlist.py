@@ -8,19 +8,22 @@ import numpy as np
 
 from jobs.models.base import Parts, Queries, Words
 from jobs.models.blend.scorer import BlendScorer
-from jobs.models.blend.shortlist import Shortlister, Shortlists
-from jobs.models.blend.signals.base import Signal
+from jobs.models.blend.shortlist import CUES, Shortlister, Shortlists
+from jobs.models.blend.signals.base import Signal, history_of
+from jobs.models.parts.products import favourites, only_rows
 from jobs.models.taste import ease
 from jobs.models.taste.base import liking_of
-from jobs.models.taste.crowd import MOST_SONGS, Crowd, favourites
+from jobs.models.taste.crowd import MOST_SONGS, Crowd
 from jobs.models.taste.factors import Factors
-from jobs.models.taste.reception import Reception, Unheard
+from jobs.models.taste.reception import Reception
+from jobs.models.taste.sessions import Sessions
 from jobs.models.taste.similar_songs import SimilarSongs, Skips
-from warehouse.data.catalog import NONE, Floats
+from warehouse.data.catalog import NONE, Booleans, Floats
 
-_CUES = 50  # `blend`'s signals take so many of a listener's favourites as their cues.
+_OLD_LIKING, _MOST_LIKING = 0.5, 3
 _FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.
 _FOR_A_LISTENER = {
+    "listeners_lately": Words("lately taken up by listeners with your taste"),
     "similar_listeners": Words("liked by listeners with your taste"),
     "playlists_of_taste": Words("in playlists with songs that you like"),
     "known_artist": Words("by an artist you listen to", "by {}, whom you listen to", "artist"),
@@ -30,18 +33,30 @@ _FOR_A_LISTENER = {
 class TasteShortlister(Shortlister):
     def __init__(self, crowd: Crowd, each: int) -> None:
         songs = SimilarSongs(crowd)
-        further: list[Signal] = [songs, Skips(crowd, songs), Reception(crowd), Unheard(crowd)]
-        if np.count_nonzero(crowd.catalog.sizes[: crowd.listeners]) >= _FEW_LISTENERS:
+        further: list[Signal] = [songs, Skips(crowd, songs), Reception(crowd)]
+        if crowd.sessions and crowd.catalog.timeline:
+            further.append(Sessions(crowd))
+        # Latent factors and EASE add nothing where the dated signals apply.
+        is_undated = crowd.catalog.sizes[: crowd.listeners] > 0
+        if timeline := crowd.catalog.timeline:
+            is_undated &= np.diff(timeline.starts)[: crowd.listeners] == 0
+        if np.count_nonzero(is_undated) >= _FEW_LISTENERS:
             further.append(Factors(crowd))
             if crowd.listeners <= ease.MOST_LISTENERS:
                 further.append(ease.Ease(crowd))
         super().__init__(crowd.catalog, 2 * each, each, further)
         self.listeners = crowd.listeners
 
-    def shortlists(self, queries: Queries) -> Shortlists:
-        liking = favourites(liking_of(queries), MOST_SONGS)
-        cues = favourites(liking, _CUES).astype(np.float64)
-        return self._shortlists(replace(queries, cues=cues, liking=liking), queries.cues)
+    def _narrowed(self, queries: Queries, is_dated: Booleans) -> Queries:
+        """Keep each listener's favourites. A history's are those that were played most lately."""
+        liking = liking_of(queries)
+        if is_dated.any():
+            lately = history_of(queries).total(45).sqrt()
+            lately = lately.minimum(liking.sign() * _MOST_LIKING)
+            halved = liking - _OLD_LIKING * only_rows(liking, is_dated)
+            liking = (halved + lately).astype(np.float32).sorted_indices()
+        liking = favourites(liking, MOST_SONGS)
+        return replace(queries, cues=favourites(liking, CUES).astype(np.float64), liking=liking)
 
 
 class TasteScorer(BlendScorer):
@@ -65,4 +80,6 @@ class TasteScorer(BlendScorer):
         if kind == "similar_playlists":
             is_playlist = which >= self.stage.listeners
             return "playlists_of_taste" if is_playlist else "similar_listeners", NONE
+        if kind == "neighbours_lately":
+            return "listeners_lately", NONE
         return "known_artist" if kind == "same_artist" else kind, which

@@ -8,6 +8,17 @@ CREATE MACRO year_in(cell) AS try_cast(coalesce(
     regexp_extract(cell, '(?:^|[^\w+:])([12]\d{3})\b', 1)
 ) AS INTEGER);
 
+-- The day of a release. A date such as 5/3/1981 could have the day or the month first, so it has none.
+CREATE MACRO day_in(cell) AS coalesce(
+    try_strptime(regexp_replace(cell, '[T ]\d\d?:\d\d.*', ''), [
+        '%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%d.%m.%Y', '%d %B %Y', '%d %b %Y', '%d-%b-%Y',
+        '%B %d, %Y', '%b %d, %Y'
+    ]),
+    try_strptime(regexp_extract(cell, '^\d{8}$'), '%Y%m%d'),
+    try_strptime(regexp_extract(cell, '^(1[3-9]|[23]\d)/\d+/\d{4}'), '%d/%m/%Y'),
+    try_strptime(regexp_extract(cell, '^\d+/(1[3-9]|[23]\d)/\d{4}'), '%m/%d/%Y')
+)::DATE;
+
 -- Past six hours, a duration is far more likely to be in other units than to be true.
 CREATE MACRO plausible(seconds) AS if(seconds > 0 AND seconds <= 21600, round(seconds, 3), NULL);
 CREATE MACRO seconds_in(cell) AS plausible(if(

@@ -21,7 +21,7 @@ CREATE TABLE raw_mentions AS
 SELECT
     kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, artist_list, title,
     link_name, genres, location,
-    album, year, duration, duration_ms, flags, explicit,
+    album, year, released, duration, duration_ms, flags, explicit,
     md5_number(kind || song_text) AS mention,
     max(row_id) AS last_row_id,
     count(*) AS row_count
@@ -44,6 +44,7 @@ FROM (
             row_count, last_row_id,
             if(readable_text(album) IS NULL, album, NULL) AS album,
             if(year_in(year) IS NULL, unless_unknown(year), NULL) AS year,
+            if(year_in(released) IS NULL, unless_unknown(released), NULL) AS released,
             if(seconds_in(duration) IS NULL, unless_unknown(duration), NULL) AS duration,
             if(seconds_in_ms(duration_ms) IS NULL, unless_unknown(duration_ms), NULL)
                 AS duration_ms,

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from jobs.models.playlist_knn import PlaylistKnn
+
 
 def popularity(model, catalog, cues, own):
     return catalog.entries.toarray().sum(axis=0)
@@ -40,6 +42,11 @@ def playlist_knn(model, catalog, cues, own):
         cosines[own] = 0
     nearest = np.argsort(-cosines, kind="stable")[: model.neighbours]
     return cosines[nearest] @ x[nearest]
+
+
+def recent_neighbours(model, catalog, cues, own):
+    """This is without dates. test_dates.py has the formula with them."""
+    return playlist_knn(PlaylistKnn(neighbours=200), catalog, cues, own)
 
 
 def rp3beta(model, catalog, cues, own):

@@ -1,12 +1,15 @@
 """Each signal's formulas, written densely and plainly: one query's terms for every song.
 
-`cues` are in their order, and `w` is each playlist's share of the weight of `noisy_bayes`.
+`cues` are in their order, and `w` is each playlist's share of the weight of `noisy_bayes`. For
+the signals that need dates, each cue was added 9 days before the next.
 """
 
 import numpy as np
 
 from jobs.models.blend.signals import name as names
 from jobs.models.parts.low_rank import song_vectors
+from tests.catalogs import NOW
+from warehouse.data import DAY
 
 
 def lift(values, typical):
@@ -36,7 +39,13 @@ def orders(catalog):
 def similar_playlists(catalog, cues, name, w):
     x = catalog.entries.toarray()
     held = [share(w**power) @ x for power in (1, 0.5, 2.5)]
-    return [*(lift(each, 0.01) for each in held), lift(held[0] / (x.sum(axis=0) + 3), 0.001)]
+    closeness = x[np.argmax(w), sorted(set(cues))].sum() / (len(set(cues)) + 5)
+    return [
+        *(lift(each, 0.01) for each in held),
+        lift(held[0] / (x.sum(axis=0) + 3), 0.001),
+        held[0],
+        held[0] / (held[0].max() or 1) * min(closeness / 0.2, 2) ** 2,
+    ]
 
 
 def nearby(catalog, cues, name, w):
@@ -161,3 +170,61 @@ def name(catalog, cues, name, w):
 def popular(catalog, cues, name, w):
     by, pop = catalog.artists.toarray(), catalog.popularity
     return [np.log(pop.clip(1)), lift(pop, 40), np.log1p(by @ pop @ by / by.sum(axis=0).clip(1))]
+
+
+def faded_cues(catalog, cues, days, first=False):
+    weights = np.zeros(len(catalog.songs))
+    for place, cue in enumerate(cues):
+        if not (first and cue in cues[:place]):
+            weights[cue] += np.exp(-9 * (len(cues) - 1 - place) / days)
+    return weights
+
+
+def faded_entries(catalog, days):
+    weights, events = np.zeros(catalog.entries.shape), catalog.timeline
+    weights[events.rows, events.songs] = np.exp((events.times - NOW) / DAY / days)
+    return weights
+
+
+def interest(catalog, cues, name, w):
+    by = catalog.artists.toarray()
+    credit, has = by / by.sum(axis=0).clip(1), np.isin(np.arange(by.shape[1]), cues)
+    favourites = np.array([share(row * catalog.popularity) for row in by])
+    return [
+        np.log1p(by @ has @ credit),
+        *(lift(by @ faded_cues(catalog, cues, days) @ credit, 0.5) for days in (60, 7)),
+        lift(by @ faded_cues(catalog, cues, 21, first=True) @ credit, 0.2),
+        np.sign(by @ has @ by),
+        lift(np.sign(by @ has) @ favourites, 0.02),
+    ]
+
+
+def neighbours(catalog, cues, name, w):
+    x, by = catalog.entries.toarray(), catalog.artists.toarray()
+    idf = np.log((len(x) + 1) / (x @ by.T > 0).sum(axis=0).clip(1))
+    theirs, ours = np.sqrt(faded_entries(catalog, 60)), np.sqrt(faded_cues(catalog, cues, 60))
+    their_artists = unit(np.sqrt(theirs @ by.T) * idf)
+    cosines = unit(theirs) @ unit(ours)
+    kindred = share((their_artists @ unit(np.sqrt(by @ ours) * idf)) ** 2)
+    trailed = np.array([*map(share, faded_entries(catalog, 45))]) @ (ours > 0)
+    return [
+        lift(cosines @ faded_entries(catalog, 14), 0.005),
+        lift(share(cosines**2) @ faded_entries(catalog, 30), 0.02),
+        lift(kindred @ theirs, 0.02),
+        lift(kindred @ their_artists @ (by / by.sum(axis=0).clip(1)), 0.002),
+        lift(trailed @ faded_entries(catalog, 14), 0.02),
+    ]
+
+
+def momentum(catalog, cues, name, w):
+    x, by, lately = catalog.entries.toarray(), catalog.artists.toarray(), faded_entries(catalog, 21)
+    credit, strength = by / by.sum(axis=0).clip(1), np.log1p(x).sum(axis=0)
+    return [
+        lift(strength, 0.5),
+        np.log1p(x.sum(axis=0)),
+        lift(faded_entries(catalog, 45).sum(axis=0), 0.3),
+        lift(np.log1p(faded_entries(catalog, 14)).sum(axis=0), 0.3),
+        np.where(x > 0, lately, 1).min(axis=0) * x.any(axis=0),
+        lift(by @ lately.sum(axis=0) @ credit, 0.5),
+        np.log1p(by @ strength @ credit),
+    ]

@@ -18,22 +18,28 @@ from jobs.models.blend.model import Blend
 from jobs.models.blend.next_song import NextSong
 from jobs.models.blend.shortlist import Shortlister
 from jobs.models.blend.signals import SIGNALS
-from jobs.models.blend.signals.base import Batch
+from jobs.models.blend.signals.base import Batch, DatedSignal
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.low_rank import song_vectors
 from jobs.models.ranker import rank
 from jobs.models.registry import Registry
+from jobs.models.rules import Rules
 from tests.catalogs import (
+    NOW,
     catalog_of,
     keys_of,
     order_of,
     queries_of,
     rich_catalog,
+    with_artists,
+    with_dates,
     with_names,
     with_order,
 )
 from tests.jobs.models import dense_signals
+from warehouse.data import DAY
 from warehouse.data.catalog import NONE
+from warehouse.data.timeline import Timeline
 
 TERMS = [term for signal in SIGNALS for term in signal.terms]
 
@@ -68,6 +74,10 @@ def test_each_signal_follows_its_formulas(kind, seed, cues, name):
     catalog = rich_catalog(seed)
     query = ask(catalog, cues, name)
     batch = Batch(query, Shortlister(catalog, 5, 2).shortlists(query).batch.similar)
+    if issubclass(kind, DatedSignal):
+        catalog, order = with_dates(catalog, seed), query.order
+        timeline = Timeline.of(1, order.rows, order.songs, NOW - 9.0 * DAY * order.ages)
+        batch = replace(batch, queries=replace(query, timeline=timeline))
     songs = np.append(np.arange(len(catalog.songs))[::-1], NONE).astype(np.int32)[np.newaxis]
     reference = getattr(dense_signals, re.sub(r"\B(?=[A-Z])", "_", kind.__name__).lower())
     expected = reference(catalog, query.order.songs.tolist(), name, batch.similar.toarray()[0])
@@ -166,23 +176,17 @@ def test_weights_owe_nothing_to_the_test_playlists():
 
 def test_no_example_holds_a_song_that_only_held_out_playlists_have():
     catalog = rich_catalog(2, playlists=100, songs=900, length=12)
-    unused = []
-
-    class Watching(Shortlister):
-        def shortlists(self, queries):
-            lists = super().shortlists(queries)
-            unused.extend(self.popularity[lists.songs[lists.songs != NONE]] == 0)
-            return lists
 
     def shortlister(part):
-        stage = Watching(part, 50, 20)
-        stage.popularity = part.popularity
         assert (part.popularity == 0).sum() > (catalog.popularity == 0).sum()
-        return stage
+        return Shortlister(part, 50, 20)
 
-    assert training.examples(catalog, shortlister, Blend().tasks, TERMS) is not None
-    assert unused
-    assert not any(unused)
+    examples = training.joined(
+        training.held_out_examples(catalog, shortlister, Blend().tasks, TERMS)
+    )
+    # An unused song's `very_popular` is 0, which no used song's is.
+    assert examples.gains.any()
+    assert examples.values[:, TERMS.index("very_popular")][examples.listed].all()
 
 
 def test_unused_songs_change_no_score(large):
@@ -194,7 +198,8 @@ def test_unused_songs_change_no_score(large):
     years = np.where(large.popularity > 0, large.songs.years, 2030)
     other = replace(large, credits=credits, songs=replace(large.songs, years=years))
     queries = Queries.of_playlists(large)
-    one, two = (rank(Blend(learn=False).fit(each), queries, 10) for each in (large, other))
+    rules = Rules.only(large.is_used)
+    one, two = (rank(Blend(learn=False).fit(each), queries, 10, rules) for each in (large, other))
     np.testing.assert_equal(one.songs, two.songs)
 
 
@@ -238,3 +243,37 @@ def test_reasons_are_the_signals_true_shares(large):
         assert {part.kind for part in parts} <= set(scorer.words)
         shares = [part.amounts[0] / score for part in parts]
         np.testing.assert_allclose(shares, added[added > 0] / added[added > 0].sum(), rtol=1e-4)
+
+
+def test_a_name_is_no_evidence_against_a_playlists_own_songs():
+    catalog = with_names(catalog_of({"1": "ab"}, unused="rstuv"), {"1": "Tropical house"})
+    assert listed(Blend(), catalog, "r", "Tropical") == ["a", "b"]
+    assert listed(Blend(), catalog, "rstuv", "Tropical") == []
+
+
+def test_a_song_that_nearly_always_stands_beside_the_cue_comes_first():
+    drawn = rich_catalog(3, playlists=400, songs=300, length=16)
+    songs = drawn.songs.keys[drawn.order.songs]
+    playlists = dict(enumerate(map(list, np.split(songs, drawn.order.starts[1:-1]))))
+    for number in range(84):
+        playlists[number] = ["cue", *playlists[number], *["twin"] * (number < 80)]
+    playlists = {f"p{number}": songs for number, songs in playlists.items()}
+    artists = {n: [f"s{song}" for song in range(n, 300, 30)] for n in range(30)}
+    catalog = with_artists(catalog_of(playlists), artists | {0: ["cue", *artists[0]]})
+    assert listed(Blend(), with_order(catalog, playlists), ["cue"], n=1) == ["twin"]
+
+
+def test_a_song_that_is_only_of_the_same_era_comes_after_any_with_evidence():
+    catalog = catalog_of({"long": "cx"} | {f"p{n}": "h" for n in range(50)})
+    years = np.where(catalog.songs.keys == "x", 1960.0, 2015.0)
+    catalog = replace(catalog, songs=replace(catalog.songs, years=years))
+    lists = rank(Blend().fit(catalog), ask(catalog, "c"), 2)
+    assert keys_of(catalog, lists.songs[0]) == ["x", "h"]
+    assert lists.from_model[0].tolist() == [True, False]
+
+
+def test_a_radio_has_the_artists_songs_that_no_playlist_holds_before_any_hit():
+    catalog = with_artists(catalog_of({"1": "hi", "2": "h"}, unused="cxyz"), {1: "cxyz"})
+    lists = rank(Blend().fit(catalog), ask(catalog, "c"), 4)
+    assert keys_of(catalog, lists.songs[0]) == ["x", "y", "z", "h"]
+    assert lists.from_model[0].tolist() == [True, True, True, False]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.models.base import Queries
+from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.item_knn import ItemKnn
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.popularity import Popularity
@@ -72,3 +72,36 @@ def test_the_automatic_cap_is_3_in_20_or_the_artists_share_of_the_cues(cues, mos
         catalog, rank(Popularity().fit(catalog), queries_of(catalog, cues), 20, rules).songs[0]
     )
     assert (len(songs), len(set(songs) & set(own))) == (20, most)
+
+
+class Ordered(Scorer):
+    """Lists the songs by number. It has evidence for the first `linked` of them."""
+
+    def __init__(self, linked):
+        self.linked = linked
+
+    def top(self, queries, n):
+        songs = np.setdiff1d(np.arange(queries.cues.shape[1]), queries.cues.indices)[np.newaxis, :n]
+        return Lists(songs.astype(np.int32), 1 / (1.0 + songs), songs < self.linked)
+
+    def score(self, queries, candidates):
+        return 1 / (1.0 + candidates)
+
+
+@pytest.mark.parametrize(
+    ("share", "n", "linked", "places"),
+    [
+        (0.2, 20, 999, [5, 10, 15, 20]),
+        (0.2, 7, 999, [5, 7]),
+        (0.5, 4, 999, [2, 4]),
+        (0.2, 20, 302, [5, 10]),
+        (0, 20, 999, []),
+    ],
+)
+def test_a_share_of_a_list_is_by_new_artists_as_far_as_they_have_evidence(share, n, linked, places):
+    keys = [f"s{number:03}" for number in range(320)]
+    catalog = with_artists(catalog_of({"p": keys}), {1: keys[:300], 2: keys[300:]})
+    rules = Rules.of(catalog, new_artists=share)
+    [songs] = rank(Ordered(linked), queries_of(catalog, keys[:1]), n, rules).songs
+    assert (np.flatnonzero(songs >= 300) + 1).tolist() == places
+    assert songs[songs < 300].tolist() == [*range(1, n + 1 - len(places))]

@@ -12,20 +12,24 @@ from jobs.compute import threads
 from jobs.evaluation.splits.listening import split_listening
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Queries
+from jobs.models.blend.signals import Interest, Momentum, Neighbours
 from jobs.models.blend.signals.base import Batch
 from jobs.models.contract import broken_rules
 from jobs.models.kernels.least_squares import solve_rows
+from jobs.models.parts.products import favourites
 from jobs.models.popularity import ListenerPopularity
 from jobs.models.ranker import rank
 from jobs.models.taste import ease
-from jobs.models.taste.crowd import Crowd, favourites
+from jobs.models.taste.crowd import Crowd
 from jobs.models.taste.factors import Factors
 from jobs.models.taste.model import Taste
 from jobs.models.taste.reception import Reception
+from jobs.models.taste.sessions import Sessions
 from jobs.models.taste.shortlist import TasteShortlister
 from jobs.models.taste.similar_songs import SimilarSongs, Skips
-from tests.catalogs import camp_plays, keys_of, listening_of
+from tests.catalogs import NOW, camp_plays, days_ago, keys_of, listening_of
 from warehouse.data.catalog import empty_matrix
+from warehouse.data.timeline import Timeline
 
 
 def listed(listening, n=20, row=0):
@@ -136,6 +140,8 @@ def test_the_shipped_weights_name_real_terms():
     terms = TasteShortlister(Crowd.of(listening), 5).terms
     lacking = {"same_album", "same_era", "their_era", "same_genre"}  # This data has none.
     assert set(Taste.shipped["cues"]) - set(terms) == lacking
+    dated = {term for signal in (Interest, Neighbours, Momentum, Sessions) for term in signal.terms}
+    assert set(Taste.shipped["dated"]) - set(terms) - dated == lacking
 
 
 def test_one_listener_gets_a_list_from_the_playlists_and_artists_of_the_catalogue():
@@ -180,3 +186,35 @@ def test_reasons_name_the_listeners_own_songs_and_never_another_listener():
     assert {"similar_song", "similar_listeners"} <= {each.kind for each in parts} <= {*scorer.words}
     for kind, [which], _ in parts:
         assert which in (query.cues.indices if kind == "similar_song" else [-1])
+
+
+def test_a_listener_with_dates_is_followed_to_their_current_artist():
+    artists, playlists = {1: "abx", 2: "cdy"}, {"1": "x", "2": "y"}
+    for first, last in (("ab", "cd"), ("cd", "ab")):
+        history = dict.fromkeys(first, days_ago(150, 9)) | dict.fromkeys(last, days_ago(0, 3))
+        expected = ["y", "x"] if last == "cd" else ["x", "y"]
+        assert listed(listening_of({"me": history}, playlists, artists)) == expected
+
+
+def test_sessions_follow_their_formulas():
+    random, keys = np.random.default_rng(0), [f"s{n}" for n in range(12)]
+    history = {key: days_ago(age, 2) for age, key in enumerate(keys[:4])}
+    listening = listening_of(dict.fromkeys("abc", history), {}, {1: keys[::3], 2: keys[1::3]}, keys)
+    held = random.random((9, 12)) < 0.4
+    sitting, songs = held.nonzero()
+    sessions = Timeline.of(3, sitting // 3, songs, NOW - 3600.0 * (9 - sitting))
+    listening = replace(listening, sessions=sessions)
+    crowd, query = Crowd.of(listening), Queries.of_listeners(listening)[:1]
+    assert crowd.catalog.songs.keys.tolist() == listening.catalog.songs.keys.tolist()
+
+    by = listening.catalog.artists.toarray()
+    lately = np.array([2 * np.exp(-age / 45) * (age < 4) for age in range(12)])
+    expected = []
+    for asked, holds in ((lately, held), (by @ lately, held @ by.T > 0)):
+        sizes = np.outer(holds.sum(axis=1), holds.sum(axis=0)).clip(1)
+        weights = ((holds / np.sqrt(sizes)) @ np.sqrt(asked)) ** 2 * (np.arange(9) >= 3)
+        votes = (weights[:, np.newaxis] / weights.sum() * held).reshape(3, 3, 12).sum(axis=1)
+        expected.append(np.log1p(np.sqrt(votes).sum(axis=0) / 0.03))
+    batch, songs = Batch(query, empty_matrix((1, 0))), np.arange(12, dtype=np.int32)[np.newaxis]
+    found = np.array(Sessions(crowd).values(batch, songs))[:, 0]
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -38,7 +38,7 @@ _KEYS = {
     "genres": "Genre",
     "location": "Location",
 }
-_SONG = [*_KEYS, "link_name", "year", "duration_ms", "explicit"]
+_SONG = [*_KEYS, "link_name", "year", "released", "duration_ms", "explicit"]
 _PLAYLIST_COLUMNS = ["playlist_id", "playlist_name", "occurrence", "library", "added_at", "skip"]
 _RATING_COLUMNS = ["listener_id", "rating", *_SONG]
 _NOT_SONGS = {
@@ -173,7 +173,8 @@ def _song(track: Properties) -> Cells:
     return {
         **cells,
         **title_as_location(cells),
-        "year": unless_unknown(track.get("Year", "")) or track.get("Release Date"),
+        "year": unless_unknown(track.get("Year", "")),
+        "released": track.get("Release Date"),
         "duration_ms": unless_unknown(track.get("Total Time", "")),
         "explicit": track.get("Explicit") or ("false" if "Clean" in track else None),
     }

@@ -65,7 +65,7 @@ def _language(path: Path, encoding: str | None) -> str | None:
 def _song(cells: Cells, *, semicolons: bool, doubtful: Occurrences) -> Cells:
     if cells.get("spotify_id", "").startswith("spotify:episode:"):
         return {"skip": "podcast episode"}
-    for column in ("spotify_id", "track_id", "year", "duration_ms", "explicit"):
+    for column in ("spotify_id", "track_id", "released", "duration_ms", "explicit"):
         if cells.get(column) in _NO_VALUE:
             cells[column] = ""
     credit, title, ids = (cells.get(column, "") for column in ("artist", "title", "artist_ids"))
@@ -75,7 +75,9 @@ def _song(cells: Cells, *, semicolons: bool, doubtful: Occurrences) -> Cells:
     if not ids and exportify_artists.TIGHT_COMMA.search(credit):
         doubtful.add(credit)
     cells |= exportify_artists.split_credit(credit, ids, semicolons=semicolons)
-    cells |= {column: unless_unknown(cells.get(column, "")) for column in ("year", "duration_ms")}
+    cells |= {
+        column: unless_unknown(cells.get(column, "")) for column in ("released", "duration_ms")
+    }
     genres = cells.get("genres", "").replace(",", "|")
     return cells | {"genres": genres}
 

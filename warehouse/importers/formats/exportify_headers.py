@@ -7,7 +7,7 @@ ENGLISH = {
 }
 
 _COLUMNS = (
-    "spotify_id", "title", "artist_ids", "artist", "album", "year", "duration_ms", "explicit",
+    "spotify_id", "title", "artist_ids", "artist", "album", "released", "duration_ms", "explicit",
     "added_at", "genres",
 )  # fmt: skip
 _TRANSLATED = {

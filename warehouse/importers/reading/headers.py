@@ -23,10 +23,8 @@ _SONG = {
     "genres": ["genre"],
     "location": [],
     "album": ["album_name", "album_title", "track_album_name", "track_album"],
-    "year": [
-        *("release_year", "release_date", "album_release_date", "track_album_release_date"),
-        *("album_year", "album_release_year"),
-    ],
+    "year": ["release_year", "album_year", "album_release_year"],
+    "released": ["release_date", "album_release_date", "track_album_release_date"],
     "duration": ["duration_s", "duration_sec", "duration_seconds", "track_duration"],
     "duration_ms": ["track_duration_ms"],
     "flags": [],

@@ -31,6 +31,7 @@ _VALUES = {
     "location": "locations",
     "album": "albums",
     "year": "years",
+    "released": "release dates",
     "duration": "durations",
     "flags": "songs' flags",
     "avoid": "avoided flags",

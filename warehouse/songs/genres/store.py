@@ -85,6 +85,7 @@ def store_findings(
 ) -> tuple[int, int]:
     """Store these songs' genres, and the years of those that have none from elsewhere."""
     is_unset = songs.c.year.is_(None) | (songs.c.year == songs.c.discogs_year)
+    is_unset &= songs.c.released.is_(None)
     change = update(songs).where(songs.c.id == bindparam("song"), is_unset)
     years = [{"song": song, "found": each.year} for song, each in found.items() if each.year]
     if years:

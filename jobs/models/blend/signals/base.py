@@ -21,6 +21,7 @@ from warehouse.data.catalog import (
     Matrix,
     empty_matrix,
 )
+from warehouse.data.timeline import Fading, Timeline
 
 Result = TypeVar("Result")
 
@@ -65,6 +66,11 @@ class Batch:
         """A matrix of queries × songs, with 1 / n at each of a query's n cues."""
         return shares(self.queries.cues)
 
+    @cached_property
+    def history(self) -> Fading:
+        """The queries' dated songs. It is empty for a query that has none."""
+        return history_of(self.queries)
+
     def recent(self, decay: float) -> Matrix:
         """Return queries × songs, with decay^age at the last cues. The last one has age 0."""
         return with_values(self._ages, decay**self._ages.data)
@@ -86,11 +92,11 @@ class Signal(ABC):
     """
 
     terms: ClassVar[tuple[str, ...]]
-    words: ClassVar[
-        Mapping[str, Words]
-    ]  # The kinds of reason that it gives. The first is its name.
+    # These are the kinds of reason that it gives. The first is its name.
+    words: ClassVar[Mapping[str, Words]]
     # A song is linked to the query if one of these terms is above its value. Else it is a fallback.
     links: ClassVar[Mapping[str, float]] = {}
+    most_cues_to_link: ClassVar[float] = np.inf  # For a query with more, its terms link no song.
     is_learned: ClassVar[bool] = True  # If not, its terms keep their shipped weights.
 
     @abstractmethod
@@ -102,6 +108,7 @@ class Signal(ABC):
 
     @staticmethod
     def has_material(catalog: Catalog) -> bool:
+        """Return whether the catalogue has what this signal needs. If not, it is left out."""
         return True
 
     @abstractmethod
@@ -115,6 +122,20 @@ class Signal(ABC):
     def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         """Return the kind of reason for a batch of one query, and what it names, or NONE."""
         return self.kind(), NONE
+
+
+def history_of(queries: Queries) -> Fading:
+    nothing = np.empty(0, np.int32)
+    timeline = queries.timeline or Timeline.of(len(queries), nothing, nothing, np.empty(0))
+    return Fading(timeline, queries.cues.shape[1])
+
+
+class DatedSignal(Signal):
+    """A signal that needs to know when songs were added or played."""
+
+    @staticmethod
+    def has_material(catalog: Catalog) -> bool:
+        return catalog.timeline is not None
 
 
 def lift(values: Floats, typical: float) -> Floats:

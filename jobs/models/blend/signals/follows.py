@@ -49,7 +49,7 @@ class Follows(Signal):
         return [lift(beside, 0.02), lift(lately, 0.02), lift(last, 0.01)]
 
     def suggest(self, batch: Batch, n: int) -> Integers:
-        return top_products(batch.recent(0.6), self.after, n, batch.queries.cues)[0]
+        return top_products(batch.recent(0.6), self.after, n, batch.excluded)[0]
 
     def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         cue = strongest(*terms(batch.queries.cues, self.after, song))

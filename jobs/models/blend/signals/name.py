@@ -38,6 +38,9 @@ class Name(Signal):
     words: ClassVar = {"name": Words("fits the playlist's name")}
     # That takes a cosine of 0.3, or several lower ones, or an artist who is much of the name.
     links: ClassVar = {"similar_name": 1.0, "named_artist": 0.4}
+    # Rain sounds in "Tropical Nights" say more about it than the name that it shares with dance
+    # hits.
+    most_cues_to_link = 4
 
     def __init__(self, catalog: Catalog) -> None:
         self.entries, self.artists = catalog.entries, catalog.artists.T.tocsr()

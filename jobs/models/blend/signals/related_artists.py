@@ -3,9 +3,9 @@
 A playlist or a query is a vector of ln(1 + its songs by a) · idf(a) over the artists a. The 50
 playlists with the highest cosine to the query each get a share w(h) of the squared cosines.
 
-    related_artists = L(Σ over y's artists a of the w(h) of the playlists that hold a, 0.01)
-    distinctive_artist    = L(the same, with each a's part divided by its playlists + 3, 0.002)
-    related_songs   = L(the w(h) of the playlists that hold y, 0.01)
+    related_artists    = L(Σ over y's artists a of the w(h) of the playlists that hold a, 0.01)
+    distinctive_artist = L(the same, with each a's part divided by its playlists + 3, 0.002)
+    related_songs      = L(the w(h) of the playlists that hold y, 0.01)
 """
 
 from collections.abc import Sequence

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sql import rows
+from tests.sql import execute, rows
 from warehouse.db.migrations import open_database
 
 
@@ -85,3 +85,36 @@ def test_details_and_avoided_flags_are_stored_and_a_second_import_changes_nothin
     assert rows(stored, query) == [("Tides", 1981, 225)]
     query = "SELECT avoid FROM playlists UNION ALL SELECT avoid FROM listeners"
     assert rows(stored, query) == [("explicit|not-DE",)] * 2
+
+
+@pytest.mark.parametrize("header", ["released", "Release Date", "year"])
+def test_a_release_keeps_its_day_where_the_cell_has_one_for_certain(load, database, header):
+    days = [
+        "1981-03-25",
+        "1981-03-25T08:00:00Z",
+        "25.3.1981",
+        "19810325",
+        "3/25/1981",
+        "25 Mar 1981",
+    ]
+    cells = dict.fromkeys(days, "1981-03-25") | dict.fromkeys(["1981", "1981-03", "5/3/1981"])
+    lines = "".join(f"{key},{cell}\n" for key, cell in enumerate(cells))
+    assert load("songs", f"song_id,{header}\n{lines}").notes == []
+    assert details(database, "released") == {str(n): v for n, v in enumerate(cells.values())}
+    assert {*details(database, "year").values()} == {1981}
+
+
+def test_a_year_follows_from_the_release_and_another_year_drops_the_day(url, segue):
+    def imported(text):
+        Path("songs.csv").write_text(text)
+        segue("--db", url, "import", "songs", "songs.csv")
+        return stored()
+
+    def stored():
+        return rows(open_database(url), "SELECT year, CAST(released AS TEXT) FROM songs")
+
+    assert imported("song_id,released\n1,2024-05-17\n") == [(2024, "2024-05-17")]
+    assert imported("song_id,year\n1,2024\n") == [(2024, "2024-05-17")]
+    assert imported("song_id,year\n1,1999\n") == [(1999, None)]
+    execute(open_database(url), "UPDATE songs SET released = '2001-02-03'")
+    assert stored() == [(2001, "2001-02-03")]
