@@ -78,12 +78,12 @@ def _ease(catalog: Catalog, regularisation: float) -> Recommender:
     return recommend
 
 
-def filled(queries: Queries, lists: Iterable[Integers]) -> Integers:
+def filled(queries: Queries, lists: Iterable[Integers], length: int = K) -> Integers:
     """Peers get what our ranker gives our models: no cues, and popular songs to fill a list."""
     full = []
     for cues, songs in zip(_cue_sets(queries), lists, strict=True):
-        offered = np.array(list(dict.fromkeys([*songs.tolist(), *range(K + len(cues))])))
-        full.append(offered[~np.isin(offered, cues)][:K])
+        offered = np.array(list(dict.fromkeys([*songs.tolist(), *range(length + len(cues))])))
+        full.append(offered[~np.isin(offered, cues)][:length])
     return np.array(full)
 
 

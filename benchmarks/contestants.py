@@ -36,7 +36,10 @@ def tuned(name: str, fit: Callable[..., Recommender], **grid: Sequence[Any]) -> 
 
 def _ours(name: str, catalog: Catalog, *, served: bool = False, **setting: Any) -> Recommender:
     scorer = type(Registry().get(name))(**setting).fit(catalog)
-    rules = Rules.of(catalog, per_artist="auto", nameless=False) if served else None
+    rules = Rules.only(catalog.is_used)
+    if served:
+        usual = Rules.of(catalog, per_artist="auto", nameless=False)
+        rules = replace(usual, blocked=usual.blocked | rules.blocked)
     return lambda queries: rank(scorer, queries, K, rules).songs
 
 

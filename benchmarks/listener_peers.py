@@ -37,16 +37,20 @@ def _strengths(listening: Listening, given: str) -> csr_matrix:
     return csr_matrix(cells, shape=listening.catalog.entries.shape)
 
 
-def _implicit(kind: type, listening: Listening, given: str = "known", **setting: Any) -> Integers:
+def _implicit(
+    kind: type, listening: Listening, given: str = "known", length: int = K, **setting: Any
+) -> Integers:
     strengths, queries = _strengths(listening, given), Queries.of_listeners(listening)
     model = kind(**setting)
     model.fit(strengths, show_progress=False)
-    depth = K + int((queries.counts - np.diff(strengths.indptr)).max())
+    depth = length + int((queries.counts - np.diff(strengths.indptr)).max())
     songs, _ = model.recommend(np.arange(len(queries)), strengths, depth)
-    return filled(queries, (row[row >= 0] for row in songs))
+    return filled(queries, (row[row >= 0] for row in songs), length)
 
 
-def _lenskit(kind: type, listening: Listening, given: str = "known", **setting: Any) -> Integers:
+def _lenskit(
+    kind: type, listening: Listening, given: str = "known", length: int = K, **setting: Any
+) -> Integers:
     strengths, queries = _strengths(listening, given).tocoo(), Queries.of_listeners(listening)
     builder = DatasetBuilder()
     builder.add_entities("user", np.arange(len(queries)))
@@ -62,9 +66,9 @@ def _lenskit(kind: type, listening: Listening, given: str = "known", **setting: 
             return np.empty(0, int)
         scores = model(RecQuery(user_id=listener, history_items=history), songs).scores()
         order = np.argsort(-np.nan_to_num(scores, nan=-np.inf), kind="stable")
-        return songs.ids()[order[: K + queries.counts[listener]]]
+        return songs.ids()[order[: length + queries.counts[listener]]]
 
-    return filled(queries, map(best, range(len(queries))))
+    return filled(queries, map(best, range(len(queries))), length)
 
 
 def _als(strength: tuple[float, float], **setting: Any) -> AlternatingLeastSquares:
