@@ -6,7 +6,8 @@
 
 Only songs that someone had before the cut count, and the versions of a song count as one. Segue's
 model is untuned, and its lists obey the default serving rules. So do the others', but for the share
-of new artists, which would only cost them. A peer is tuned at the cut before the three.
+of new artists and the spreading of artists, which would only cost them. A peer is tuned at the cut
+before the three.
 """
 
 import sys
@@ -16,6 +17,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -99,7 +101,7 @@ def _listeners(database: SqlDatabase, peers: str) -> dict[str, list[Floats]]:
         from benchmarks.sequence_peer import SASREC
 
         contestants.append(_as_scorer(SASREC))
-    cuts, results = [*_cuts(database, CUTS + bool(peers))], {}
+    cuts, results = [*starmap(cut_listening, at_cuts(database, CUTS + bool(peers)))], {}
     for name, fit, settings, *_ in contestants:
 
         def measured(cut: Cut[Listening], setting: dict[str, Any], name=name, fit=fit) -> Floats:
@@ -113,14 +115,14 @@ def _listeners(database: SqlDatabase, peers: str) -> dict[str, list[Floats]]:
     return results
 
 
-def _cuts(database: SqlDatabase, count: int) -> Iterator[Cut[Listening]]:
-    """Yield the latest cuts, each from a snapshot that ends with its own window."""
+def at_cuts(database: SqlDatabase, count: int) -> Iterator[tuple[Listening, float]]:
+    """Yield the latest cuts, each with a snapshot that ends with its window. This deletes plays."""
     time = None
     for _ in range(count):
         listening = take_full_snapshot(database).listening
         assert listening.catalog.timeline is not None
         time = latest_cut(listening.catalog.timeline) if time is None else time - WINDOW
-        yield cut_listening(listening, time)
+        yield listening, time
         with database.write() as connection:
             later = plays.c.played_at >= datetime.fromtimestamp(time, UTC)
             connection.execute(delete(plays).where(later))
@@ -198,6 +200,7 @@ def measure(scorer: Scorer, cut: Cut[Any], is_served: bool = False) -> Floats:
         per_artist=usual.per_artist,
         nameless=usual.nameless,
         new_artists=usual.new_artists * is_served,
+        spread=usual.spread and is_served,
     )
     songs = rank(scorer, queries, K, replace(rules, blocked=rules.blocked | ~is_known)).songs
     versions = np.unique(catalog.songs.versions, return_inverse=True)[1]

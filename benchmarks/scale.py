@@ -43,7 +43,7 @@ def main(
         for growth in [seconds / first.setdefault(database, seconds)]
     )
     units = "playlists" if kind == "playlists" else "listeners"
-    print_table([f"Synthetic {units}", "SqlDatabase", "Seconds", "GB", "Times the first"], rows)
+    print_table([f"Synthetic {units}", "Database", "Seconds", "GB", "Times the first"], rows)
 
 
 def _nights(

@@ -1,6 +1,5 @@
 """Fill a demo database with a synthetic catalogue and a simulated study."""
 
-
 from jobs.evaluation.synthetic import SOURCE, write_catalogue
 from jobs.settings import Settings
 from jobs.studies.analysis.analyse import analyse
@@ -11,8 +10,8 @@ from jobs.studies.study_file import read_design
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows
 from warehouse.files.scratch import scratch_folder
-from warehouse.importers.stream import RowKind
 from warehouse.importers import ImportOptions, import_files
+from warehouse.importers.stream import RowKind
 
 _STUDY, _PARTICIPANTS = "demo", 30
 _KINDS: list[RowKind] = ["songs", "playlists", "plays"]

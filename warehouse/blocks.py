@@ -13,12 +13,13 @@ from warehouse.db.database import SqlDatabase, add_row
 from warehouse.db.ids import lock_tables, reserve_ids
 from warehouse.db.query import Rows
 from warehouse.errors import NotFoundError
-from warehouse.lookup import find_artists, find_playlist, find_songs, name_songs
+from warehouse.lookup import find_artists, find_songs, find_unit, name_songs
 from warehouse.schema import inputs
 from warehouse.schema.serving import blocks, in_force
 from warehouse.songs.credits import folded_parts
 from warehouse.songs.folding import fold_artist
 from warehouse.text import counted, listed
+from warehouse.units import Unit
 from warehouse.wording import call, option
 
 log = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ def add_blocks(
     songs: Sequence[str] = (),
     artists: Sequence[str] = (),
     playlist: str | None = None,
+    listener: str | None = None,
     source: str | None = None,
     expires_at: datetime | None = None,
     reason: str | None = None,
@@ -50,8 +52,13 @@ def add_blocks(
             artist_ids = find_artists(connection, artist) or [_artist_by_credit(connection, artist)]
             targets += [{"artist_id": artist_id} for artist_id in artist_ids]
             _name_similar_artists(connection, artist)
-        playlist_id = None if playlist is None else find_playlist(connection, playlist, source)
-        add = insert(blocks).values(playlist_id=playlist_id, expires_at=expires_at, reason=reason)
+        keys = {Unit.PLAYLIST: playlist, Unit.LISTENER: listener}
+        whose = {
+            f"{unit}_id": find_unit(connection, unit, key, source)
+            for unit, key in keys.items()
+            if key is not None
+        }
+        add = insert(blocks).values(**whose, expires_at=expires_at, reason=reason)
         return [
             connection.execute(add.values(target).returning(blocks.c.id)).scalar_one()
             for target in targets
@@ -69,11 +76,12 @@ def list_blocks(database: SqlDatabase) -> Rows:
     with database.read() as connection:
         query = f"""
             SELECT b.id, s.key AS song_key, a.name AS artist, s.title, p.key AS playlist_key,
-                   b.expires_at, b.reason, b.with_versions
+                   b.expires_at, b.reason, b.with_versions, l.key AS listener_key
             FROM blocks b
             LEFT JOIN songs s ON s.id = b.song_id
             LEFT JOIN artists a ON a.id = coalesce(b.artist_id, s.artist_id)
             LEFT JOIN playlists p ON p.id = b.playlist_id
+            LEFT JOIN listeners l ON l.id = b.listener_id
             WHERE {in_force(connection)}
             ORDER BY b.id
         """

@@ -42,6 +42,8 @@ class Experiment(NamedTuple):
 class Activity(NamedTuple):
     # One array for `arm` and one per metric, with an element per assigned unit.
     units: dict[str, Any]
+    # The arrays `shelf`, `arm`, `exposures` and `clicks`, for each shelf that a unit was shown.
+    shelves: dict[str, Any]
     # The number of these units' events from before the start or after the stop.
     events_left_out: int
 
@@ -129,7 +131,7 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
     ours, unit = f"experiment_id = {experiment.id}", f"{experiment.unit}_id"
     columns = {
         **dict.fromkeys(["id", unit, "song_id"], "BIGINT"),
-        **dict.fromkeys(["event_id", "kind", "occurred_at", "recorded_at"], "VARCHAR"),
+        **dict.fromkeys(["event_id", "kind", "shelf", "occurred_at", "recorded_at"], "VARCHAR"),
         "value": "DOUBLE",
     }
     with open_workspace() as workspace:
@@ -154,7 +156,9 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
         )
         workspace.run("extract/activity")
         left_out = workspace.count("FROM distinct_events WHERE NOT in_period")
-        return Activity(workspace.arrays("FROM activity"), left_out)
+        return Activity(
+            workspace.arrays("FROM activity"), workspace.arrays("FROM shelf_activity"), left_out
+        )
 
 
 def save_lifts(

@@ -1,5 +1,6 @@
 """Find the playlist or song that someone typed, and the names of songs to show them."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from warehouse.songs.names import normalise, song_key
 from warehouse.text import listed
 from warehouse.units import Unit
 from warehouse.wording import option
+
+log = logging.getLogger(__name__)
 
 _SHOWN = 5
 _MAX_COMPARED = 100  # The search for near matches is quadratic in the length of a name.
@@ -76,6 +79,16 @@ def find_unit(connection: Connection, unit: Unit, typed: str, source: str | None
     if not (found := _where(connection, unit.table, unit.table.c.key == typed, source)):
         raise NotFoundError(f"No {unit} has the key {typed!r}.")
     return _only(unit, typed, found)
+
+
+def find_asker(connection: Connection, unit: Unit, typed: str, source: str | None) -> int | None:
+    """Do `find_unit`, but return None for a listener who is not stored yet: they are a newcomer."""
+    if unit is Unit.LISTENER and not _where(
+        connection, unit.table, unit.table.c.key == typed, source
+    ):
+        log.warning("No listener has the key %r yet, so nothing is known of their taste.", typed)
+        return None
+    return find_unit(connection, unit, typed, source)
 
 
 def find_artists(connection: Connection, typed: str) -> list[int]:

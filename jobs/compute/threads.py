@@ -35,6 +35,11 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
         pool.shutdown(cancel_futures=True)
 
 
+def in_turn(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Yield each item's result, computing it in this thread."""
+    return map(work, items)
+
+
 def started_ahead(futures: Iterable[Item], ahead: int) -> Iterator[Item]:
     """Yield the futures in order, starting at most `ahead` early to limit results in memory."""
     pending: deque[Item] = deque()

@@ -20,6 +20,7 @@ from jobs.models import DataKind
 from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer
 from jobs.models.parts.cuts import WINDOW, latest_cut
 from jobs.models.ratings.base import RatingModel
+from jobs.models.shelves.stock import Stock
 from jobs.settings import Settings
 from warehouse.data import DAY
 from warehouse.data.catalog import Catalog
@@ -53,6 +54,11 @@ class Dataset(ABC):
         return Queries.of_playlists(self.catalog)
 
     @cached_property
+    def stock(self) -> Stock | None:
+        """What the shelves are made from."""
+        return Stock.of_playlists(self.catalog)
+
+    @cached_property
     def usual_models(self) -> list[str]:
         """The models in `run.models` that suit this dataset.
 
@@ -61,7 +67,7 @@ class Dataset(ABC):
         named = "models" in self.settings.run.model_fields_set
         return [
             name
-            for name in self.settings.run.models
+            for name in self.settings.night_models
             if self.settings.registry.suits(self.kind, name)
             and (named or self.settings.registry.get(name).has_material(self.catalog))
         ]
@@ -165,6 +171,10 @@ class ListenerData(Dataset):
     @cached_property
     def queries(self) -> Queries:
         return Queries.of_listeners(self.listening)
+
+    @cached_property
+    def stock(self) -> Stock:
+        return Stock.of_listeners(self.listening)
 
     def nightly_test(self) -> Split | None:
         return super().nightly_test() if len(self.listening) >= MIN_NIGHTLY_PAIRS else None

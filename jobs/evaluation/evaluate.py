@@ -67,8 +67,13 @@ def evaluate(
         rows = _compare(findings, claims, fit_of, dataset.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
         run.complete()
-    if protocol == "time" and "test_share" not in options.model_fields_set:
-        dataset.announce_test(dataset.usual_protocol)
+    by_time, has_share = dataset.usual_protocol, "test_share" in options.model_fields_set
+    if protocol == "time" and (has_share or by_time.cut is None):
+        log.info("Models are tested on the latest %.0f%% of the data.", 100 * options.test_share)
+    elif protocol == "time":
+        dataset.announce_test(by_time)
+    elif by_time.cut is not None and not options.protocol:
+        log.info("With these options, models are tested by %s, and not by time.", protocol)
     if protocol in _CAVEATS:
         log.warning("Mind the protocol: %s.", _CAVEATS[protocol])
     return run.id

@@ -19,7 +19,8 @@ from jobs.evaluation.splits.protocols import Name, Protocol
 from jobs.evaluation.splits.ratings import withhold
 from jobs.models import MODELS_FOR, DataKind
 from jobs.models.base import Parameters
-from jobs.settings import ModelNames, Section, Settings
+from jobs.settings import Settings
+from jobs.settings.base import ModelNames, Section
 from jobs.settings.loading import parse_value
 from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import BadInputError

@@ -2,18 +2,18 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from jobs.experiments.cautions import SPLIT_ALARM
 from jobs.models.registry import Registry
-from jobs.settings import ModelName, Section
+from jobs.settings.base import ModelName, Section
 from warehouse import experiments as store
-from warehouse.data.catalog import Floats
+from warehouse.data.catalog import Booleans, Floats
 from warehouse.db.database import SqlDatabase
 from warehouse.experiments import BUCKETS, Arm, Experiment
 from warehouse.units import Unit
@@ -21,7 +21,7 @@ from warehouse.wording import option
 
 log = logging.getLogger(__name__)
 
-Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds"]
+Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds", "click_rate"]
 _BAD_SPLIT = "the split is not as planned"
 _NO_VERDICT = {"verdict": None, "reason": _BAD_SPLIT}
 _COMPARED = ("lift", "ci_low", "ci_high", "p_value", "p_holm", "verdict", "units_needed", "reason")
@@ -33,6 +33,12 @@ def _parts(text: object) -> object:
 
 def _fraction(text: object) -> object:
     return float(text[:-1]) / 100 if isinstance(text, str) and text.endswith("%") else text
+
+
+def _metric(name: str) -> str:
+    if name not in get_args(Metric) and not re.fullmatch(r"click_rate:.{1,500}", name):
+        raise ValueError(f"give one of {', '.join(get_args(Metric))}, or click_rate:SHELF")
+    return name
 
 
 Fraction = Annotated[float, BeforeValidator(_fraction)]
@@ -49,7 +55,7 @@ class ExperimentDesign(Section):
     unit: Unit | None = None
     share: Fraction = Field(default=1, ge=1 / BUCKETS, le=1)
     salt: str | None = Field(default=None, max_length=200)
-    metric: Metric = "clicks"
+    metric: Annotated[str, AfterValidator(_metric)] = "clicks"
 
     @model_validator(mode="after")
     def _has_a_weight_each(self) -> Self:
@@ -64,13 +70,15 @@ class Power(Section):
     effect: Fraction = Field(default=0.05, ge=1e-6, le=100)
 
 
-def create_experiment(database: SqlDatabase, design: ExperimentDesign) -> Experiment:
+def create_experiment(
+    database: SqlDatabase, design: ExperimentDesign, registry: Registry
+) -> Experiment:
     weights = design.weights or [1.0] * len(design.models)
     arms = [
         Arm(arm, model, weight / sum(weights))
         for arm, model, weight in zip(ascii_uppercase, design.models, weights, strict=False)
     ]
-    for_playlists = all(Registry().suits("playlists", model) for model in design.models)
+    for_playlists = all(registry.suits("playlists", model) for model in design.models)
     unit = design.unit or (Unit.PLAYLIST if for_playlists else Unit.LISTENER)
     choices = {"salt": design.salt or design.name, "metric": design.metric}
     return store.add_experiment(database, design.name, unit, arms, design.share, **choices)
@@ -84,7 +92,7 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
     from jobs.experiments.lift import split_p_value
 
     experiment = store.find_experiment(database, name)
-    units, left_out = store.read_activity(database, experiment)
+    units, shelves, left_out = store.read_activity(database, experiment)
     if left_out:
         log.warning("%d events are from before the start or after the stop: left out.", left_out)
     counted = units["exposures"] > 0
@@ -99,22 +107,71 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
             "No verdict: %s (%s, p = %.1g). Check that every arm's events are logged alike.",
             *(_BAD_SPLIT, "/".join(map(str, sizes)), split),
         )
-    others = [metric for metric in get_args(Metric) if units[metric].any()]
+    samples = {
+        metric: {arm: Sample.of_totals(units[metric][at]) for arm, at in members.items()}
+        for metric in get_args(Metric)
+        if metric != "click_rate" and (units[metric].any() or metric == experiment.metric)
+    }
+    if units["exposures"].any() or experiment.metric == "click_rate":
+        samples["click_rate"] = _click_rates(experiment.arms, units, units["exposures"] > 0)
+    deciding = filter(None, [experiment.metric.partition(":")[2]])
+    for shelf in dict.fromkeys([*deciding, *shelves["shelf"]]):
+        samples[f"click_rate:{shelf}"] = _click_rates(
+            experiment.arms, shelves, shelves["shelf"] == shelf
+        )
     rows = [
         row | {"metric": metric, "split_p_value": split} | (_NO_VERDICT if broken else {})
-        for metric in dict.fromkeys([experiment.metric, *others])
-        for row in _lifts({arm: units[metric][at] * 1.0 for arm, at in members.items()}, effect)
+        for metric in dict.fromkeys([experiment.metric, *samples])
+        for row in _lifts(samples[metric], effect)
     ]
     store.save_lifts(database, experiment.id, rows)
 
 
-def _lifts(values: Mapping[Arm, Floats], effect: float) -> Iterator[dict[str, Any]]:
+class Sample(NamedTuple):
+    """One arm's value of a metric for each unit, and how many of its units did anything."""
+
+    values: Floats
+    active: int
+
+    @classmethod
+    def of_totals(cls, totals: Floats) -> Self:
+        return cls(totals * 1.0, int(np.count_nonzero(totals)))
+
+    @classmethod
+    def of_rate(cls, clicks: Floats, exposures: Floats) -> Self:
+        """Return values whose mean is Σ clicks / Σ exposures, with that ratio's standard error.
+
+        This is the delta method. One unit's exposures are not independent, so it is units that
+        count.
+        """
+        if not len(exposures):
+            return cls.of_totals(clicks)
+        rate = clicks.sum() / exposures.sum()
+        return cls(
+            rate + (clicks - rate * exposures) / exposures.mean(), int(np.count_nonzero(clicks))
+        )
+
+
+def _click_rates(
+    arms: Sequence[Arm], rows: Mapping[str, Any], counted: Booleans
+) -> dict[Arm, Sample]:
+    members = {arm: counted & (rows["arm"] == arm.arm) for arm in arms}
+    return {
+        arm: Sample.of_rate(rows["clicks"][at], rows["exposures"][at])
+        for arm, at in members.items()
+    }
+
+
+def _lifts(samples: Mapping[Arm, Sample], effect: float) -> Iterator[dict[str, Any]]:
     """Yield a row per arm for one metric, with p-values Holm-corrected across the arms."""
     from jobs.evaluation.comparison import ALPHA, holm
     from jobs.experiments.lift import lift, units_needed
 
-    control, *treated = values
-    tests = {arm: lift(values[control], values[arm]) for arm in treated}
+    control, *treated = values = {arm: sample.values for arm, sample in samples.items()}
+    tests = {
+        arm: lift(values[control], values[arm], samples[control].active + samples[arm].active)
+        for arm in treated
+    }
     corrected = iter(holm([p_value for _, p_value in tests.values() if p_value is not None]))
     for arm, own in values.items():
         row: dict[str, Any] = dict.fromkeys(_COMPARED) | {"arm": arm.arm, "effect": effect}

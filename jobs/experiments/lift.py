@@ -15,13 +15,14 @@ POWER = 0.8
 MIN_ACTIVE_UNITS = 10
 
 
-def lift(control: Floats, treated: Floats) -> tuple[Estimate, float | None]:
+def lift(control: Floats, treated: Floats, active: int) -> tuple[Estimate, float | None]:
     """Return the lift with Fieller's interval, and the p-value of a t-test.
 
     The lift is mean(treated) / mean(control) − 1. Welch's test gives false positives when a small
     arm happens to miss the rare large values, and Student's does when the arms' variances differ.
     The one with the larger standard error is used for both the test and the interval, so the
-    interval contains 0 exactly when the test is not significant.
+    interval contains 0 exactly when the test is not significant. `active` is how many units of the
+    two arms did anything.
     """
     arms, n = (control, treated), len(treated)
     sizes = np.array([len(arm) for arm in arms])
@@ -29,19 +30,20 @@ def lift(control: Floats, treated: Floats) -> tuple[Estimate, float | None]:
         return Estimate(None, n=n, reason="a lift needs both arms, and a control above 0"), None
     base, other = float(control.mean()), float(treated.mean())
     value = other / base - 1
-    active = sum(map(np.count_nonzero, arms)) * sizes.min() / sizes.sum()
-    if active < MIN_ACTIVE_UNITS or not any(map(np.ptp, arms)):
+    if active * sizes.min() / sizes.sum() < MIN_ACTIVE_UNITS or not any(map(np.ptp, arms)):
         return Estimate(value, n=n, reason="too few units differ from the rest for a test"), None
 
     own = np.array([arm.var(ddof=1) for arm in arms]) / sizes
     pooled = np.average(own * sizes, weights=sizes - 1) / sizes
     use_pooled = bool(pooled.sum() > own.sum())
-    test = stats.ttest_ind(treated, control, equal_var=use_pooled)
-    of_base, of_other = stats.t.ppf(1 - ALPHA / 2, test.df) ** 2 * (pooled if use_pooled else own)
+    variances = pooled if use_pooled else own
+    freedom = sizes.sum() - 2 if use_pooled else own.sum() ** 2 / (own**2 / (sizes - 1)).sum()
+    p_value = float(2 * stats.t.sf(abs(other - base) / np.sqrt(variances.sum()), freedom))
+    of_base, of_other = stats.t.ppf(1 - ALPHA / 2, freedom) ** 2 * variances
     if base**2 <= of_base:
-        return Estimate(value, n=n, reason="the control's mean may be 0"), float(test.pvalue)
+        return Estimate(value, n=n, reason="the control's mean may be 0"), p_value
     ends = np.roots([base**2 - of_base, -2 * base * other, other**2 - of_other]).real - 1
-    return Estimate(value, float(ends.min()), float(ends.max()), n), float(test.pvalue)
+    return Estimate(value, float(ends.min()), float(ends.max()), n), p_value
 
 
 def split_p_value(counts: Sequence[int], weights: Sequence[float]) -> float | None:

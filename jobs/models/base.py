@@ -38,8 +38,8 @@ class Queries:
         timeline  When the cues were added or played, or None if that is unknown.
 
     A listener's cues are all the songs that they know, and `own` is the listener's number. Such
-    queries also have `liking`, `skipping` and `disliked`, their rows of these matrices of
-    `Listening`.
+    queries also have `liking`, `skipping`, `disliked` and `idle`, their rows of these matrices of
+    `Listening`. Any query may have `dismissed` songs, which the ranker leaves out.
 
     A song that is newer than the model has no number, so another song by its artist stands in for
     it among the cues. A model treats that like any cue. The ranker may still list it, at the rank
@@ -57,6 +57,8 @@ class Queries:
     disliked: Matrix | None = None
     stand_ins: Matrix | None = None
     timeline: Timeline | None = None
+    idle: Matrix | None = None
+    dismissed: Matrix | None = None
 
     @classmethod
     def of_cues(
@@ -81,6 +83,7 @@ class Queries:
             liking=listening.liking,
             skipping=listening.skipping,
             disliked=listening.disliked,
+            idle=listening.idle if listening.catalog.timeline else None,
         )
 
     def __len__(self) -> int:
@@ -93,6 +96,12 @@ class Queries:
     def counts(self) -> Integers:
         """The number of cues in each query, which the formulas call n."""
         return np.diff(self.cues.indptr)
+
+    @property
+    def events(self) -> Timeline:
+        """The timeline, or else one without any event."""
+        nothing = np.empty(0, np.int32)
+        return self.timeline or Timeline.of(len(self), nothing, nothing, np.empty(0))
 
     @property
     def held(self) -> Matrix:

@@ -28,11 +28,15 @@ class Rules:
                     "auto", it is 3 in 20, or the artist's share of the cues if that is more.
         new_artists The least share of a list that is by artists of whom the query has no song, as
                     far as the model has evidence for such songs.
-        barred      A matrix of queries × songs, with the blocks on single playlists.
+        spread      Whether songs change places, so that no artist comes twice in a row. An
+                    artist's share then counts for at most half of the list.
+        repeats     Whether a list may hold songs that its query has.
+        fills       Whether popular songs fill up a list for which the model has too few.
+        barred      A matrix of queries × songs, with the songs that single queries may not get.
         flags       A matrix of songs × the flags that some query avoids.
         avoided     A matrix of queries × those flags.
-        look_up     If it is set, the ranker calls it with the songs that it might list, and
-                    applies the rules that it returns. These block every other song.
+        look_up     If it is set, the ranker calls it with these rules and the songs that it might
+                    list, and applies the rules that it returns. These block every other song.
 
     A matrix that is None is empty. Indexing gives the rules for some rows of the batch.
     """
@@ -42,10 +46,13 @@ class Rules:
     artists: Matrix | None = None
     per_artist: int | Literal["auto"] = 0
     new_artists: float = 0
+    spread: bool = False
+    repeats: bool = False
+    fills: bool = True
     barred: Matrix | None = None
     flags: Matrix | None = None
     avoided: Matrix | None = None
-    look_up: "Callable[[Integers], Rules] | None" = None
+    look_up: "Callable[[Rules, Integers], Rules] | None" = None
 
     @classmethod
     def none(cls, songs: int) -> Self:
@@ -69,6 +76,7 @@ class Rules:
         other_versions: bool = False,
         nameless: bool = True,
         new_artists: float = 0,
+        spread: bool = False,
     ) -> Self:
         """Return the rules that follow from the catalogue alone. `restricted` adds the rest.
 
@@ -78,13 +86,14 @@ class Rules:
         songs = catalog.songs
         versions = np.arange(len(songs)) if other_versions else songs.versions
         blocked = songs.nameless & (not nameless)
-        return cls(blocked, versions, catalog.song_artists, per_artist, new_artists)
+        return cls(blocked, versions, catalog.song_artists, per_artist, new_artists, spread)
 
     def restricted(
         self,
         catalog: Catalog,
         restrictions: "Restrictions",
-        playlist_ids: Integers,
+        unit: str,
+        ids: Integers,
         own_avoid: Texts,
         *,
         avoid: Collection[str] = (),
@@ -92,19 +101,18 @@ class Rules:
     ) -> Self:
         """Return the rules with the database's blocks, flags and versions added.
 
-        `playlist_ids` has each query's stored playlist or NONE, and `own_avoid` the flags that it
-        avoids. Every query avoids those in `avoid`.
+        `ids` has the id of each query's playlist or listener, as `unit` says, or NONE. `own_avoid`
+        has the flags that it avoids. Every query avoids those in `avoid`.
         """
         blocked = np.ones(len(catalog.songs) + 1, bool)  # NONE reads and writes the last place.
         blocked[catalog.song_numbers(restrictions.song_ids)] = False
-        playlists, songs = _blocks(catalog, restrictions)
-        blocked[songs[playlists == NONE]] = True
+        whose, songs = _blocks(catalog, restrictions, unit)
+        blocked[songs[whose == NONE]] = True
         if avoid:
             blocked[_flagged(catalog, restrictions.flags, _numbered(avoid))[0]] = True
         rules = replace(
-            self,
+            self.barring(_barred(catalog, ids, whose, songs)),
             blocked=self.blocked | blocked[:-1],
-            barred=_barred(catalog, playlist_ids, playlists, songs),
             versions=self.versions if other_versions else _versions(catalog, restrictions),
         )
         if not (restrictions.flags and (numbers := _numbered({*own_avoid}))):
@@ -117,6 +125,21 @@ class Rules:
             avoided=binary_matrix(*avoided, (len(own_avoid), len(numbers))),
         )
 
+    def barring(self, songs: Matrix | None) -> Self:
+        """Return rules that also keep these songs from these queries."""
+        if songs is None:
+            return self
+        return replace(self, barred=songs if self.barred is None else self.barred + songs)
+
+    def ruled_out(self, rows: Integers, songs: Integers) -> Booleans:
+        """Return whether the query `rows[i]` is barred from `songs[i]`, or avoids its flags."""
+        found = np.zeros(len(rows), bool)
+        if len(rows) and self.barred is not None:
+            found |= self.barred[rows, songs] > 0
+        if self.flags is not None and self.avoided is not None:
+            found |= self.flags[songs].multiply(self.avoided[rows]).sum(axis=1) > 0
+        return found
+
     def __getitem__(self, rows: slice | Integers) -> Self:
         barred, avoided = (m if m is None else m[rows] for m in (self.barred, self.avoided))
         return replace(self, barred=barred, avoided=avoided)
@@ -128,19 +151,23 @@ class Rules:
         return self.per_artist or len(self.blocked)
 
 
-def _blocks(catalog: Catalog, restrictions: "Restrictions") -> tuple[Integers, Integers]:
-    """Return the id of each block's playlist, or NONE for everyone, and the number of its song."""
-    pairs = [(NONE if at is None else at, song_id) for at, song_id in restrictions.blocks]
-    playlist_ids, song_ids = np.array(pairs, np.int64).reshape(-1, 2).T
-    playlists, songs = [playlist_ids], [catalog.song_numbers(song_ids)]
-    for at, name in restrictions.artists:
-        songs.append(catalog.songs_by(name))
-        playlists.append(np.full(len(songs[-1]), NONE if at is None else at))
-    return np.concatenate(playlists), np.concatenate(songs)
+def _blocks(catalog: Catalog, restrictions: "Restrictions", unit: str) -> tuple[Integers, Integers]:
+    """Return the id of each block's unit, or NONE for everyone, and the number of its song."""
+    kinds = "", unit  # A block for everyone has no kind of unit.
+    pairs = [
+        (at if kind else NONE, song) for (kind, at), song in restrictions.blocks if kind in kinds
+    ]
+    ids, song_ids = np.array(pairs, np.int64).reshape(-1, 2).T
+    whose, songs = [ids], [catalog.song_numbers(song_ids)]
+    for (kind, at), name in restrictions.artists:
+        if kind in kinds:
+            songs.append(catalog.songs_by(name))
+            whose.append(np.full(len(songs[-1]), at if kind else NONE))
+    return np.concatenate(whose), np.concatenate(songs)
 
 
 def _barred(catalog: Catalog, asking: Integers, ids: Integers, songs: Integers) -> Matrix | None:
-    """Return queries × songs, with each block of the song `songs[i]` in the playlist `ids[i]`."""
+    """Return queries × songs, with each block of the song `songs[i]` for the unit `ids[i]`."""
     if not (is_own := (ids != NONE) & (songs != NONE)).any():
         return None
     is_own &= np.isin(ids, asking)

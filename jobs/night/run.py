@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Callable, Sequence
 
+import numpy as np
+
 from jobs.compute import Progress, no_progress
 from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
@@ -12,6 +14,7 @@ from jobs.night.similar import store_similar
 from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, run_models
 from jobs.serving.served import with_served_models
 from jobs.settings import Settings
+from jobs.settings.shelves import DISCOVER
 from warehouse.data.snapshot import Snapshot, describe_lack, take_full_snapshot
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import (
@@ -30,6 +33,7 @@ from warehouse.results.retention import prune
 from warehouse.results.runs import RunRecord, only_night, start_run
 from warehouse.results.served import served_model
 from warehouse.songs.store import store_credits
+from warehouse.text import listed, split_flags
 from warehouse.units import Unit
 from warehouse.wording import call
 
@@ -52,6 +56,11 @@ def run_night(
     shape = settings.run.model_dump(include={"top", "default_model", "listener_model"})
     shape["avoid"] = "|".join(settings.rules.avoid) or None
     shape["other_versions"] = settings.rules.other_releases
+    discover = settings.shelves[DISCOVER]
+    shape |= {
+        "discover_title": discover.title,
+        "discover_size": discover.size if discover.enabled else 0,
+    }
     with only_night(database):
         prune(database, settings.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
@@ -61,6 +70,7 @@ def run_night(
             with workers(settings.run.dask, in_threads) as parallel_map:
                 last_change, snapshot = stamp_changes(database), _read_catalogue(run, progress)
                 night = Night(run, settings, snapshot, last_change, progress, parallel_map)
+                _warn_of_idle_words(settings, snapshot)
                 stages = prepare_stages(night)
                 results = run_models(night, stages)
                 failures = [result.failure for result in results if result.failure]
@@ -101,6 +111,22 @@ def _read_catalogue(run: RunRecord, progress: Progress) -> Snapshot:
     if marked := mark_libraries(run.database, snapshot.catalog):
         log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
     return snapshot
+
+
+def _warn_of_idle_words(settings: Settings, snapshot: Snapshot) -> None:
+    """Name the words that are avoided, or that filter a shelf, and that no song has."""
+    catalog, listeners = snapshot.catalog, snapshot.listening.listeners
+    genres = split_flags("|".join(catalog.genre_names[np.diff(catalog.genres.indptr) > 0]))
+    avoided = split_flags("|".join({*settings.rules.avoid, *catalog.units.avoid, *listeners.avoid}))
+    if idle := avoided - genres - split_flags("|".join({*snapshot.restrictions.flags.values()})):
+        log.warning(
+            "No song has the flag or genre %s, so avoiding it has no effect.", listed(sorted(idle))
+        )
+    for name, shelf in settings.shelves.items():
+        if idle := split_flags("|".join(shelf.genres)) - genres:
+            log.warning(
+                "No song has the genre %s, which the shelf %s asks for.", listed(sorted(idle)), name
+            )
 
 
 def _keep_experiments_going(database: SqlDatabase, ran: set[str]) -> None:

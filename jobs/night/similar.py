@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from jobs.models.base import Queries, Scorer
-from jobs.models.blend.untried import newness
 from jobs.models.noisy_bayes import NoisyBayes
+from jobs.models.parts.newness import newness
 from jobs.night.stages import SIMILARITY_MODELS, ModelResult, Night, survive
 from jobs.serving.asking import UnitQueries
 from jobs.serving.lists import ListMaker

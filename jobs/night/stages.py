@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import NamedTuple, cast
 
@@ -15,15 +15,19 @@ from jobs.compute.threads import ParallelMap
 from jobs.compute.workers import timed_tasks
 from jobs.evaluation.datasets import Dataset, ListenerData, PlaylistData
 from jobs.evaluation.metrics.estimates import RMSE, Findings, as_rows
+from jobs.evaluation.shelves import judge_shelves
 from jobs.evaluation.splits.base import Split
 from jobs.models import ALL_MODELS
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.popularity import Popularity
+from jobs.night.rests import RestKeeper, read_rests_by_exposures
 from jobs.serving.asking import UnitQueries
 from jobs.serving.lists import ListMaker
+from jobs.serving.shelves import ShelfMaker
 from jobs.serving.store import FittedModel, ModelWriter
 from jobs.settings import Settings
-from warehouse.data.catalog import NONE, empty_matrix
+from warehouse.data.catalog import NONE, Integers, empty_matrix
+from warehouse.data.feedback import Marks
 from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import (
     BadInputError,
@@ -36,6 +40,8 @@ from warehouse.errors import (
 )
 from warehouse.results.lists import add_counts, count_lists, write_lists
 from warehouse.results.runs import RunRecord
+from warehouse.results.shelves import Rests, insert_shelves, read_shelf_songs, write_rests
+from warehouse.results.stored_models import default_fit_id, published_fits
 from warehouse.schema.results import comparisons, fits, metrics, weights
 from warehouse.schema.serving import popular_songs
 from warehouse.text import counted
@@ -88,12 +94,24 @@ class UnitStages:
     data: Dataset
     test: Split | None
     writer: ModelWriter
+    ignored: Rests | None  # The rests that logged exposures lead to, if any are logged.
+
+    @cached_property
+    def everyone(self) -> UnitQueries:
+        data, snapshot = self.data, self.night.snapshot
+        asked = UnitQueries.by_everyone(data.unit, data.queries, data.catalog)
+        return asked.with_feedback(
+            data.catalog, snapshot.dismissed[data.unit], snapshot.restrictions
+        )
 
     def run_model(self, fit_id: int, name: str, model: Parameters) -> tuple[Findings, Scorer]:
         """Evaluate and fit a model, write its lists, and store it."""
         findings, scorer = self._evaluate_and_fit(fit_id, name, model)
-        fitted, run = FittedModel(scorer, self.data.catalog), self.night.run
-        self._rank_and_write(fit_id, name, fitted)
+        fitted, run = FittedModel(scorer, self.data.catalog, self.data.stock), self.night.run
+        asked = self._rank_and_write(fit_id, name, fitted)
+        if name == getattr(self.night.settings.run, self.data.unit.model_setting):
+            with run.timed("shelves", name):
+                self._write_shelves(fit_id, fitted, asked)
         with run.timed("store", name):
             run.add_rows(weights, (each._asdict() for each in scorer.learned), fit_id=fit_id)
             if name in self.night.settings.registry.objects and name not in ALL_MODELS:
@@ -115,14 +133,14 @@ class UnitStages:
     def store_popular_songs(self) -> None:
         """Store the most popular songs, as the list for those who arrive after this night."""
         catalog, night = self.data.catalog, self.night
-        is_plain = catalog.songs.flags == ""
+        is_plain = ~np.isin(catalog.songs.ids, [*night.snapshot.restrictions.flags])
         nobody = UnitQueries.by_nobody(Queries.of_cues(empty_matrix((1, len(catalog.songs)))))
         spare = _SPARE_POPULAR_SONGS + _SPARE_FOR_FLAGS * (not is_plain.all())
         fitted = FittedModel(Popularity().fit(catalog), catalog)
-        [(ranked, *_)] = night.list_maker.lists(fitted, nobody, spare)
+        [(ranked, *_)] = night.list_maker.lists(fitted, nobody._replace(unit=self.data.unit), spare)
         songs = np.extract(ranked != NONE, ranked)
         # Go on until a newcomer who avoids every flag would get a full list too.
-        plain_before = np.cumsum(is_plain[songs]) - is_plain[songs]
+        plain_before: Integers = np.cumsum(is_plain[songs]) - is_plain[songs]
         ids = catalog.songs.ids[songs[plain_before < night.settings.run.top + _SPARE_POPULAR_SONGS]]
         rows = ({"rank": rank, "song_id": each} for rank, each in enumerate(ids.tolist(), 1))
         night.run.add_rows(popular_songs, rows, run_id=night.run.id, unit=self.data.unit)
@@ -143,9 +161,13 @@ class UnitStages:
         night.run.add_timing("fit", name, seconds)
         return findings, cast(Scorer, scorer)
 
+    def _store_metrics(self, fit_id: int, findings: Findings) -> None:
+        protocol = self.data.usual_protocol.name
+        self.night.run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=protocol)
+
     def _store_findings(self, fit_id: int, findings: Findings) -> None:
         data, run, unit = self.data, self.night.run, self.data.unit
-        run.add_rows(metrics, as_rows(findings), fit_id=fit_id, protocol=data.usual_protocol.name)
+        self._store_metrics(fit_id, findings)
         rows = (
             {f"{unit}_source": source, f"{unit}_key": key, "ndcg": value}
             for (source, key), value in data.scores_by_key(findings).items()
@@ -154,14 +176,17 @@ class UnitStages:
         when = None if cut is None else datetime.fromtimestamp(cut, UTC)
         run.add_rows(unit.scores, rows, fit_id=fit_id, k=data.main_key.k, cut=when)
 
-    def _rank_and_write(self, fit_id: int, name: str, fitted: FittedModel) -> None:
-        """Rank and store every list. Later batches are ranked while one is written."""
+    def _rank_and_write(self, fit_id: int, name: str, fitted: FittedModel) -> UnitQueries:
+        """Rank and store every list, both at once, and return the queries that they answer."""
         night, run, unit = self.night, self.night.run, self.data.unit
-        everyone = UnitQueries.by_everyone(unit, self.data.queries, self.data.catalog)
         start, writing, done, listed = perf_counter(), 0.0, 0, []
+        with run.database.read() as connection:
+            keeper = RestKeeper(connection, night.settings, unit, name, self.ignored)
+        everyone = self.everyone.with_rests(fitted.catalog, keeper.rests)
         for rows in night.list_maker.rows_to_store(fitted, everyone):
             began = perf_counter()
             write_lists(run.database, unit.lists, fit_id, rows)
+            keeper.watch(rows)
             listed.append(np.unique(rows.listed, return_counts=True))
             writing, done = writing + perf_counter() - began, done + len(rows.ids)
             night.progress(f"{name}: ranking", done / len(everyone.ids))
@@ -172,8 +197,28 @@ class UnitStages:
         ids, counts = map(np.concatenate, zip(*listed, strict=True))
         with run.database.write_unseen() as connection:
             add_counts(connection, fit_id, unit, ids, counts)
+        write_rests(run.database, fit_id, unit, keeper.to_store())
         run.add_timing("rank", name, perf_counter() - start - writing)
         run.add_timing("write", name, writing)
+        return everyone
+
+    def _write_shelves(self, fit_id: int, fitted: FittedModel, asked: UnitQueries) -> None:
+        """Store everyone's shelves, and how well their kinds did at the night's cut in time."""
+        night, unit, database = self.night, self.data.unit, self.night.run.database
+        with database.read() as connection:
+            before = default_fit_id(published_fits(connection), unit)
+
+        def read_earlier(shelf: str, ids: list[int]) -> Marks:
+            with database.read() as connection:
+                return read_shelf_songs(connection, before, unit, shelf, ids)
+
+        night.progress("Filling the shelves", 0)
+        shelver = ShelfMaker(night.list_maker, night.settings.shelves, fitted, unit, read_earlier)
+        for rows in shelver.rows_to_store(asked):
+            with database.write_unseen() as connection:
+                insert_shelves(connection, fit_id, unit, rows)
+        if self.test and shelver.kinds:
+            self._store_metrics(fit_id, judge_shelves(self.data, self.test))
 
 
 def prepare_stages(night: Night) -> list[UnitStages]:
@@ -193,7 +238,9 @@ def prepare_stages(night: Night) -> list[UnitStages]:
         elif test:
             data.announce_test(data.usual_protocol)
         writer = ModelWriter(run.database, run.id, data.unit, *state)
-        stages.append(UnitStages(night, data, test, writer))
+        with run.database.read() as connection:
+            ignored = read_rests_by_exposures(connection, settings, data.unit)
+        stages.append(UnitStages(night, data, test, writer, ignored))
     return stages
 
 
@@ -201,7 +248,7 @@ def run_models(night: Night, stages: Sequence[UnitStages]) -> list[ModelResult]:
     """Run each of the night's models for the units that it suits."""
     return [
         _run_model(night, name, suited)
-        for name in night.settings.run.models
+        for name in night.settings.night_models
         if (suited := [each for each in stages if name in each.data.usual_models])
     ]
 

@@ -9,7 +9,8 @@ from datetime import timedelta
 from multiprocessing.connection import Connection
 from threading import Timer
 
-from jobs.settings import ImportStep, Settings
+from jobs.settings import Settings
+from jobs.settings.schedules import ImportStep
 from jobs.settings.times import describe_duration
 from warehouse.db.database import SqlDatabase
 from warehouse.db.location import source_url

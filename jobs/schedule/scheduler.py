@@ -9,7 +9,7 @@ from threading import Event
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
 
-from jobs.settings import Schedule
+from jobs.settings.schedules import Schedule
 from warehouse.db.database import SqlDatabase
 from warehouse.db.locks import is_held, try_lock
 from warehouse.errors import DatabaseFailedError

@@ -13,6 +13,8 @@ from scipy.sparse import csr_array
 from sqlalchemy import Connection
 
 from jobs.models.base import Queries
+from jobs.models.parts.products import only_cells
+from jobs.models.rules import Rules
 from warehouse.data.catalog import (
     NONE,
     Booleans,
@@ -22,9 +24,15 @@ from warehouse.data.catalog import (
     Matrix,
     Texts,
     binary_matrix,
+    row_of_each_cell,
 )
+from warehouse.data.feedback import Marks
+from warehouse.data.restrictions import Restrictions, read_own_restrictions
 from warehouse.data.sequences import Sequences
 from warehouse.data.unit_songs import NewSong, UnitSongs, read_new_songs
+from warehouse.results.shelves import Rests, read_rests
+from warehouse.results.stored_models import Published
+from warehouse.text import split_flags
 from warehouse.units import Unit
 
 
@@ -33,6 +41,8 @@ class UnitQueries(NamedTuple):
 
     ids         Each one's database id, or NONE if it is not stored.
     avoid       The flags that each one avoids.
+    resting     A matrix of queries × songs, with those that stay out of the list for now.
+    is_ignored  Whether those were shown and ignored, and so stay off every shelf too.
     stands_for  For a single query, the id of the newer song that each such cue stands in for.
     """
 
@@ -41,6 +51,8 @@ class UnitQueries(NamedTuple):
     ids: Integers
     avoid: Texts
     stands_for: Mapping[int, int] = {}
+    resting: Matrix | None = None
+    is_ignored: bool = False
 
     @classmethod
     def by_everyone(cls, unit: Unit, queries: Queries, catalog: Catalog) -> Self:
@@ -53,9 +65,58 @@ class UnitQueries(NamedTuple):
         count = len(queries)
         return cls(Unit.PLAYLIST, queries, np.full(count, NONE), np.full(count, "", object))
 
+    def with_rests(self, catalog: Catalog, rests: Rests) -> Self:
+        resting = rests.resting.matrix(self.ids, catalog)
+        return self._replace(resting=resting, is_ignored=rests.by_exposures)
 
-def ask(connection: Connection, catalog: Catalog, units: UnitSongs) -> UnitQueries:
-    """Return the units' queries, in the numbers of this catalogue."""
+    def with_feedback(
+        self, catalog: Catalog, dismissed: Marks, restrictions: Restrictions | None
+    ) -> Self:
+        """Add the dismissed songs. What a listener dismisses, blocks or avoids leaves their taste.
+
+        Such songs stay among the cues, which are all that the listener knows.
+        """
+        queries = replace(self.queries, dismissed=dismissed.matrix(self.ids, catalog))
+        if (liking := queries.liking) is None:
+            return self._replace(queries=queries)
+        own = Rules.none(len(catalog.songs)).barring(queries.dismissed)
+        if restrictions is not None:
+            own = own.restricted(catalog, restrictions, self.unit, self.ids, self.avoid)
+        if own.barred is None and own.avoided is None:
+            return self._replace(queries=queries)
+        is_wanted = ~own.ruled_out(row_of_each_cell(liking), liking.indices)
+        if timeline := queries.timeline:
+            timeline = timeline.where(~own.ruled_out(timeline.rows, timeline.songs))
+        liking = only_cells(liking, is_wanted)
+        return self._replace(queries=replace(queries, liking=liking, timeline=timeline))
+
+
+def ask(
+    connection: Connection,
+    catalog: Catalog,
+    units: UnitSongs,
+    fit: Published | None,
+    restrictions: Restrictions | None = None,
+) -> UnitQueries:
+    """Return the units' queries, in the numbers of this catalogue.
+
+    Songs rest as they do in the `fit`, if the model is a published one. Without the restrictions on
+    all songs, there must be a single unit, whose own are read here.
+    """
+    unit, ids = units.unit, units.ids.tolist()
+    if restrictions is None and unit is Unit.LISTENER:
+        restrictions = read_own_restrictions(
+            connection, units.song_ids.tolist(), (unit, ids[0]), split_flags(units.avoid[0])
+        )
+    asked = _queries(connection, catalog, units).with_feedback(
+        catalog, units.dismissed, restrictions
+    )
+    if fit is None or ids == [NONE]:
+        return asked
+    return asked.with_rests(catalog, read_rests(connection, fit.fit_id, unit, ids))
+
+
+def _queries(connection: Connection, catalog: Catalog, units: UnitSongs) -> UnitQueries:
     heard, scales, count = units.heard, units.scales, len(units.ids)
     liking = np.ones(len(units.rows)) if heard is None or scales is None else heard.liking(scales)
     songs = catalog.song_numbers(units.song_ids)
@@ -82,6 +143,8 @@ def ask(connection: Connection, catalog: Catalog, units: UnitSongs) -> UnitQueri
     else:
         skipping, disliked = matrix(heard.skipping), matrix(heard.disliked(scales))
         queries = replace(queries, liking=matrix(liking), skipping=skipping, disliked=disliked)
+    if units.idle is not None:
+        queries = replace(queries, idle=matrix(units.idle))
     if (is_listable := is_stand_in & (liking > 0)).any():
         # A song that stands in for one in k of the unit's songs takes the kth place.
         ranks = matrix(is_listable / np.bincount(units.rows)[units.rows])

@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import Connection
 
 from jobs.serving.asking import ask
 from jobs.serving.lists import ListMaker
+from jobs.serving.shelves import ShelfMaker, shelves_of_night
 from jobs.serving.store import FittedModel, ModelWriter, fit_model, load_model
 from jobs.settings import RuleSettings, Settings
 from warehouse.data.restrictions import Restrictions, read_restrictions
@@ -15,9 +18,9 @@ from warehouse.data.unit_songs import read_unit_songs
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError, BrokenModelError
 from warehouse.results.change_log import stamp_changes
-from warehouse.results.lists import ListRows
-from warehouse.results.outdated import Outdated, find_outdated
+from warehouse.results.outdated import find_outdated
 from warehouse.results.refreshed import NewLists, publish_refreshed
+from warehouse.results.shelves import read_shelf_songs
 from warehouse.results.stored_models import Published, published_fits
 
 log = logging.getLogger(__name__)
@@ -37,12 +40,15 @@ def catch_up(
             failures.append(f"{fit.model} is not stored, and could not be fitted again. {error}")
     with database.read() as connection:
         restrictions = read_restrictions(connection)
-        made = [
-            NewLists(fit, [*_new_lists(connection, fit, fitted, restrictions)])
+        loaded = {
+            fit: fitted
             for fit in published_fits(connection)
             if fit.stamp is not None and (fitted := models.get((fit.fit_id, fit.unit)))
+        }
+        made = [
+            new for fit in loaded for new in _new_lists(connection, fit, loaded[fit], restrictions)
         ]
-    if not publish_refreshed(database, made, stamp, restrictions.to_bytes()):
+    if not publish_refreshed(database, [*loaded], made, stamp, restrictions.to_bytes()):
         log.info("What is published changed meanwhile, so nothing is refreshed.")
         made = []
     return made, failures
@@ -64,19 +70,26 @@ def _load_or_refit(
 
 def _new_lists(
     connection: Connection, fit: Published, fitted: FittedModel, restrictions: Restrictions
-) -> Iterator[ListRows]:
-    """Yield the lists that replace the outdated ones, under the settings of the fit's night."""
+) -> Iterator[NewLists]:
+    """Yield the lists and shelves that replace the outdated ones, under the night's settings."""
     night = fit.settings
     maker = ListMaker(RuleSettings(**night["rules"]), night["run"]["top"], restrictions)
+    shelves = shelves_of_night(night) if fit.is_default else {}
+    earlier = partial(read_shelf_songs, connection, fit.fit_id, fit.unit)
+    shelver = ShelfMaker(maker, shelves, fitted, fit.unit, earlier)
     outdated = find_outdated(connection, fit, restrictions, maker.rule_settings.avoid)
     ids = sorted(outdated.certain | outdated.possible)
     for start in range(0, len(ids), _UNITS_AT_ONCE):
         units = read_unit_songs(connection, fit.unit, ids[start : start + _UNITS_AT_ONCE])
-        if len(units.ids):
-            batches = maker.rows_to_store(fitted, ask(connection, fitted.catalog, units))
-            yield from (kept for rows in batches if len((kept := _changed(rows, outdated)).ids))
-
-
-def _changed(rows: ListRows, outdated: Outdated) -> ListRows:
-    is_certain = np.array([each in outdated.certain for each in rows.ids.tolist()])
-    return rows.take(is_certain | np.isin(rows.song_ids, [*outdated.freed]).any(axis=1))
+        if not len(units.ids):
+            continue
+        asked = ask(connection, fitted.catalog, units, fit, restrictions)
+        made = [*chain.from_iterable(shelver.rows_to_store(asked))]
+        has_gained = {
+            row.unit_id for row in made if outdated.freed.intersection(row.song_ids.tolist())
+        }
+        for rows in maker.rows_to_store(fitted, asked):
+            is_certain = np.isin(rows.ids, [*outdated.certain, *has_gained])
+            kept = rows.take(is_certain | np.isin(rows.song_ids, [*outdated.freed]).any(axis=1))
+            if theirs := {*kept.ids.tolist()}:
+                yield NewLists(fit, kept, [row for row in made if row.unit_id in theirs])

@@ -67,7 +67,7 @@ class Inspection:
         else:
             profile = profile._replace(caveat=_ANEW.format(fit.model))
         scored = [song.song_id for song in profile.served if song.score is not None]
-        asked = ask(connection, fitted.catalog, own)
+        asked = ask(connection, fitted.catalog, own, fit)
         reasons = explain_songs(connection, fitted, asked, scored, is_operator=True)
         if reasons and not any(reasons.values()):
             return profile._replace(caveat=_NO_REASONS.format(fit.model))

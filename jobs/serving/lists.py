@@ -13,7 +13,7 @@ from jobs.models.rules import Rules
 from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
 from jobs.settings import RuleSettings
-from warehouse.data.catalog import NONE, Integers
+from warehouse.data.catalog import NONE, Catalog, Integers
 from warehouse.data.restrictions import Restrictions
 from warehouse.results.lists import ListRows
 from warehouse.units import Unit
@@ -37,7 +37,9 @@ class ListMaker:
 
     def lists(self, fitted: FittedModel, asked: UnitQueries, spare: int = 0) -> Iterator[Lists]:
         """Yield a list for each query, in blocks. `spare` more songs follow each list."""
-        rules = self._rules(fitted, asked)
+        rules = self.rules(fitted.catalog, asked).barring(asked.resting)
+        if asked.unit is Unit.PLAYLIST:  # Its list is suggestions to pick from, not a set to play.
+            rules = replace(rules, new_artists=0, spread=False)
         return rank_blocks(fitted.scorer, asked.queries, self.top, rules, spare, self.parallel_map)
 
     def rows_to_store(
@@ -52,28 +54,22 @@ class ListMaker:
             song_ids = np.where(lists.songs == NONE, NONE, fitted.catalog.songs.ids[lists.songs])
             yield ListRows(asked.ids[rows], song_ids, lists.scores, lists.from_model, self.top)
 
-    def _rules(self, fitted: FittedModel, asked: UnitQueries) -> Rules:
-        catalog, rule_settings, restrictions = fitted.catalog, self.rule_settings, self.restrictions
-        rules = Rules.of(catalog, **rule_settings.model_dump(exclude={"avoid"}, by_alias=True))
-        playlist_ids = np.full(len(asked.ids), NONE)
-        if asked.unit is Unit.PLAYLIST:  # Only these have blocks, and they need no new artists.
-            playlist_ids, rules = asked.ids, replace(rules, new_artists=0)
+    def rules(self, catalog: Catalog, asked: UnitQueries) -> Rules:
+        """Return the rules that every list and shelf of these playlists or listeners obeys."""
+        settings, restrictions = self.rule_settings, self.restrictions
+        rules = Rules.of(catalog, **settings.model_dump(exclude={"avoid"}, by_alias=True))
+        who = asked.unit, asked.ids, asked.avoid
 
-        def under(found: Restrictions) -> Rules:
+        def under(rules: Rules, found: Restrictions) -> Rules:
             return rules.restricted(
-                catalog,
-                found,
-                playlist_ids,
-                asked.avoid,
-                avoid=rule_settings.avoid,
-                other_versions=rule_settings.other_releases,
+                catalog, found, *who, avoid=settings.avoid, other_versions=settings.other_releases
             )
 
         if isinstance(restrictions, Restrictions):
-            return under(restrictions)
+            return under(rules, restrictions)
 
-        def look_up(songs: Integers) -> Rules:
+        def look_up(rules: Rules, songs: Integers) -> Rules:
             with_cues = np.append(songs, asked.queries.cues.indices)  # Their versions matter too.
-            return under(restrictions(catalog.songs.ids[with_cues].tolist()))
+            return under(rules, restrictions(catalog.songs.ids[with_cues].tolist()))
 
         return replace(rules, look_up=look_up)

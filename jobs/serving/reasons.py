@@ -46,7 +46,7 @@ def explain_songs(
 
     They are empty if the model gives none. Only the operator is told of other people's playlists.
     """
-    scorer, catalog = fitted
+    scorer, catalog, _ = fitted
     numbers = catalog.song_numbers(np.array(song_ids, np.int64)).tolist()
     ids = {song: i for song, i in zip(numbers, song_ids, strict=True) if song != NONE}
     scored = [song for song in ids if song not in asked.stands_for]
@@ -56,6 +56,15 @@ def explain_songs(
         song_id: [*namer.reasons(parts[song] if song in parts else [_by_artist(song)])]
         for song, song_id in ids.items()
     }
+
+
+def shelf_reason(phrase: str, song: SongName) -> list[Reason]:
+    """A shelf gives one reason for a song, as `served_shelves` does."""
+    return [
+        Reason(
+            "through", "shelf", None, phrase.replace("{artist}", song.artist or "this artist"), 1.0
+        )
+    ]
 
 
 def _by_artist(stand_in: int) -> Parts:

@@ -9,21 +9,25 @@ import numpy as np
 from sqlalchemy import Connection, exists, select
 
 from jobs.evaluation.winners import with_winners
-from jobs.serving.asking import ask
+from jobs.models.base import Lists, Parameters
+from jobs.serving.asking import UnitQueries, ask
 from jobs.serving.cache import Choice, ModelCache
 from jobs.serving.lists import ListMaker
-from jobs.serving.reasons import Reason, explain_songs
+from jobs.serving.reasons import Reason, explain_songs, shelf_reason
 from jobs.serving.served import preferred_model
+from jobs.serving.store import FittedModel
 from jobs.settings import Settings
+from jobs.settings.shelves import DISCOVER, check_shelf
 from warehouse.data.catalog import NONE
 from warehouse.data.restrictions import read_restrictions_on
 from warehouse.data.unit_songs import UnitSongs, read_unit_songs
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
-from warehouse.lookup import find_songs, find_unit, name_songs
-from warehouse.results.stored_models import Published, published_fits
+from warehouse.lookup import find_asker, find_songs, name_songs
+from warehouse.results.shelves import read_shelf_songs
+from warehouse.results.stored_models import Published, default_fit_id, published_fits
 from warehouse.schema.inputs import playlist_songs, plays, ratings
-from warehouse.text import listed
+from warehouse.text import listed, split_flags
 from warehouse.units import Unit
 from warehouse.wording import option
 
@@ -35,7 +39,7 @@ _HOW_TO_NAME = 'Give a key, or "Artist - Title".'
 class Request(NamedTuple):
     """Who asks: a stored playlist or listener by its `key`, or else a new playlist.
 
-    `songs` and `name` are those of the new playlist.
+    `songs` and `name` are those of the new playlist. For a listener, `songs` start a radio.
     """
 
     unit: Unit = Unit.PLAYLIST
@@ -46,6 +50,14 @@ class Request(NamedTuple):
     top: int | None = None
     explain: bool = False
     skip_unknown: bool = False
+    shelf: str | None = None
+
+    @property
+    def is_for_the_list(self) -> bool:
+        """Whether it asks for the model's own list, and not for a radio or another shelf."""
+        if self.unit is Unit.PLAYLIST:
+            return self.shelf is None
+        return not self.songs and self.shelf in (None, DISCOVER)
 
 
 class Recommendation(NamedTuple):
@@ -102,6 +114,8 @@ class RequestHandler:
 
     def recommend(self, request: Request) -> list[Recommendation]:
         """Return one list. All that it reads from the database is of one moment."""
+        if request.shelf is not None:
+            check_shelf(self.settings.shelves, request.shelf)
         settings = self.settings if request.top is None else self.settings.with_run(top=request.top)
         with self.database.read() as connection:
             fits = published_fits(connection)
@@ -109,17 +123,30 @@ class RequestHandler:
             units = _who_asks(connection, request)
             fitted = self.cache.get(connection, fits, choice).fitted
             self._units_in_use.add(request.unit)
-            asked = ask(connection, fitted.catalog, units)
-            playlist_id = int(units.ids[0]) if request.unit is Unit.PLAYLIST else NONE
-            restrictions = partial(read_restrictions_on, connection, playlist_id=playlist_id)
-            [lists] = ListMaker(settings.rules, settings.run.top, restrictions).lists(fitted, asked)
+            asked = ask(connection, fitted.catalog, units, choice.fit)
+            avoided = split_flags("|".join([*settings.rules.avoid, units.avoid[0]]))
+            who = request.unit, int(units.ids[0])
+            restrictions = partial(read_restrictions_on, connection, who=who, avoided=avoided)
+            maker = ListMaker(settings.rules, settings.run.top, restrictions)
+            if not request.is_for_the_list:
+                lists, phrases = self._from_a_shelf(connection, request, fits, maker, fitted, asked)
+            else:
+                [lists], phrases = maker.lists(fitted, asked), None
+                if request.shelf and request.top is None:
+                    lists.songs[:, settings.shelves[DISCOVER].size or maker.top :] = NONE
             songs, scores, from_model = (each[lists.songs != NONE].tolist() for each in lists)
             ids = fitted.catalog.songs.ids[songs].tolist()
             names, reasons = name_songs(connection, ids), {}
-            if request.explain:
-                scored = [i for i, score in zip(ids, scores, strict=True) if not np.isnan(score)]
+            scored = [i for i, score in zip(ids, scores, strict=True) if not np.isnan(score)]
+            if request.explain and phrases is not None:
+                reasons = {
+                    i: shelf_reason(why, names[i])
+                    for i, why in zip(ids, phrases, strict=False)
+                    if i in scored
+                }
+            elif request.explain:
                 reasons = explain_songs(connection, fitted, asked, scored, self.is_operator)
-        _warn_of_a_poor_list(choice.name, from_model)
+        _warn_of_a_poor_list(choice.name, request.shelf, from_model)
         return [
             Recommendation(
                 choice.name,
@@ -138,6 +165,34 @@ class RequestHandler:
             fits = published_fits(connection)
         return [self._model_name(fits, unit) for unit in Unit]
 
+    def _from_a_shelf(
+        self,
+        connection: Connection,
+        request: Request,
+        fits: Sequence[Published],
+        maker: ListMaker,
+        fitted: FittedModel,
+        asked: UnitQueries,
+    ) -> tuple[Lists, list[str]]:
+        """Return a shelf or a radio, and the reason for each of its songs."""
+        from jobs.serving.shelves import ShelfMaker  # It loads Numba, which some models do without.
+
+        unit, shelves = request.unit, self.settings.shelves
+        if request.top is not None:
+            shelves = {
+                name: each.model_copy(update={"size": None}) for name, each in shelves.items()
+            }
+        served = default_fit_id(fits, unit)
+        shelver = ShelfMaker(
+            maker, shelves, fitted, unit, partial(read_shelf_songs, connection, served, unit)
+        )
+        if request.shelf is None:
+            seeds = ask(connection, fitted.catalog, _new_playlist(connection, request), None)
+            filled = shelver.radio(asked, seeds.queries)
+        else:
+            filled = shelver.shelf(asked, request.shelf)
+        return filled.lists, [filled.reasons[pick] for pick in filled.picks[0]]
+
     def _model_name(self, fits: Sequence[Published], unit: Unit) -> str:
         """Return the model that the settings name, or else the served one, or else the default."""
         settings, setting = self.settings, unit.model_setting
@@ -153,16 +208,28 @@ class RequestHandler:
         # A night that took the winners of tuning stays the published one when newer ones come.
         settings = self.settings if fit and fit.settings["run"].get("tuned") else self._tuned
         model = settings.registry.get_for(unit.plural, name)
-        wanted = model.model_dump(mode="json", exclude_unset=True)
-        if fit is None or name in settings.registry.objects or fit.params | wanted != fit.params:
+        if fit is None or name in settings.registry.objects or not _is_fit_of(fit, model):
             return Choice(unit, name, model, None)
         return Choice(unit, name, settings.registry.get(name, **fit.params), fit)
 
 
+def _is_fit_of(fit: Published, model: Parameters) -> bool:
+    """A variant may have become one of another model since its night."""
+    wanted = model.model_dump(mode="json", exclude_unset=True)
+    return (
+        fit.params | wanted == fit.params and fit.params.keys() <= type(model).model_fields.keys()
+    )
+
+
 def _who_asks(connection: Connection, request: Request) -> UnitSongs:
-    if request.key is not None:
-        stored_id = find_unit(connection, request.unit, request.key, request.source)
-        return read_unit_songs(connection, request.unit, [stored_id])
+    if request.key is None:
+        return _new_playlist(connection, request)
+    if (stored_id := find_asker(connection, request.unit, request.key, request.source)) is None:
+        return UnitSongs.newcomer()
+    return read_unit_songs(connection, request.unit, [stored_id])
+
+
+def _new_playlist(connection: Connection, request: Request) -> UnitSongs:
     ids = find_songs(connection, request.songs, request.source)
     unknown = [song for song, song_id in ids.items() if song_id is None]
     if unknown and not request.skip_unknown:
@@ -176,8 +243,10 @@ def _who_asks(connection: Connection, request: Request) -> UnitSongs:
     return UnitSongs.new_playlist(request.name, known)
 
 
-def _warn_of_a_poor_list(model: str, from_model: Sequence[bool]) -> None:
-    if not from_model:
+def _warn_of_a_poor_list(model: str, shelf: str | None, from_model: Sequence[bool]) -> None:
+    if shelf not in (None, DISCOVER) and not from_model:
+        log.warning("The shelf %s is absent, as it has too few songs to offer here.", shelf)
+    elif not from_model:
         log.warning(
             "The list is empty: every song is already known here, or is ruled out. New songs "
             "come from other playlists and listeners, so import some."

@@ -1,6 +1,7 @@
 """The refresh: bring the served lists up to date between nights, with the night's fitted models."""
 
 import logging
+from collections import Counter
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -46,11 +47,10 @@ def refresh(database: SqlDatabase, settings: Settings) -> list[Refreshed]:
         from jobs.serving.catching_up import catch_up  # An idle refresh does not wait for SciPy.
 
         made, failures = catch_up(database, settings, fits)
-    done = [
-        Refreshed(fit.model, fit.unit, fit.run_id, count)
-        for fit, batches in made
-        if (count := sum(len(rows.ids) for rows in batches))
-    ]
+    counts: Counter[Published] = Counter()
+    for fit, rows, _ in made:
+        counts[fit] += len(rows.ids)
+    done = [Refreshed(fit.model, fit.unit, fit.run_id, count) for fit, count in counts.items()]
     if failures:
         others = [f"{each.model} has made {counted(each.lists, 'list')}." for each in done]
         raise NightNeededError(" ".join([*failures, f"A night is needed: {call('run')}.", *others]))

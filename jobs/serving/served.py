@@ -24,7 +24,7 @@ def with_served_models(database: SqlDatabase, settings: Settings) -> Settings:
 
     That is the best of the usual models that will have lists after this night.
     """
-    with_lists = {*settings.run.models, *published_models(database)}
+    with_lists = {*settings.night_models, *published_models(database)}
     unset = [unit for unit in Unit if unit.model_setting not in settings.run.model_fields_set]
     return settings.with_run(
         **{unit.model_setting: preferred_model(settings, unit, with_lists) for unit in unset}

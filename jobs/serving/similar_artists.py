@@ -7,7 +7,7 @@ import numpy as np
 
 from jobs.models.parts.similar_artists import SimilarArtists
 from warehouse.data.catalog import NONE, Catalog, Integers
-from warehouse.data.restrictions import Restrictions, read_restrictions
+from warehouse.data.restrictions import EVERYONE, Restrictions, read_restrictions
 from warehouse.data.snapshot import take_snapshot
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
@@ -23,8 +23,9 @@ def similar_artists(
     """Yield the list of each artist who is in a playlist. No list has a blocked artist."""
     if (credits := catalog.credits) is None or not len(credits.names):
         return
-    blocked = {name for playlist_id, name in restrictions.artists if playlist_id is None}
-    model = SimilarArtists(catalog, np.array([name in blocked for name in credits.folded_names]))
+    blocked = {name for who, name in restrictions.artists if who == EVERYONE}
+    is_blocked = np.array([name in blocked for name in credits.folded_names])
+    model = SimilarArtists(catalog.artists @ catalog.postings, is_blocked)
     artists = np.flatnonzero(model.playlists) if only is None else only
     for artist, found, scores in zip(artists.tolist(), *model.top(artists, n), strict=True):
         name, folded, listed = credits.names[artist], credits.folded_names[artist], found != NONE

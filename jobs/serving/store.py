@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from xxhash import xxh3_128_hexdigest
 
 from jobs.models.base import ListenerModel, Model, Parameters, Scorer
+from jobs.models.shelves.stock import Stock
 from jobs.serving.packing import Packer, PackingError, unpack
 from warehouse.data.catalog import Catalog
 from warehouse.db.database import SqlDatabase
@@ -26,10 +27,11 @@ from warehouse.units import Unit
 
 
 class FittedModel(NamedTuple):
-    """A scorer, and the catalogue whose numbers it uses. Neither ever changes."""
+    """A scorer, the catalogue whose numbers it uses, and what shelves need. None ever changes."""
 
     scorer: Scorer
     catalog: Catalog
+    stock: Stock | None = None
 
 
 def fit_model(database: SqlDatabase, unit: Unit, model: Parameters) -> FittedModel:
@@ -40,11 +42,13 @@ def fit_model(database: SqlDatabase, unit: Unit, model: Parameters) -> FittedMod
         assert isinstance(model, Model)
         if not (catalog := snapshot.take_snapshot(database)).holdings.nnz:
             raise BadInputError(snapshot.describe_lack("playlists"))
-        return FittedModel(model.fit(catalog), catalog)
+        return FittedModel(model.fit(catalog), catalog, Stock.of_playlists(catalog))
     assert isinstance(model, ListenerModel)
     if not (listening := snapshot.take_full_snapshot(database).listening):
         raise BadInputError(snapshot.describe_lack("listeners"))
-    return FittedModel(model.fit_listening(listening), listening.catalog)
+    return FittedModel(
+        model.fit_listening(listening), listening.catalog, Stock.of_listeners(listening)
+    )
 
 
 @dataclass
@@ -60,7 +64,7 @@ class ModelWriter:
     unit: Unit
     stamp: int
     restrictions: bytes | None = None
-    _catalog_layout: Any = field(default=None, init=False)
+    _shared_layouts: Any = field(default=None, init=False)
     _written: set[str] = field(default_factory=set, init=False)
 
     def write(self, fit_id: int, model: Parameters, fitted: FittedModel) -> None:
@@ -72,15 +76,15 @@ class ModelWriter:
             circle = "its parts refer to each other in a circle"
             self.write_reason(fit_id, circle if isinstance(error, RecursionError) else str(error))
             return
-        if self._catalog_layout is None:
+        if self._shared_layouts is None:
             # Of the matrices that a catalogue caches, a request needs only this one.
             lean = replace(fitted.catalog, timeline=None)
             vars(lean)["artists"] = fitted.catalog.artists
-            self._catalog_layout = packer.pack(lean)
+            self._shared_layouts = packer.pack(lean), packer.pack(fitted.stock)
         new = {digest: packer.arrays[digest] for digest in packer.arrays.keys() - self._written}
         write_arrays(self.database, self.run_id, self.unit, new)
         self._written |= new.keys()
-        layout = json.dumps(["tuple", [scorer_layout, self._catalog_layout]])
+        layout = json.dumps(["tuple", [scorer_layout, *self._shared_layouts]])
         self._write_row(fit_id, layout=layout, digest=xxh3_128_hexdigest(layout.encode()))
 
     def write_reason(self, fit_id: int, reason: str) -> None:

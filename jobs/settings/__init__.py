@@ -2,45 +2,32 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import fields
-from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
-from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PlainValidator,
     PrivateAttr,
     TypeAdapter,
-    ValidationInfo,
-    create_model,
-    model_validator,
 )
 
 from jobs.models import ALL_MODELS, ON_REQUEST
-from jobs.models.registry import Registry, check_model_name
-from jobs.settings.times import check_cron, next_time, parse_duration
+from jobs.models.registry import Registry, variants_in
+from jobs.settings.base import MAX_TOP, ModelName, ModelNames, Section, split_commas
+from jobs.settings.schedules import Schedule
+from jobs.settings.shelves import DEFAULT_SHELVES, Shelves
 from jobs.validation import validated
 from warehouse.db.location import DEFAULT_CONFIG
-from warehouse.importers import ImportOptions, parse_scale
-from warehouse.importers.stream import RowKind, Scale
 
 if TYPE_CHECKING:
     from jobs.models.base import Parameters
 
-MAX_TOP = 1000
 _ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
 _MAX_PORT = 65_535
-
-
-def _known_model(name: str, info: ValidationInfo) -> str:
-    """The validation's context holds the names of the models that were passed as objects."""
-    return check_model_name(name, info.context or ())
 
 
 def _dask_address(address: str) -> str:
@@ -50,10 +37,6 @@ def _dask_address(address: str) -> str:
     return address
 
 
-def _split_commas(names: object) -> object:
-    return [name.strip() for name in names.split(",")] if isinstance(names, str) else names
-
-
 def _cap(value: object) -> int | Literal["auto"]:
     if value == "auto":
         return "auto"
@@ -61,20 +44,6 @@ def _cap(value: object) -> int | Literal["auto"]:
         return TypeAdapter(Annotated[int, Field(ge=0, le=MAX_TOP)]).validate_python(value)
     except ValueError:
         raise ValueError(f'give "auto", or a whole number from 0 to {MAX_TOP}') from None
-
-
-ModelName = Annotated[str, AfterValidator(_known_model)]
-ModelNames = Annotated[
-    list[ModelName],
-    BeforeValidator(_split_commas),
-    Field(min_length=1),
-    AfterValidator(lambda names: list(dict.fromkeys(names))),
-]
-Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class RunSettings(Section):
@@ -129,10 +98,23 @@ class RuleSettings(Section):
         serialization_alias="other_versions",
         description="Allow other versions of a held song",
     )
-    avoid: Annotated[list[str], BeforeValidator(_split_commas)] = Field(
-        default=[], description="Flags of songs that nobody is served"
+    avoid: Annotated[list[str], BeforeValidator(split_commas)] = Field(
+        default=[], description="Flags or genres of songs that nobody is served"
     )
     nameless: bool = Field(default=False, description="Allow songs that lack the names others have")
+    spread: bool = Field(
+        default=True, description="Keep an artist's songs apart in shelves and listeners' lists"
+    )
+
+
+class FeedbackSettings(Section):
+    shown_days: int = Field(
+        default=3, ge=0, le=365, description="A song rests once it was ignored on so many days"
+    )
+    listed_days: int = Field(
+        default=7, ge=0, le=365, description="Without exposures, it rests after so long in discover"
+    )
+    rest_days: int = Field(default=28, ge=1, le=365, description="How long a song rests")
 
 
 class GateSettings(Section):
@@ -150,75 +132,6 @@ class GateSettings(Section):
     )
 
 
-def _import_options(*left_out: str) -> Any:
-    """Return a section that has the fields of `ImportOptions`, and so checks their values."""
-    keys: dict[str, Any] = {
-        option.name: (option.type, getattr(ImportOptions(), option.name))
-        for option in fields(ImportOptions)
-        if option.name not in left_out
-    }
-    keys["scale"] = Annotated[Scale | None, BeforeValidator(_scale)], None
-    return create_model("ImportSettings", __base__=Section, **keys)
-
-
-def _scale(value: object) -> object:
-    return parse_scale(value) if isinstance(value, str) else value
-
-
-ImportSettings = _import_options()
-_UnattendedImportSettings = _import_options("force", "dry_run")
-
-
-class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
-    """One import of a schedule: what to read, and the options of an import."""
-
-    kind: RowKind
-    paths: list[Path] = Field(default=[])
-    url: str | None = Field(default=None, alias="from", repr=False)
-    query: Path | None = None
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """The arguments of `ImportOptions`."""
-        return {name: getattr(self, name) for name in _UnattendedImportSettings.model_fields}
-
-    @model_validator(mode="after")
-    def _has_one_input(self) -> Self:
-        if bool(self.paths) == bool(self.query) or (self.url and not self.query):
-            raise ValueError("give either paths, or from and query")
-        return self
-
-
-class Schedule(Section):
-    job: Literal["night", "refresh"] = "night"
-    cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
-    timezone: ZoneInfo = ZoneInfo("UTC")
-    models: ModelNames | None = Field(
-        default=None, description="The models to run, in place of run.models"
-    )
-    imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
-    report: Path | None = Field(default=None, description="Where to write the page after each try")
-    time_limit: Duration = timedelta(hours=4)
-    retries: int = Field(default=2, ge=0, le=100)
-    retry_after: Duration = timedelta(minutes=5)
-
-    @model_validator(mode="after")
-    def _suits_its_job(self) -> Self:
-        if self.job == "refresh" and self.models:
-            raise ValueError("a refresh uses the served models, so it takes no models")
-        return self
-
-    @property
-    def attempts(self) -> int:
-        """How often a slot is tried. Unless `retries` is set, a refresh waits for its next slot."""
-        return 1 + (
-            self.retries if self.job == "night" or "retries" in self.model_fields_set else 0
-        )
-
-    def next_after(self, moment: datetime) -> datetime:
-        return next_time(self.cron, self.timezone, moment)
-
-
 class Settings(Section):
     """The settings of a job. A change makes a copy."""
 
@@ -228,6 +141,8 @@ class Settings(Section):
     evaluation: EvaluationSettings = EvaluationSettings()
     tuning: TuningSettings = TuningSettings()
     rules: RuleSettings = RuleSettings()
+    feedback: FeedbackSettings = FeedbackSettings()
+    shelves: Shelves = DEFAULT_SHELVES
     gate: GateSettings = GateSettings()
     models: dict[ModelName, dict[str, Any]] = Field(default={}, exclude=True)
     schedules: dict[str, Schedule] = Field(
@@ -248,6 +163,12 @@ class Settings(Section):
     @property
     def registry(self) -> Registry:
         return Registry(self.models, self._objects)
+
+    @property
+    def night_models(self) -> list[str]:
+        """The models of this night. Unless `run.models` is set, that includes every variant."""
+        is_set = "models" in self.run.model_fields_set
+        return self.run.models if is_set else [*self.run.models, *variants_in(self.models)]
 
     @property
     def usual_models(self) -> Collection[str]:
@@ -274,7 +195,7 @@ class Settings(Section):
         given = {name: value for name, value in options.items() if value is not None}
         old: BaseModel = getattr(self, section)
         values = old.model_dump(exclude_unset=True) | given
-        new = validated(type(old), values, section, self._objects)
+        new = validated(type(old), values, section, self.registry.own_names)
         return self.model_copy(update={section: new})
 
     def with_run(self, **options: object) -> Self:
@@ -283,7 +204,7 @@ class Settings(Section):
     def with_usual_models(self, models: Sequence[str] | None) -> Self:
         """Return a copy in which every night runs these models, and not only the next one."""
         copy = self.with_run(models=models)
-        copy._usual_models = copy.run.models
+        copy._usual_models = copy.night_models
         return copy
 
     def with_defaults(self, params: Mapping[str, Mapping[str, Any]]) -> Self:

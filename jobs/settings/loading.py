@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jobs.models import ALL_MODELS
+from jobs.models.registry import check_model_name, variants_in
 from jobs.settings import Settings
 from jobs.validation import validated
 from warehouse.db.location import read_config
@@ -24,11 +25,28 @@ def load_settings(
     if misplaced := sorted(values.keys() & ALL_MODELS.keys()):
         name = misplaced[0]
         raise BadInputError(f"Bad setting {name}: a model's parameters go under [models.{name}].")
-    settings = validated(Settings, values)
+    variants = _checked_variants(values.get("models"))
+    settings = validated(Settings, values, models=variants)
     settings._file = path and path.absolute()
     for name in settings.models:
         settings.registry.get(name)
     return settings.with_usual_models(None)
+
+
+def _checked_variants(tables: object) -> list[str]:
+    """Return the variants under `[models]`. Refuse a table there that is for no model."""
+    if not isinstance(tables, dict):
+        return []
+    variants = variants_in(tables)
+    for name in tables:
+        try:
+            check_model_name(str(tables[name]["model"]) if name in variants else name)
+        except ValueError as error:
+            if name in variants:
+                raise BadInputError(f"Bad setting models.{name}.model: {error}.") from None
+            hint = 'To define a variant, give it a key such as model = "blend".'
+            raise BadInputError(f"Bad setting models.{name}: {error}. {hint}") from None
+    return variants
 
 
 def _pair(assignment: str) -> tuple[list[str], object]:

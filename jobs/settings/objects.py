@@ -1,18 +1,17 @@
 """Give names to models that are passed as objects, so that a job can treat them like any other."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from inspect import isabstract
 from itertools import count
 
 from jobs.models import ALL_MODELS
 from jobs.models.base import Parameters
+from jobs.models.registry import NAME
 from jobs.settings import Settings
 from jobs.validation import validated
 from warehouse.errors import BadInputError
 
-_NAME = re.compile(r"\w[\w-]{0,99}")
 _BUILT_IN = {path: name for name, path in ALL_MODELS.items()}
 
 
@@ -41,7 +40,7 @@ def with_models(settings: Settings, models: object) -> tuple[Settings, list[str]
 
 def _under_name(settings: Settings, name: str, model: object) -> Parameters:
     instance = settings.registry.get(model) if isinstance(model, str) else _instance(model)
-    if not (isinstance(name, str) and _NAME.fullmatch(name)):
+    if not (isinstance(name, str) and NAME.fullmatch(name)):
         raise BadInputError(f"A model's name may have only letters, digits, _ and -: {name!r}.")
     if name in ALL_MODELS and name != _built_in_name(instance):
         raise BadInputError(f"{name} is the name of one of Segue's models. Choose another.")

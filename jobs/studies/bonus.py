@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from decimal import ROUND_UP, Decimal
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from jobs.settings import Section
+from jobs.settings.base import Section
 
 _CENT = Decimal("0.01")
 _Text = Annotated[str, StringConstraints(max_length=1000, pattern=r"^[^\x00]*$")]
@@ -39,6 +39,12 @@ class Bonus(Section):
     def _the_paper_pays_for_pairs(cls, values: object) -> object:
         is_papers = isinstance(values, dict) and values.get("rule") == "paper"
         return {"per_correct": 2} | values if is_papers else values  # type: ignore[operator]
+
+    @model_validator(mode="after")
+    def _own_words_name_their_rule(self) -> Self:
+        if self.wording and "rule" not in self.model_fields_set:
+            raise ValueError('give the rule that your wording describes: "net" or "paper"')
+        return self
 
     def promise(self) -> str:
         """Return the description of the bonus that each trial's page shows."""

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from jobs.evaluation.paper.choice_sets import Foils
 from jobs.evaluation.paper.selection import THRESHOLD, THRESHOLDS
-from jobs.settings import ModelName, ModelNames, Section
+from jobs.settings.base import ModelName, ModelNames, Section
 from jobs.studies.bonus import Bonus
 
 Task = Literal["completion", "rating"]

@@ -1,5 +1,6 @@
 """Read a study's design from a TOML file, and write one that states every setting."""
 
+from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 from typing import get_args
@@ -8,6 +9,7 @@ import tomlkit
 from pydantic import BaseModel
 from tomlkit.items import Item, Table
 
+from jobs.models.registry import NAME
 from jobs.studies.design import Design
 from jobs.validation import validated
 from warehouse.db.location import read_config
@@ -16,7 +18,7 @@ from warehouse.studies.store import Study
 from warehouse.wording import option
 
 
-def read_design(path: Path | None, **options: object) -> Design:
+def read_design(path: Path | None, variants: Collection[str] = (), **options: object) -> Design:
     """Read a design from a study file, if any. Options that are not None override the file."""
     values = read_config(path) if path else {}
     if options.get("task") and values.get("task", options["task"]) != options["task"]:
@@ -24,12 +26,13 @@ def read_design(path: Path | None, **options: object) -> Design:
     values |= {name: value for name, value in options.items() if value is not None}
     if "task" not in values:
         raise BadInputError(f"Choose {option('task', 'completion')} or {option('task', 'rating')}.")
-    return validated(Design, values)
+    return validated(Design, values, models=variants)
 
 
 def frozen_design(study: Study) -> Design:
     """Return the design that was stored when the study was created."""
-    return Design.model_validate_json(_frozen(study, study.design))
+    stored = _frozen(study, study.design)  # It may name variants that the settings have lost since.
+    return Design.model_validate_json(stored, context=NAME.findall(stored))
 
 
 def preregistration(study: Study) -> str:

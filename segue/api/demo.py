@@ -5,6 +5,7 @@ from segue.api.table import Table
 
 DEMO_URL = "sqlite:///segue-demo.db"
 DEMO_PAGE = "segue-demo.html"
+_LISTENERS = 60
 
 
 def import_synthetic(database: Database) -> str:
@@ -12,7 +13,7 @@ def import_synthetic(database: Database) -> str:
     from jobs import demo
     from jobs.evaluation.synthetic import SOURCE
 
-    demo.import_synthetic(database._unchecked)
+    demo.import_synthetic(database._unchecked, listeners=_LISTENERS)
     return SOURCE
 
 

@@ -27,12 +27,12 @@ class Experiments:
 
         Args:
             name: The experiment's name.
-            models: One published model for each arm, with the control first.
+            models: One published model or variant for each arm, with the control first.
             weights: The relative sizes of the arms, as in `[95, 5]`. The default is equal sizes.
             unit: "playlist" or "listener". The default is what the models recommend for.
             share: The fraction of all units that take part. The default is all.
             metric: What decides: "clicks" (the default), "clicked", "saves", "purchases",
-                "revenue" or "seconds".
+                "revenue", "seconds", "click_rate", or one shelf's, as in "click_rate:discover".
             salt: The text that the assignment is hashed with. The default is the name.
         """
         from jobs.experiments.experiments import ExperimentDesign, create_experiment
@@ -41,8 +41,9 @@ class Experiments:
 
         storage, unit = self._db._storage, unit and unit.removesuffix("s")
         options = given(weights=weights, unit=unit, share=share, metric=metric, salt=salt)
+        registry, values = self._db._settings.registry, {"name": name, "models": models, **options}
         create_experiment(
-            storage, validated(ExperimentDesign, {"name": name, "models": models, **options})
+            storage, validated(ExperimentDesign, values, models=registry.own_names), registry
         )
         return Table(*list_arms(storage, name))
 

@@ -138,7 +138,7 @@ class Importing(ApiBase):
         query: File | None = None,
         **options: Any,
     ) -> Table:
-        from jobs.settings import ImportSettings
+        from jobs.settings.schedules import ImportSettings
         from jobs.validation import validated
         from warehouse.importers import import_data
 

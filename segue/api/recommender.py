@@ -35,6 +35,7 @@ class Recommender:
         *,
         playlist: Key | None = None,
         listener: Key | None = None,
+        shelf: str | None = None,
         name: str | None = None,
         source: str | None = None,
         top: int | None = None,
@@ -44,9 +45,11 @@ class Recommender:
         """Return one list: for some songs, for a stored playlist, or for a listener.
 
         Args:
-            songs: The songs of a new playlist, each as its key or as "Artist - Title".
+            songs: The songs of a new playlist, each as its key or as "Artist - Title". With
+                `listener`, they start a radio that suits that listener.
             playlist: The key or the name of a stored playlist.
-            listener: The key of a listener.
+            listener: The key of a listener. One who is not stored yet gets popular songs.
+            shelf: The listener's or playlist's shelf to make, such as "on_repeat".
             name: The name of the new playlist, with or without `songs`.
             source: The source to look in, if a key is in several.
             top: The number of songs. The default is that of a run, 20.
@@ -54,21 +57,26 @@ class Recommender:
             skip_unknown: Leave unknown `songs` out with a warning, instead of raising an error.
 
         Raises:
-            NotFoundError: A song, the playlist or the listener is unknown.
+            NotFoundError: A song, the playlist or the shelf is unknown.
             AmbiguousError: A key or a name fits several.
         """
         from jobs.serving.recommend import Request
         from warehouse.units import Unit
 
-        is_new = songs is not None or bool(name)
+        is_new = (songs is not None and listener is None) or bool(name)
         if is_new + (playlist is not None) + (listener is not None) != 1:
             raise BadInputError(
                 f"Ask for one of: a {option('playlist')}; a {option('listener')}; or a new "
                 f"playlist, by its {option('songs')} or its {option('name')} or both."
             )
+        if shelf is not None and (is_new or songs is not None):
+            raise BadInputError(
+                f"A {option('shelf')} belongs to a {option('listener')} or a {option('playlist')}, "
+                f"and takes no {option('songs')} or {option('name')}."
+            )
         unit, key = (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
         who = unit, as_key(key), as_keys(songs), name or "", source
-        found = self._engine.recommend(Request(*who, top, explain, skip_unknown))
+        found = self._engine.recommend(Request(*who, top, explain, skip_unknown, shelf))
         if explain and any(song.score is not None and not song.reasons for song in found):
             raise BadInputError(
                 f"The model {found[0].model} has no reasons to give: it does not break its "

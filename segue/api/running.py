@@ -115,9 +115,9 @@ class Running(ApiBase):
             kind: What is withheld: songs of "playlists", songs that "listeners" have played or
                 rated, or "ratings" alone. Left out, it follows from the models.
             models: Names or model objects, or a dict of them by name. The default is a night's.
-            protocol: How the data is split: "completion" (the default for playlists), "holdout"
-                (for the others), "tail", "next_song", "repeated_holdout", "kfold", "time",
-                "one_plus_random" or "paper".
+            protocol: How the data is split: "time" (the default where there are dates),
+                "completion" (for other playlists), "holdout" (for the rest), "tail", "next_song",
+                "repeated_holdout", "kfold", "one_plus_random" or "paper".
             k: How many songs of each list are judged. The default is 20.
             seed: The seed of the random splits. The default is 0.
             source: Use only this source's playlists or listeners.
@@ -211,7 +211,7 @@ def _plan(settings: "Settings", **options: object) -> "EvaluationOptions":
             'The first argument is "playlists", "listeners" or "ratings". '
             f"Use {option('models')} for models."
         )
-    return validated(EvaluationOptions, given(**options), models=settings.registry.objects)
+    return validated(EvaluationOptions, given(**options), models=settings.registry.own_names)
 
 
 def _assignments(vary: Varied | None) -> Sequence[str] | None:

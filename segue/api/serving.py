@@ -37,6 +37,31 @@ class Serving(ApiBase):
         keys = {"playlist": as_key(playlist), "listener": as_key(listener)}
         return Table(*read_lists(self._storage, **keys, model=model, source=source))
 
+    def shelves(
+        self,
+        *,
+        listener: Key | None = None,
+        playlist: Key | None = None,
+        shelf: str | None = None,
+        source: str | None = None,
+    ) -> Table:
+        """Return one listener's or playlist's published shelves, with a row for each song.
+
+        Args:
+            listener: The key of a listener.
+            playlist: The key or the name of a playlist, in place of a listener.
+            shelf: Return only this shelf.
+            source: The source to look in.
+        """
+        from jobs.settings.shelves import check_shelf
+        from warehouse.results.served import read_shelves
+
+        keys = {"playlist": as_key(playlist), "listener": as_key(listener)}
+        songs = Table(*read_shelves(self._storage, **keys, shelf=shelf, source=source))
+        if shelf is not None and not songs:
+            check_shelf(self._settings.shelves, shelf)
+        return songs
+
     def recommender(self, model: "OneModel | None" = None) -> Recommender:
         """Return an object that answers requests from memory.
 
@@ -77,6 +102,7 @@ class Serving(ApiBase):
         *,
         artists: str | Iterable[str] | None = None,
         playlist: Key | None = None,
+        listener: Key | None = None,
         source: str | None = None,
         until: str | datetime | timedelta | None = None,
         reason: str | None = None,
@@ -88,6 +114,7 @@ class Serving(ApiBase):
             songs: One song or several, each as its key or as "Artist - Title".
             artists: One artist's name or several. Every song that credits them is blocked.
             playlist: Block them in this playlist only.
+            listener: Block them for this listener only. They also leave that listener's taste.
             source: The source to look in, if a key is in several.
             until: When the block ends: a duration such as "30d", or a time (UTC unless it says).
             reason: A note for the record.
@@ -99,6 +126,8 @@ class Serving(ApiBase):
         keys, names = as_keys(songs), as_keys(artists)
         if not (keys or names):
             raise BadInputError(f"Give {option('songs')} or {option('artists')} to add a block.")
+        if playlist is not None and listener is not None:
+            raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
         if versions and not keys:
             raise BadInputError(f"{option('versions', True)} applies only to {option('songs')}.")
         try:
@@ -110,6 +139,7 @@ class Serving(ApiBase):
             songs=keys,
             artists=names,
             playlist=as_key(playlist),
+            listener=as_key(listener),
             source=source,
             expires_at=expiry,
             reason=reason,

@@ -63,7 +63,13 @@ class Studies:
         from jobs.studies.making.scoring import ModelCheck
         from jobs.studies.study_file import read_design
 
-        design = read_design(as_path(file), task=task, models=models, seed=seed)
+        design = read_design(
+            as_path(file),
+            self._db._settings.registry.own_names,
+            task=task,
+            models=models,
+            seed=seed,
+        )
         settings = self._db._settings
         health = create_study(self._storage, settings, name, design, progress, dry_run=dry_run)
         return Table(ModelCheck._fields, health, [DRY_RUN] * dry_run)

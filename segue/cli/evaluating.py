@@ -58,9 +58,9 @@ def evaluate(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="How to split the data: completion (the default for playlists), holdout (for "
-            "the others), tail, next_song, repeated_holdout, kfold, time, one_plus_random "
-            "or paper.",
+            help="How to split the data: time (the default where there are dates), completion "
+            "(for other playlists), holdout (for the rest), tail, next_song, repeated_holdout, "
+            "kfold, one_plus_random or paper.",
         ),
     ] = None,
     test: Test = None,

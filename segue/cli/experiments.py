@@ -51,7 +51,7 @@ def create(
         typer.Option(
             metavar="NAME",
             help="The metric that decides: clicks (the default), clicked, saves, purchases, "
-            "revenue or seconds.",
+            "revenue, seconds, click_rate or click_rate:SHELF.",
         ),
     ] = None,
     salt: Annotated[

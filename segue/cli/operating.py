@@ -118,6 +118,9 @@ def block(
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="Block them in this playlist only.")
     ] = None,
+    listener: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Block them for this listener only.")
+    ] = None,
     source: Source = None,
     until: Annotated[
         str | None,
@@ -147,9 +150,9 @@ def block(
     """
     show, db = Printer(as_json, as_csv), database(context)
     if remove is None and (song or artist):
-        where = {"playlist": playlist, "source": source}
+        where = {"playlist": playlist, "listener": listener, "source": source}
         db.block(song, artists=artist, **where, until=until, reason=reason, versions=versions)
-    elif song or artist or playlist or until or reason or versions:
+    elif song or artist or playlist or listener or until or reason or versions:
         raise BadInputError("Give --song or --artist to add a block, or only --remove to lift one.")
     elif remove is not None:
         db.unblock(remove)

@@ -1,5 +1,6 @@
-"""`segue recommend`."""
+"""`segue recommend` and `shelves`."""
 
+import logging
 from itertools import groupby
 from typing import Annotated
 
@@ -12,9 +13,17 @@ from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
 
 app = typer.Typer()
+log = logging.getLogger(__name__)
 
 _REASON_COLUMNS = ("account", "kind", "key", "name", "share")
 _NAMED_KINDS = ("cue", "word", "playlist", "artist", "genre", "popularity")  # Others are phrases.
+_Playlist = Annotated[
+    str | None, typer.Option(metavar="KEY", help="The key or the name of a stored playlist.")
+]
+_Listener = Annotated[str | None, typer.Option(metavar="KEY", help="The key of a listener.")]
+_Shelf = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One shelf, such as on_repeat or mix_1.")
+]
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -24,15 +33,13 @@ def recommend(
         list[str] | None,
         typer.Option(
             metavar="KEY...",
-            help='A new playlist\'s songs in order, each as its key or as "Artist - Title".',
+            help='A new playlist\'s songs in order, each as its key or as "Artist - Title". '
+            "With --listener, they start a radio.",
         ),
     ] = None,
-    playlist: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The key or the name of a stored playlist.")
-    ] = None,
-    listener: Annotated[
-        str | None, typer.Option(metavar="KEY", help="The key of a listener.")
-    ] = None,
+    playlist: _Playlist = None,
+    listener: _Listener = None,
+    shelf: _Shelf = None,
     name: Annotated[
         str,
         typer.Option(metavar="TEXT", help="The name of the new playlist, with or without --song."),
@@ -64,7 +71,17 @@ def recommend(
     """
     show = Printer(as_json, as_csv)
     if artist is not None:
-        if song or playlist or listener or name or source or model or explain or context.args:
+        if (
+            song
+            or playlist
+            or listener
+            or shelf
+            or name
+            or source
+            or model
+            or explain
+            or context.args
+        ):
             raise BadInputError("--artist lists similar artists, and takes only --top.")
         show(database(context).similar_artists(artist, top=top))
         return
@@ -74,6 +91,7 @@ def recommend(
         [*song, *context.args] if song else None,
         playlist=playlist,
         listener=listener,
+        shelf=shelf,
         name=name,
         source=source,
         model=model,
@@ -90,6 +108,41 @@ def recommend(
             _print_reasons(row)
 
 
+@app.command()
+def shelves(
+    context: typer.Context,
+    listener: _Listener = None,
+    playlist: _Playlist = None,
+    shelf: _Shelf = None,
+    source: Source = None,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+) -> None:
+    """Show the published shelves of one listener or playlist.
+
+    Example: segue shelves --listener me
+    """
+    show = Printer(as_json, as_csv)
+    songs = database(context).shelves(
+        listener=listener, playlist=playlist, shelf=shelf, source=source
+    )
+    if show.for_programs:
+        show(songs)
+        return
+    for (name, title), rows in groupby(songs, lambda row: (row.shelf, row.shelf_title)):
+        print(printable(f"{title} ({name})"))
+        for row in rows:
+            print(printable(f"  {row.rank:>2}. {_song_name(row)}  [{row.reason}]"))
+    if not songs:
+        log.warning(
+            "Nothing to show. A shelf is absent if it has too few songs, or until its first night."
+        )
+
+
+def _song_name(row: Row) -> str:
+    return " - ".join(filter(None, [row.artist, row.title])) or row.song_key
+
+
 def _with_a_row_per_reason(songs: Table) -> Table:
     columns = [*songs.columns[:-1], *(f"reason_{column}" for column in _REASON_COLUMNS)]
     rows = (
@@ -101,11 +154,10 @@ def _with_a_row_per_reason(songs: Table) -> Table:
 
 
 def _print_reasons(row: Row) -> None:
-    song = " - ".join(filter(None, [row.artist, row.title])) or row.song_key
     score = "popular, to fill the list" if row.score is None else f"score {row.score:.4g}"
     if row.score is not None and row.origin == "fallback":
         score += ", a fallback"
-    print(printable(f"{row.rank:>2}. {song} ({score})"))
+    print(printable(f"{row.rank:>2}. {_song_name(row)} ({score})"))
     for account, reasons in groupby(row.reasons, lambda reason: reason.account):
         for place, reason in enumerate(reasons):
             labels = {"asked": "because of", "through": "through"}

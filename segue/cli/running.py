@@ -99,6 +99,9 @@ def demo(context: typer.Context) -> None:
     show(
         db.recommend(playlist="1", source=source, top=5).select("rank", "artist", "title", "score")
     )
+    print("\nThe first song on each shelf of synthetic listener 1:")
+    firsts = db.shelves(listener="synthetic-1", source=source).where(rank=1)
+    show(firsts.select("shelf", "shelf_title", "title", "reason"))
     print("\nA rating study with simulated participants, who are told to prefer noisy_bayes:")
     show(simulate_study(db))
     print(f"""
@@ -106,6 +109,7 @@ The report: {db.write_report(DEMO_PAGE)}
 
 Try next:
   {_as_typed()} --db {DEMO_URL} recommend --playlist 2 --top 3 --explain
+  {_as_typed()} --db {DEMO_URL} shelves --listener synthetic-2
   {_as_typed()} --db {DEMO_URL} report top_artists
   {_as_typed()} --db {DEMO_URL} study serve demo""")
 

@@ -25,8 +25,8 @@ UNION
 SELECT playlist_id FROM stored
 WHERE song_id NOT IN (SELECT song_id FROM songs EXCEPT FROM blocked)
 UNION
-SELECT playlist_id FROM stored JOIN songs USING (song_id) JOIN lists USING (playlist_id)
-WHERE flags IS NOT NULL AND list_has_any(flags_in(flags), flags_in(avoid))
+SELECT playlist_id FROM stored JOIN flagged USING (song_id) JOIN lists USING (playlist_id)
+WHERE list_has_any(flags_in(flags), flags_in(avoid))
 UNION
 SELECT playlist_id FROM stored JOIN works USING (song_id)
 SEMI JOIN (

@@ -5,11 +5,12 @@ CREATE TABLE distinct_events AS
 WITH timed AS (
     SELECT *, try_cast(coalesce(occurred_at, recorded_at) AS TIMESTAMPTZ) AS moment FROM events
 )
-SELECT unit_id, kind, value, coalesce(moment BETWEEN start AND stop, false) AS in_period
+SELECT unit_id, kind, value, shelf, coalesce(moment BETWEEN start AND stop, false) AS in_period
 FROM timed, period
 QUALIFY row_number() OVER (
     PARTITION BY event_id,
-        if(event_id IS NULL, (unit_id, kind, song_id, value, if(occurred_at IS NULL, NULL, moment)), NULL)
+        if(event_id IS NULL, (unit_id, kind, song_id, value, shelf, if(occurred_at IS NULL, NULL, moment)),
+           NULL)
     ORDER BY id
 ) = 1;
 
@@ -26,3 +27,17 @@ FROM assignments a
 LEFT JOIN distinct_events e ON e.unit_id = a.unit_id AND in_period
 GROUP BY a.unit_id, arm
 ORDER BY a.unit_id;
+
+-- The same for each shelf that a unit was shown. Only the 50 most shown shelves count.
+CREATE VIEW shelf_activity AS
+SELECT shelf, arm,
+       count(*) FILTER (kind = 'exposure') AS exposures,
+       count(*) FILTER (kind = 'click') AS clicks
+FROM assignments JOIN distinct_events USING (unit_id)
+WHERE in_period AND shelf IN (
+    SELECT shelf FROM distinct_events WHERE in_period AND kind = 'exposure' AND shelf IS NOT NULL
+    GROUP BY shelf ORDER BY count(*) DESC, shelf LIMIT 50
+)
+GROUP BY shelf, unit_id, arm
+HAVING exposures > 0
+ORDER BY shelf, unit_id;

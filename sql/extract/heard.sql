@@ -1,5 +1,5 @@
 -- DuckDB, after ratings.sql. What each listener did with each song: a row for each sum of plays,
--- each rating, and each entry of a playlist of their own.
+-- each song taken from a list, each rating, and each entry of a playlist of their own.
 
 CREATE TABLE owned_playlists AS
 SELECT p.id, l.ids AS listener_id
@@ -7,6 +7,8 @@ FROM playlists p JOIN listener_rows l ON l.sources = p.source AND l.keys = p.own
 
 CREATE VIEW evidence AS
 SELECT listener_id, song_id, listens, skips, liked > 0 AS liked, seconds FROM played
+UNION ALL BY NAME
+SELECT listener_id, song_id, listens, saved > 0 AS saved, seconds FROM taken
 UNION ALL BY NAME
 SELECT listener_id, song_id, rating, seconds(rated_at) AS seconds FROM ratings
 UNION ALL BY NAME

@@ -8,7 +8,8 @@ SELECT run_id, model,
        sum(CASE WHEN stage = 'write' THEN seconds END) AS write,
        sum(seconds) AS total,
        sum(CASE WHEN stage = 'store' THEN seconds END) AS store,
-       sum(CASE WHEN stage = 'similar' THEN seconds END) AS "similar"
+       sum(CASE WHEN stage = 'similar' THEN seconds END) AS "similar",
+       sum(CASE WHEN stage = 'shelves' THEN seconds END) AS shelves
 FROM run_timings
 WHERE run_id IN (SELECT id FROM runs WHERE kind = 'nightly' ORDER BY id DESC LIMIT 10)
 GROUP BY run_id, model

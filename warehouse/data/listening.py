@@ -21,7 +21,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from warehouse.data import DAY, HOUR
+from warehouse.data import DAY, HOUR, MONDAY, WEEK
 from warehouse.data.catalog import (
     Booleans,
     Catalog,
@@ -51,7 +51,7 @@ class Heard(NamedTuple):
     listens  How often the song was played and not skipped.
     skips    How often it was skipped.
     liked    Whether the listener has marked it as liked.
-    saved    Whether it is in a playlist or library that the listener owns.
+    saved    Whether it is in a playlist or library that the listener owns, or they have saved it.
     ratings  The rating, or NaN.
     times    The mean time of its plays, or else that of its rating, in seconds since 1970, or NaN.
     """
@@ -119,6 +119,22 @@ class Heard(NamedTuple):
             kept &= self.summed().liking(scales)[self.pairs] > 0
         listeners, songs, listens, *_, times = self.take(kept)
         return Timeline.of(len(scales), listeners, songs, times, listens)
+
+    def idle_days(self) -> Floats:
+        """Return for each pair, from sorted rows, the days for which it has surely not been played.
+
+        They count back from the listener's latest play, and skips are plays. A row of several plays
+        has only their mean time, so the last of them is taken to be at the end of that week.
+        """
+        plays = self.listens + self.skips
+        times = np.where(plays > 0, self.times, np.nan)
+        latest = np.full(self.listeners.max(initial=0) + 1, np.nan)
+        np.fmax.at(latest, self.listeners, times)
+        ends = np.where(plays > 1, times - (times - MONDAY) % WEEK + WEEK, times)
+        idle, pairs = (latest[self.listeners] - ends).clip(0) / DAY, self.pairs
+        least = np.full(pairs.max(initial=-1) + 1, np.nan)
+        np.fmin.at(least, pairs, idle)
+        return np.nan_to_num(least).astype(np.float32)
 
     @property
     def rated(self) -> Rated:
@@ -250,6 +266,11 @@ class Listening:
     def disliked(self) -> Matrix:
         """A binary matrix of listeners × songs, with those that each has rated low."""
         return self._matrix(self.heard.disliked(self.scales))
+
+    @cached_property
+    def idle(self) -> Matrix:
+        """A matrix of listeners × songs, with the days since each last played a song, if any."""
+        return self._matrix(self.periods.idle_days())
 
     def take(self, which: Booleans) -> Self:
         """Return a copy with only these pairs, and no sessions. Listeners keep their numbers."""

@@ -23,13 +23,13 @@ def summed_plays(connection: Connection, condition: str = "true", cut: float | N
     Undated plays have a row of their own. With `cut`, no row has plays on both sides of that time.
     """
     seconds = as_seconds(connection, "played_at")
-    week, latest = (_whole(connection, f"({t} - {MONDAY}) / {WEEK}") for t in (seconds, "latest"))
+    week, latest = (as_whole(connection, f"({t} - {MONDAY}) / {WEEK}") for t in (seconds, "latest"))
     oldest = f"{latest} - {RECENT_WEEKS}"
     return f"""
         SELECT listener_id, song_id, sum(plays),
                sum(CASE WHEN skipped OR {_IS_SHORT} THEN 0 ELSE plays END),
                sum(CASE WHEN coalesce(skipped, {_IS_SHORT}) THEN plays ELSE 0 END),
-               max(CASE WHEN liked THEN 1 ELSE 0 END), {_whole(connection, f"avg({seconds})")}
+               max(CASE WHEN liked THEN 1 ELSE 0 END), {as_whole(connection, f"avg({seconds})")}
         FROM ({_latest_plays(connection, condition)}) l JOIN plays USING (listener_id)
         WHERE {condition}
         GROUP BY listener_id, song_id, CASE WHEN {week} < {oldest} THEN {oldest} ELSE {week} END
@@ -43,7 +43,7 @@ def summed_sessions(connection: Connection, recent_plays: int) -> str:
     It covers each listener's recent weeks. Past a limit on `recent_plays`, it samples their hours.
     """
     seconds = as_seconds(connection, "played_at")
-    hour = _whole(connection, f"{seconds} / {HOUR}")
+    hour = as_whole(connection, f"{seconds} / {HOUR}")
     sampled = ceil(_HOURS_PER_CYCLE * _MOST_SESSION_PLAYS / max(recent_plays, 1))
     songs = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
     return f"""
@@ -73,7 +73,7 @@ def as_seconds(connection: Connection, column: str) -> str:
     return f"CASE WHEN isfinite({column}) THEN round(date_part('epoch', {column})) END"
 
 
-def _whole(connection: Connection, number: str) -> str:
+def as_whole(connection: Connection, number: str) -> str:
     """Return SQL for a number without its fraction."""
     return f"CAST({number} AS INTEGER)" if is_sqlite(connection) else f"trunc({number})::bigint"
 

@@ -18,6 +18,7 @@ from warehouse.data.catalog import (
     binary_matrix,
     if_dated,
 )
+from warehouse.data.feedback import Marks, read_dismissed, summed_feedback
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.plays import (
     RECENT_WEEKS,
@@ -35,6 +36,7 @@ from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.songs.store import pull_song_artists, pull_songs, read_names, use_stored_names
 from warehouse.text import in_words
+from warehouse.units import Unit
 from warehouse.wording import call
 
 _NEEDED = {
@@ -56,6 +58,7 @@ _RATINGS = {
     "rating_scales": {"source": _TEXT, "low": _NUMBER, "high": _NUMBER},
 }
 _PLAYED = {"listener_id": _ID, "song_id": _ID} | dict.fromkeys(SUMS, _NUMBER)
+_TAKEN = dict.fromkeys(["listener_id", "song_id", "listens", "saved"], _ID) | {"seconds": _NUMBER}
 
 
 class Snapshot(NamedTuple):
@@ -69,6 +72,7 @@ class Snapshot(NamedTuple):
     history: Listening | None
     plays: int
     restrictions: Restrictions
+    dismissed: dict[Unit, Marks]
 
     @property
     def listening(self) -> Listening:
@@ -121,6 +125,7 @@ def take_full_snapshot(
                 return take_full_snapshot(database, latest_share)
             _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
             restrictions = read_restrictions(connection)
+            dismissed = {unit: read_dismissed(connection, unit) for unit in Unit}
             cut = None if latest_share is None else start_of_latest(connection, latest_share)
             _pull_plays(workspace, connection, cut)
         by_key = _catalog(workspace, has_credits)
@@ -128,7 +133,7 @@ def take_full_snapshot(
         ratings = Ratings.of(listeners, Rated(**workspace.arrays("FROM rating_cells")), scales)
         history = _history(workspace, listeners, scales, catalog, cut)
         [(plays,)] = workspace.duck.execute("SELECT sum(plays) FROM played").fetchall()
-        return Snapshot(catalog, ratings, history, int(plays or 0), restrictions)
+        return Snapshot(catalog, ratings, history, int(plays or 0), restrictions, dismissed)
 
 
 def _catalog(workspace: Workspace, has_credits: bool) -> Catalog:
@@ -179,7 +184,7 @@ def _history(
         return None
     workspace.run("extract/heard")
     owned = workspace.arrays("SELECT id FROM owned_playlists")["id"]
-    if not (len(owned) or workspace.count("FROM played")):
+    if not (len(owned) or workspace.count("FROM played") or workspace.count("FROM taken")):
         return None
     heard = Heard(**workspace.arrays("FROM heard_cells"))
     sessions = _timeline(workspace, "session_cells", len(listeners.units))
@@ -228,6 +233,7 @@ def _pull(
 
 def _pull_plays(workspace: Workspace, connection: Connection, cut: float | None) -> None:
     workspace.pull(connection, "played", _PLAYED, summed_plays(connection, cut=cut))
+    workspace.pull(connection, "taken", _TAKEN, summed_feedback(connection))
     [(recent,)] = workspace.stream(f"""
         SELECT coalesce(sum(listens), 0) FROM (
             FROM played

@@ -77,6 +77,17 @@ class Timeline:
         events = self.rows[kept], self.songs[kept], self.times[kept], self.counts[kept]
         return self.of(len(self), *events)
 
+    def by_time(self, songs: int) -> tuple[_Matrix, _Integers]:
+        """Group each row's events by their time, for a timeline that is sorted so.
+
+        Return a binary matrix of groups × songs, and the place of each group's first event.
+        """
+        is_first = (np.diff(self.rows, prepend=-1) != 0) | (np.diff(self.times, prepend=0) != 0)
+        firsts = np.flatnonzero(is_first)
+        starts = np.append(firsts, len(self.songs)).astype(np.int32)
+        groups = csr_array((np.ones(starts[-1]), self.songs, starts), shape=(len(firsts), songs))
+        return groups.sorted_indices(), firsts
+
     def renumbered(self, numbers: _Integers) -> Self:
         """Return a copy in which song s has become `numbers[s]`."""
         return replace(self, songs=numbers[self.songs].astype(np.int32))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
 from warehouse.data.catalog import NONE, Floats, Integers, Texts
+from warehouse.data.feedback import Marks, read_dismissed, summed_feedback
 from warehouse.data.listening import Heard
 from warehouse.data.plays import as_seconds, summed_plays
 from warehouse.data.timeline import Timeline
@@ -27,6 +28,8 @@ class UnitSongs(NamedTuple):
     rows, song_ids     The unit `rows[i]` has the song `song_ids[i]`. A playlist's are in order.
     timeline           When they gained or played them. Its `songs` are places in `song_ids`.
     heard, scales      For listeners, what they did with each of those songs, and their scales.
+    idle               For listeners, `Heard.idle_days` of each of those songs.
+    dismissed          The songs that they have dismissed.
     """
 
     unit: Unit
@@ -38,6 +41,13 @@ class UnitSongs(NamedTuple):
     timeline: Timeline | None = None
     heard: Heard | None = None
     scales: Floats | None = None
+    idle: Floats | None = None
+    dismissed: Marks = Marks.none()
+
+    @classmethod
+    def newcomer(cls) -> "UnitSongs":
+        """Return one listener who is not in the database."""
+        return cls.new_playlist("", np.empty(0, np.int64))._replace(unit=Unit.LISTENER)
 
     @classmethod
     def new_playlist(cls, name: str, song_ids: Integers) -> "UnitSongs":
@@ -55,7 +65,8 @@ class NewSong(NamedTuple):
 
 def read_unit_songs(connection: Connection, unit: Unit, ids: Sequence[int]) -> UnitSongs:
     """Read those of these playlists or listeners that exist."""
-    return (_playlists if unit is Unit.PLAYLIST else _listeners)(connection, id_list(ids))
+    songs = (_playlists if unit is Unit.PLAYLIST else _listeners)(connection, id_list(ids))
+    return songs._replace(dismissed=read_dismissed(connection, unit, id_list(ids)))
 
 
 def read_new_songs(connection: Connection, song_ids: Collection[int]) -> dict[int, NewSong]:
@@ -104,7 +115,9 @@ def _listeners(connection: Connection, ids: str) -> UnitSongs:
         scales[sources == source] = _scale(connection, source)
     names, timeline = np.full(len(found), "", object), periods._replace(songs=periods.pairs)
     songs_of = heard.listeners, heard.songs, timeline.timeline(scales)
-    return UnitSongs(Unit.LISTENER, found, names, avoid, *songs_of, heard, scales)
+    return UnitSongs(
+        Unit.LISTENER, found, names, avoid, *songs_of, heard, scales, periods.idle_days()
+    )
 
 
 def _scale(connection: Connection, source: str) -> tuple[float, float]:
@@ -131,6 +144,12 @@ def _what_was_heard(connection: Connection, ids: str) -> Floats:
     ]
     rows += [(*row[:2], 0, 0, False, False, row[2], None) for row in fetch_all(connection, rated)]
     rows += [(*row, 0, 0, False, True, None, None) for row in fetch_all(connection, saved)]
+    rows += [
+        (who, song, clicked, 0, False, is_saved, None, time)
+        for who, song, clicked, is_saved, time in fetch_all(
+            connection, summed_feedback(connection, theirs)
+        )
+    ]
     # A SQLite client with foreign keys off can leave the rows of a deleted song behind.
     query = f"SELECT id FROM songs WHERE id IN ({id_list({row[1] for row in rows})})"
     existing = {song_id for (song_id,) in fetch_all(connection, query)}

@@ -8,15 +8,21 @@ from sqlalchemy import Connection
 from warehouse.db.database import driver, is_sqlite
 from warehouse.files.resources import SQL
 
+_NOBODY = """(
+    SELECT 0 AS id, CAST(NULL AS TEXT) AS source, CAST(NULL AS TEXT) AS key,
+           CAST(NULL AS TEXT) AS avoid
+)"""
 # The views that a template defines, with its arguments for each.
 _LIST_VIEWS: dict[str, dict[str, object]] = {
     "current_recommendations": {"unit": "playlist", "served": False},
     "served_recommendations": {"unit": "playlist", "served": True},
     "current_listener_recommendations": {"unit": "listener", "served": False},
     "served_listener_recommendations": {"unit": "listener", "served": True},
+    "newcomer_recommendations": {"unit": "listener", "served": True, "units": _NOBODY},
 }
 _TEMPLATES: dict[str, dict[str, dict[str, object]]] = {
     "lists.sql.jinja": _LIST_VIEWS,
+    "shelves.sql.jinja": {"served_shelves": {}},
     "similar.sql.jinja": {"similar_songs": {"unit": "song"}, "similar_artists": {"unit": "artist"}},
     "models.sql.jinja": {f"{unit}_models": {"unit": unit} for unit in ("playlist", "listener")},
     "times_recommended.sql.jinja": {"times_recommended": {}},

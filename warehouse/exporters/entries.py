@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, exists, select, text
 
+from warehouse.data.feedback import read_dismissed
 from warehouse.data.restrictions import read_restrictions
 from warehouse.db.database import SqlDatabase, driver, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
@@ -21,6 +22,7 @@ from warehouse.lookup import find_playlist
 from warehouse.results.publishing import require_lists
 from warehouse.schema.inputs import listeners, playlists, song_locations
 from warehouse.schema.results import published
+from warehouse.units import Unit
 
 _ID, _TEXT = "INTEGER", "VARCHAR"
 _SONGS = {
@@ -154,8 +156,11 @@ def _only_source(connection: Connection) -> str | None:
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:
     """Create `stored` from the stored lists, and `shown` from the view, where that may differ."""
-    blocked = {song_id for _, song_id in read_restrictions(connection).blocks}
+    restrictions = read_restrictions(connection)
+    blocked = {song_id for _, song_id in restrictions.blocks}
+    blocked.update(read_dismissed(connection, Unit.PLAYLIST).song_ids.tolist())
     workspace.load("blocked", {"song_id": _ID}, zip(blocked, strict=True))
+    workspace.load("flagged", {"song_id": _ID, "flags": _TEXT}, restrictions.flags.items())
     altered = [playlist_id for (playlist_id,) in workspace.run("export/stored").fetchall()]
     batches = (
         driver(connection).execute(_shown(fit_id, altered[start : start + _PLAYLISTS_AT_ONCE]))

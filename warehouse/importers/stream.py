@@ -64,7 +64,7 @@ CATALOGUE_COLUMNS = {
     "skip": MAX_TEXT_LENGTH,  # If the row is not a song, this says what it is: "podcast episode".
 }
 _OF_RESPONSES = "study participant trial cues song_key level chosen model rank simulated excluded"
-_OF_EVENTS = "event_id kind value"
+_OF_EVENTS = "event_id kind value shelf"
 COLUMNS = CATALOGUE_COLUMNS | dict.fromkeys(f"{_OF_RESPONSES} {_OF_EVENTS}".split(), MAX_KEY_LENGTH)
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import Connection, text
 from warehouse.data.unit_songs import UnitSongs
 from warehouse.inspection.songs import Song, named, select
 from warehouse.results.lists import stored_ids
-from warehouse.schema.serving import in_force
+from warehouse.schema.serving import applies_to, in_force
 from warehouse.text import counted
 from warehouse.units import Unit
 
@@ -96,7 +96,7 @@ def read_unit(connection: Connection, songs: UnitSongs) -> UnitProfile:
         earlier_run_id=earlier_run_id,
         entered=[song for song in served if earlier_run_id and song.song_id not in before],
         left=named(connection, [song_id for song_id in before if song_id not in now]),
-        blocks=_blocks(connection, unit_id if unit is Unit.PLAYLIST else None),
+        blocks=_blocks(connection, unit, unit_id),
         arms=arms,
     )
 
@@ -146,18 +146,18 @@ def _is_outdated(connection: Connection, unit: Unit, unit_id: int, fit_id: int) 
     return bool(fit_id and select(connection, query, unit=unit, id=unit_id, fit_id=fit_id))
 
 
-def _blocks(connection: Connection, playlist_id: int | None) -> Sequence[Any]:
-    """Return the playlist's own blocks, and then the newest of those that apply to everyone."""
+def _blocks(connection: Connection, unit: Unit, unit_id: int) -> Sequence[Any]:
+    """Return the unit's own blocks, and then the newest of those that apply to everyone."""
     query = f"""
-        SELECT b.id, b.playlist_id IS NOT NULL AS is_own, s.source AS song_source,
+        SELECT b.id, b.{unit}_id IS NOT NULL AS is_own, s.source AS song_source,
                s.key AS song_key, a.name AS artist, s.title, b.with_versions, b.expires_at, b.reason
         FROM blocks b
         LEFT JOIN songs s ON s.id = b.song_id
         LEFT JOIN artists a ON a.id = coalesce(b.artist_id, s.artist_id)
-        WHERE (b.playlist_id IS NULL OR b.playlist_id = :id) AND {in_force(connection)}
+        WHERE {applies_to(unit, unit_id)} AND {in_force(connection)}
         ORDER BY 2 DESC, 1 DESC LIMIT {_MOST_BLOCKS}
     """
-    return select(connection, query, id=playlist_id or 0)
+    return select(connection, query)
 
 
 def sample_ids(connection: Connection, unit: Unit) -> list[int]:

@@ -44,7 +44,9 @@ from warehouse.schema.operations import slots
 from warehouse.schema.results import (
     listed_songs,
     published,
+    rests,
     runs,
+    shelf_lists,
 )
 from warehouse.schema.serving import blocks, erasures
 from warehouse.schema.studies import trials
@@ -204,7 +206,7 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
 
 
 def _of_listeners(subject: Subject) -> Iterator[_Step]:
-    for table in (ratings, plays, events):
+    for table in (ratings, plays, events, blocks):
         yield _Step(table.name, table, _is_erased(subject, listeners, table.c.listener_id))
     yield from _results(subject, Unit.LISTENER)
     yield _Step("listeners", listeners, listeners.c.id.in_(subject.select(listeners, "id")))
@@ -227,6 +229,9 @@ def _results(subject: Subject, unit: Unit) -> Iterator[_Step]:
     """Yield the steps that erase what Segue has stored about the subject as this unit."""
     table, scores = unit.table, unit.scores
     yield _Step("stored lists", unit.lists, _is_erased(subject, table, unit.lists.c[f"{unit}_id"]))
+    for what, stored in [("stored shelves", shelf_lists), ("resting songs", rests)]:
+        is_erased = _is_erased(subject, table, stored.c.unit_id)
+        yield _Step(what, stored, (stored.c.unit == unit) & is_erased)
     of_unit = assignments.c.experiment_id.in_(select(experiments.c.id).filter_by(unit=unit))
     is_erased = _is_erased(subject, table, assignments.c.unit_id)
     yield _Step("experiment assignments", assignments, of_unit & is_erased)

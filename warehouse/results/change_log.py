@@ -1,11 +1,13 @@
 """The log of changed playlists and listeners, which tells a refresh whose lists to make."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from sqlalchemy import Connection, delete, exists, func, insert, literal, select, update
 
 from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.locks import publish_lock
+from warehouse.schema.experiments import IS_FEEDBACK
 from warehouse.schema.inputs import listeners, playlists
 from warehouse.schema.operations import changes, stored_models
 from warehouse.units import Unit
@@ -13,6 +15,7 @@ from warehouse.units import Unit
 _COUNTER = "stamp"  # A row of this unit keeps a stamp from being given twice.
 _IS_NEW = changes.c.stamp.is_(None)
 _DETAILS = {Unit.PLAYLIST: "name, avoid, owner, source", Unit.LISTENER: "avoid, key, source"}
+_WRITES = [("INSERT", "NEW"), ("UPDATE", "NEW"), ("UPDATE", "OLD"), ("DELETE", "OLD")]
 _DROP_REPEATS = """
     DELETE FROM changes WHERE (stamp, unit, unit_id) IN (
         SELECT stamp, unit, unit_id
@@ -71,20 +74,21 @@ def prune_changes(connection: Connection) -> None:
 def _sqlite_triggers() -> Iterator[str]:
     """Yield the statements that create the triggers, which a migration has made on PostgreSQL."""
 
-    def trigger(name: str, event: str, table: str, unit: Unit, unit_id: str) -> str:
+    def trigger(name: str, event: str, table: str, unit: Unit, unit_id: str, only: str = "") -> str:
         return f"""
             CREATE TRIGGER IF NOT EXISTS segue_log_{table}_{name} AFTER {event} ON {table}
-            WHEN {unit_id} IS NOT NULL AND NOT EXISTS (
+            WHEN {only}{unit_id} IS NOT NULL AND NOT EXISTS (
                 SELECT 1 FROM changes
                 WHERE stamp IS NULL AND unit = '{unit}' AND unit_id = {unit_id}
             )
             BEGIN INSERT INTO changes (unit, unit_id) VALUES ('{unit}', {unit_id}); END
         """
 
-    for table, unit in [(table.name, each) for each in Unit for table in each.song_tables]:
-        events = [("INSERT", "NEW"), ("UPDATE", "NEW"), ("UPDATE", "OLD"), ("DELETE", "OLD")]
-        for event, row in events:
-            yield trigger(f"{event}_{row}".lower(), event, table, unit, f"{row}.{unit}_id")
+    for unit, (event, row) in product(Unit, _WRITES):
+        name, unit_id = f"{event}_{row}".lower(), f"{row}.{unit}_id"
+        for table in unit.song_tables:
+            yield trigger(name, event, table.name, unit, unit_id)
+        yield trigger(f"{unit}_{name}", event, "events", unit, unit_id, f"{row}.{IS_FEEDBACK} AND ")
     for unit, columns in _DETAILS.items():
         yield trigger("insert", "INSERT", f"{unit}s", unit, "NEW.id")
         yield trigger("update", f"UPDATE OF {columns}", f"{unit}s", unit, "NEW.id")

@@ -9,8 +9,8 @@ from warehouse.data.restrictions import Restrictions
 from warehouse.results.change_log import changed_since
 from warehouse.results.lists import stored_ids
 from warehouse.results.stored_models import Published, read_column
+from warehouse.schema.results import shelf_lists
 from warehouse.text import split_flags
-from warehouse.units import Unit
 
 _LISTS_AT_ONCE = 10_000
 
@@ -40,8 +40,7 @@ def find_outdated(
         return Outdated({*connection.scalars(select(table.c.id))}, set(), set())
     difference = now.since(Restrictions.from_bytes(stored))
     certain = {*changed_since(connection, fit.unit, fit.stamp or 0)}
-    if fit.unit is Unit.PLAYLIST:
-        certain |= difference.playlists
+    certain |= {unit_id for unit, unit_id in difference.units if unit == fit.unit}
     if difference.tightened:
         certain.update(_lists_holding(connection, fit, difference.tightened))
     unflagged, possible = difference.unflagged.keys(), set()
@@ -54,9 +53,13 @@ def find_outdated(
 
 
 def _lists_holding(connection: Connection, fit: Published, song_ids: set[int]) -> Iterator[int]:
-    """Yield the ids of those whose lists hold one of these songs, even as a spare."""
+    """Yield the ids of those whose lists or shelves hold one of these songs, even as a spare."""
     fit_id, unit_id = (table := fit.unit.lists).primary_key
-    query = select(unit_id, *table.c["song_ids", "spare_song_ids"]).where(fit_id == fit.fit_id)
-    for own_id, *arrays in connection.execute(query.execution_options(yield_per=_LISTS_AT_ONCE)):
-        if any(not song_ids.isdisjoint(stored_ids(array)) for array in arrays if array):
-            yield own_id
+    for query in (
+        select(unit_id, *table.c["song_ids", "spare_song_ids"]).where(fit_id == fit.fit_id),
+        select(*shelf_lists.c["unit_id", "song_ids"]).filter_by(fit_id=fit.fit_id, unit=fit.unit),
+    ):
+        rows = connection.execute(query.execution_options(yield_per=_LISTS_AT_ONCE))
+        for own_id, *arrays in rows:
+            if any(not song_ids.isdisjoint(stored_ids(array)) for array in arrays if array):
+                yield own_id

@@ -19,7 +19,9 @@ from warehouse.schema.results import (
     listener_lists,
     lists,
     metrics,
+    rests,
     runs,
+    shelf_lists,
     similar_artist_lists,
     similar_song_lists,
 )
@@ -29,7 +31,10 @@ from warehouse.units import Unit
 log = logging.getLogger(__name__)
 
 LISTS_PER_DELETE = 10_000
-_LISTS = (lists, listed_songs, listener_lists, similar_song_lists, similar_artist_lists)
+_LISTS = (
+    *(lists, listed_songs, listener_lists, shelf_lists, rests),
+    *(similar_song_lists, similar_artist_lists),
+)
 _OF_A_FIT = [unit.scores for unit in Unit]  # These small tables go when the fit's lists do.
 
 
@@ -92,7 +97,7 @@ def _fits_to_keep(connection: Connection, keep: int) -> list[int]:
 
 
 def _delete_lists(database: SqlDatabase, table: Table, fit_id: int) -> None:
-    fit, unit_id = table.primary_key
+    fit, unit_id, *_ = table.primary_key
     ours = fit == fit_id
     last = select(unit_id).where(ours).order_by(unit_id)
     while True:

@@ -1,15 +1,22 @@
 """Read published lists as the views show them."""
 
-from sqlalchemy import select
+from sqlalchemy import Connection, select
 
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_where
 from warehouse.errors import BadInputError
-from warehouse.lookup import find_unit
+from warehouse.lookup import find_asker
 from warehouse.results.publishing import require_lists
 from warehouse.schema.results import published
 from warehouse.units import Unit
 from warehouse.wording import option
+
+_NEWCOMERS_SHELF = {
+    "shelf": "discover",
+    "shelf_title": "Discover",
+    "shelf_rank": 1,
+    "reason": "Popular with other listeners",
+}
 
 
 def read_lists(
@@ -24,18 +31,59 @@ def read_lists(
 
     They are the served lists, unless `model` names a published model.
     """
-    if playlist is not None and listener is not None:
-        raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
-    unit, key = (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
+    unit, key = _who(playlist, listener)
     with database.read() as connection:
         wanted: dict[str, object] = {"model": model, f"{unit}_source": source}
         if key is not None:
-            wanted[f"{unit}_id"] = find_unit(connection, unit, key, source)
+            wanted[f"{unit}_id"] = find_asker(connection, unit, key, source)
         require_lists(connection, model)
+        if key is not None and wanted[f"{unit}_id"] is None:
+            return _newcomers_list(connection, key, source)
         given = {column: value for column, value in wanted.items() if value is not None}
-        columns, values = rows_where(connection, unit.view(served=model is None), **given)
-    order = [columns.index(name) for name in (f"{unit}_source", f"{unit}_key", "rank")]
-    return Rows(columns, sorted(values, key=lambda row: [row[place] for place in order]))
+        rows = rows_where(connection, unit.view(served=model is None), **given)
+    return _ordered(rows, f"{unit}_source", f"{unit}_key", "rank")
+
+
+def read_shelves(
+    database: SqlDatabase,
+    *,
+    playlist: str | None = None,
+    listener: str | None = None,
+    shelf: str | None = None,
+    source: str | None = None,
+) -> Rows:
+    """Return one listener's or playlist's shelves, or one of them, in the order of a home page."""
+    unit, key = _who(playlist, listener)
+    if key is None:
+        raise BadInputError(f"Give {option('listener')} or {option('playlist')}.")
+    with database.read() as connection:
+        unit_id = find_asker(connection, unit, key, source)
+        require_lists(connection, None)
+        wanted = {"unit": unit, "unit_id": unit_id or 0} | ({"shelf": shelf} if shelf else {})
+        rows = _ordered(rows_where(connection, "served_shelves", **wanted), "shelf_rank", "rank")
+        if unit_id is not None or shelf not in (None, "discover"):
+            return rows
+        popular = _newcomers_list(connection, key, source)
+    on_shelf = {"unit": unit, "source": source, "key": key} | _NEWCOMERS_SHELF
+    songs = (dict(zip(popular.columns, row, strict=True)) | on_shelf for row in popular.values)
+    return Rows(rows.columns, [tuple(map(song.get, rows.columns)) for song in songs])
+
+
+def _who(playlist: str | None, listener: str | None) -> tuple[Unit, str | None]:
+    if playlist is not None and listener is not None:
+        raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
+    return (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
+
+
+def _newcomers_list(connection: Connection, key: str, source: str | None) -> Rows:
+    columns, values = _ordered(rows_where(connection, "newcomer_recommendations"), "rank")
+    own = {"listener_source": source, "listener_key": key, "listener_id": None}
+    return Rows(columns, [tuple(map(own.get, columns, row)) for row in values])
+
+
+def _ordered(rows: Rows, *by: str) -> Rows:
+    places = [rows.columns.index(name) for name in by]
+    return Rows(rows.columns, sorted(rows.values, key=lambda row: [row[at] for at in places]))
 
 
 def served_model(database: SqlDatabase, unit: Unit = Unit.PLAYLIST) -> str | None:

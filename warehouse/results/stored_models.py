@@ -1,7 +1,7 @@
 """Store the nights' fitted models, each as a layout and the arrays that it names."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select, update
@@ -13,7 +13,7 @@ from warehouse.schema.results import fits, published
 from warehouse.units import Unit
 
 # Raise this with every change to how a model is packed, or to what its stored arrays mean.
-FORMAT = "3"
+FORMAT = "4"
 _BYTES_PER_PART = 1 << 24  # This is far below either database's limit for a value.
 # Every request reads this. With the time, a run is told from one that a restored backup replaced.
 _PUBLISHED = f"""
@@ -65,14 +65,15 @@ def published_fits(connection: Connection) -> list[Published]:
     return [Published(model, Unit(unit), *rest) for model, unit, *rest in rows]
 
 
+def default_fit_id(fits: Iterable[Published], unit: Unit) -> int:
+    """Return the id of the fit that is served outside any A/B test, or 0, which no fit has."""
+    return next((fit.fit_id for fit in fits if fit.unit == unit and fit.is_default), 0)
+
+
 def served_fits(connection: Connection) -> list[Published]:
     """Return the fits that someone is served: the default ones, and those of running A/B tests."""
-    running = (
-        select(experiments.c.unit, arms.c.model)
-        .join(arms)
-        .where(experiments.c.stopped_at.is_(None))
-    )
-    armed = {*map(tuple, connection.execute(running))}
+    running = select(experiments.c.unit, arms.c.model).join(arms)
+    armed = {*map(tuple, connection.execute(running.where(experiments.c.stopped_at.is_(None))))}
     return [f for f in published_fits(connection) if f.is_default or (f.unit, f.model) in armed]
 
 

@@ -5,16 +5,20 @@ from sqlalchemy import (
     Column,
     Double,
     ForeignKey,
+    Index,
     Integer,
     Table,
     Text,
     UniqueConstraint,
     func,
+    text,
 )
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata, not_empty, one_of
 
-EVENT_KINDS = ("exposure", "click", "save", "purchase", "time")
+EVENT_KINDS = ("exposure", "click", "save", "purchase", "time", "dismiss")
+# A query can use the small indexes of these events only if it has this very condition.
+IS_FEEDBACK = "kind IN ('click', 'save', 'purchase', 'dismiss')"
 MAX_EVENT_VALUE = 10**12
 
 experiments = entity(
@@ -70,6 +74,18 @@ events = entity(
     Column("value", Double),
     Column("occurred_at", Moment),
     Column("recorded_at", Moment, nullable=False, server_default=func.current_timestamp()),
+    Column("shelf", Text),  # This and `rank` say where the song was shown.
+    Column("rank", Integer, CheckConstraint("rank BETWEEN 0 AND 2147483647", name="rank")),
+    *(
+        Index(
+            f"ix_events_feedback_of_{unit}s",
+            *(f"{unit}_id", "song_id"),
+            sqlite_where=text(IS_FEEDBACK),
+            postgresql_where=text(IS_FEEDBACK),
+        )
+        for unit in ("listener", "playlist")
+    ),
+    Index(None, "occurred_at", "recorded_at"),
     one_of("kind", *EVENT_KINDS),
     CheckConstraint("listener_id IS NOT NULL OR playlist_id IS NOT NULL", name="unit"),
     CheckConstraint(f"value BETWEEN -{MAX_EVENT_VALUE} AND {MAX_EVENT_VALUE}", name="value"),

@@ -45,6 +45,9 @@ runs = entity(
     # The views apply these two settings of a night, `rules.avoid` and `rules.other_releases`.
     Column("avoid", Text),
     Column("other_versions", Boolean, nullable=False, server_default=false()),
+    # These are the settings of the shelf `discover`. Its size is 0 if it is off, or NULL for `top`.
+    Column("discover_title", Text),
+    Column("discover_size", Integer),
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )
@@ -91,6 +94,44 @@ def _spare_songs() -> Iterator[Column[Any]]:
 
 lists = _lists("lists", "playlist_id", *_spare_songs())
 listener_lists = _lists("listener_lists", "listener_id", *_spare_songs())
+
+
+def _of_units(name: str, *columns: Column[Any]) -> Table:
+    """Define a table that a fit has rows in for both playlists and listeners."""
+    return Table(
+        name,
+        metadata,
+        Column("fit_id", Integer, primary_key=True, autoincrement=False),
+        Column("unit_id", Integer, primary_key=True, autoincrement=False),
+        Column("unit", Text, primary_key=True),
+        *columns,
+    )
+
+
+def _integers(name: str) -> Column[Any]:
+    return Column(name, ARRAY(Integer).with_variant(Text, "sqlite"), nullable=False)
+
+
+# The shelves belong to the fit of the served model. `discover` has no rows, as it shows the list.
+shelf_lists = _of_units(
+    "shelf_lists",
+    Column("shelf", Text, primary_key=True),
+    Column("shelf_rank", Integer, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("size", Integer, nullable=False),  # The songs after so many are spare.
+    Column("repeats", Boolean, nullable=False),  # Whether it may hold songs that the unit knows.
+    _integers("song_ids"),
+    Column("reasons", Text, nullable=False),  # A JSON array of phrases.
+    Column("picks", Text, nullable=False),  # For each song, the digit of its phrase.
+)
+
+# The songs that stay out of a fit's lists for now, because they were ignored, and the songs that
+# are in them. Days count from 1970. Rests that exposures led to apply to all shelves.
+rests = _of_units(
+    "rests",
+    *map(_integers, ["resting_ids", "resting_until", "listed_ids", "listed_since"]),
+    Column("by_exposures", Boolean, nullable=False),
+)
 
 # How many of a fit's `lists` hold each song. A fit has either all of its counts or none.
 listed_songs = Table(

@@ -15,7 +15,7 @@ from sqlalchemy import (
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata
 
-# A block hides one song or one artist from one playlist, or everywhere if `playlist_id` is NULL.
+# A block hides one song or one artist from one playlist or one listener, or else from everyone.
 blocks = entity(
     "blocks",
     Column("song_id", ForeignKey("songs.id", ondelete="CASCADE")),
@@ -25,9 +25,11 @@ blocks = entity(
     Column("reason", Text),
     # If true, a song's block covers its other versions, including those that are imported later.
     Column("with_versions", Boolean, nullable=False, server_default=false()),
+    Column("listener_id", ForeignKey("listeners.id", ondelete="CASCADE"), index=True),
     Index(None, "song_id", "playlist_id"),
     Index(None, "artist_id", "playlist_id"),
     CheckConstraint("(song_id IS NULL) <> (artist_id IS NULL)", name="song_or_artist"),
+    CheckConstraint("playlist_id IS NULL OR listener_id IS NULL", name="one_unit"),
     CheckConstraint(
         "expires_at IS NULL OR (typeof(expires_at) = 'text' AND julianday(expires_at) NOT NULL)",
         name="expires_at",
@@ -47,6 +49,11 @@ popular_songs = Table(
 # Each row records that someone's data was erased, but not whose. A model that is kept in memory is
 # refitted when a new row appears.
 erasures = entity("erasures", Column("erased_at", Moment, nullable=False))
+
+
+def applies_to(unit: str, unit_id: int) -> str:
+    """Return the SQL condition that a block `b` is for everyone, or for this one unit."""
+    return f"(coalesce(b.playlist_id, b.listener_id) IS NULL OR b.{unit}_id = {unit_id})"
 
 
 def in_force(connection: Connection) -> str:

@@ -38,4 +38,7 @@ MEASURES = {
     "selection_probability": _SHARE,
     "prediction_shift": Measure(-1, (-inf, inf)),
     "target_hit_rate": _LOW_SHARE,
+    "shelf_precision": _SHARE,
+    "rule_precision": _SHARE,
+    "shelf_lead": Measure(1, (-1, 1)),
 }

@@ -45,6 +45,7 @@ class Blend(Blended):
             "similar_name": 0.05,
             "names_artists": 0.1,
             "named_artist": 1.2,
+            "like_dismissed": -3,
         },
         "dated": {
             "playlists": 0.25,
@@ -73,6 +74,7 @@ class Blend(Blended):
             "just_arrived": 0.55,
             "rising_artist": -0.3,
             "artist_size": -0.25,
+            "like_dismissed": -3,
         },
         "no_cues": {
             "similar_name": 0.5,

@@ -32,6 +32,7 @@ class NextSong(Blended):
             "their_era": 0.5,
             "same_genre": 0.3,
             "named_artist": 1,
+            "like_dismissed": -3,
         },
         "no_cues": {"similar_name": 0.5, "shared_words": 0.5, "named_artist": 3, "late_song": -1},
     }

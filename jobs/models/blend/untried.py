@@ -4,14 +4,12 @@ No test can judge these, as they have no past. So their scores are not learned. 
 like the learned scores: that the next song is such a one, times the artist's share of the query.
 
     score(y) = Σ over y's artists a of share(a) · (new(y) / √Σ new + 0.05 · unused(y) / √Σ unused)
-    new(y)    = exp(−days since its release / 60) / (1 + pop(y))², for 120 days
+    new(y)    = newness(y) / (1 + pop(y))², where `parts/newness.py` defines the newness
     unused(y) = 1 if nobody has y
 
-The sums under the roots are over a's songs, and are at least 1. A song that nobody has, and whose
-only date is the current year, counts as 45 days old.
+The sums under the roots are over a's songs, and are at least 1.
 """
 
-from datetime import UTC, datetime
 from typing import ClassVar
 
 import numpy as np
@@ -19,11 +17,10 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
+from jobs.models.parts.newness import newness
 from jobs.models.parts.products import top_products, with_values
-from warehouse.data import DAY
 from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
 
-_NEW_DAYS, _OLDEST_NEW_DAYS, _DAYS_WITHOUT_A_DATE = 60, 120, 45
 _UNUSED_CHANCE = 0.05
 
 
@@ -56,24 +53,3 @@ class Untried:
         queries = batch.queries
         liking = queries.cues if queries.liking is None else queries.liking
         return shares((shares(liking) + shares(batch.history.total(90))) @ self.artists)
-
-
-def newness(catalog: Catalog) -> Floats:
-    """Return 1 for a song that has just come out, falling to 0 for one that is no longer new.
-
-    The present is the end of the catalogue's timeline, or else the time of its latest releases.
-    """
-    released, years = catalog.songs.released, catalog.songs.years
-    dated = released[catalog.is_used & ~np.isnan(released)]
-    if catalog.timeline:
-        now = catalog.timeline.end
-    elif len(dated):
-        now = float(np.quantile(dated, 0.99, method="lower"))
-    else:
-        now = float(np.nanmax(released, initial=-np.inf))
-    year = (
-        datetime.fromtimestamp(now, UTC).year if np.isfinite(now) else np.nanmax(years, initial=0)
-    )
-    is_of_this_year = np.isnan(released) & (years >= year) & ~catalog.is_used
-    ages = np.where(is_of_this_year, _DAYS_WITHOUT_A_DATE, ((now - released) / DAY).clip(0))
-    return np.where(ages <= _OLDEST_NEW_DAYS, np.exp(-ages / _NEW_DAYS), 0)

@@ -55,12 +55,17 @@ def learning_cuts(timeline: Timeline) -> Iterator[float]:
 
 def cut_playlists(catalog: Catalog, cut: float, window: float = WINDOW) -> Cut[Catalog]:
     """A playlist that is empty at the cut has gained nothing, as there is nothing to go by."""
+    past = catalog.before(cut)
+    return Cut(past, _new_and_known(added_after(catalog, past, cut, window), past, past.is_used))
+
+
+def added_after(catalog: Catalog, past: Catalog, cut: float, window: float) -> Matrix:
+    """Return playlists × songs, with what was added within the window, in the numbers of `past`."""
     assert catalog.timeline is not None
-    past, times = catalog.before(cut), catalog.timeline.times
+    times = catalog.timeline.times
     later = catalog.timeline.where((times >= cut) & (times < cut + window))
     added = binary_matrix(later.rows, later.songs, catalog.entries.shape)
-    added = renumbered_columns(added, past.song_numbers(catalog.songs.ids))
-    return Cut(past, _new_and_known(added, past, past.is_used))
+    return renumbered_columns(added, past.song_numbers(catalog.songs.ids))
 
 
 def cut_listening(listening: Listening, cut: float, window: float = WINDOW) -> Cut[Listening]:

@@ -192,7 +192,12 @@ def with_values(matrix: Matrix, values: Floats) -> Matrix:
 
 def only_rows(matrix: Matrix, kept: Booleans) -> Matrix:
     """Return a copy in which the rows that are not marked are empty."""
-    masked = with_values(matrix, matrix.data * kept[row_of_each_cell(matrix)]).copy()
+    return only_cells(matrix, kept[row_of_each_cell(matrix)])
+
+
+def only_cells(matrix: Matrix, kept: Booleans) -> Matrix:
+    """Return a copy with only the marked ones of the stored cells."""
+    masked = with_values(matrix, matrix.data * kept).copy()
     masked.eliminate_zeros()
     return masked
 
@@ -204,6 +209,14 @@ def values_at(matrix: Matrix, columns: Integers) -> Floats:
     check_layout("A matrix of scores", matrix, (len(columns), None))
     check_numbers("The columns to read", columns, matrix.shape[1])
     return read_cells(matrix, columns)
+
+
+def cells_at(matrix: Matrix, rows: Integers, columns: Integers) -> Floats:
+    """Return matrix[rows[i], columns[i]] for every i, or 0 where the column is NONE."""
+    values, is_given = np.zeros(len(rows)), columns != NONE
+    if is_given.any():
+        values[is_given] = matrix.sorted_indices()[rows[is_given], columns[is_given]]
+    return values
 
 
 def favourites(matrix: Matrix, n: int) -> Matrix:

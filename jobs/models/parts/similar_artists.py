@@ -8,16 +8,16 @@ The 2 keeps a pair that met once from looking the most alike of all.
 import numpy as np
 
 from jobs.models.parts.products import top_products, with_values
-from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, one_per_row
+from warehouse.data.catalog import Booleans, Floats, Integers, Matrix, one_per_row
 
 _SHRINKAGE = 2
 
 
 class SimilarArtists:
-    """`is_blocked` marks the artists who are never listed."""
+    """`counts` is artists × playlists, or other sets. Blocked artists are never listed."""
 
-    def __init__(self, catalog: Catalog, is_blocked: Booleans) -> None:
-        counts = (catalog.artists @ catalog.postings).sorted_indices()
+    def __init__(self, counts: Matrix, is_blocked: Booleans) -> None:
+        counts = counts.sorted_indices()
         self.postings = with_values(counts, np.ones(counts.nnz))
         self.playlists = np.diff(counts.indptr)
         self.holds = self.postings.T.tocsr()

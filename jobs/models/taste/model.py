@@ -58,6 +58,7 @@ class Taste(ListenerModel):
             "well_liked": 0.25,
             "like_skipped": -4,
             "skipped_artist": -4,
+            "like_dismissed": -3,
         },
         "dated": {
             "playlists": 0.2,
@@ -97,6 +98,7 @@ class Taste(ListenerModel):
             "artist_sessions": 0.2,
             "like_skipped": -1,
             "skipped_artist": -1,
+            "like_dismissed": -3,
         },
     }
 

@@ -31,7 +31,6 @@ from warehouse.data.catalog import (
     Floats,
     Integers,
     Matrix,
-    binary_matrix,
     one_per_row,
     row_of_each_cell,
 )
@@ -46,15 +45,13 @@ class Sessions(Signal):
 
     def __init__(self, crowd: Crowd) -> None:
         assert crowd.sessions is not None
-        rows, times, catalog = crowd.sessions.rows, crowd.sessions.times, crowd.catalog
-        is_first = (np.diff(rows, prepend=-1) != 0) | (np.diff(times, prepend=0) != 0)
-        shape = int(is_first.sum()), len(catalog.songs)
-        self.songs = binary_matrix(is_first.cumsum() - 1, crowd.sessions.songs, shape)
-        self.listeners = rows[is_first]
+        sessions, catalog = crowd.sessions, crowd.catalog
+        self.songs, firsts = sessions.by_time(len(catalog.songs))
+        self.listeners = sessions.rows[firsts]
         self.of_listener = one_per_row(self.listeners, crowd.listeners).T.tocsr()
         self.artists = catalog.song_artists
         held = self.songs, (self.songs @ self.artists).sign()
-        self.postings = [_postings(each, times[is_first]) for each in held]
+        self.postings = [_postings(each, sessions.times[firsts]) for each in held]
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
         return [lift(values_at(each, songs), 0.03) for each in batch.once(self._votes)]

@@ -46,7 +46,7 @@ def showable_songs(
     first_with_key = np.zeros(len(names), bool)
     first_with_key[np.unique(catalog.songs.keys, return_index=True)[1]] = True
     nobody = np.empty(0, int), np.empty(0, object)
-    rules = Rules.of(catalog).restricted(catalog, restrictions, *nobody)
+    rules = Rules.of(catalog).restricted(catalog, restrictions, "playlist", *nobody)
     allowed: Booleans = showable & first_with_key & ~rules.blocked
     return allowed
 

@@ -23,12 +23,13 @@ WITH targets AS (
     UNION
     SELECT old_id, new_id, song_id, NULL, key FROM recredited ANTI JOIN renamed USING (old_id)
 )
-SELECT t.*, b.playlist_id, b.expires_at, b.reason
+SELECT t.*, b.playlist_id, b.listener_id, b.expires_at, b.reason
 FROM targets t JOIN stored_blocks b ON b.artist_id = old_id
 WHERE NOT EXISTS (
     FROM stored_blocks same
     WHERE (same.song_id = t.song_id OR same.artist_id = t.new_id)
         AND same.playlist_id IS NOT DISTINCT FROM b.playlist_id
+        AND same.listener_id IS NOT DISTINCT FROM b.listener_id
         AND same.expires_at IS NOT DISTINCT FROM b.expires_at
 )
 ORDER BY ALL;

@@ -108,10 +108,10 @@ def test_popularity_is_never_serendipitous_and_finds_nothing_in_the_tail():
     assert overall["recall"].value > overall["serendipity"].value == tail["recall"].value == 0
 
 
-@pytest.mark.parametrize(("spare_songs", "finds"), [(0, 0), (200, 1)])
-def test_being_unused_in_training_does_not_give_a_withheld_song_away(spare_songs, finds):
+@pytest.mark.parametrize("spare_songs", [0, 200])
+def test_being_unused_in_training_does_not_give_a_withheld_song_away(spare_songs):
     playlists = {f"p{n}": [f"{n}/{song}" for song in range(10)] for n in range(40)}
     catalog = catalog_of(playlists, unused=[f"spare{n}" for n in range(spare_songs)])
     split = split_for_completion(with_artists(catalog, dict(enumerate(playlists.values()))), 8, 0)
     ndcg = split.measure(split.fit(Content()), 20)[Key("ndcg", 20, "playlist")]
-    assert ndcg.numerators.tolist() == pytest.approx([finds] * 8)
+    assert ndcg.numerators.tolist() == [0] * 8

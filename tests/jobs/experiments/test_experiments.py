@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from jobs.experiments.experiments import ExperimentDesign, analyse_experiment, create_experiment
+from jobs.models.registry import Registry
 from tests.nights import night
 from tests.sql import column, execute, insert_playlists, rows
 from warehouse.errors import BadInputError
@@ -33,7 +34,7 @@ def served(database, once):
 
 
 def create(database, name="test", models=MODELS, **options):
-    create_experiment(database, ExperimentDesign(name=name, models=models, **options))
+    create_experiment(database, ExperimentDesign(name=name, models=models, **options), Registry())
     query = "SELECT key, model FROM experiment_assignments WHERE experiment = :name ORDER BY 1"
     return dict(rows(database, query, name=name))
 

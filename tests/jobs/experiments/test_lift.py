@@ -3,12 +3,18 @@ import pytest
 from scipy import stats
 from statsmodels.stats.power import NormalIndPower
 
-from jobs.experiments.lift import lift, split_p_value, units_needed
+from jobs.experiments.experiments import Sample
+from jobs.experiments.lift import lift as lift_of
+from jobs.experiments.lift import split_p_value, units_needed
 
 DRAWS = {
     "clicks": lambda random, n: random.poisson(0.5, n) * 1.0,
     "revenue": lambda random, n: (random.random(n) < 0.2) * random.lognormal(0, 1, n),
 }
+
+
+def lift(control, treated):
+    return lift_of(control, treated, np.count_nonzero(control) + np.count_nonzero(treated))
 
 
 @pytest.mark.parametrize("metric", DRAWS)
@@ -52,3 +58,17 @@ def test_what_cannot_be_tested_has_a_reason(arms):
 def test_the_split_is_checked_against_its_weights():
     assert split_p_value([950, 50], [95, 5]) == pytest.approx(1)
     assert split_p_value([900, 100], [95, 5]) < 1e-9
+
+
+def test_a_rate_finds_no_false_lift_when_a_few_units_have_most_exposures():
+    random = np.random.default_rng(0)
+
+    def arm():
+        exposures = np.ceil(random.lognormal(2, 1, 400))
+        clicks = random.binomial(exposures.astype(int), random.beta(1, 9, 400))
+        sample = Sample.of_rate(clicks, exposures)
+        assert sample.values.mean() == pytest.approx(clicks.sum() / exposures.sum())
+        return sample.values
+
+    p_values = np.array([lift(arm(), arm())[1] for _ in range(2500)])
+    assert 0.035 < (p_values < 0.05).mean() < 0.07

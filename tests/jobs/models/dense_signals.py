@@ -11,6 +11,8 @@ from jobs.models.parts.low_rank import song_vectors
 from tests.catalogs import NOW
 from warehouse.data import DAY
 
+DISMISSED = ["s3", "s17"]
+
 
 def lift(values, typical):
     return np.log1p(values / typical)
@@ -228,3 +230,10 @@ def momentum(catalog, cues, name, w):
         lift(by @ lately.sum(axis=0) @ credit, 0.5),
         np.log1p(by @ strength @ credit),
     ]
+
+
+def dismissals(catalog, cues, name, w):
+    x, by = catalog.entries.toarray(), catalog.artists.toarray()
+    gone, has = np.isin(catalog.songs.keys, DISMISSED), np.isin(np.arange(by.shape[1]), cues)
+    theirs, beside = by @ gone @ by, (w * (x @ gone > 0)) @ x
+    return [theirs / (theirs + np.sqrt(by @ has @ by) + 1) + beside / (w @ x).clip(1e-30) / 2]

@@ -72,7 +72,8 @@ def large():
 @settings(max_examples=15)
 def test_each_signal_follows_its_formulas(kind, seed, cues, name):
     catalog = rich_catalog(seed)
-    query = ask(catalog, cues, name)
+    dismissed = queries_of(catalog, dense_signals.DISMISSED).cues
+    query = replace(ask(catalog, cues, name), dismissed=dismissed)
     batch = Batch(query, Shortlister(catalog, 5, 2).shortlists(query).batch.similar)
     if issubclass(kind, DatedSignal):
         catalog, order = with_dates(catalog, seed), query.order

@@ -155,6 +155,7 @@ def test_a_new_release_that_nobody_has_reaches_those_who_like_its_artist(days, i
     catalog = with_artists(with_dates(catalog, 0, days=3), {1: "abn", 2: "o"})
     released = np.where(np.isin(catalog.songs.keys, ["n", "o"]), NOW - days * DAY, np.nan)
     catalog = replace(catalog, songs=replace(catalog.songs, released=released))
+    catalog = replace(catalog, units=replace(catalog.units, times=np.full(3, NOW * 1.0)))
     scorer, query = Blend().fit(catalog), Queries.of_playlists(catalog)[2:]
     lists = rank(scorer, query, 40, Rules.of(catalog))
     songs = keys_of(catalog, lists.songs[lists.from_model])

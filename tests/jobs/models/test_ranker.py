@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, with_artists
 from warehouse.data.catalog import NONE
-from warehouse.data.restrictions import Restrictions
+from warehouse.data.restrictions import EVERYONE, Restrictions
 
 SONGS = 10
 
@@ -45,8 +46,10 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
         if not (blocked or held or capped):
             expected.append(song)
 
-    restrictions = Restrictions(np.sort(songs.ids), {}, {}, set(blocks), set())
-    asker = catalog.playlists.ids[:1], catalog.playlists.avoid[:1]
+    stored = {(EVERYONE if at is None else ("playlist", at), song) for at, song in blocks}
+    stored.add((("listener", 1), 1))
+    restrictions = Restrictions(np.sort(songs.ids), {}, {}, stored, set())
+    asker = "playlist", catalog.playlists.ids[:1], catalog.playlists.avoid[:1]
     rules = Rules.of(catalog, per_artist=per_artist).restricted(catalog, restrictions, *asker)
     [listed] = rank(scorer, query, n, rules).songs
     assert listed[listed != NONE].tolist() == expected[:n]
@@ -58,7 +61,7 @@ def test_one_list_is_the_same_without_kernels(catalog, n):
     for scorer in (NoisyBayes().fit(catalog), ItemKnn().fit(catalog)):
         compiled = rank(scorer, query, n, rules)
         with pytest.MonkeyPatch.context() as patch:
-            for module in ("ranker", "parts.products"):
+            for module in ("kernels.lists", "parts.products"):
                 patch.setattr(f"jobs.models.{module}.are_kernels_worthwhile", lambda rows: False)
             np.testing.assert_equal(tuple(rank(scorer, query, n, rules)), tuple(compiled))
 
@@ -105,3 +108,21 @@ def test_a_share_of_a_list_is_by_new_artists_as_far_as_they_have_evidence(share,
     [songs] = rank(Ordered(linked), queries_of(catalog, keys[:1]), n, rules).songs
     assert (np.flatnonzero(songs >= 300) + 1).tolist() == places
     assert songs[songs < 300].tolist() == [*range(1, n + 1 - len(places))]
+
+
+@given(artists=st.lists(st.integers(1, 3), min_size=1, max_size=7))
+def test_spreading_parts_an_artists_songs_whenever_any_order_could(artists):
+    keys = "abcdefg"[: len(artists)]
+    by_artist = {
+        a: [key for key, own in zip(keys, artists, strict=True) if own == a] for a in artists
+    }
+    catalog = with_artists(catalog_of({"p": keys}), by_artist)
+    asked = Popularity().fit(catalog), queries_of(catalog, ""), len(keys)
+    [plain], [spread] = (rank(*asked, Rules.of(catalog, spread=on)).songs for on in (False, True))
+
+    def repeats(songs):
+        return sum(a == b for a, b in pairwise(catalog.songs.artist_ids[[*songs]]))
+
+    assert sorted(spread) == sorted(plain)
+    assert (repeats(spread) == 0) == any(repeats(each) == 0 for each in permutations(plain))
+    assert repeats(plain) or spread.tolist() == plain.tolist()

@@ -68,7 +68,7 @@ def test_the_gate_repeats_the_last_test_when_the_cut_has_moved(scratch, sqlite):
     assert len(column(sqlite, "SELECT DISTINCT cut FROM listener_scores")) == 2
 
     scratch.rollback()
-    execute(sqlite, "UPDATE plays SET listener_id = 1 + id % 30 WHERE played_at < '2025-05-26'")
+    execute(sqlite, "UPDATE plays SET song_id = 13 * listener_id WHERE played_at >= '2025-05-26'")
     with pytest.raises(segue.RunRejectedError, match="NDCG of taste fell"):
         scratch.run(TASTE)
 

@@ -80,7 +80,7 @@ def test_the_page_follows_a_database_through_every_state(db, database, look, mon
     with pytest.raises(segue.RunRejectedError):
         db.run(MODELS)
     assert look() == "The last night was rejected"
-    assert "segue publish 6" in look.tab.inner_text("#health")
+    assert "db.publish(6)" in look.tab.inner_text("#health")
     setbacks = [(6, "rejected"), (5, "published"), (4, "failed"), (3, "rolled back")]
     assert later_nights(look) == [*setbacks, (2, "published")]
     trend = look.tab.get_attribute(".sections img", "alt")

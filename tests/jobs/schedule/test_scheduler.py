@@ -13,7 +13,8 @@ import pytest
 
 from jobs.schedule.attempt import attempt_in_process, report_in_process
 from jobs.schedule.scheduler import Scheduler, ScheduleTrigger
-from jobs.settings import Schedule, Settings
+from jobs.settings import Settings
+from jobs.settings.schedules import Schedule
 from segue.cli.process import prepare_process
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs

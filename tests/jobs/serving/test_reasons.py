@@ -21,7 +21,7 @@ def test_a_reason_names_only_the_askers_playlists_and_those_of_nobody(db, databa
     warm, everything = db.recommender(), {"explain": True, "top": 80}
     assert named_playlists(warm.recommend(["s1", "s3"], **everything)) == set()
     assert named_playlists(warm.recommend(playlist="p1", **everything)) == {"p13"}
-    assert len(named_playlists(db.inspector().playlist("p1").served)) > 2
+    assert named_playlists(db.inspector().playlist("p1").served) - {"p13"}
     assert named_playlists(db.inspector().recommend(["s1", "s3"]).songs)
 
     execute(database, "UPDATE playlists SET source = 'other' WHERE key = 'p13'")

@@ -120,6 +120,7 @@ def test_a_song_that_is_newer_than_the_night_keeps_its_versions_out_and_is_not_l
 def test_listeners_are_refreshed_from_plays_ratings_and_their_own_playlists(database, url):
     insert_playlists(database, {"all": [f"s{n}" for n in range(90)], "mine": ["s1", "s4"]})
     execute(database, "UPDATE playlists SET owner = 'l3' WHERE key = 'mine'")
+    execute(database, "UPDATE playlists SET is_library = true WHERE key = 'all'")
     for listener, songs in camp_plays(0, listeners=24, each=6).items():
         add_plays(database, listener, songs)
     db = segue.connect(url, settings=SETTINGS)

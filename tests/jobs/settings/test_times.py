@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jobs.settings import Schedule
+from jobs.settings.schedules import Schedule
 from jobs.settings.times import parse_duration
 
 

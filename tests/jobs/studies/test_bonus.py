@@ -8,15 +8,13 @@ from hypothesis import strategies as st
 
 from jobs.studies.bonus import Bonus, Ticks
 from jobs.studies.study_file import as_toml, read_design
-
-OLD_WORDING = "You earn a bonus of {amount} for every {per_correct} correct choices."
+from warehouse.errors import BadInputError
 
 
 @given(
     rule=st.sampled_from(["net", "paper"]),
     amount=st.sampled_from([0.01, 0.005, 0.07, 0.125, 1, 0.00001]),
     per_correct=st.integers(1, 4),
-    wording=st.sampled_from(["", OLD_WORDING]),
     trials=st.lists(st.builds(Ticks, st.integers(0, 7), st.integers(0, 14)), max_size=6),
 )
 def test_a_participant_who_reads_the_promise_works_out_the_payment(trials, **choices):
@@ -33,16 +31,22 @@ def test_a_participant_who_reads_the_promise_works_out_the_payment(trials, **cho
 
 
 def test_a_researchers_own_words_state_the_exact_amount():
-    bonus = Bonus(amount=0.005, currency="€", wording="{amount} je {per_correct} Treffer")
+    bonus = Bonus(
+        rule="paper", amount=0.005, currency="€", wording="{amount} je {per_correct} Treffer"
+    )
     assert (bonus.promise(), Bonus(amount=0).promise()) == ("€0.005 je 2 Treffer", "")
 
 
 @pytest.mark.parametrize("text", ["", "[bonus]\namount = 0.02"])
-def test_new_studies_charge_for_wrong_ticks_and_older_files_do_not(text):
-    Path("old.toml").write_text(text)
-    Path("new.toml").write_text(as_toml(read_design(None, task="completion")))
-    old, new = (
-        read_design(Path(name), task="completion").bonus for name in ("old.toml", "new.toml")
-    )
-    assert old.payment([Ticks(7, 14)]) > old.payment([Ticks(5, 0)])
-    assert new.payment([Ticks(7, 14)]) == 0 < new.payment([Ticks(5, 4)])
+def test_a_study_charges_for_wrong_ticks_unless_it_says_otherwise(text):
+    Path("own.toml").write_text(text)
+    Path("template.toml").write_text(as_toml(read_design(None, task="completion")))
+    for name in ("own.toml", "template.toml"):
+        bonus = read_design(Path(name), task="completion").bonus
+        assert bonus.payment([Ticks(7, 14)]) == 0 < bonus.payment([Ticks(5, 4)])
+
+
+def test_own_words_cannot_promise_one_rule_while_the_default_pays_by_another():
+    Path("old.toml").write_text('[bonus]\nwording = "{amount} for {per_correct} correct choices"')
+    with pytest.raises(BadInputError, match="give the rule that your wording describes"):
+        read_design(Path("old.toml"), task="completion")

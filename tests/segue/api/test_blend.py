@@ -42,7 +42,7 @@ def test_the_nights_weights_are_stored_and_recommend_gives_its_list(connect, mon
     signals = db.sql("SELECT DISTINCT run_id, signal, importance FROM model_weights")
     assert {row.run_id for row in signals} == {run.id}
     assert sum(row.importance for row in signals) == pytest.approx(1)
-    monkeypatch.setattr("jobs.models.blend.training.examples", None)
+    monkeypatch.setattr("jobs.models.blend.training.examples_of", None)
     recommender = db.recommender()
     for row in db.sql("SELECT key FROM playlists ORDER BY key LIMIT 5"):
         explained = recommender.recommend(playlist=row.key, explain=True)

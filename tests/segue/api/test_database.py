@@ -53,7 +53,7 @@ def test_what_is_unknown_or_ambiguous_has_an_error_of_its_own(scratch, frame):
     recommender = scratch.recommender("popularity")
     for call in (
         lambda: scratch.lists(playlist="nope"),
-        lambda: scratch.lists(listener="nope"),
+        lambda: scratch.block("s1", listener="nope"),
         lambda: scratch.lists(model="nmf"),
         lambda: scratch.block("nope"),
         lambda: scratch.unblock(7),

@@ -34,9 +34,10 @@ def test_a_night_on_plays_serves_new_songs_and_ranks_its_models(listening, datab
     board = run.listener_leaderboard
     assert [(row.model, row.standing) for row in board] == [
         ("taste", "first"),
+        ("recent_artists", "behind"),
         ("listener_popularity", "behind"),
     ]
-    assert board[0].coverage > board[1].coverage
+    assert board[0].coverage > board[2].coverage
     assert (run.served_to_listeners, len(run.rating_leaderboard)) == ("taste", 0)
     served = [row.song_key for row in listening.lists(listener="l4")]
     assert served == [row.song_key for row in before]

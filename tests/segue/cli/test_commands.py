@@ -103,14 +103,14 @@ def test_users_text_stays_text_in_terminals_and_spreadsheets(segue, sqlite):
 
 def test_the_demo_keeps_to_its_own_database_and_says_that_it_is_synthetic(segue, monkeypatch):
     monkeypatch.setenv("SEGUE_DB", "sqlite:///mine.db")
-    result = segue("demo")
+    result, undated = segue("demo"), MODELS.keys() - {*ON_REQUEST, "recent_neighbours"}
     assert result.code == 0
     assert all(
-        word in result.out for word in ["synthetic", "simulated", *MODELS.keys() - ON_REQUEST]
+        word in result.out for word in ["synthetic", "simulated", "on_repeat", "mix_1", *undated]
     )
     page = Path(re.search("The report: (.*)", result.out)[1]).read_text()
     assert all(label in page for label in ["is synthetic", "SIMULATED"])
-    for command in result.out.partition("Try next:\n")[2].splitlines()[:2]:
+    for command in result.out.partition("Try next:\n")[2].splitlines()[:3]:
         assert segue(*shlex.split(command)[1:]).out
     assert [path.name for path in Path().glob("*.db")] == ["segue-demo.db"]
 

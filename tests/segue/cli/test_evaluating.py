@@ -129,7 +129,7 @@ def test_the_declared_grid_leaves_out_what_the_user_fixed(segue, rated):
         (["ratings", "--hypothesis", "biases is good"], "A beats B"),
         (["ratings", "--hypothesis", "biases beats nmf on mae"], "this run's models"),
         (["ratings", "--vary", "user_knn.neighbors=1,2"], "closest is neighbours"),
-        (["ratings", "--source", "other"], "has no listeners"),
+        (["ratings", "--source", "other"], "has no ratings"),
         (["ratings", "--target", "nothing"], "no song"),
     ],
 )

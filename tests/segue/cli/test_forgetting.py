@@ -84,7 +84,7 @@ def test_an_owner_and_a_listener_go_from_every_table_and_file_and_others_stay(se
         len(after["playlist_scores"]) == len(before["playlist_scores"]) - counts["test scores"] > 0
     )
     assert len(after["events"]) == len(after["assignments"]) == len(after["playlists"]) + 1
-    assert {row[1] for row in after["listener_lists"]} == {0, 2}
+    assert {row[1] for row in after["listener_lists"]} == {2}
     assert {row[0] for row in after["ratings"]} == {2}
     assert column(filled, "SELECT error FROM slots") == ["Lost (forgotten) and '3'."]
     assert len(after["trials"]) == len(before["trials"])

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.settings import ImportStep
+from jobs.settings.schedules import ImportStep
 from warehouse.importers import ImportOptions
 
 APP = "sqlite:///app.db"

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from jobs.models.base import Model
 from jobs.schedule.scheduler import Scheduler
-from jobs.settings import Schedule
+from jobs.settings.schedules import Schedule
 from tests.nights import night
 from tests.sql import execute, insert_playlists
 from warehouse.db.locks import try_lock

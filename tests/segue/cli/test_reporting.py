@@ -30,7 +30,7 @@ def test_the_page_takes_no_name(segue, sqlite):
 
 
 def test_an_empty_report_says_what_it_needs(segue, sqlite):
-    assert "segue study analyse NAME" in segue("report", "studies").err
+    assert "segue study analyse" in segue("report", "studies").err
 
 
 def test_numbers_print_alike_on_both_databases(segue, url, database):

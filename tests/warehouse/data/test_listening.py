@@ -109,6 +109,6 @@ def test_a_snapshot_for_a_test_by_time_keeps_later_plays_out_of_earlier_sums(dat
     assert listening.cut == np.datetime64("2025-01-07", "s").astype(int)
     ages = {
         k: (n, (t - listening.cut) / DAY)
-        for k, (n, t) in heard_by_key(listening, "listens", "times").items()
+        for k, (n, t) in heard_by_key(listening.before(listening.cut), "listens", "times").items()
     }
-    assert ages == {"a": (3, -5), "b": (2, 1)}
+    assert ages == {"a": (3, -5)}

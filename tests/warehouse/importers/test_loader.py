@@ -1,5 +1,6 @@
 """An import as one transaction among others."""
 
+import json
 import uuid
 
 import pytest
@@ -33,7 +34,8 @@ def everything(database):
 def structure(database):
     with database.read() as connection:
         schema = inspect(connection)
-        return schema.get_multi_foreign_keys(), schema.get_multi_indexes()
+        indexes = json.dumps(sorted(schema.get_multi_indexes().items()), default=str)
+        return schema.get_multi_foreign_keys(), indexes
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -130,5 +132,5 @@ def test_a_role_that_owns_no_table_can_import(database, tmp_path):
 
 
 def test_a_bad_byte_deep_in_a_file_is_explained(load):
-    with pytest.raises(BadInputError, match="not utf-8 text throughout"):
+    with pytest.raises(BadInputError, match="line 10002: this is not utf-8 text"):
         load("songs", b"song_id\n" + b"a\n" * 10_000 + b"\xff\n", encoding="utf-8")

@@ -86,8 +86,12 @@ HEADERS: dict[RowKind, dict[str, list[str]]] = {
         "playlist_id": ["playlist_key", "playlist"],
         "kind": ["event_type", "event", "type"],
         "song_id": ["song_key", "item_id", "song"],
+        "artist": ["artist_name"],
+        "title": ["track_name"],
         "value": ["amount"],
         "occurred_at": ["timestamp", "date", "time"],
+        "shelf": ["shelf_name"],
+        "rank": ["position"],
     },
 }
 SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}

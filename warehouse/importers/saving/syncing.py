@@ -150,10 +150,12 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
 
 
 def _keep_listeners(store: Store, table: Table) -> None:
-    """Take the listeners who have playlists, or rows in this table, out of `absent_listeners`."""
+    """Spare the `absent_listeners` who have playlists, blocks, events or rows in this table."""
     query = f"""
         SELECT id FROM incoming
         WHERE EXISTS (SELECT 1 FROM {table} WHERE listener_id = incoming.id)
+           OR EXISTS (SELECT 1 FROM events WHERE listener_id = incoming.id)
+           OR EXISTS (SELECT 1 FROM blocks WHERE listener_id = incoming.id)
         UNION
         SELECT id FROM incoming
         WHERE (source, key) IN (SELECT source, owner FROM playlists WHERE owner IS NOT NULL)

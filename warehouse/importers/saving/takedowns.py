@@ -6,7 +6,7 @@ from warehouse.schema.serving import blocks, in_force
 from warehouse.text import counted, listed
 
 _BLOCK_COLUMNS = {
-    **dict.fromkeys(["song_id", "artist_id", "playlist_id"], "INTEGER"),
+    **dict.fromkeys(["song_id", "artist_id", "playlist_id", "listener_id"], "INTEGER"),
     **dict.fromkeys(["expires_at", "reason"], "VARCHAR"),
 }
 _ARTISTS_AT_STAKE = """

@@ -6,6 +6,7 @@ the number of cues that play after it. In the signals that need dates, an age is
 
 from jobs.models.blend.signals.artist import Artist
 from jobs.models.blend.signals.base import Signal
+from jobs.models.blend.signals.dismissals import Dismissals
 from jobs.models.blend.signals.era import Era
 from jobs.models.blend.signals.follows import Follows
 from jobs.models.blend.signals.interest import Interest
@@ -23,5 +24,5 @@ from jobs.models.blend.signals.traits import Album, Genre
 SIGNALS: list[type[Signal]] = [
     *(SimilarPlaylists, Nearby, Follows, Place, Style),
     *(Artist, RelatedArtists, Era, Album, Genre, Name, Popular),
-    *(Interest, Neighbours, Momentum),
+    *(Interest, Neighbours, Momentum, Dismissals),
 ]

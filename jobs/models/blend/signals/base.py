@@ -21,7 +21,7 @@ from warehouse.data.catalog import (
     Matrix,
     empty_matrix,
 )
-from warehouse.data.timeline import Fading, Timeline
+from warehouse.data.timeline import Fading
 
 Result = TypeVar("Result")
 
@@ -125,9 +125,7 @@ class Signal(ABC):
 
 
 def history_of(queries: Queries) -> Fading:
-    nothing = np.empty(0, np.int32)
-    timeline = queries.timeline or Timeline.of(len(queries), nothing, nothing, np.empty(0))
-    return Fading(timeline, queries.cues.shape[1])
+    return Fading(queries.events, queries.cues.shape[1])
 
 
 class DatedSignal(Signal):

@@ -22,7 +22,7 @@ def site(database, task="completion", **choices):
 
 
 def test_a_participant_is_paid_under_their_id_exported_under_another_and_forgotten(database):
-    study, app = site(database, bonus={"per_correct": 1})
+    study, app = site(database, bonus={"rule": "paper", "per_correct": 1})
     last = take_part(app.test_client(), LINK, right_answers(study))[-1]
     [(paid, bonus, assignment, code, excluded)] = bonuses(database, study.record).values
     right = column(
@@ -189,7 +189,7 @@ def test_a_dropouts_place_is_freed_and_the_three_groups_are_counted_apart(databa
 
 
 def test_the_papers_rule_pays_by_trial_unless_the_researcher_is_more_generous(sqlite):
-    study, app = site(sqlite, trials=2, **NO_PRETEST)
+    study, app = site(sqlite, trials=2, bonus={"rule": "paper"}, **NO_PRETEST)
     assert "counted separately" in take_part(app.test_client(), LINK, {})[1]
     execute(sqlite, "UPDATE choices SET chosen = true")
     paid = [

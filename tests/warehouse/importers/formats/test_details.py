@@ -22,7 +22,9 @@ def frame_cells(frame):
 def test_a_table_gives_them_under_their_usual_headers():
     header = "song_id,track_album_name,Release Date,Duration,Duration (ms),flags,explicit,avoid"
     rows = read("a.csv", f"{header}\n1,Tides,2019-06,3:05,185000,a|b,true,c")
-    assert pick(rows, *DETAILS) == [("Tides", "2019-06", "3:05", "185000", "a|b", "true", "c")]
+    assert pick(rows, *DETAILS) == [
+        ("Tides", None, "2019-06", "3:05", "185000", "a|b", "true", "c")
+    ]
 
 
 def test_a_repeated_header_a_short_row_and_a_total_are_harmless():

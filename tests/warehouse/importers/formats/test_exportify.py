@@ -28,7 +28,7 @@ def test_newer_files_join_artists_with_semicolons():
         ),
         ("Salt,Rope", "Salt,Rope", "Salt,Rope"),
     ]
-    assert pick(rows, "album", "year", "duration_ms", "explicit")[0] == (
+    assert pick(rows, "album", "released", "duration_ms", "explicit")[0] == (
         "Tides",
         "2020-01-01",
         "200000",
