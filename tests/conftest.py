@@ -59,6 +59,11 @@ def promtool():
 
 
 @pytest.fixture(scope="session")
+def mpd_program():
+    return _needed(shutil.which("mpd"), "No mpd, the Music Player Daemon, on the PATH.")
+
+
+@pytest.fixture(scope="session")
 def oldest_sqlite():
     """An environment in which Python loads the oldest SQLite that Segue supports."""
     advice = "Set SEGUE_TEST_OLDEST_SQLITE to a folder with the libsqlite3.so.0 of SQLite 3.37."

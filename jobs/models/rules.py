@@ -1,12 +1,23 @@
-"""The rules that keep songs out of a list: blocks, flags, versions and a cap per artist."""
+"""The rules that keep songs out of a list: blocks, flags, files, versions and a cap per artist."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
+from scipy.sparse import hstack
 
-from warehouse.data.catalog import NONE, Booleans, Catalog, Integers, Matrix, Texts, binary_matrix
+from jobs.models.files import Files
+from warehouse.data.catalog import (
+    NONE,
+    Booleans,
+    Catalog,
+    Integers,
+    Matrix,
+    Texts,
+    binary_matrix,
+    one_per_row,
+)
 from warehouse.text import split_flags
 
 if TYPE_CHECKING:
@@ -125,6 +136,24 @@ class Rules:
             avoided=binary_matrix(*avoided, (len(own_avoid), len(numbers))),
         )
 
+    def only_playable(self, files: Files) -> Self:
+        """Return rules that also keep each query to the songs that have a file for its source.
+
+        Call this after `restricted`. A song that has a file for some sources alone gets a flag for
+        each of the others, which their queries avoid.
+        """
+        has_file, sources = files
+        for_some = has_file.any(axis=0)
+        rules = replace(self, blocked=self.blocked | ~for_some)
+        if len(has_file) < 2:
+            return rules
+        lacking, songs = np.nonzero(for_some & ~has_file)
+        flags = binary_matrix(songs, lacking, (len(for_some), len(has_file)))
+        avoided = one_per_row(sources, len(has_file))
+        return replace(
+            rules, flags=_beside(self.flags, flags), avoided=_beside(self.avoided, avoided)
+        )
+
     def barring(self, songs: Matrix | None) -> Self:
         """Return rules that also keep these songs from these queries."""
         if songs is None:
@@ -149,6 +178,10 @@ class Rules:
         if self.per_artist == "auto":
             return _AUTO_CAP * max(n, AUTO_LENGTH) // AUTO_LENGTH
         return self.per_artist or len(self.blocked)
+
+
+def _beside(left: Matrix | None, right: Matrix) -> Matrix:
+    return right if left is None else hstack([left, right], format="csr")
 
 
 def _blocks(catalog: Catalog, restrictions: "Restrictions", unit: str) -> tuple[Integers, Integers]:

@@ -15,6 +15,7 @@ from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, ru
 from jobs.serving.served import with_served_models
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER
+from warehouse.data.playable import warn_if_no_files
 from warehouse.data.snapshot import Snapshot, describe_lack, take_full_snapshot
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import (
@@ -56,6 +57,7 @@ def run_night(
     shape = settings.run.model_dump(include={"top", "default_model", "listener_model"})
     shape["avoid"] = "|".join(settings.rules.avoid) or None
     shape["other_versions"] = settings.rules.other_releases
+    shape["playable"] = settings.rules.playable
     discover = settings.shelves[DISCOVER]
     shape |= {
         "discover_title": discover.title,
@@ -68,7 +70,8 @@ def run_night(
         ) as run:
             started(run.id)
             with workers(settings.run.dask, in_threads) as parallel_map:
-                last_change, snapshot = stamp_changes(database), _read_catalogue(run, progress)
+                last_change = stamp_changes(database)
+                snapshot = _read_catalogue(run, settings, progress)
                 night = Night(run, settings, snapshot, last_change, progress, parallel_map)
                 _warn_of_idle_words(settings, snapshot)
                 stages = prepare_stages(night)
@@ -97,10 +100,12 @@ def run_night(
     return run.id
 
 
-def _read_catalogue(run: RunRecord, progress: Progress) -> Snapshot:
+def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
-        snapshot = take_full_snapshot(run.database, if_names_changed=store_credits)
+        snapshot = take_full_snapshot(
+            run.database, if_names_changed=store_credits, playable=settings.rules.playable
+        )
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.listening):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
@@ -108,6 +113,9 @@ def _read_catalogue(run: RunRecord, progress: Progress) -> Snapshot:
     log.info("Run %d: %s", run.id, snapshot)
     if notice := gate.thinness(snapshot.catalog):
         log.warning(notice)
+    if settings.rules.playable:
+        with run.database.read() as connection:
+            warn_if_no_files(connection)
     if marked := mark_libraries(run.database, snapshot.catalog):
         log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
     return snapshot

@@ -1,4 +1,4 @@
-"""Run one attempt at a scheduled slot (imports, its job and the report) in a child process."""
+"""Run one attempt at a scheduled slot (imports, job, exports, report) in a child process."""
 
 import logging
 import multiprocessing
@@ -124,7 +124,7 @@ def _limit_own_time(limit: timedelta) -> None:
 
 
 def _attempt(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
-    """Run the imports and the night or the refresh, then write the report.
+    """Run the imports and the night or the refresh, then write the shelves and the report.
 
     The outcome is stored here, so that it is recorded even if the scheduler has died.
     """
@@ -135,6 +135,7 @@ def _attempt(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
         for step in schedule.imports:
             _import(database, step)
         (_run_refresh if schedule.job == "refresh" else _run_night)(database, settings, slot)
+        _write_shelves(database, settings, slot)
         _write_report(database, settings, slot)
 
 
@@ -166,6 +167,24 @@ def _run_night(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
     except (RunRejectedError, ModelsFailedError) as error:
         log.error("%s", error)
     slots.settle(database)
+
+
+def _write_shelves(database: SqlDatabase, settings: Settings, slot: Slot) -> None:
+    """Export the shelves that are served now. As with the report, a failure is only recorded."""
+    if not ((steps := settings.schedules[slot.schedule].exports) and published_models(database)):
+        return
+    from warehouse.exporters import export_lists
+    from warehouse.exporters.selection import Selection
+
+    for step in steps:
+        which = Selection(listener=step.listener, source=step.source, shelves=True)
+        try:
+            export_lists(database, step.folder, step.format, which)
+        except (SegueError, OSError) as error:
+            log.error("The export of shelves failed. %s", error)
+            slots.add_error(database, slot, f"The export of shelves failed. {error}")
+        else:
+            log.info("The shelves in %s are current.", step.folder)
 
 
 def _write_report(database: SqlDatabase, settings: Settings, slot: Slot) -> None:

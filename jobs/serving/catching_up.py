@@ -39,7 +39,7 @@ def catch_up(
         except (BadInputError, BrokenModelError) as error:
             failures.append(f"{fit.model} is not stored, and could not be fitted again. {error}")
     with database.read() as connection:
-        restrictions = read_restrictions(connection)
+        restrictions = read_restrictions(connection, playable=any(fit.is_playable for fit in fits))
         loaded = {
             fit: fitted
             for fit in published_fits(connection)

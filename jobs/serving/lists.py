@@ -8,6 +8,7 @@ import numpy as np
 
 from jobs.compute.threads import ParallelMap, in_threads
 from jobs.models.base import Lists
+from jobs.models.files import Files
 from jobs.models.ranker import check_lists, rank_blocks
 from jobs.models.rules import Rules
 from jobs.serving.asking import UnitQueries
@@ -54,16 +55,28 @@ class ListMaker:
             song_ids = np.where(lists.songs == NONE, NONE, fitted.catalog.songs.ids[lists.songs])
             yield ListRows(asked.ids[rows], song_ids, lists.scores, lists.from_model, self.top)
 
+    def files(self, catalog: Catalog, unit: Unit, ids: Integers, songs: Integers) -> Files:
+        """Return which songs have a file for these units. It may leave out any but `songs`."""
+        found = self.restrictions
+        if not isinstance(found, Restrictions):
+            found = found(catalog.songs.ids[songs].tolist())
+        assert found.playable is not None
+        return Files.of(catalog, found.playable, unit, ids)
+
     def rules(self, catalog: Catalog, asked: UnitQueries) -> Rules:
         """Return the rules that every list and shelf of these playlists or listeners obeys."""
         settings, restrictions = self.rule_settings, self.restrictions
-        rules = Rules.of(catalog, **settings.model_dump(exclude={"avoid"}, by_alias=True))
+        of_catalog = settings.model_dump(exclude={"avoid", "playable"}, by_alias=True)
+        rules = Rules.of(catalog, **of_catalog)
         who = asked.unit, asked.ids, asked.avoid
 
         def under(rules: Rules, found: Restrictions) -> Rules:
-            return rules.restricted(
+            rules = rules.restricted(
                 catalog, found, *who, avoid=settings.avoid, other_versions=settings.other_releases
             )
+            if not (settings.playable and found.playable):
+                return rules
+            return rules.only_playable(Files.of(catalog, found.playable, asked.unit, asked.ids))
 
         if isinstance(restrictions, Restrictions):
             return under(rules, restrictions)

@@ -19,6 +19,7 @@ from jobs.serving.store import FittedModel
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER, check_shelf
 from warehouse.data.catalog import NONE
+from warehouse.data.playable import warn_if_no_files
 from warehouse.data.restrictions import read_restrictions_on
 from warehouse.data.unit_songs import UnitSongs, read_unit_songs
 from warehouse.db.database import SqlDatabase
@@ -126,7 +127,13 @@ class RequestHandler:
             asked = ask(connection, fitted.catalog, units, choice.fit)
             avoided = split_flags("|".join([*settings.rules.avoid, units.avoid[0]]))
             who = request.unit, int(units.ids[0])
-            restrictions = partial(read_restrictions_on, connection, who=who, avoided=avoided)
+            restrictions = partial(
+                read_restrictions_on,
+                connection,
+                who=who,
+                avoided=avoided,
+                playable=settings.rules.playable,
+            )
             maker = ListMaker(settings.rules, settings.run.top, restrictions)
             if not request.is_for_the_list:
                 lists, phrases = self._from_a_shelf(connection, request, fits, maker, fitted, asked)
@@ -136,6 +143,8 @@ class RequestHandler:
                     lists.songs[:, settings.shelves[DISCOVER].size or maker.top :] = NONE
             songs, scores, from_model = (each[lists.songs != NONE].tolist() for each in lists)
             ids = fitted.catalog.songs.ids[songs].tolist()
+            if settings.rules.playable and not ids:
+                warn_if_no_files(connection)
             names, reasons = name_songs(connection, ids), {}
             scored = [i for i, score in zip(ids, scores, strict=True) if not np.isnan(score)]
             if request.explain and phrases is not None:

@@ -60,7 +60,9 @@ def refresh(database: SqlDatabase, settings: Settings) -> list[Refreshed]:
 def _is_due(connection: Connection, fits: list[Published]) -> bool:
     if has_new_changes(connection):
         return True
-    restrictions = read_restrictions(connection).to_bytes()
+    restrictions = read_restrictions(
+        connection, playable=any(fit.is_playable for fit in fits)
+    ).to_bytes()
     return any(
         fit.stamp is None
         or changed_since(connection, fit.unit, fit.stamp)

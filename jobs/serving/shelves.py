@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -120,7 +120,10 @@ class ShelfMaker:
             if kind.remembers and kind.name not in earlier:
                 held = self.read_earlier(name, ids.tolist()).matrix(ids, catalog)
                 earlier[kind.name] = empty_matrix(queries.cues.shape) if held is None else held
-        return ShelfBatch(queries, stock, scorer, earlier)
+        files = partial(self.maker.files, catalog, self.unit, ids)
+        return ShelfBatch(
+            queries, stock, scorer, earlier, files if self.maker.rule_settings.playable else None
+        )
 
     def _rows(self, name: str, ids: Integers, filled: Filled) -> Iterator[ShelfRow]:
         kind, own_title, place = (

@@ -102,6 +102,7 @@ class RuleSettings(Section):
         default=[], description="Flags or genres of songs that nobody is served"
     )
     nameless: bool = Field(default=False, description="Allow songs that lack the names others have")
+    playable: bool = Field(default=False, description="Allow only songs that have a file")
     spread: bool = Field(
         default=True, description="Keep an artist's songs apart in shelves and listeners' lists"
     )

@@ -1,4 +1,4 @@
-"""The tables `[schedules.NAME]`, with their imports."""
+"""The tables `[schedules.NAME]`, with their imports and exports."""
 
 from dataclasses import fields
 from datetime import datetime, timedelta
@@ -59,6 +59,15 @@ class ImportStep(_UnattendedImportSettings):  # type: ignore[misc,valid-type]
         return self
 
 
+class ExportStep(Section):
+    """One folder of shelves that a schedule keeps current."""
+
+    folder: Path
+    listener: str | None = None
+    source: str | None = None
+    format: Literal["m3u8", "jspf", "listenbrainz"] = "m3u8"
+
+
 class Schedule(Section):
     job: Literal["night", "refresh"] = "night"
     cron: Annotated[str, AfterValidator(check_cron)] = "0 3 * * *"
@@ -67,6 +76,7 @@ class Schedule(Section):
         default=None, description="The models to run, in place of run.models"
     )
     imports: list[ImportStep] = Field(default=[], description="The imports to do first, in order")
+    exports: list[ExportStep] = Field(default=[], description="The shelves to write afterwards")
     report: Path | None = Field(default=None, description="Where to write the page after each try")
     time_limit: Duration = timedelta(hours=4)
     retries: int = Field(default=2, ge=0, le=100)

@@ -90,31 +90,43 @@ class Reporting(ApiBase):
         *,
         format: str | None = None,
         playlist: Key | None = None,
+        listener: Key | None = None,
+        shelf: str | None = None,
+        shelves: bool = False,
         source: str | None = None,
         model: str | None = None,
     ) -> None:
         """Write published lists for a player or another program.
 
+        By default these are the lists of all playlists or, if none has any, of all listeners.
+
         Args:
             to: A file, a folder for many M3U8 or JSPF files, or a file that is open for bytes.
-            format: "csv", "parquet", "m3u8" or "jspf". The default is the suffix, or else CSV.
+            format: "csv", "parquet", "m3u8", "jspf" or "listenbrainz". The default is the suffix,
+                or else CSV. For a folder of shelves it is M3U8.
             playlist: Write only this playlist's list.
-            source: Write only the lists of this source's playlists.
+            listener: Write only this listener's list.
+            shelf: Write this shelf of that listener or playlist, in place of the list.
+            shelves: Write all shelves of every listener, or of that listener or playlist. In a
+                folder, this replaces or removes only the files that it wrote before.
+            source: Write only the lists of this source's playlists or listeners.
             model: Write this model's lists, in place of those that are served.
         """
-        from warehouse.exporters import PLAYLISTS, export_lists
+        from warehouse.exporters import PLAYLISTS, TABLES, export_lists
+        from warehouse.exporters.selection import Selection
 
-        storage, which = self._storage, {"playlist": as_key(playlist), "source": source}
+        which = Selection(as_key(playlist), as_key(listener), shelf, shelves, source, model)
         if isinstance(to, str | os.PathLike):
             name = (format or Path(to).suffix[1:]).lower()
-            export_lists(storage, Path(to), name, **which, model=model)
+            if shelves and not format and name not in {*TABLES, *PLAYLISTS}:
+                name = "m3u8"
+            export_lists(self._storage, Path(to), name, which)
             return
         name = (format or "csv").lower()
-        needs_folder = name in PLAYLISTS and playlist is None
-        if name == "parquet" or needs_folder:
+        if name == "parquet" or (name in PLAYLISTS and not which.is_one_list):
             raise BadInputError(f"Name a file or a folder to write {name} to.")
         with _draft_for(to) as draft:
-            export_lists(storage, draft, name, **which, model=model)
+            export_lists(self._storage, draft, name, which, is_draft=True)
 
     def export_list(
         self,
@@ -122,7 +134,7 @@ class Reporting(ApiBase):
         to: File | IO[bytes],
         *,
         format: str | None = None,
-        name: str = "a new playlist",
+        name: str | None = None,
         source: str | None = None,
     ) -> None:
         """Write any one list, such as one from `recommend`, for a player or another program.
@@ -130,26 +142,23 @@ class Reporting(ApiBase):
         Args:
             songs: Its rows in order, with the columns `song_source` and `song_key`.
             to: A file, or a file that is open for bytes.
-            format: "csv", "m3u8" or "jspf". The default is the suffix, or else CSV.
-            name: What the list is for. A player shows it as "Songs for" and this name.
+            format: "csv", "m3u8", "jspf" or "listenbrainz". The default is the suffix, or else CSV.
+            name: What the list is for. A player shows it as "Songs for" and this name. The default
+                is the playlist or listener that the rows name. Otherwise the title is
+                "Recommended songs".
             source: The source that the list is for, whose own file paths and links it may hold. The
-                default is the rows' `playlist_source` or `listener_source`, or else the database's
-                only source.
+                default is that of the playlist or listener that the rows name, or else the
+                database's only source.
         """
         from warehouse.exporters import export_list
 
         if isinstance(to, str | os.PathLike):
-            export_list(
-                self._storage,
-                Path(to),
-                (format or Path(to).suffix[1:]).lower(),
-                name,
-                songs,
-                source,
-            )
+            format_name = (format or Path(to).suffix[1:]).lower()
+            export_list(self._storage, Path(to), format_name, name, songs, source)
             return
         with _draft_for(to) as draft:
-            export_list(self._storage, draft, (format or "csv").lower(), name, songs, source)
+            format_name = (format or "csv").lower()
+            export_list(self._storage, draft, format_name, name, songs, source, is_draft=True)
 
 
 @contextmanager

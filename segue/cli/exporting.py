@@ -5,7 +5,7 @@ import logging
 import sys
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -28,9 +28,19 @@ def export(
     playlist: Annotated[
         str | None, typer.Option(metavar="KEY", help="Write only this playlist's list.")
     ] = None,
-    source: Annotated[
+    listener: Annotated[
+        str | None, typer.Option(metavar="KEY", help="Write only this listener's list.")
+    ] = None,
+    shelf: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Write only the lists of this source's playlists."),
+        typer.Option(metavar="NAME", help="Write this shelf of that listener or playlist."),
+    ] = None,
+    shelves: Annotated[
+        bool,
+        typer.Option("--shelves", help="Keep a file for each shelf in the folder, as M3U8."),
+    ] = False,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write only the lists of this source.")
     ] = None,
     model: Annotated[
         str | None,
@@ -45,7 +55,7 @@ def export(
         typer.Option(
             "--format",
             metavar="NAME",
-            help="csv, parquet, m3u8 or jspf (default: the file's suffix).",
+            help="csv, parquet, m3u8, jspf or listenbrainz (default: the file's suffix).",
         ),
     ] = None,
 ) -> None:
@@ -54,7 +64,8 @@ def export(
     Example: segue export --playlist Morning morning.m3u8
     """
     db = database(context)
-    which = {"format": format_name, "playlist": playlist, "source": source, "model": model}
+    which: dict[str, Any] = {"format": format_name, "source": source, "model": model}
+    which |= {"playlist": playlist, "listener": listener, "shelf": shelf, "shelves": shelves}
     if path:
         db.export(path, **which)
         log.info("Wrote %s.", path)

@@ -8,5 +8,5 @@ SELECT run_id, model, playlist_id, playlist_source, playlist_key, playlist_name,
 FROM (FROM stored ANTI JOIN altered USING (playlist_id) UNION ALL BY NAME FROM shown)
 JOIN lists USING (playlist_id)
 JOIN songs USING (song_id)
-LEFT JOIN locations USING (song_id, playlist_source)
+LEFT JOIN (SELECT * RENAME (source AS playlist_source) FROM locations) USING (song_id, playlist_source)
 ORDER BY playlist_id, rank;

@@ -1,4 +1,4 @@
-"""Read what keeps songs out of lists: blocks, flags, versions, and songs that were deleted.
+"""Read what keeps songs out of lists: blocks, flags, versions, and songs or files that are gone.
 
 These can change at any moment, so no fitted model holds them. A night reads them with its snapshot,
 a refresh reads them again, and a request reads those of the few songs that it might list.
@@ -6,7 +6,7 @@ a refresh reads them again, and a request reads those of the few songs that it m
 
 import zlib
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ import orjson
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from warehouse.data.playable import Playable, read_playable, read_playable_for
 from warehouse.db.database import fetch_all, id_list, is_sqlite
 from warehouse.schema.serving import applies_to, in_force
 from warehouse.songs.folding import fold_artist
@@ -44,7 +45,7 @@ class Difference(NamedTuple):
     """How restrictions have changed, in terms of the lists that must be made again.
 
     tightened  The ids of songs that may no longer be allowed in the lists that hold them.
-    unblocked  The ids of songs that were blocked for everyone, and no longer are.
+    unblocked  The ids of songs that were blocked for everyone and no longer are, or gained a file.
     unflagged  For each flag, the ids of the songs that have lost it.
     units      The playlists and listeners whose own blocks have changed.
     """
@@ -66,6 +67,7 @@ class Restrictions:
     blocks    Pairs of a playlist, a listener or `EVERYONE`, and a song that is blocked for them.
     artists   The same for blocked artists, by folded name. `blocks` has their songs already, but
               for those whose credits are not stored yet, as after an INSERT.
+    playable  The songs that have a file, if that was asked for.
     """
 
     song_ids: NDArray[np.int64]
@@ -73,6 +75,7 @@ class Restrictions:
     versions: dict[int, int]
     blocks: set[tuple[Whose, int]]
     artists: set[tuple[Whose, str]]
+    playable: Playable | None = None
 
     def since(self, old: "Restrictions") -> Difference:
         """Compare with earlier restrictions. No list can hold a song that is newer than those."""
@@ -82,13 +85,17 @@ class Restrictions:
             self.versions.items() - old.versions.items()
         )
         tightened = [song for song, _ in changed] + [song for who, song in added if who == EVERYONE]
+        unblocked = [song for who, song in lifted if who == EVERYONE]
+        if self.playable and old.playable:
+            tightened += old.playable.without(self.playable)
+            unblocked += self.playable.without(old.playable)
         unflagged: dict[str, set[int]] = {}
         for song, flags in old.flags.items() - self.flags.items():
             for flag in split_flags(flags) - split_flags(self.flags.get(song, "")):
                 unflagged.setdefault(flag, set()).add(song)
         return Difference(
             old._existing(tightened) | {*old.song_ids[~existed].tolist()},
-            self._existing(song for who, song in lifted if who == EVERYONE),
+            self._existing(unblocked),
             {flag: kept for flag, songs in unflagged.items() if (kept := self._existing(songs))},
             {who for who, _ in added | lifted} - {EVERYONE},
         )
@@ -97,38 +104,51 @@ class Restrictions:
         """Return a compact form, which is equal for equal restrictions. It leaves out `artists`."""
         gaps = np.diff(self.song_ids, prepend=0)
         parts = gaps, sorted(self.flags.items()), sorted(self.versions.items()), sorted(self.blocks)
-        return zlib.compress(orjson.dumps(parts, option=orjson.OPT_SERIALIZE_NUMPY), level=1)
+        files = [sorted(self.playable.songs.items())] if self.playable else []
+        text = orjson.dumps([*parts, *files], option=orjson.OPT_SERIALIZE_NUMPY)
+        return zlib.compress(text, level=1)
 
     @classmethod
     def from_bytes(cls, stored: bytes) -> Self:
-        gaps, flags, versions, blocks = orjson.loads(zlib.decompress(stored))
+        gaps, flags, versions, blocks, *files = orjson.loads(zlib.decompress(stored))
         song_ids = np.cumsum(gaps, dtype=np.int64)
         blocked = {(tuple(who), song_id) for who, song_id in blocks}
-        return cls(song_ids, dict(flags), dict(versions), blocked, set())
+        by_source = {source: np.array(ids, np.int64) for each in files for source, ids in each}
+        playable = Playable(by_source) if files else None
+        return cls(song_ids, dict(flags), dict(versions), blocked, set(), playable)
 
     def _existing(self, ids: Iterable[int]) -> set[int]:
         return {*np.intersect1d(np.fromiter(ids, np.int64), self.song_ids).tolist()}
 
 
-def read_restrictions(connection: Connection) -> Restrictions:
-    """Read the restrictions on all songs, for everyone."""
+def read_restrictions(connection: Connection, *, playable: bool = False) -> Restrictions:
+    """Read the restrictions on all songs, for everyone. `playable` reads which have a file too."""
     # One text is several times as quick to read as a row for each song.
     joined = "group_concat(id)" if is_sqlite(connection) else "string_agg(id::text, ',')"
     [(ids,)] = fetch_all(connection, f"SELECT {joined} FROM songs")
     details = _details(connection, "flags IS NOT NULL OR version_group IS NOT NULL")
     genres = _avoided_genres(connection, read_avoided(connection))
-    return _restrictions(connection, np.fromstring(ids or "", np.int64, sep=","), details, genres)
+    found = _restrictions(connection, np.fromstring(ids or "", np.int64, sep=","), details, genres)
+    return replace(found, playable=read_playable(connection)) if playable else found
 
 
 def read_restrictions_on(
-    connection: Connection, song_ids: Collection[int], who: Whose, avoided: Collection[str]
+    connection: Connection,
+    song_ids: Collection[int],
+    who: Whose,
+    avoided: Collection[str],
+    *,
+    playable: bool = False,
 ) -> Restrictions:
     """Read the restrictions on these songs, for one playlist or listener who avoids these words."""
     details = _details(connection, f"id IN ({id_list(song_ids)})")
     found = np.array([song_id for song_id, *_ in details], np.int64)
     which = f"s.id IN ({id_list(found)})"
     genres = _avoided_genres(connection, avoided, which)
-    return _restrictions(connection, found, details, genres, applies_to(*who), which)
+    restrictions = _restrictions(connection, found, details, genres, applies_to(*who), which)
+    if not playable:
+        return restrictions
+    return replace(restrictions, playable=read_playable_for(connection, found.tolist(), *who))
 
 
 def read_own_restrictions(

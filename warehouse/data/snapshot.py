@@ -110,11 +110,14 @@ def take_full_snapshot(
     database: SqlDatabase,
     latest_share: float | None = None,
     if_names_changed: Callable[[SqlDatabase], None] | None = None,
+    *,
+    playable: bool = False,
 ) -> Snapshot:
     """Read the playlists, songs, ratings and plays from the database, in one transaction.
 
     For a test by time, `latest_share` is the share of the plays that are to be withheld. If the
-    stored artists and versions of songs are out of date, `if_names_changed` is called first.
+    stored artists and versions of songs are out of date, `if_names_changed` is called first. With
+    `playable`, the restrictions also say which songs have a file.
     """
     with open_workspace() as workspace:
         with ExitStack() as reading:
@@ -122,9 +125,9 @@ def take_full_snapshot(
             if not (has_credits := pull_songs(workspace, connection)) and if_names_changed:
                 reading.close()
                 if_names_changed(database)
-                return take_full_snapshot(database, latest_share)
+                return take_full_snapshot(database, latest_share, playable=playable)
             _pull(workspace, connection, _CATALOGUE | _RATINGS, has_credits)
-            restrictions = read_restrictions(connection)
+            restrictions = read_restrictions(connection, playable=playable)
             dismissed = {unit: read_dismissed(connection, unit) for unit in Unit}
             cut = None if latest_share is None else start_of_latest(connection, latest_share)
             _pull_plays(workspace, connection, cut)

@@ -1,40 +1,31 @@
 """Read the songs of published lists, with the details that a player needs to find them.
 
-A view takes several times as long to unpack all lists as DuckDB does. So only the few lists that
-the view's rules would change are read through it, and the others are copied as they are stored.
+A view takes several times as long to unpack all playlists' lists as DuckDB does. So only the few
+that the view's rules would change are read through it, and the rest are copied as they are stored.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, exists, select, text
+import numpy as np
+from sqlalchemy import Connection, exists, select
 
 from warehouse.data.feedback import read_dismissed
+from warehouse.data.playable import EVERY_SOURCE
 from warehouse.data.restrictions import read_restrictions
-from warehouse.db.database import SqlDatabase, driver, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, fetch_all, is_sqlite
 from warehouse.db.workspace import Workspace, open_workspace
-from warehouse.errors import BadInputError, NotFoundError
-from warehouse.files.resources import read_sql
-from warehouse.lookup import find_playlist
+from warehouse.errors import BadInputError
+from warehouse.exporters.selection import Entries, Selection
+from warehouse.exporters.songs import pull_songs
+from warehouse.exporters.views import pull_listeners_lists, pull_shelves
+from warehouse.lookup import find_unit
 from warehouse.results.publishing import require_lists
-from warehouse.schema.inputs import listeners, playlists, song_locations
-from warehouse.schema.results import published
+from warehouse.schema.results import fits, published, runs
 from warehouse.units import Unit
 
 _ID, _TEXT = "INTEGER", "VARCHAR"
-_SONGS = {
-    "song_id": _ID,
-    **dict.fromkeys(["song_source", "song_key", "artist", "title"], _TEXT),
-    **dict.fromkeys(["spotify_id", "isrc", "mbid", "location", "album"], _TEXT),
-    "year": "INTEGER",
-    "duration": "DOUBLE",
-    "flags": _TEXT,
-    "version_group": _ID,
-}
-_LOCATIONS = {"song_id": _ID, "playlist_source": _TEXT, "own_location": _TEXT}
 _LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
     [
         "model",
@@ -59,105 +50,76 @@ _SHOWN = {
 _PLAYLISTS_AT_ONCE = 10_000
 
 
-class Entry(NamedTuple):
-    """One song of a published list."""
-
-    run_id: int
-    model: str
-    playlist_id: int
-    playlist_source: str
-    playlist_key: str
-    playlist_name: str | None
-    rank: int
-    song_source: str
-    song_key: str
-    artist: str | None
-    title: str | None
-    score: float | None
-    origin: str
-    spotify_id: str | None
-    isrc: str | None
-    mbid: str | None
-    location: str | None
-    album: str | None
-    year: int | None
-    duration: float | None
-    flags: str | None
-
-
-@dataclass(frozen=True)
-class Entries:
-    """The entries of some lists, one list after another. DuckDB has them in the view `entries`."""
-
-    workspace: Workspace
-
-    def __iter__(self) -> Iterator[Entry]:
-        return map(Entry._make, self.workspace.stream("FROM entries"))
-
-
 @contextmanager
 def read_entries(
-    database: SqlDatabase, playlist: str | None, source: str | None, model: str | None
-) -> Iterator[Entries]:
-    """Read the entries from a single snapshot of the database."""
+    database: SqlDatabase, selection: Selection
+) -> Iterator[tuple[Entries, tuple[str | None, str | None]]]:
+    """Read the entries from a single snapshot of the database.
+
+    With them come the source and the key that they are limited to, as far as they are.
+    """
     with open_workspace() as workspace:
         with database.read() as connection:
-            require_lists(connection, model)
-            fit_id = connection.scalar(select(published.c.fit_id).filter_by(model=model))
-            lists, songs = _stored_lists(connection, fit_id), read_sql("export/songs")
-            locations = "SELECT song_id, source, location FROM song_locations "
-            if playlist is not None:
-                playlist_id = find_playlist(connection, playlist, source)
-                lists += f"WHERE u.id = {playlist_id}"
-                its_songs = f"SELECT song_id FROM ({_shown(fit_id, [playlist_id])}) v"
-                songs += f"WHERE s.id IN ({its_songs})"
-                locations += f"WHERE song_id IN ({its_songs})"
-            workspace.pull(connection, "locations", _LOCATIONS, locations)
-            workspace.pull(connection, "songs", _SONGS, songs)
-            workspace.pull(connection, "lists", _LISTS, lists)
-            workspace.duck.execute("DELETE FROM lists WHERE playlist_source <> ?", [source])
-            _unpack(workspace, connection, fit_id)
-        workspace.run("export/entries")
-        if not workspace.count("FROM entries"):
-            raise BadInputError("There is nothing to export: no such list has any songs.")
-        yield Entries(workspace)
+            require_lists(connection, selection.model)
+            fit_id = connection.scalar(select(published.c.fit_id).filter_by(model=selection.model))
+            unit, unit_id = _unit(connection, selection), None
+            source, key = selection.source, selection.key
+            if key is not None:
+                unit_id = find_unit(connection, unit, key, source)
+                whose = select(*unit.table.c["source", "key"]).filter_by(id=unit_id)
+                source, key = connection.execute(whose).one()
+            if selection.of_shelves:
+                pull_shelves(workspace, connection, selection, unit, unit_id)
+            elif unit is Unit.LISTENER:
+                pull_listeners_lists(workspace, connection, selection, unit_id, fit_id)
+            else:
+                _pull_playlists_lists(workspace, connection, source, unit_id, fit_id)
+        yield Entries(workspace, unit, selection.of_shelves), (source, key)
 
 
-def describe(
-    connection: Connection, name: str, songs: Sequence[Mapping[str, Any]], source: str | None
-) -> Iterator[Entry]:
-    """Yield entries for any list, whose rows have a `song_source` and a `song_key`.
-
-    They get the locations of the source that the list is for. Unless `source` says which that is,
-    the rows may. If they do not, it is the database's only source, if it has just one.
-    """
-    query = text(f"{read_sql('export/songs')} WHERE s.source = :source AND s.key = :key")
-    only_source = None if source else _only_source(connection)
-    for place, song in enumerate(songs, 1):
-        names = {"source": song["song_source"], "key": song["song_key"]}
-        if not (found := connection.execute(query, names).first()):
-            raise NotFoundError(f"The source {names['source']!r} has no song {names['key']!r}.")
-        known = {**song, **dict(zip(_SONGS, found, strict=True))}
-        known |= {"rank": song.get("rank") or place, "playlist_name": name}
-        whose = source or song.get("playlist_source") or song.get("listener_source") or only_source
-        own = select(song_locations.c.location).filter_by(song_id=known["song_id"], source=whose)
-        known["location"] = connection.scalar(own) or known["location"]
-        yield Entry._make(map(known.get, Entry._fields))
+def _unit(connection: Connection, selection: Selection) -> Unit:
+    """Return whose lists are meant. Unless that is said, it is playlists', if they have any."""
+    fitted = select(fits.c.id).join(published, published.c.fit_id == fits.c.id)
+    if selection.model is not None:
+        fitted = fitted.where(published.c.model == selection.model)
+    have_lists = [unit for unit in Unit if connection.scalar(fitted.where(unit.is_fitted).limit(1))]
+    if selection.key is None:
+        return Unit.LISTENER if selection.shelves else have_lists[0]
+    unit = Unit.LISTENER if selection.playlist is None else Unit.PLAYLIST
+    if selection.model is not None and unit not in have_lists:
+        raise BadInputError(
+            f"{selection.model!r} has lists for {have_lists[0].plural}, and none for {unit.plural}."
+        )
+    return unit
 
 
-def _only_source(connection: Connection) -> str | None:
-    """Return the source that has all the playlists and listeners, if locations are kept for any."""
-    if not connection.scalar(select(exists(song_locations.select()))):
-        return None
-    query = select(playlists.c.source).union(select(listeners.c.source)).limit(2)
-    sources = connection.scalars(query).all()
-    return str(sources[0]) if len(sources) == 1 else None
+def _pull_playlists_lists(
+    workspace: Workspace,
+    connection: Connection,
+    source: str | None,
+    playlist_id: int | None,
+    fit_id: int | None,
+) -> None:
+    lists, song_ids = _stored_lists(connection, fit_id), None
+    if playlist_id is not None:
+        lists += f"WHERE u.id = {playlist_id}"
+        its_songs = f"SELECT song_id FROM ({_shown(fit_id, [playlist_id])}) v"
+        song_ids = [song_id for (song_id,) in fetch_all(connection, its_songs)]
+    pull_songs(workspace, connection, song_ids)
+    workspace.pull(connection, "lists", _LISTS, lists)
+    workspace.duck.execute("DELETE FROM lists WHERE playlist_source <> ?", [source])
+    _unpack(workspace, connection, fit_id)
+    workspace.run("export/entries")
 
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:
     """Create `stored` from the stored lists, and `shown` from the view, where that may differ."""
-    restrictions = read_restrictions(connection)
+    of_published = fits.c.run_id == runs.c.id, fits.c.id == published.c.fit_id
+    needs_files = connection.scalar(select(exists().where(runs.c.playable, *of_published)))
+    restrictions = read_restrictions(connection, playable=bool(needs_files))
     blocked = {song_id for _, song_id in restrictions.blocks}
+    if playable := restrictions.playable:
+        blocked.update(np.setdiff1d(restrictions.song_ids, playable.songs[EVERY_SOURCE]).tolist())
     blocked.update(read_dismissed(connection, Unit.PLAYLIST).song_ids.tolist())
     workspace.load("blocked", {"song_id": _ID}, zip(blocked, strict=True))
     workspace.load("flagged", {"song_id": _ID, "flags": _TEXT}, restrictions.flags.items())

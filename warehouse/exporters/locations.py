@@ -1,7 +1,8 @@
 """Turn a song's stored location into one that a player can open."""
 
+import os
 import re
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from urllib.parse import quote, unquote, urlsplit
 
 # Apple's text export writes a path as "Disk:Folder:File.mp3", in which "/" is part of a name.
@@ -10,6 +11,19 @@ _APPLE_PATH = re.compile(
 )
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _URI_CHARACTERS = "/:@!$&'()*+,;=%"
+
+
+def local_path(location: str | None, folder: Path | None) -> str | None:
+    """Return the path by which a playlist in `folder` reaches a file of this machine, or None.
+
+    It is relative if both lie under one top folder, so that it holds wherever that is mounted.
+    """
+    # Unlike Path.is_file, this does not raise for a folder that may not be read.
+    if not (location and Path(location).is_absolute() and os.path.isfile(location)):  # noqa: PTH113
+        return None
+    if folder is None or folder.parts[:2] != Path(location).parts[:2]:
+        return location
+    return Path(os.path.relpath(location, folder)).as_posix()
 
 
 def as_playable(location: str) -> str:

@@ -1,23 +1,24 @@
 """Write lists as a CSV or Parquet table with one row per song."""
 
 import csv
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from warehouse.exporters.entries import Entries, Entry
+from warehouse.exporters.selection import Entries
 from warehouse.text import spreadsheet_text
 
-_INTERNAL = "playlist_id"  # It is left out, because readers would mistake it for the key.
+
+def write_csv(entries: Entries, path: Path) -> None:
+    write_rows(entries.columns, entries.rows(), path)
 
 
-def write_csv(entries: Iterable[Entry], path: Path) -> None:
-    columns = [name for name in Entry._fields if name != _INTERNAL]
+def write_rows(columns: Sequence[str], rows: Iterable[Iterable[object]], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        writer.writerows([spreadsheet_text(getattr(e, name)) for name in columns] for e in entries)
+        writer.writerows(map(spreadsheet_text, row) for row in rows)
 
 
 def write_parquet(entries: Entries, path: Path) -> None:
-    query = f"SELECT * EXCLUDE {_INTERNAL} REPLACE (score::FLOAT AS score) FROM entries"
+    query = f"SELECT * REPLACE (score::FLOAT AS score) FROM ({entries.query})"
     entries.workspace.duck.sql(query).write_parquet(str(path))

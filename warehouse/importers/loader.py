@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from warehouse.db.database import SqlDatabase
@@ -11,12 +12,13 @@ from warehouse.db.store import Store, open_store
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
-from warehouse.importers.formats import read_files
+from warehouse.importers.formats import is_table_of_songs, passed_over_note, read_files
 from warehouse.importers.listeners import save_owner
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
 from warehouse.importers.saving.events import save_events
+from warehouse.importers.saving.files import save_files, unchanged_counts
 from warehouse.importers.saving.locations import save_locations
 from warehouse.importers.saving.playlists import (
     give_to_listener,
@@ -29,6 +31,7 @@ from warehouse.importers.saving.responses import save_responses
 from warehouse.importers.saving.scales import read_scales
 from warehouse.importers.saving.songs import save_songs
 from warehouse.importers.saving.syncing import remove_absent
+from warehouse.importers.scanning import Scan, scan_music
 from warehouse.importers.staging import stage, stage_records
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.importers.summary import Summary
@@ -78,7 +81,22 @@ def import_files(
     """Import files and folders, all or nothing. Bad input is a `BadInputError`."""
     if not paths:
         raise BadInputError("Name a file or a folder to import.")
+    if kind == "songs" and not options.format and (scan := scan_music(database, paths, options)):
+        return _import_music(database, paths[0], scan, options)
     return _import(database, kind, read_files(kind, paths, options), options, database.protected)
+
+
+def _import_music(database: SqlDatabase, path: Path, scan: Scan, options: ImportOptions) -> Summary:
+    """Import what a scan has read, along with any tables of songs."""
+    tables = [file for file in scan.beside if is_table_of_songs(file, options)]
+    if passed_over := [file for file in scan.beside if file not in tables]:
+        scan.notes.append(passed_over_note("songs", passed_over))
+    tables += scan.elsewhere
+    if not (scan.rows or scan.missing or tables):
+        _check_options("songs", options)
+        return Summary(unchanged_counts(scan), scan.notes)
+    streams = chain([scan.stream(path)], read_files("songs", tables, options) if tables else [])
+    return _import(database, "songs", streams, options, database.protected, scan)
 
 
 def import_query(
@@ -96,13 +114,9 @@ def _import(
     streams: Iterable[Stream],
     options: ImportOptions,
     protected: ProtectedFiles,
+    scan: Scan | None = None,
 ) -> Summary:
-    if options.sync and kind in _RECORDS:
-        raise BadInputError(
-            f"{option('sync', True)} applies to playlists, songs, ratings and plays, not to {kind}."
-        )
-    if options.listener and kind not in ("plays", "playlists"):
-        raise BadInputError(f"{option('listener')} applies to plays and playlists, not to {kind}.")
+    _check_options(kind, options)
     summary, scales = Summary(), read_scales(database) if has_schema(database) else {}
     with open_workspace() as workspace:
         if kind in _RECORDS:
@@ -113,20 +127,39 @@ def _import(
             kinds = stage(workspace, streams, options, summary, protected, scales)
             find_mentions(workspace, summary)
             with open_store(database, workspace, dry_run=options.dry_run) as store:
-                _save_catalogue(store, kind, kinds, options, summary)
+                _save_catalogue(store, kind, kinds, options, summary, scan)
     return summary
 
 
+def _check_options(kind: RowKind, options: ImportOptions) -> None:
+    if options.sync and kind in _RECORDS:
+        raise BadInputError(
+            f"{option('sync', True)} applies to playlists, songs, ratings and plays, not to {kind}."
+        )
+    if options.listener and kind not in ("plays", "playlists"):
+        raise BadInputError(f"{option('listener')} applies to plays and playlists, not to {kind}.")
+
+
 def _save_catalogue(
-    store: Store, asked_for: RowKind, found: set[RowKind], options: ImportOptions, summary: Summary
+    store: Store,
+    asked_for: RowKind,
+    found: set[RowKind],
+    options: ImportOptions,
+    summary: Summary,
+    scan: Scan | None,
 ) -> None:
     """Some formats hold more kinds of rows than the one that was asked for."""
     save_songs(store, options, summary)
     give_to_listener(store, options)
     match_unicode_forms(store)
     removed = {}
-    if options.sync and asked_for != "plays":  # Which plays are absent shows as they are saved.
+    # Audio files name no song by the source's own key, so only a table beside them can lack one.
+    names_own_songs = not scan or store.workspace.count("FROM mentions WHERE own_key IS NOT NULL")
+    # Which plays are absent shows as they are saved.
+    if options.sync and asked_for != "plays" and names_own_songs:
         removed = remove_absent(store, asked_for, options, summary)
+    if scan:
+        removed["files"] = save_files(store, scan, options, summary)
     update_credits(store)
     if "playlists" in found:
         save_playlists(store, options, summary)

@@ -13,22 +13,28 @@ from warehouse.songs.credits import has_separator
 from warehouse.songs.names import first_artist, real_name, song_key, split_at_featuring
 from warehouse.text import counted
 
-_NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "link_name"]
+_NAME_COLUMNS = ["title", "artist", "credit", "name_key", "split", "link_name", "other_keys"]
 
 
 def find_mentions(workspace: Workspace, summary: Summary) -> None:
     """Split `staged` into `mentions` of songs and narrow `entries` that refer to them."""
     workspace.run("import/staging/entries")
     named = workspace.stream("""
-        SELECT last_row_id, artist, credit, title, artist_list, link_name
+        SELECT last_row_id, artist, credit, title, artist_list, link_name, other_credits
         FROM raw_mentions WHERE coalesce(artist, title, link_name) IS NOT NULL
     """)
     workspace.load(
         "mention_names",
         {"last_row_id": "BIGINT", **dict.fromkeys(_NAME_COLUMNS, "VARCHAR")},
         (
-            (row_id, *_names(artist, credit, title), _split(listed), real_name(link))
-            for row_id, artist, credit, title, listed, link in named
+            (
+                row_id,
+                *_names(artist, credit, title),
+                _split(listed),
+                real_name(link),
+                others and _keys(others, title),
+            )
+            for row_id, artist, credit, title, listed, link, others in named
         ),
     )
     [(songless, malformed)] = workspace.run("import/staging/mentions").fetchall()
@@ -48,6 +54,12 @@ def _names(artist: str | None, credit: str | None, title: str | None) -> tuple[s
     artist, credit = first_artist(artist), real_name(credit or artist)
     says_more = artist is not None and artist != credit
     return real_name(title), artist, credit if says_more else None, song_key(artist, title)
+
+
+def _keys(credits: str, title: str | None) -> str:
+    """Return the keys that the song would have under these credits. They become its aliases."""
+    keys = (song_key(credit, title) for credit in credits.split(ARTIST_SEPARATOR))
+    return ARTIST_SEPARATOR.join(filter(None, keys))
 
 
 def _split(artist_list: str | None) -> str | None:

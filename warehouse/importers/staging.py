@@ -38,7 +38,7 @@ _NAME_A_SONG = [
 ]
 _DESCRIBE_A_SONG = [
     *_NAME_A_SONG,
-    *("credit", "artist_list", "genres", "location"),
+    *("credit", "artist_list", "other_credits", "genres", "location"),
     *(name for name in DETAILS if name != "avoid"),
 ]
 # Ids are stored unchanged. Of a service's link, only the id in it is stored.

@@ -14,7 +14,7 @@ Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
 
-ARTIST_SEPARATOR = "\x1f"  # It joins the names in `artist_list`, since no name holds it.
+ARTIST_SEPARATOR = "\x1f"  # It joins `artist_list` and `other_credits`, as no name holds it.
 
 # A value that cannot be read in one of these columns is left out, and never makes its row bad.
 DETAILS = (
@@ -56,6 +56,7 @@ CATALOGUE_COLUMNS = {
     "artist": MAX_KEY_LENGTH,
     "credit": MAX_TEXT_LENGTH,  # The whole credit, where `artist` is only the first artist.
     "artist_list": MAX_TEXT_LENGTH,  # The credit's artists, if the format tells them apart.
+    "other_credits": MAX_TEXT_LENGTH,  # Other inputs may give any of these as the song's artist.
     "title": MAX_TEXT_LENGTH,
     "link_name": MAX_TEXT_LENGTH,  # The end of a link, which stands in for a missing id and names.
     **dict.fromkeys(DETAILS, MAX_TEXT_LENGTH),

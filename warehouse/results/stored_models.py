@@ -59,6 +59,11 @@ class Published(NamedTuple):
         """The settings of its night, by section."""
         return dict(json.loads(self.settings_json))
 
+    @property
+    def is_playable(self) -> bool:
+        """Whether its night kept lists to the songs that have a file."""
+        return bool(self.settings.get("rules", {}).get("playable"))
+
 
 def published_fits(connection: Connection) -> list[Published]:
     rows = fetch_all(connection, _PUBLISHED)

@@ -132,6 +132,18 @@ song_locations = Table(
     Column("owner", Text),
 )
 
+# An audio file that a scan has read. `modified` is in microseconds since 1970. The file is read
+# again once that or its size differs.
+song_files = Table(
+    "song_files",
+    metadata,
+    Column("path", Text, primary_key=True),
+    Column("source", Text, primary_key=True),
+    belongs_to("song_id", "songs", index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("modified", BigInteger, nullable=False),
+)
+
 song_genres = Table(
     "song_genres",
     metadata,

@@ -48,6 +48,7 @@ runs = entity(
     # These are the settings of the shelf `discover`. Its size is 0 if it is off, or NULL for `top`.
     Column("discover_title", Text),
     Column("discover_size", Integer),
+    Column("playable", Boolean, nullable=False, server_default=false()),  # `rules.playable`.
     one_of("kind", "nightly", "evaluation", "tuning"),
     one_of("status", "running", "published", "completed", "failed", "rejected"),
 )

@@ -13,6 +13,7 @@ import numpy as np
 from jobs.compute.threads import in_turn
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.blend.signals.base import history_of
+from jobs.models.files import Files
 from jobs.models.parts.products import only_cells, top_cells, values_at
 from jobs.models.ranker import rank_blocks
 from jobs.models.rules import Rules
@@ -38,12 +39,15 @@ class ShelfBatch:
     model    The model that they are served.
     earlier  For each kind that `remembers` and has a shelf, a matrix of queries × songs with what
              that shelf held before.
+    files    If only songs with a file are allowed, it says which of the given songs have one. The
+             ranker applies that rule, so only a kind that offers few songs needs this.
     """
 
     queries: Queries
     stock: Stock
     model: Scorer | None = None
     earlier: Mapping[str, Matrix] = field(default_factory=dict)
+    files: Callable[[Integers], Files] | None = None
     _results: dict[object, Any] = field(default_factory=dict)
 
     def once(self, work: Callable[["ShelfBatch"], Result]) -> Result:

@@ -8,11 +8,14 @@ number of the earlier mix with which it shares the most artists. Its known songs
 Every fifth song is new: a well-known one by the side's artists, or by artists close to them.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import hstack, vstack
 
 from jobs.models.blend.signals.base import shares
+from jobs.models.files import Files
 from jobs.models.kernels.sides import find_sides, match_sides
 from jobs.models.parts.products import (
     as_matrix,
@@ -67,10 +70,12 @@ class Mix(Kind):
         artists = shares(as_matrix(members, sides.totals, len(stock.names)))
         known = only_cells(sides.weights, sides.mix_of_songs == mix)
         nothing, width = empty_matrix(known.shape), known.shape[1]
+        close, hits = artists + shares(artists @ stock.related), stock.hits
+        if batch.files:
+            known, close, hits = _with_files(batch.files, known, close, hits)
         old, _ = top_cells(known, 3 * self.size, nothing)
-        close = artists + shares(artists @ stock.related)
         new, _ = top_products(
-            close, stock.hits, self.size // (_KNOWN_PER_NEW + 1) + 2, batch.once(_heard)
+            close, hits, self.size // (_KNOWN_PER_NEW + 1) + 2, batch.once(_heard)
         )
         # Each new song follows four known ones, and there is none after the last of those.
         after = _KNOWN_PER_NEW * np.arange(1, new.shape[1] + 1)
@@ -110,6 +115,20 @@ def _sides(batch: ShelfBatch) -> _Sides:
     numbered = as_matrix(artists, mixes + 1.0, len(stock.names))
     of_songs = cells_at(numbered, row_of_each_cell(weights), stock.leads[weights.indices]) - 1
     return _Sides(weights, artists, totals, mixes, of_songs.astype(int))
+
+
+def _with_files(
+    find_files: Callable[[Integers], Files], known: Matrix, close: Matrix, hits: Matrix
+) -> tuple[Matrix, Matrix, Matrix]:
+    """Leave out the songs without a file. Each source gets its own copy of the artists' hits."""
+    has_file, sources = find_files(
+        np.union1d(known.indices, hits[np.unique(close.indices)].indices)
+    )
+    known = only_cells(known, has_file[sources[row_of_each_cell(known)], known.indices])
+    of_cells = sources[row_of_each_cell(close)]
+    by_source = [only_cells(close, of_cells == source) for source in range(len(has_file))]
+    their_hits = [only_cells(hits, each[hits.indices]) for each in has_file]
+    return known, hstack(by_source, format="csr"), vstack(their_hits, format="csr")
 
 
 def _heard(batch: ShelfBatch) -> Matrix:

@@ -20,7 +20,7 @@ WHERE skip IS NULL;
 CREATE TABLE raw_mentions AS
 SELECT
     kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, artist_list, title,
-    link_name, genres, location,
+    other_credits, link_name, genres, location,
     album, year, released, duration, duration_ms, flags, explicit,
     md5_number(kind || song_text) AS mention,
     max(row_id) AS last_row_id,

@@ -24,9 +24,10 @@ SELECT
     s.mention,
     coalesce(song_id, if(by_track IS NULL, track_id, NULL)) AS own_key,
     if(own_key IS NULL, shared_source, settings.source) AS source,
-    if(own_key IS NULL, list_distinct([name_key, by_spotify, by_track, by_isrc, by_mbid]), [])
-        AS identifiers,
-    n.* EXCLUDE (last_row_id),
+    if(own_key IS NULL, list_distinct(list_concat(
+        [name_key, by_spotify, by_track, by_isrc, by_mbid], string_split(other_keys, chr(31))
+    )), []) AS identifiers,
+    n.* EXCLUDE (last_row_id, other_keys),
     list_distinct([by_spotify, by_track])[1] AS spotify,
     by_isrc AS isrc,
     genre_list(s.genres) AS genres,

@@ -16,6 +16,7 @@ from jobs.schedule.scheduler import Scheduler, ScheduleTrigger
 from jobs.settings import Settings
 from jobs.settings.schedules import Schedule
 from segue.cli.process import prepare_process
+from tests import music
 from tests.commands import start, wait_until
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists, rows
@@ -343,3 +344,18 @@ def test_refreshes_that_wait_for_a_long_night_are_not_missed(world):
     assert [*seen, world.slot_problems()] == [[], [], []]
     world.wait(minutes=5)
     assert world.slot_problems() == ["slot_missed"]
+
+
+def test_a_night_scans_the_music_and_writes_the_shelves_and_a_failed_export_is_recorded(world, url):
+    music.make_folder()
+    Path("plays.csv").write_text("artist,title\nRenée,Tune30\n", encoding="utf-8")
+    imports = [{"kind": "songs", "paths": ["music"]}, {"kind": "plays", "paths": ["plays.csv"]}]
+    exports = [{"folder": "bo", "listener": "bo"}, {"folder": "music/Segue"}]
+    attempt = real_attempt(url, models="taste", imports=imports, exports=exports)
+    world.wait(world.scheduler(attempt), hours=3)
+    assert "\n../Renée/" in Path("music/Segue/me - discover.m3u8").read_text(encoding="utf-8")
+    [(status, error)] = rows(world.database, "SELECT status, error FROM slots WHERE id = 1")
+    assert (status, error) == (
+        "done",
+        "The export of shelves failed. No listener has the key 'bo'.",
+    )

@@ -6,6 +6,7 @@ in `FORMATS`. All formats share the code that checks, identifies and writes the 
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, get_args
 
@@ -36,6 +37,7 @@ from warehouse.importers.formats import (
     xspf,
 )
 from warehouse.importers.options import ImportOptions
+from warehouse.importers.reading.paths import with_resolved_paths
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.text import counted
 from warehouse.wording import option
@@ -97,6 +99,7 @@ FORMATS = {
     "jsonl": Format(json_lines.read, json_lines.SUFFIXES, kinds=get_args(RowKind)),
     "csv": Format(delimited.read, delimited.SUFFIXES, kinds=get_args(RowKind)),
 }
+_TABLES_AMONG_MUSIC = {".csv", ".tsv", ".json", *json_lines.SUFFIXES, *parquet.SUFFIXES}
 
 
 def read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) -> Iterator[Stream]:
@@ -122,16 +125,34 @@ def _read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) ->
             continue
         for stream in format_.read(path, kind, options):
             were_read.update([stream.path, *stream.other_files])
-            yield stream
+            yield with_resolved_paths(stream)
         were_read.add(path)
     passed_over = [path for path in files if path not in were_read]
     if not were_read:
         raise BadInputError(f"Found no {kind} in {foreign.name_files(passed_over)} {_advice(kind)}")
     if passed_over:
-        note = f"Passed over {counted(len(passed_over), 'file')} with no {kind} that Segue reads: "
-        yield Stream(
-            kind, paths[0], "", ["playlist_id"], [], notes=[note + foreign.name_files(passed_over)]
-        )
+        notes = [passed_over_note(kind, passed_over)]
+        yield Stream(kind, paths[0], "", ["playlist_id"], [], notes=notes)
+
+
+def passed_over_note(kind: RowKind, files: Sequence[Path]) -> str:
+    return (
+        f"Passed over {counted(len(files), 'file')} with no {kind} that Segue reads: "
+        f"{foreign.name_files(files)}"
+    )
+
+
+def is_table_of_songs(path: Path, options: ImportOptions) -> bool:
+    """Check a file that lies among music, where most are notes, logs or a player's own data."""
+    if suffix_of(path) not in _TABLES_AMONG_MUSIC:
+        return False
+    with suppress(BadInputError):
+        format_ = _in_folder(path, "songs", options, _candidates("songs", None))
+        for name, table in (("csv", delimited), ("jsonl", json_lines)):
+            if format_ is FORMATS[name]:
+                return bool(table.has_columns(path, "songs", options))
+        return format_ is not None
+    return False
 
 
 def _candidates(kind: RowKind, name: str | None) -> list[Format]:

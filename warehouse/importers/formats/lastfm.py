@@ -1,7 +1,4 @@
-"""Read Last.fm's scrobbles, as the common export sites save them: in CSV, or as its API's pages.
-
-Its MusicBrainz ids are not read. They are looked up by name, so they add nothing to the names.
-"""
+"""Read Last.fm's scrobbles, as the common export sites save them: in CSV, or as its API's pages."""
 
 import csv
 import re
@@ -40,12 +37,14 @@ class _Scrobble(Record):
     album: object = Field(None, validation_alias=AliasPath("album", "#text"))
     uts: str | None = Field(None, validation_alias=AliasPath("date", "uts"))
     loved: str | None = None
+    mbid: str | None = None
 
     def cells(self) -> Cells:
         return {
             "artist": self.artist,
             "title": self.name,
             "album": as_detail("album", self.album),
+            "mbid": self.mbid,
             "liked": "true" if self.loved == "1" else None,
             **scrobble_cells(self.uts),
         }
@@ -55,7 +54,7 @@ def read_json(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Str
     prefix = "item" if opening(path).lstrip().startswith("[") else ""
     pages = records(path, options.encoding, prefix, "plays")
     entries = (cells_of(_Scrobble, scrobble) for page in pages for scrobble in _scrobbles(page))
-    columns = ["artist", "title", "album", "liked", *SCROBBLE_COLUMNS]
+    columns = ["artist", "title", "album", "mbid", "liked", *SCROBBLE_COLUMNS]
     yield history_stream(path, columns, enumerate(entries, 1))
 
 
@@ -95,7 +94,8 @@ def _dialect(path: Path, options: ImportOptions) -> delimited.Dialect | None:
         for row in filterfalse(_has_unheaded_columns, rows):
             if headers.names_a_song(headers.recognise(known, row)):
                 times = [*filter(_TIME_HEADER.fullmatch, row)]
-                return delimited.Dialect({"played_at": times}) if times else None
+                own_headers = {"played_at": times, "mbid": ["track_mbid"]}
+                return delimited.Dialect(own_headers) if times else None
         dated = [row for row in rows if _has_unheaded_columns(row)]
         if dated and 2 * len(dated) >= sum(len(row) > 2 for row in rows) and not options.columns:
             unheaded = delimited.Dialect(implied_header=separator.join(_UNHEADED_COLUMNS))

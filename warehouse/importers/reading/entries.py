@@ -197,6 +197,23 @@ class _Namer:
         return label
 
 
+class FileNamer:
+    """Names the audio files of one folder from their paths, as if a playlist listed them all."""
+
+    def __init__(self, paths: Sequence[str], title_first: bool | None) -> None:
+        sample = [PlayerEntry("", location=path) for path in paths[:_SAMPLE_ENTRIES]]
+        self._namer = _Namer(Path(), sample, title_first)
+
+    def names(self, path: str, artist: str, title: str) -> tuple[str, str]:
+        """Return the artist and the title. Those that are given, as from tags, come first."""
+        cells = self._namer.cells(PlayerEntry("", location=path, artist=artist))
+        if title:
+            return cells.get("artist") or folder_artist(path) or "", title
+        found = cells.get("title") or ""
+        is_nameless = _NO_TITLE.fullmatch(found)
+        return "" if is_nameless else artist or cells.get("artist") or "", found
+
+
 def _in_artist_folders(entries: Sequence[PlayerEntry], title_first: bool) -> int:
     """Count the songs whose artist, read in this order, matches their Artist/Album/ folder.
 

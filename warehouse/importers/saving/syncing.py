@@ -110,7 +110,7 @@ def check_cleared(
 ) -> None:
     """With `sync`, report the values that were cleared, or refuse if there are too many."""
     if options.sync and (cleared := [loss for loss in losses if loss.lost]):
-        _refuse_suspicious(store, cleared, options, summary, "clear")
+        refuse_suspicious(store, cleared, options, summary, "clear")
         counts = ", ".join(f"{loss.what} ({loss.lost:,})" for loss in cleared)
         summary.notes.append(f"Cleared the values that the input leaves empty: {counts}.")
 
@@ -179,15 +179,22 @@ def _keep_songs(store: Store, query: str, reason: str, summary: Summary) -> None
 def _check_losses(store: Store, options: ImportOptions, summary: Summary) -> list[Loss]:
     """Read the view `losses`, whose rows are each a `Loss`, and refuse the suspicious ones."""
     losses = [Loss(*row) for row in store.workspace.stream("FROM losses")]
-    _refuse_suspicious(store, losses, options, summary, "remove")
+    refuse_suspicious(store, losses, options, summary, "remove")
     return losses
 
 
-def _refuse_suspicious(
-    store: Store, losses: list[Loss], options: ImportOptions, summary: Summary, verb: str
+def refuse_suspicious(
+    store: Store,
+    losses: list[Loss],
+    options: ImportOptions,
+    summary: Summary,
+    verb: str,
+    *,
+    input_is_empty: bool | None = None,
 ) -> None:
     """Refuse losses that suggest a truncated input, unless forced. A dry run only adds a note."""
-    input_is_empty = not store.workspace.count("FROM entries")
+    if input_is_empty is None:
+        input_is_empty = not store.workspace.count("FROM entries")
     suspicious = [str(loss) for loss in losses if loss.is_suspicious(input_is_empty=input_is_empty)]
     if options.force or not suspicious:
         return

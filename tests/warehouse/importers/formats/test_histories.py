@@ -109,3 +109,11 @@ def test_a_list_of_songs_in_a_folder_is_not_taken_for_plays():
     save("all/mix.json", [{"artist": "Milo", "title": "Pier"}])
     save("all/mix.jsonl", {"artist": "Milo", "title": "Pier"})
     assert notes("all", "plays")[0].startswith("Passed over 3 files with no plays")
+
+
+def test_lastfm_gives_the_id_of_the_track_and_not_that_of_the_artist():
+    table = "uts,artist,artist_mbid,track,track_mbid\n1735725600,Milo,other,Pier,own\n"
+    track = {"artist": {"#text": "Milo", "mbid": "other"}, "name": "Pier", "mbid": "own"}
+    page = {"track": [track | {"date": {"uts": "1735725600"}}]}
+    for name, content in [("a.csv", table), ("a.json", page)]:
+        assert [play["mbid"] for play in read(name, content, "plays")] == ["own"]
