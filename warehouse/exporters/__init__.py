@@ -10,9 +10,10 @@ from warehouse.exporters.entries import read_entries
 from warehouse.exporters.players import as_jspf, as_listenbrainz, as_m3u8
 from warehouse.exporters.rows import COLUMNS, as_song_list, describe
 from warehouse.exporters.selection import Entries, Selection
-from warehouse.exporters.shelf_folder import scope_of, update_folder
+from warehouse.exporters.shelf_folder import update_folder
 from warehouse.exporters.songs import SongList
 from warehouse.exporters.tables import write_csv, write_parquet, write_rows
+from warehouse.files.marks import scope_of
 from warehouse.files.outputs import make_folder, whole_file
 from warehouse.wording import call, option
 

@@ -1,6 +1,5 @@
 """Which lists an export holds, and the form in which writers get them."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.exporters.songs import Song, SongList, shelf_title_for, title_for
+from warehouse.files.marks import digest
 from warehouse.schema.inputs import DEFAULT_SOURCE
 from warehouse.units import Unit
 from warehouse.wording import option
@@ -118,10 +118,6 @@ class Entries:
             title = shelf_title_for(shelf_title, owner.name) if shelf else title_for(owner.name)
             songs = [Song._make(row[:width]) for row in its_rows]
             yield OwnedList(owner, shelf, SongList(title, songs))
-
-
-def digest(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:12]
 
 
 def _words(text: str, length: int) -> str:

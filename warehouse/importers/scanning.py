@@ -152,7 +152,7 @@ def _check_path(path: str) -> None:
         raise audio.DamagedFileError(f"its path is longer than {_MAX_PATH_BYTES:,} bytes")
     if len(path.splitlines()) > 1:
         raise audio.DamagedFileError("its path has a line break, so rename it")
-    if "=" in path and without_credentials(path) != path:
+    if without_credentials(path) != path:
         raise audio.DamagedFileError("its path looks like a link with parameters, so rename it")
 
 

@@ -123,6 +123,27 @@ def test_a_folder_of_shelves_loses_and_replaces_only_segues_own_files(db, databa
     assert files() == users
 
 
+def test_an_import_of_the_folder_reads_a_copy_but_not_the_shelves_themselves(db):
+    db.export(FOLDER, shelves=True)
+    shutil.copy(FOLDER / "me - on_repeat.m3u8", "music/kept.m3u8")
+    db.import_playlists("music", source="folder")
+    assert db.sql("SELECT name FROM playlists WHERE source = 'folder'")["name"] == [
+        "On repeat (me)"
+    ]
+
+
+def test_a_playlists_shelf_does_not_take_the_file_of_a_listener_with_its_key(db):
+    db.import_songs([music.song("Renée", 37) | {"released": "2021-07-23"}])
+    db.import_playlists([{"playlist": "me", **music.song("Renée", 1)}])
+    db.run()
+    db.export(FOLDER, shelves=True)
+    before = files()
+    db.export(FOLDER, shelves=True, playlist="me")
+    [added] = files().keys() - before.keys()
+    assert "../Renée/37.flac" in lines(FOLDER / added)
+    assert files().items() > before.items()
+
+
 def test_listeners_whose_keys_look_alike_get_files_of_their_own(db):
     alike = ["Me", "../me", "m" * 300, "m" * 301]
     db.import_plays([row for key in alike for row in music.plays(key, [1])])

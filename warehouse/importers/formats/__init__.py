@@ -13,6 +13,7 @@ from typing import NamedTuple, get_args
 from warehouse.errors import BadInputError
 from warehouse.files.archives import release_archive
 from warehouse.files.inputs import find_files, opening, suffix_of
+from warehouse.files.marks import written_for
 from warehouse.importers.formats import (
     aotm,
     apple_text,
@@ -183,8 +184,11 @@ def _in_folder(
 
     A JSON array or a .txt file may hold anything, so it is read only if its columns are known.
     For plays that holds of all tables in text, because downloads have others beside the history.
+    Segue's own shelves are no evidence of what goes together, so they are not read back.
     """
     format_ = _recognise(path, kind, options, formats)
+    if format_ in (FORMATS["m3u"], FORMATS["jspf"]) and written_for(path):
+        return None
     if format_ is FORMATS["json"] and not json_array.has_columns(path, kind, options):
         return None
     if kind == "plays":
