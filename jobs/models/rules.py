@@ -148,7 +148,7 @@ class Rules:
         if len(has_file) < 2:
             return rules
         lacking, songs = np.nonzero(for_some & ~has_file)
-        flags = binary_matrix(songs, lacking, (len(for_some), len(has_file)))
+        flags = binary_matrix(songs, lacking, has_file.T.shape)
         avoided = one_per_row(sources, len(has_file))
         return replace(
             rules, flags=_beside(self.flags, flags), avoided=_beside(self.avoided, avoided)

@@ -49,7 +49,8 @@ def export_lists(
     """
     if format_name not in TABLES and format_name not in PLAYLISTS:
         raise BadInputError(f"Choose a {option('format')}: {', '.join([*TABLES, *PLAYLISTS])}.")
-    database.protected.check(path)
+    if not path.is_dir():
+        database.protected.check(path)
     format_ = PLAYLISTS.get(format_name)
     if format_ and not selection.is_one_list:
         _export_to_folder(database, path, format_name, selection)

@@ -77,7 +77,8 @@ def whole_file(path: Path, protected: ProtectedFiles) -> Iterator[Path]:
 def make_folder(path: Path, protected: ProtectedFiles) -> None:
     """Create a folder for outputs, with its parents, unless it exists."""
     for folder in (path, *path.parents):
-        protected.check(folder)
+        if not folder.is_dir():  # An output may lie within a folder that is an input.
+            protected.check(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError, PermissionError) as error:

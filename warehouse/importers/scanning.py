@@ -160,7 +160,7 @@ def _is_gone(path: str) -> bool:
     """A file that may not be looked at could still be there."""
     try:
         Path(path).stat()
-    except OSError as error:
+    except (OSError, UnicodeEncodeError) as error:
         return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
 

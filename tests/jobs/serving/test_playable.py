@@ -96,3 +96,21 @@ def test_a_sources_own_paths_count_for_it_alone_and_links_for_nobody(database, u
         assert keys(db.lists(source)) == keys(db.recommend(playlist=source)) == own
         assert exported(db, playlist=source) == own
     assert not db.recommend(name="new")
+
+
+def test_each_sources_mix_has_its_own_files_among_known_and_new_songs(sqlite):
+    db = segue.connect(str(sqlite), settings=music.SETTINGS)
+    own = {"ann": [0, 1, 2, 3, 8], "bob": [4, 5, 6, 7, 9]}
+    for source, numbers in own.items():
+        db.import_plays(music.plays(source, range(8)), source=source)
+        files = [
+            {"playlist": "p", "location": f"/{source}/{n}.mp3", **music.song(artist, n)}
+            for artist in music.ARTISTS
+            for n in numbers
+        ]
+        db.import_playlists(files, source=source)
+    db.run()
+    for source, numbers in own.items():
+        mix = db.shelves(listener=source, shelf="mix_1")
+        assert {*mix["title"]} == {f"Tune{n}" for n in numbers}
+        assert keys(mix) == keys(db.recommend(listener=source, shelf="mix_1"))
