@@ -30,6 +30,7 @@ def place(db, path="out/deep/x.m3u8"):
     [
         ("a.m3u", "#EXTINF:1,Mara - Pier\n../music/Renée 1.mp3"),
         ("a.m3u", "#EXTINF:1,Mara - Pier\n..\\music\\Renée 1.mp3"),
+        ("a.m3u", "#EXTINF:1,Mara - Pier\n../music/Rene\u0301e 1.mp3"),
         ("a.pls", "[playlist]\nFile1=../music/Renée 1.mp3\nTitle1=Mara - Pier"),
         ("a.jspf", JSPF % "../music/Ren%C3%A9e%201.mp3"),
         ("a.csv", "artist,title,location\nMara,Pier, ./../music/Renée 1.mp3"),

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache, partial
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from warehouse.importers.reading.amending import Occurrences, with_notes
@@ -47,8 +48,13 @@ def with_resolved_paths(stream: Stream) -> Stream:
 
 
 def _find(folder: str, location: str) -> str | None:
-    """Try the path as it is written, then as Windows writes one, and then as a URI."""
-    for spelling in dict.fromkeys([location, location.replace("\\", "/"), unquote(location)]):
+    """Try the path as it is written, then as Windows writes one, and then as a URI.
+
+    macOS stores accents apart from their letters, so both Unicode forms are tried as well.
+    """
+    written = [location, location.replace("\\", "/"), unquote(location)]
+    forms = (normalize(form, each) for each in written for form in ("NFC", "NFD"))
+    for spelling in dict.fromkeys([*written, *forms]):
         path = os.path.normpath(f"{folder}/{spelling}")
         # Unlike Path.is_file, this does not raise for a name that is too long.
         if os.path.isfile(path) and path.encode(errors="replace").decode() == path:  # noqa: PTH113
