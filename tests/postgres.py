@@ -39,6 +39,12 @@ class Cluster:
         self._control("stop")
         shutil.rmtree(self.folder)
 
+    def crash(self):
+        self._control("stop")
+
+    def start(self):
+        self._control("start")
+
     def crash_and_restart(self):
         self._control("restart")
 

@@ -40,6 +40,10 @@ class NotFoundError(BadInputError):
     """A playlist, listener, song or other thing that was named does not exist."""
 
 
+class ForbiddenError(BadInputError):
+    """A token does not allow what was asked for."""
+
+
 class AmbiguousError(BadInputError):
     """A key or a name fits several things, usually in different sources."""
 

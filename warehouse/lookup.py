@@ -58,6 +58,16 @@ def find_playlist(connection: Connection, typed: str, source: str | None) -> int
     return _only("playlist", typed, found or _playlists_spelt_otherwise(connection, typed, source))
 
 
+def find_own_playlist(connection: Connection, typed: str, source: str, owner: str) -> str:
+    """Return the key of one person's playlist, by its key or name. The error tells of no other."""
+    theirs = _PLAYLISTS.filter_by(source=source, owner=owner)
+    for column in (playlists.c.key, playlists.c.name):
+        if found := connection.execute(theirs.where(column == typed)).all():
+            _only("playlist", typed, found)
+            return str(found[0].key)
+    raise NotFoundError(f"You have no playlist with the key or name {typed!r}.")
+
+
 def _playlists_spelt_otherwise(
     connection: Connection, typed: str, source: str | None
 ) -> Sequence[Row[Any]]:

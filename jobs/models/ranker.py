@@ -9,6 +9,7 @@ from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
 from jobs.models.kernels.lists import NEW_ARTIST_DEPTH, RuleArrays, cut_and_spread
+from jobs.models.parts.genres import follow_genres
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
 from warehouse.data.catalog import NONE, Integers, Matrix
@@ -83,7 +84,9 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
     has_more = best.songs[:, -1] != NONE
     if queries.stand_ins is not None:
         best = _with_stand_ins(best, queries.stand_ins)
-    applied = rules
+    may_move_up, applied = best.from_model, rules
+    if rules.new_artists and rules.genres is not None:
+        best, may_move_up = follow_genres(best, queries, rules.genres)
     if rules.look_up:
         popular = np.arange(min(depth, total) * rules.fills)
         applied = rules.look_up(rules, np.union1d(best.songs[best.songs != NONE], popular))
@@ -93,7 +96,16 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
     shared_places = max(n, AUTO_LENGTH) if rules.per_artist == "auto" else 0
     arrays, due = RuleArrays.of(queries, applied), _new_artists_due(rules.new_artists, n, spare)
     caps = rules.cap(n), shared_places, (n + 1) // 2 if rules.spread else shared_places
-    lacks_new = cut(best.songs, best.from_model, arrays, *caps, rules.fills, due, songs, places)
+    lacks_new = cut(
+        best.songs,
+        may_move_up,
+        arrays,
+        *caps,
+        rules.fills,
+        due,
+        songs,
+        places,
+    )
     if rules.spread:
         spread(arrays.artists, arrays.artist_count, n, songs, places)
     scored = places != NONE

@@ -11,18 +11,17 @@ With L(x, e) = ln(1 + x / e), and ages in days:
 import numpy as np
 
 from jobs.models.base import ListenerModel, Lists, Model, Queries, Scorer
-from jobs.models.blend.signals.base import history_of, unit_rows
+from jobs.models.blend.signals.base import unit_rows
 from jobs.models.kernels.shortlists import best_of, merged, sums_over_traits
 from jobs.models.parts.cuts import is_tended
 from jobs.models.parts.products import (
     ProductScorer,
     as_matrix,
-    only_rows,
     top_products,
     with_values,
 )
 from jobs.models.parts.reach import within_reach
-from jobs.models.parts.strength import fading_of, strength_of, uses_of
+from jobs.models.parts.strength import faded_or_plain, fading_of, strength_of, uses_of
 from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, one_per_row
 from warehouse.data.listening import Listening
 
@@ -67,7 +66,7 @@ class RecentArtistsScorer(Scorer):
         return scores
 
     def _lately(self, queries: Queries) -> Matrix:
-        return _faded_or_plain(queries, 60) @ self.artists
+        return faded_or_plain(queries, 60) @ self.artists
 
 
 class RecentNeighbours(Model):
@@ -91,13 +90,6 @@ class RecentNeighboursScorer(ProductScorer):
         self.postings = within_reach(unit_rows(lately).T.tocsr(), catalog, _REACH)
 
     def weights(self, queries: Queries) -> Matrix:
-        vectors, playlists = unit_rows(_faded_or_plain(queries, 60)), self.matrix.shape[0]
+        vectors, playlists = unit_rows(faded_or_plain(queries, 60)), self.matrix.shape[0]
         own = queries.own_matrix(playlists)
         return as_matrix(*top_products(vectors, self.postings, _NEIGHBOURS, own), playlists)
-
-
-def _faded_or_plain(queries: Queries, days: float) -> Matrix:
-    """Return the queries' faded songs. In a query without dates, each liked song counts as new."""
-    faded = history_of(queries).total(days)
-    plain = (queries.cues if queries.liking is None else queries.liking).sign()
-    return faded + only_rows(plain, np.diff(faded.indptr) == 0)

@@ -39,6 +39,7 @@ class Rules:
                     "auto", it is 3 in 20, or the artist's share of the cues if that is more.
         new_artists The least share of a list that is by artists of whom the query has no song, as
                     far as the model has evidence for such songs.
+        genres      A matrix of songs × genres, by which such a list follows the current genres.
         spread      Whether songs change places, so that no artist comes twice in a row. An
                     artist's share then counts for at most half of the list.
         repeats     Whether a list may hold songs that its query has.
@@ -57,6 +58,7 @@ class Rules:
     artists: Matrix | None = None
     per_artist: int | Literal["auto"] = 0
     new_artists: float = 0
+    genres: Matrix | None = None
     spread: bool = False
     repeats: bool = False
     fills: bool = True
@@ -97,7 +99,8 @@ class Rules:
         songs = catalog.songs
         versions = np.arange(len(songs)) if other_versions else songs.versions
         blocked = songs.nameless & (not nameless)
-        return cls(blocked, versions, catalog.song_artists, per_artist, new_artists, spread)
+        genres = catalog.song_genres if new_artists and catalog.genres.nnz else None
+        return cls(blocked, versions, catalog.song_artists, per_artist, new_artists, genres, spread)
 
     def restricted(
         self,

@@ -15,6 +15,7 @@ from segue.api.reporting import Reporting
 from segue.api.running import Running
 from segue.api.serving import Serving
 from segue.api.studies import Studies
+from segue.api.tokens import Tokens
 
 
 class Database(Importing, Running, Serving, Reporting, Operating):
@@ -34,6 +35,22 @@ class Database(Importing, Running, Serving, Reporting, Operating):
     def experiments(self) -> Experiments:
         """A/B tests: create, analyse, stop."""
         return Experiments(self)
+
+    @property
+    def tokens(self) -> Tokens:
+        """The tokens of the HTTP API: create, list, revoke."""
+        return Tokens(self)
+
+    def serve(self, *, host: str = "127.0.0.1", port: int = 8040) -> None:
+        """Serve the HTTP API until interrupted.
+
+        Args:
+            host: The address to listen on. The default can be reached only from this machine.
+            port: The port, or 0 for any free one.
+        """
+        from segue.server import serve
+
+        serve(self, host, port)
 
     @property
     def url(self) -> str:

@@ -89,6 +89,24 @@ class Serving(ApiBase):
         """
         return Recommender(self, model).recommend(songs, **request)
 
+    def similar(
+        self, *, song: Key | None = None, artist: str | None = None, source: str | None = None
+    ) -> Table:
+        """Return the songs most like a song, or the artists most like an artist, as published.
+
+        Args:
+            song: A song's key, or "Artist - Title".
+            artist: An artist's name, in place of a song.
+            source: The source to look for the song in.
+        """
+        from warehouse.results.similar import read_similar_artists, read_similar_songs
+
+        if (song is None) == (artist is None):
+            raise BadInputError(f"Give either a {option('song')} or an {option('artist')}.")
+        if artist is not None:
+            return Table(*read_similar_artists(self._storage, artist))
+        return Table(*read_similar_songs(self._storage, str(as_key(song)), source))
+
     def similar_artists(self, artist: str, *, top: int | None = None) -> Table:
         """Return the artists who most share playlists with this one. It needs no run."""
         from jobs.serving.similar_artists import SimilarArtist, artists_like

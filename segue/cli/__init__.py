@@ -24,6 +24,7 @@ from segue.cli import (
     reporting,
     running,
     schema,
+    serving,
     studies,
 )
 from segue.cli.invocation import Invocation
@@ -68,7 +69,7 @@ app = typer.Typer(
 )
 for commands in (
     *(running, importing, genres, recommending, reporting, exporting, evaluating),
-    *(operating, credits, forgetting, schema, studies, experiments),
+    *(operating, serving, credits, forgetting, schema, studies, experiments),
 ):
     app.add_typer(commands.app)
 

@@ -20,6 +20,7 @@ _COMMANDS = {
     "experiments": "experiment",
     "reports": "report",
     "studies": "study",
+    "tokens": "token",
     "upgrade": "db upgrade",
 }
 

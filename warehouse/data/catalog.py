@@ -228,6 +228,11 @@ class Catalog:
         """The transpose of `artists`: each song's row lists its artists."""
         return self.artists.T.tocsr()
 
+    @cached_property
+    def song_genres(self) -> Matrix:
+        """The transpose of `genres`: each song's row lists its genres."""
+        return self.genres.T.tocsr()
+
     def songs_by(self, folded_name: str) -> Integers:
         """Return the songs that credit the artist with this folded name, the most popular first."""
         if (artist := self._artist_numbers.get(folded_name)) is None:

@@ -1,10 +1,12 @@
 """Let the database sum the plays, so that what is read does not grow with every play ever made."""
 
+from datetime import UTC, datetime
 from math import ceil
+from time import time
 
 from sqlalchemy import Connection
 
-from warehouse.data import HOUR, MONDAY, WEEK
+from warehouse.data import DAY, HOUR, MONDAY, WEEK
 from warehouse.db.database import is_sqlite
 from warehouse.schema.inputs import SHORTEST_LISTEN_MS
 
@@ -20,16 +22,18 @@ _IS_SHORT = f"ms_played < {SHORTEST_LISTEN_MS}"
 def summed_plays(connection: Connection, condition: str = "true", cut: float | None = None) -> str:
     """Return a query of a listener's id, a song's id and the `SUMS`, for each recent week.
 
-    Undated plays have a row of their own. With `cut`, no row has plays on both sides of that time.
+    Undated plays have a row of their own, and a time in the future counts as none. With `cut`, no
+    row has plays on both sides of that time.
     """
     seconds = as_seconds(connection, "played_at")
     week, latest = (as_whole(connection, f"({t} - {MONDAY}) / {WEEK}") for t in (seconds, "latest"))
-    oldest = f"{latest} - {RECENT_WEEKS}"
+    oldest, mean = f"{latest} - {RECENT_WEEKS}", as_whole(connection, f"avg({seconds})")
     return f"""
         SELECT listener_id, song_id, sum(plays),
                sum(CASE WHEN skipped OR {_IS_SHORT} THEN 0 ELSE plays END),
                sum(CASE WHEN coalesce(skipped, {_IS_SHORT}) THEN plays ELSE 0 END),
-               max(CASE WHEN liked THEN 1 ELSE 0 END), {as_whole(connection, f"avg({seconds})")}
+               max(CASE WHEN liked THEN 1 ELSE 0 END),
+               CASE WHEN {mean} < {_end_of_tomorrow()} THEN {mean} END
         FROM ({_latest_plays(connection, condition)}) l JOIN plays USING (listener_id)
         WHERE {condition}
         GROUP BY listener_id, song_id, CASE WHEN {week} < {oldest} THEN {oldest} ELSE {week} END
@@ -79,7 +83,14 @@ def as_whole(connection: Connection, number: str) -> str:
 
 
 def _latest_plays(connection: Connection, condition: str) -> str:
+    seconds = as_seconds(connection, "played_at")
+    soon = datetime.fromtimestamp(_end_of_tomorrow(), UTC).date()
     return f"""
-        SELECT listener_id, max({as_seconds(connection, "played_at")}) AS latest
+        SELECT listener_id, max(CASE WHEN played_at < '{soon}' THEN {seconds} END) AS latest
         FROM plays WHERE {condition} GROUP BY listener_id
     """
+
+
+def _end_of_tomorrow() -> int:
+    """A later time is mistyped, and would make all of a listener's real plays look old."""
+    return (int(time()) // DAY + 2) * DAY

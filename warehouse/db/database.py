@@ -30,12 +30,20 @@ class SqlDatabase:
 
     _POSTGRES_SETTINGS = postgres.OWN_SETTINGS
 
-    def __init__(self, url: str, *, pooled: bool = False, config: Iterable[Path] = ()) -> None:
+    def __init__(
+        self,
+        url: str,
+        *,
+        pooled: bool = False,
+        config: Iterable[Path] = (),
+        patience: int | None = None,
+    ) -> None:
         """With `pooled`, connections are kept for reuse, which suits many short reads.
 
-        No output of a job on this database may replace the database or a file in `config`.
+        No output of a job on this database may replace the database or a file in `config`. With
+        `patience`, a wait for a lock or for the server fails after so many seconds.
         """
-        self.url = parse_url(url)
+        self.url, self.patience = parse_url(url), patience
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.file = sqlite.file_of(self.url) if self.is_sqlite else None
         protected = ProtectedFiles().including("the configuration", config)
@@ -44,7 +52,12 @@ class SqlDatabase:
             [self.file] if self.file else [],
             *sqlite.SIDE_FILES,
         )
-        arguments = {} if self.is_sqlite else postgres.CONNECT_ARGUMENTS
+        arguments: dict[str, Any] = {} if self.is_sqlite else postgres.CONNECT_ARGUMENTS
+        if patience and not self.is_sqlite:
+            arguments = arguments | {
+                "connect_timeout": patience,
+                "tcp_user_timeout": 1000 * patience,
+            }
         pooling: dict[str, Any] = {"poolclass": NullPool}
         if pooled:
             pooling = {"max_overflow": -1, "pool_pre_ping": not self.is_sqlite}
@@ -54,7 +67,7 @@ class SqlDatabase:
         self._process = os.getpid()
         self.is_read_only = False  # If it is set, no transaction that writes can be opened.
         if file := self.file:
-            event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file))
+            event.listen(self.engine, "connect", lambda raw, _: sqlite.prepare(raw, file, patience))
             if pooled:
                 event.listen(self.engine, "checkout", partial(_require_same_file, file))
         else:
@@ -68,7 +81,9 @@ class SqlDatabase:
         url = (
             self.url.set(database=str(self.file)) if self.file and not self.url.query else self.url
         )
-        same = SqlDatabase(url.render_as_string(hide_password=False), pooled=True)
+        same = SqlDatabase(
+            url.render_as_string(hide_password=False), pooled=True, patience=self.patience
+        )
         same.is_read_only = self.is_read_only
         weakref.finalize(same, _close_pool, same.engine, os.getpid())
         return same
@@ -135,7 +150,7 @@ class SqlDatabase:
         """Execute statements that may have to wait for a lock. On PostgreSQL, do nothing."""
         if self.file:
             for statement in statements:
-                sqlite.execute_patiently(driver(connection), self.file, statement)
+                sqlite.execute_patiently(driver(connection), self.file, statement, self.patience)
 
     def describe_failure(self, error: BaseException) -> str:
         """The driver's message, with whatever else is known of the cause."""
@@ -157,7 +172,8 @@ class SqlDatabase:
 
     def _apply_postgres_settings(self, connection: Connection) -> None:
         raw: Any = connection.connection.driver_connection
-        raw.execute(self._POSTGRES_SETTINGS)
+        waits = f"; SET LOCAL lock_timeout = '{self.patience}s'" if self.patience else ""
+        raw.execute(self._POSTGRES_SETTINGS + waits)
 
 
 def _require_same_file(file: Path, _raw: object, entry: ConnectionPoolEntry, _: object) -> None:

@@ -50,7 +50,7 @@ def file_of(url: URL) -> Path:
     return Path(name.removeprefix("file:") if "uri" in url.query else name).resolve()
 
 
-def prepare(connection: sqlite3.Connection, file: Path) -> None:
+def prepare(connection: sqlite3.Connection, file: Path, patience: float | None) -> None:
     """Give a new connection Segue's settings."""
     if sqlite3.sqlite_version_info < OLDEST_VERSION:
         raise DatabaseFailedError(
@@ -63,10 +63,12 @@ def prepare(connection: sqlite3.Connection, file: Path) -> None:
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     connection.execute(f"PRAGMA busy_timeout = {_MILLISECONDS_PER_WAIT}")
     for setting in ("foreign_keys = ON", "cache_size = -65536", "journal_size_limit = 67108864"):
-        execute_patiently(connection, file, f"PRAGMA {setting}")
+        execute_patiently(connection, file, f"PRAGMA {setting}", patience)
 
 
-def execute_patiently(connection: sqlite3.Connection, file: Path, statement: str) -> None:
+def execute_patiently(
+    connection: sqlite3.Connection, file: Path, statement: str, patience: float | None = None
+) -> None:
     """Execute a statement that takes a lock, waiting while another process holds that lock."""
 
     def attempt() -> bool:
@@ -78,7 +80,7 @@ def execute_patiently(connection: sqlite3.Connection, file: Path, statement: str
             return False
         return True
 
-    _wait_until(attempt, f"another process to release its lock on {file}")
+    _wait_until(attempt, f"another process to release its lock on {file}", patience)
 
 
 def read_in_bulk(
@@ -168,9 +170,10 @@ def _empty_log(connection: sqlite3.Connection) -> bool:
     return not is_blocked
 
 
-def _wait_until(succeeds: Callable[[], bool], awaited: str) -> None:
+def _wait_until(succeeds: Callable[[], bool], awaited: str, patience: float | None = None) -> None:
     """Retry until `succeeds` returns True or time runs out. Give up early after an interrupt."""
-    limit = _SECONDS_WHILE_STOPPING if is_interruption(sys.exception()) else WAIT_SECONDS
+    is_stopping = is_interruption(sys.exception())
+    limit = _SECONDS_WHILE_STOPPING if is_stopping else patience or WAIT_SECONDS
     start, announced = monotonic(), False
     while not succeeds():
         waited = monotonic() - start

@@ -11,6 +11,7 @@ import numpy as np
 
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
+from warehouse.importers.formats import listenbrainz
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import select_for_python, stream_records
 from warehouse.importers.stream import RowKind, Stream
@@ -22,6 +23,9 @@ _ROWS_AT_ONCE = 50_000
 
 def read_frame(kind: RowKind, frame: Any, options: ImportOptions) -> Iterator[Stream]:
     """Yield the table's one stream. Its rows are numbered from 0, as the table numbers them."""
+    if kind == "plays" and options.format == "listenbrainz" and isinstance(frame, Sequence):
+        yield listenbrainz.stream_of(Path("the list"), enumerate(frame), "listen")
+        return
     if options.format or options.encoding:
         raise BadInputError(
             f"{option('format')} and {option('encoding')} apply to files, not to a table in memory."

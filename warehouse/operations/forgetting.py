@@ -48,7 +48,7 @@ from warehouse.schema.results import (
     runs,
     shelf_lists,
 )
-from warehouse.schema.serving import blocks, erasures
+from warehouse.schema.serving import blocks, erasures, tokens
 from warehouse.schema.studies import trials
 from warehouse.text import listed
 from warehouse.units import Unit
@@ -206,7 +206,7 @@ def _of_playlists(subject: Subject) -> Iterator[_Step]:
 
 
 def _of_listeners(subject: Subject) -> Iterator[_Step]:
-    for table in (ratings, plays, events, blocks):
+    for table in (ratings, plays, events, blocks, tokens):
         yield _Step(table.name, table, _is_erased(subject, listeners, table.c.listener_id))
     yield from _results(subject, Unit.LISTENER)
     yield _Step("listeners", listeners, listeners.c.id.in_(subject.select(listeners, "id")))

@@ -66,7 +66,7 @@ def published_models(database: SqlDatabase) -> set[str]:
 def require_lists(connection: Connection, model: str | None) -> None:
     """Raise unless `model` has published lists. If it is None, any model will do."""
     if not (models := sorted(connection.scalars(select(published.c.model)))):
-        raise BadInputError(f"Nothing is published yet. Start with {call('run')}.")
+        raise NotFoundError(f"Nothing is published yet. Start with {call('run')}.")
     if model is not None and model not in models:
         raise NotFoundError(f"{model!r} has no published lists. These have: {', '.join(models)}.")
 

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     false,
+    func,
 )
 
 from warehouse.schema.base import Moment, belongs_to, entity, metadata
@@ -49,6 +50,15 @@ popular_songs = Table(
 # Each row records that someone's data was erased, but not whose. A model that is kept in memory is
 # refitted when a new row appears.
 erasures = entity("erasures", Column("erased_at", Moment, nullable=False))
+
+# A token of the HTTP API is a listener's, or else an application's. Only its SHA-256 is stored.
+tokens = entity(
+    "tokens",
+    Column("name", Text, nullable=False, unique=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("listener_id", ForeignKey("listeners.id", ondelete="CASCADE"), index=True),
+    Column("created_at", Moment, nullable=False, server_default=func.current_timestamp()),
+)
 
 
 def applies_to(unit: str, unit_id: int) -> str:

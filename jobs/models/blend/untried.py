@@ -4,7 +4,7 @@ No test can judge these, as they have no past. So their scores are not learned. 
 like the learned scores: that the next song is such a one, times the artist's share of the query.
 
     score(y) = Σ over y's artists a of share(a) · (new(y) / √Σ new + 0.05 · unused(y) / √Σ unused)
-    new(y)    = newness(y) / (1 + pop(y))², where `parts/newness.py` defines the newness
+    new(y)    = newness(y) / (1 + pop(y))⁵, where `parts/newness.py` defines the newness
     unused(y) = 1 if nobody has y
 
 The sums under the roots are over a's songs, and are at least 1.
@@ -22,6 +22,7 @@ from jobs.models.parts.products import top_products, with_values
 from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
 
 _UNUSED_CHANCE = 0.05
+_FADING = 5  # Once a song has been tried, its learned score is the better guide.
 
 
 class Untried:
@@ -29,7 +30,7 @@ class Untried:
 
     def __init__(self, catalog: Catalog) -> None:
         self.artists, self.is_unused = catalog.song_artists, ~catalog.is_used
-        self.new = newness(catalog) / (1 + catalog.popularity) ** 2
+        self.new = newness(catalog) / (1.0 + catalog.popularity) ** _FADING
         songs, artist = catalog.artists.indices, row_of_each_cell(catalog.artists)
         new = self.new[songs] / np.sqrt((catalog.artists @ self.new).clip(1))[artist]
         unused = self.is_unused[songs] / np.sqrt((catalog.artists @ self.is_unused).clip(1))[artist]

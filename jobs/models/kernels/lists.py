@@ -70,7 +70,7 @@ def _compiled() -> tuple[Callable[..., Booleans], Callable[..., None]]:
 
 def _cut(
     best: Integers,
-    from_model: Booleans,
+    may_move_up: Booleans,
     rules: RuleArrays,
     cap: int,
     shared_places: int,
@@ -82,10 +82,10 @@ def _cut(
 ) -> Booleans:
     """Fill `songs` with the allowed songs of `best`, followed by the most popular allowed songs.
 
-    An artist may pass the cap, up to the share of `shared_places` that they have of the cues, and
-    up to `most_shared`. Where a song by a new artist is due, the best one that the model has
-    evidence for moves up. `places` gets each song's position in `best`, or NONE for a song that
-    only fills the list.
+    An artist may pass the cap, up to their share of `shared_places` and up to `most_shared`. It is
+    their share of the cues that the query neither blocks nor avoids. Where a song by a new artist
+    is due, the best one that `may_move_up` does so. `places` gets each song's position in `best`,
+    or NONE for a song that only fills the list.
 
     Return which lists lacked a song by a new artist where one was due.
     """
@@ -103,10 +103,6 @@ def _cut(
     cues_by_artist = by_artist.copy()
     depth, n, lacks_new = best.shape[1], songs.shape[1], np.zeros(len(best), np.bool_)
     for row in range(len(best)):
-        cues = of(rules.cues, row)
-        for cue in cues:
-            for i in range(artists.starts[cue], artists.starts[cue + 1]):
-                cues_by_artist[artists.columns[i]] += 1
         for held in of(rules.held, row):
             version_held_in[versions[held]] = row
         for barred in of(rules.barred, row):
@@ -115,6 +111,14 @@ def _cut(
             avoided_in[flag] = row
         for shunned in of(rules.shunned, row):
             shunned_in[shunned] = row
+        cues, wanted_cues = of(rules.cues, row), 0
+        for cue in cues:
+            is_wanted = barred_in[cue] != row
+            for i in range(flags.starts[cue], flags.starts[cue + 1]):
+                is_wanted &= avoided_in[flags.columns[i]] != row
+            wanted_cues += is_wanted
+            for i in range(artists.starts[cue], artists.starts[cue + 1]):
+                cues_by_artist[artists.columns[i]] += is_wanted
         length = new_songs = next_place = next_new = 0
         while length < n and next_place < depth + fills * len(blocked):
             wants_new = new_songs < new_artists_due[length]
@@ -127,13 +131,13 @@ def _cut(
             if song == NONE or blocked[song] or barred_in[song] == row:
                 continue
             is_allowed = version_held_in[versions[song]] != row
-            is_new = place < depth and from_model[row, place]
+            is_new = place < depth and may_move_up[row, place]
             is_new &= artists.starts[song] < artists.starts[song + 1]
             for i in range(flags.starts[song], flags.starts[song + 1]):
                 is_allowed &= avoided_in[flags.columns[i]] != row
             for i in range(artists.starts[song], artists.starts[song + 1]):
                 artist = artists.columns[i]
-                share = int(cues_by_artist[artist]) * shared_places // max(len(cues), 1)
+                share = int(cues_by_artist[artist]) * shared_places // max(wanted_cues, 1)
                 is_allowed &= (
                     by_artist[artist] < max(cap, min(share, most_shared))
                     and shunned_in[artist] != row

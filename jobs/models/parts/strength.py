@@ -5,6 +5,8 @@ A listener's uses are their dated listens. Any other song of a listener or playl
 
 import numpy as np
 
+from jobs.models.base import Queries
+from jobs.models.parts.products import only_rows
 from warehouse.data.catalog import Catalog, Floats, Matrix
 from warehouse.data.timeline import Fading
 
@@ -24,3 +26,10 @@ def uses_of(catalog: Catalog) -> Matrix:
 
 def strength_of(uses: Matrix) -> Floats:
     return np.bincount(uses.indices, np.log1p(uses.data), uses.shape[1]) * 1.0
+
+
+def faded_or_plain(queries: Queries, days: float) -> Matrix:
+    """Return the queries' faded songs. In a query without dates, each liked song counts as new."""
+    faded = Fading(queries.events, queries.cues.shape[1]).total(days)
+    plain = (queries.cues if queries.liking is None else queries.liking).sign()
+    return faded + only_rows(plain, np.diff(faded.indptr) == 0)

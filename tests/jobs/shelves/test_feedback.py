@@ -1,7 +1,7 @@
 import pytest
 
 import segue
-from tests.jobs.shelves.conftest import genres_in, shelves_of
+from tests.jobs.shelves.conftest import genres_in, plays, shelves_of
 from tests.sql import column, execute
 
 
@@ -75,7 +75,7 @@ def test_everyone_can_avoid_a_genre_and_a_word_that_matches_nothing_gets_a_notic
 
 def test_lists_follow_what_people_like_now(db):
     assert "Metal 1" not in db.lists(listener="onlyhate")["artist"]
-    assert "Christmas" not in genres_in(db.lists(listener="december")["song_key"])
+    assert genres_in(db.lists(listener="december")["song_key"]) == {"Metal"}
     assert {"Folk-2-99", "Folk-3-99"} <= {*db.lists(listener="both")["song_key"]}
 
 
@@ -215,3 +215,30 @@ def test_only_a_break_as_long_as_a_rest_starts_the_count_again(db, calendar):
     calendar(0)
     db.run()
     assert (seldom in everything(db), back in everything(db)) == (False, True)
+
+
+def test_a_full_list_is_not_diluted_by_avoided_plays_or_by_new_artists_of_other_genres(
+    connect, database
+):
+    db = connect(**{"run.top": 20})
+    db.import_plays(plays("parent", "Folk", 4, acts=(5, 6), numbers=(1,)))
+    db.import_playlists(
+        [{"playlist_id": "odd", "song_id": key} for key in ("Folk-1-1", "Metal-1-1")]
+    )
+    execute(database, "UPDATE listeners SET avoid = 'kids' WHERE key = 'parent'")
+    db.run()
+    served = db.lists(listener="parent")["song_key"]
+    assert (len(served), genres_in(served)) == (20, {"Folk"})
+
+
+def test_a_play_in_the_future_ages_nothing(db):
+    before = shelves_of(db, "both")
+    db.import_plays([{"listener_id": "both", "song_id": "Kids-1-1", "played_at": "2099-01-01"}])
+    for step in (db.refresh, db.run):
+        step()
+        assert shelves_of(db, "both")["on_repeat"] == before["on_repeat"]
+
+
+def test_a_genre_that_was_dropped_does_not_fill_a_list_when_the_cap_is_reached(connect):
+    songs = connect(**{"rules.per_artist": 1}).recommend(listener="december")["song_key"]
+    assert (len(songs), "Christmas" in genres_in(songs)) == (10, False)

@@ -23,7 +23,16 @@ from warehouse.importers.stream import RowKind, Stream
 
 SUFFIXES = (".json", *json_lines.SUFFIXES)
 SIGNATURE = r'(?s)\A\s*[\[{](?=.*"listened_at"\s*:).*"track_metadata"\s*:'
-_COLUMNS = [*ARTIST_COLUMNS, "title", "album", "duration_ms", "mbid", "spotify_id", "isrc"]
+_COLUMNS = [
+    *ARTIST_COLUMNS,
+    "title",
+    "album",
+    "duration",
+    "duration_ms",
+    "mbid",
+    "spotify_id",
+    "isrc",
+]
 # Where the listens are in a JSON document that starts like this.
 _PREFIXES = {r"\s*\[": "item", r'\s*\{\s*"payload"': "payload.listens.item"}
 
@@ -55,19 +64,25 @@ class _Listen(Record):
         extras, match = self.extras or {}, self.match or _Match()
         texts = {name: value for name, value in extras.items() if isinstance(value, str)}
         return {
-            **self._artists(match.artists or []),
+            **self._artists(match.artists or [], extras.get("artist_names")),
             "title": self.title,
             "album": as_detail("album", self.album),
             # This is the length of the song, and not the time for which it was played.
             "duration_ms": as_detail("duration_ms", extras.get("duration_ms")),
+            "duration": as_detail("duration", extras.get("duration")),
             "mbid": texts.get("recording_mbid") or match.recording_mbid,
             "spotify_id": texts.get("spotify_id"),
             "isrc": texts.get("isrc"),
             **scrobble_cells(self.listened_at),
         }
 
-    def _artists(self, credited: list[_Credit]) -> Cells:
-        """Use the match's list of artists only if it spells the credit that was submitted."""
+    def _artists(self, credited: list[_Credit], submitted: object) -> Cells:
+        """Use a list of artists, the player's or the match's, only if it spells the credit."""
+        match submitted:
+            case [_, _, *_] if all(
+                type(name) is str and name in (self.artist or "") for name in submitted
+            ):
+                return artist_cells(map(str, submitted))
         whole = "".join(each.artist_credit_name + (each.join_phrase or "") for each in credited)
         if len(credited) < 2 or whole != self.artist:
             return {"artist": self.artist}
@@ -82,8 +97,14 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
         if prefix
         else json_lines.read_objects(path, options.encoding)
     )
-    columns, unit = [*_COLUMNS, *SCROBBLE_COLUMNS], "entry" if prefix else "line"
-    yield history_stream(path, columns, _of_one_user(path, listens), unit=unit)
+    yield stream_of(path, listens, "entry" if prefix else "line")
+
+
+def stream_of(path: Path, listens: Iterable[tuple[int, object]], unit: str) -> Stream:
+    """Return the stream of numbered listens, which are from a file or are in memory."""
+    return history_stream(
+        path, [*_COLUMNS, *SCROBBLE_COLUMNS], _of_one_user(path, listens), unit=unit
+    )
 
 
 def _of_one_user(path: Path, listens: Iterable[tuple[int, object]]) -> Iterator[tuple[int, Cells]]:

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from warehouse.errors import BadInputError
-from warehouse.importers.stream import DETAILS, RowKind
+from warehouse.importers.stream import DETAILS, CatalogueKind, RowKind
 from warehouse.links import without_credentials
 from warehouse.songs.names import normalise
 from warehouse.text import listed
@@ -195,7 +195,7 @@ def missing(kind: RowKind, columns: Collection[str]) -> list[str]:
     """Describe the required columns that a table of this kind lacks."""
     groups = _REQUIRED.get(kind, [])
     needs = [" or ".join(group) for group in groups if set(group).isdisjoint(columns)]
-    if "title" in HEADERS[kind] and not names_a_song(columns):
+    if kind in get_args(CatalogueKind) and not names_a_song(columns):
         needs.append("song_id (or spotify_id, isrc or mbid, or both artist and title)")
     return needs
 

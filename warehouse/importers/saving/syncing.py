@@ -150,11 +150,12 @@ def _remove_songs(store: Store, options: ImportOptions, summary: Summary) -> dic
 
 
 def _keep_listeners(store: Store, table: Table) -> None:
-    """Spare the `absent_listeners` who have playlists, blocks, events or rows in this table."""
+    """Spare the `absent_listeners` who have playlists, blocks, events, tokens or such rows."""
     query = f"""
         SELECT id FROM incoming
         WHERE EXISTS (SELECT 1 FROM {table} WHERE listener_id = incoming.id)
            OR EXISTS (SELECT 1 FROM events WHERE listener_id = incoming.id)
+           OR EXISTS (SELECT 1 FROM tokens WHERE listener_id = incoming.id)
            OR EXISTS (SELECT 1 FROM blocks WHERE listener_id = incoming.id)
         UNION
         SELECT id FROM incoming
