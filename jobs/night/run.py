@@ -109,7 +109,7 @@ def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> S
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.listening):
         refusal = RunRejectedError if published_counts(run.database) else BadInputError
-        raise refusal(describe_lack("playlists"))
+        raise refusal(describe_lack("any"))
     log.info("Run %d: %s", run.id, snapshot)
     if notice := gate.thinness(snapshot.catalog):
         log.warning(notice)

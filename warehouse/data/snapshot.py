@@ -43,6 +43,7 @@ _NEEDED = {
     "playlists": ("playlists with songs", ["playlists"]),
     "ratings": ("ratings", ["ratings"]),
     "listeners": ("plays or ratings", ["plays", "ratings"]),
+    "any": ("playlists with songs, plays or ratings", ["playlists", "plays", "ratings"]),
 }
 _ID, _TEXT, _NUMBER = "BIGINT", "VARCHAR", "DOUBLE"
 _KEYED = {"id": _ID, "source": _TEXT, "key": _TEXT}

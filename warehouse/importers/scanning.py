@@ -12,6 +12,7 @@ from sqlalchemy import select
 from warehouse.db.database import SqlDatabase
 from warehouse.db.migrations import has_schema
 from warehouse.errors import BadInputError
+from warehouse.files.marks import written_for
 from warehouse.files.trees import walk
 from warehouse.importers.formats import audio
 from warehouse.importers.options import ImportOptions
@@ -50,7 +51,7 @@ class Scan:
     unchanged  The song's id for each of those that were not read again.
     missing    The stored files that are gone, or are now damaged.
     faults     Why each file or folder was passed over.
-    beside     The other files in the folders that hold music.
+    beside     The other files in the folders that hold music, except Segue's own shelves.
     elsewhere  The named files and folders that hold no music.
     """
 
@@ -112,8 +113,12 @@ def _find_music(scan: Scan, path: Path) -> bool:
         except OSError as error:
             scan.note_error(entry.path, error)
     if has_music:
-        scan.beside += map(Path, others)
+        scan.beside += (file for file in map(Path, others) if not _is_shelf(file))
     return has_music
+
+
+def _is_shelf(path: Path) -> bool:
+    return path.suffix in {".m3u8", ".jspf"} and written_for(path) is not None
 
 
 def _audio_file(root: str, status: os.stat_result) -> AudioFile:

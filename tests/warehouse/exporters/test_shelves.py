@@ -170,3 +170,23 @@ def test_listenbrainz_gets_a_private_list_of_the_songs_with_its_ids_and_no_paths
     assert "location" not in track
     assert "Left 4 of 5 songs out" in caplog.text
     assert f"{last.artist} - {last.title}" in caplog.text
+
+
+def test_a_folder_of_shelves_warns_of_songs_that_have_no_file(db, url, caplog):
+    db.export(FOLDER, shelves=True)
+    assert "with no file" not in caplog.text
+    connect(url, settings=music.SETTINGS | {"rules.playable": False}).run()
+    db.export(FOLDER, shelves=True)
+    assert "songs with no file for a music server to play" in caplog.text
+
+
+def test_a_scan_says_nothing_of_the_shelves_in_its_folder(db):
+    db.export(FOLDER, shelves=True)
+    assert db.import_songs(Path("music")).notes == []
+
+
+def test_a_night_on_a_music_folder_alone_asks_for_plays(sqlite):
+    music.make_folder()
+    (db := connect(str(sqlite))).import_songs(Path("music"))
+    with pytest.raises(BadInputError, match="Add some with .*import_plays"):
+        db.run()

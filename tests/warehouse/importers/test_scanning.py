@@ -141,7 +141,7 @@ def test_a_sync_takes_a_removed_files_locations_and_keeps_its_plays(db, database
     db.import_plays([{"artist": "Mara", "title": "One", "location": str(gone)}])
     gone.unlink()
     damaged.write_bytes(b"")
-    assert "Kept 2 files" in db.import_songs("music").notes[-1]
+    assert "Still listing 2 files" in db.import_songs("music").notes[-1]
     assert locations(database)["One"] == "a.flac"
 
     assert counts(db.import_songs("music", sync=True)) == (0, 0, 1, 2)

@@ -35,13 +35,13 @@ def save_files(store: Store, scan: Scan, options: ImportOptions, summary: Summar
     removed = {path for (path,) in workspace.stream("SELECT path FROM removed_files")}
     if removed:
         summary.notes.append(
-            f"Removed {counted(len(removed), 'file')} that moved, went or cannot be played: "
-            f"{listed(sorted(removed))}."
+            f"Stopped listing {counted(len(removed), 'file')} that moved, went or cannot be "
+            f"played: {listed(sorted(removed))}."
         )
     if kept := sorted({*scan.missing} - removed):
         summary.notes.append(
-            f"Kept {counted(len(kept), 'file')} that went or cannot be played, such as "
-            f"{kept[0]!r}. {option('sync', True)} removes such files, and keeps their plays."
+            f"Still listing {counted(len(kept), 'file')} that went or cannot be played, such as "
+            f"{kept[0]!r}. {option('sync', True)} stops listing such files, and keeps their plays."
         )
     mentioned = {song_id for (song_id,) in workspace.stream("SELECT song_id FROM mention_songs")}
     unread = len({*scan.unchanged.values()} - mentioned)
