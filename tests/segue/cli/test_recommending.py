@@ -96,7 +96,7 @@ def test_after_a_night_nmf_is_fitted_only_for_other_parameters(segue, url, datab
 
 def test_the_documented_model_from_another_package_runs_at_night(segue, stocked, monkeypatch):
     Path("my_models.py").write_text(re.search(r"```python\n(.*?)```", DOCS, re.S)[1])
-    Path("segue.toml").write_text(re.search(r"```toml\n(.*?)```", DOCS, re.S)[1])
+    Path("segue.toml").write_text(re.search(r"```toml\n(\[run\].*?)```", DOCS, re.S)[1])
     monkeypatch.syspath_prepend(Path.cwd())
     assert segue("--set", "my_models:SameArtist.power=2", "run").code == 0
     query = """SELECT title, params FROM current_recommendations r JOIN fits USING (model)

@@ -188,5 +188,5 @@ def test_a_scan_says_nothing_of_the_shelves_in_its_folder(db):
 def test_a_night_on_a_music_folder_alone_asks_for_plays(sqlite):
     music.make_folder()
     (db := connect(str(sqlite))).import_songs(Path("music"))
-    with pytest.raises(BadInputError, match="Add some with .*import_plays"):
+    with pytest.raises(BadInputError, match=r"Add some with .*import_plays"):
         db.run()
