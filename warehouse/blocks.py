@@ -19,7 +19,7 @@ from warehouse.schema.serving import blocks, in_force
 from warehouse.songs.credits import folded_parts
 from warehouse.songs.folding import fold_artist
 from warehouse.text import counted, listed
-from warehouse.units import Unit
+from warehouse.units import unit_and_key
 from warehouse.wording import call, option
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ def add_blocks(
 
     With `versions`, a song's block covers its other versions.
     """
+    unit, unit_key = unit_and_key(playlist, listener)
     with database.write() as connection:
         targets = []
         for song, song_id in find_songs(connection, songs, source).items():
@@ -52,12 +53,9 @@ def add_blocks(
             artist_ids = find_artists(connection, artist) or [_artist_by_credit(connection, artist)]
             targets += [{"artist_id": artist_id} for artist_id in artist_ids]
             _name_similar_artists(connection, artist)
-        keys = {Unit.PLAYLIST: playlist, Unit.LISTENER: listener}
-        whose = {
-            f"{unit}_id": find_unit(connection, unit, key, source)
-            for unit, key in keys.items()
-            if key is not None
-        }
+        whose = {}
+        if unit_key is not None:
+            whose[f"{unit}_id"] = find_unit(connection, unit, unit_key, source)
         add = insert(blocks).values(**whose, expires_at=expires_at, reason=reason)
         return [
             connection.execute(add.values(target).returning(blocks.c.id)).scalar_one()

@@ -25,13 +25,18 @@ def hide_passwords(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def split_flags(text: str) -> frozenset[str]:
-    """Return the flags in a song's `flags` or in an `avoid`. Case does not count.
+def song_label(artist: str | None, title: str | None, key: str) -> str:
+    """Return "Artist - Title", as far as the song has them, or else its key."""
+    return " - ".join(filter(None, [artist, title])) or key
+
+
+def split_flags(*texts: str) -> frozenset[str]:
+    """Return the flags in these values of `flags` or of `avoid`. Case does not count.
 
     >>> sorted(split_flags("Explicit | not-DE|"))
     ['explicit', 'not-de']
     """
-    return frozenset(flag.strip().lower() for flag in text.split("|")) - {""}
+    return frozenset(flag.strip().lower() for flag in "|".join(texts).split("|")) - {""}
 
 
 def counted(number: int, noun: str) -> str:

@@ -5,7 +5,9 @@ from typing import Literal
 
 from sqlalchemy import Column, Table
 
+from warehouse.errors import BadInputError
 from warehouse.schema import inputs, results
+from warehouse.wording import option
 
 
 class Unit(StrEnum):
@@ -59,3 +61,10 @@ class Unit(StrEnum):
         """Return the name of the view of its served lists, or else of every model's lists."""
         infix = "" if self is Unit.PLAYLIST else f"{self}_"
         return f"{'served' if served else 'current'}_{infix}recommendations"
+
+
+def unit_and_key(playlist: str | None, listener: str | None) -> tuple[Unit, str | None]:
+    """Return whom these two options name. With neither, that is a playlist without a key."""
+    if playlist is not None and listener is not None:
+        raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
+    return (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)

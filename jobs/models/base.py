@@ -23,7 +23,7 @@ from warehouse.data.catalog import (
 )
 from warehouse.data.listening import Listening
 from warehouse.data.sequences import Sequences
-from warehouse.data.timeline import Timeline
+from warehouse.data.timeline import Fading, Timeline
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,16 @@ class Queries:
         """The timeline, or else one without any event."""
         nothing = np.empty(0, np.int32)
         return self.timeline or Timeline.of(len(self), nothing, nothing, np.empty(0))
+
+    @property
+    def history(self) -> Fading:
+        """The dated plays or entries. A query without dates has none."""
+        return Fading(self.events, self.cues.shape[1])
+
+    @property
+    def liked(self) -> Matrix:
+        """The liking. A query that gives only cues likes each of them as much as a usual song."""
+        return self.cues if self.liking is None else self.liking
 
     @property
     def held(self) -> Matrix:

@@ -115,9 +115,8 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
         scored & np.take_along_axis(best.from_model, places, axis=1),
     )
     is_short = (~scored[:, -1] | (lacks_new & (depth < NEW_ARTIST_DEPTH))) & has_more
-    if (
-        rules.look_up and rules.fills
-    ):  # There are more popular songs to fill a list with than were looked up.
+    # There are more popular songs to fill a list with than were looked up.
+    if rules.look_up and rules.fills:
         is_short |= songs[:, -1] == NONE
     if len(short := np.flatnonzero(is_short)) and depth < total:
         deeper = _rank(scorer, queries[short], rules[short], n, spare, _DEEPER * depth)

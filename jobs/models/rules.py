@@ -227,7 +227,7 @@ def _versions(catalog: Catalog, restrictions: "Restrictions") -> Integers:
 
 
 def _numbered(texts: Iterable[str]) -> dict[str, int]:
-    flags = sorted({flag for text in texts for flag in split_flags(text)})
+    flags = sorted(split_flags(*texts))
     return {flag: number for number, flag in enumerate(flags)}
 
 

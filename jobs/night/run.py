@@ -124,14 +124,14 @@ def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> S
 def _warn_of_idle_words(settings: Settings, snapshot: Snapshot) -> None:
     """Name the words that are avoided, or that filter a shelf, and that no song has."""
     catalog, listeners = snapshot.catalog, snapshot.listening.listeners
-    genres = split_flags("|".join(catalog.genre_names[np.diff(catalog.genres.indptr) > 0]))
-    avoided = split_flags("|".join({*settings.rules.avoid, *catalog.units.avoid, *listeners.avoid}))
-    if idle := avoided - genres - split_flags("|".join({*snapshot.restrictions.flags.values()})):
+    genres = split_flags(*catalog.genre_names[np.diff(catalog.genres.indptr) > 0])
+    avoided = split_flags(*{*settings.rules.avoid, *catalog.units.avoid, *listeners.avoid})
+    if idle := avoided - genres - split_flags(*{*snapshot.restrictions.flags.values()}):
         log.warning(
             "No song has the flag or genre %s, so avoiding it has no effect.", listed(sorted(idle))
         )
     for name, shelf in settings.shelves.items():
-        if idle := split_flags("|".join(shelf.genres)) - genres:
+        if idle := split_flags(*shelf.genres) - genres:
             log.warning(
                 "No song has the genre %s, which the shelf %s asks for.", listed(sorted(idle)), name
             )

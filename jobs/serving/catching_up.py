@@ -21,7 +21,7 @@ from warehouse.results.change_log import stamp_changes
 from warehouse.results.outdated import find_outdated
 from warehouse.results.refreshed import NewLists, publish_refreshed
 from warehouse.results.shelves import read_shelf_songs
-from warehouse.results.stored_models import Published, published_fits
+from warehouse.results.stored_models import Published, needs_files, published_fits
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def catch_up(
         except (BadInputError, BrokenModelError) as error:
             failures.append(f"{fit.model} is not stored, and could not be fitted again. {error}")
     with database.read() as connection:
-        restrictions = read_restrictions(connection, playable=any(fit.is_playable for fit in fits))
+        restrictions = read_restrictions(connection, playable=needs_files(fits))
         loaded = {
             fit: fitted
             for fit in published_fits(connection)

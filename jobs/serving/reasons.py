@@ -14,6 +14,7 @@ from jobs.serving.store import FittedModel
 from warehouse.data.catalog import NONE, Catalog
 from warehouse.lookup import SongName, name_songs
 from warehouse.schema.inputs import listeners, playlists
+from warehouse.text import song_label
 from warehouse.units import Unit
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
@@ -111,7 +112,7 @@ class _Namer:
                 return None, self._song(catalog.artists[[which]].indices[0]).artist or ""
             case "cue":
                 _, key, artist, title = self._song(which)
-                return key, " - ".join(filter(None, [artist, title])) or key
+                return key, song_label(artist, title, key)
             case "genre":
                 return None, catalog.genre_names[which]
             case "word":

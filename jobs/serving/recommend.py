@@ -125,7 +125,7 @@ class RequestHandler:
             fitted = self.cache.get(connection, fits, choice).fitted
             self._units_in_use.add(request.unit)
             asked = ask(connection, fitted.catalog, units, choice.fit)
-            avoided = split_flags("|".join([*settings.rules.avoid, units.avoid[0]]))
+            avoided = split_flags(*settings.rules.avoid, units.avoid[0])
             who = request.unit, int(units.ids[0])
             restrictions = partial(
                 read_restrictions_on,

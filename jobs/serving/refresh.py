@@ -14,7 +14,7 @@ from warehouse.errors import LockHeldError, NightNeededError
 from warehouse.results.change_log import changed_since, has_new_changes
 from warehouse.results.publishing import require_lists
 from warehouse.results.runs import is_night_running
-from warehouse.results.stored_models import Published, read_column, served_fits
+from warehouse.results.stored_models import Published, needs_files, read_column, served_fits
 from warehouse.text import counted
 from warehouse.units import Unit
 from warehouse.wording import call
@@ -60,9 +60,7 @@ def refresh(database: SqlDatabase, settings: Settings) -> list[Refreshed]:
 def _is_due(connection: Connection, fits: list[Published]) -> bool:
     if has_new_changes(connection):
         return True
-    restrictions = read_restrictions(
-        connection, playable=any(fit.is_playable for fit in fits)
-    ).to_bytes()
+    restrictions = read_restrictions(connection, playable=needs_files(fits)).to_bytes()
     return any(
         fit.stamp is None
         or changed_since(connection, fit.unit, fit.stamp)

@@ -155,7 +155,7 @@ def shelves_of_night(settings: Mapping[str, Any]) -> dict[str, Shelf]:
 def passes(shelf: Shelf, catalog: Catalog) -> Booleans:
     """Return which songs pass the shelf's filters."""
     is_passing = np.ones(len(catalog.songs), bool)
-    if wanted := split_flags("|".join(shelf.genres)):
+    if wanted := split_flags(*shelf.genres):
         genres = np.flatnonzero([name.strip().lower() in wanted for name in catalog.genre_names])
         is_passing &= catalog.genres[genres].sum(axis=0) > 0
     if shelf.years:

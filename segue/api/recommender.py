@@ -61,7 +61,7 @@ class Recommender:
             AmbiguousError: A key or a name fits several.
         """
         from jobs.serving.recommend import Request
-        from warehouse.units import Unit
+        from warehouse.units import unit_and_key
 
         is_new = (songs is not None and listener is None) or bool(name)
         if is_new + (playlist is not None) + (listener is not None) != 1:
@@ -74,8 +74,7 @@ class Recommender:
                 f"A {option('shelf')} belongs to a {option('listener')} or a {option('playlist')}, "
                 f"and takes no {option('songs')} or {option('name')}."
             )
-        unit, key = (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
-        who = unit, as_key(key), as_keys(songs), name or "", source
+        who = *unit_and_key(as_key(playlist), as_key(listener)), as_keys(songs), name or "", source
         found = self._engine.recommend(Request(*who, top, explain, skip_unknown, shelf))
         if explain and any(song.score is not None and not song.reasons for song in found):
             raise BadInputError(

@@ -144,8 +144,6 @@ class Serving(ApiBase):
         keys, names = as_keys(songs), as_keys(artists)
         if not (keys or names):
             raise BadInputError(f"Give {option('songs')} or {option('artists')} to add a block.")
-        if playlist is not None and listener is not None:
-            raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
         if versions and not keys:
             raise BadInputError(f"{option('versions', True)} applies only to {option('songs')}.")
         try:

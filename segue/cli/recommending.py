@@ -11,6 +11,7 @@ from segue.api.table import Row, Table
 from segue.cli.invocation import Source, Top, database, model_names
 from segue.cli.output import AsCsv, AsJson, Printer
 from warehouse.errors import BadInputError
+from warehouse.text import song_label
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -71,17 +72,7 @@ def recommend(
     """
     show = Printer(as_json, as_csv)
     if artist is not None:
-        if (
-            song
-            or playlist
-            or listener
-            or shelf
-            or name
-            or source
-            or model
-            or explain
-            or context.args
-        ):
+        if any([song, playlist, listener, shelf, name, source, model, explain, context.args]):
             raise BadInputError("--artist lists similar artists, and takes only --top.")
         show(database(context).similar_artists(artist, top=top))
         return
@@ -140,7 +131,7 @@ def shelves(
 
 
 def _song_name(row: Row) -> str:
-    return " - ".join(filter(None, [row.artist, row.title])) or row.song_key
+    return song_label(row.artist, row.title, row.song_key)
 
 
 def _with_a_row_per_reason(songs: Table) -> Table:

@@ -165,7 +165,7 @@ def read_avoided(connection: Connection) -> frozenset[str]:
     """Read the words that any playlist or listener avoids, or that any night has avoided."""
     tables = ("playlists", "listeners", "runs")
     query = " UNION ".join(f"SELECT avoid FROM {table} WHERE avoid <> ''" for table in tables)
-    return split_flags("|".join(str(words) for (words,) in fetch_all(connection, query)))
+    return split_flags(*(str(words) for (words,) in fetch_all(connection, query)))
 
 
 def _avoided_genres(

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from itertools import chain, islice
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Result, Row, text
@@ -25,6 +26,11 @@ class Rows(NamedTuple):
         """Return the same rows with only these columns, in this order."""
         places = [self.columns.index(name) for name in columns]
         return Rows(columns, [[row[place] for place in places] for row in self.values])
+
+    def ordered(self, *by: str) -> "Rows":
+        """Return the same rows, sorted by these columns."""
+        places = map(self.columns.index, by)
+        return Rows(self.columns, sorted(self.values, key=itemgetter(*places)))
 
 
 @contextmanager

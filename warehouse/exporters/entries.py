@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 import numpy as np
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, select
 
 from warehouse.data.feedback import read_dismissed
 from warehouse.data.playable import EVERY_SOURCE
@@ -22,8 +22,9 @@ from warehouse.exporters.songs import pull_songs
 from warehouse.exporters.views import pull_listeners_lists, pull_shelves
 from warehouse.lookup import find_unit
 from warehouse.results.publishing import require_lists
-from warehouse.schema.results import fits, published, runs
-from warehouse.units import Unit
+from warehouse.results.stored_models import needs_files, published_fits
+from warehouse.schema.results import fits, published
+from warehouse.units import Unit, unit_and_key
 
 _ID, _TEXT = "INTEGER", "VARCHAR"
 _LISTS = {"playlist_id": _ID, "run_id": _ID} | dict.fromkeys(
@@ -85,7 +86,7 @@ def _unit(connection: Connection, selection: Selection) -> Unit:
     have_lists = [unit for unit in Unit if connection.scalar(fitted.where(unit.is_fitted).limit(1))]
     if selection.key is None:
         return Unit.LISTENER if selection.shelves else have_lists[0]
-    unit = Unit.LISTENER if selection.playlist is None else Unit.PLAYLIST
+    unit, _ = unit_and_key(selection.playlist, selection.listener)
     if selection.model is not None and unit not in have_lists:
         raise BadInputError(
             f"{selection.model!r} has lists for {have_lists[0].plural}, and none for {unit.plural}."
@@ -114,9 +115,7 @@ def _pull_playlists_lists(
 
 def _unpack(workspace: Workspace, connection: Connection, fit_id: int | None) -> None:
     """Create `stored` from the stored lists, and `shown` from the view, where that may differ."""
-    of_published = fits.c.run_id == runs.c.id, fits.c.id == published.c.fit_id
-    needs_files = connection.scalar(select(exists().where(runs.c.playable, *of_published)))
-    restrictions = read_restrictions(connection, playable=bool(needs_files))
+    restrictions = read_restrictions(connection, playable=needs_files(published_fits(connection)))
     blocked = {song_id for _, song_id in restrictions.blocks}
     if playable := restrictions.playable:
         blocked.update(np.setdiff1d(restrictions.song_ids, playable.songs[EVERY_SOURCE]).tolist())

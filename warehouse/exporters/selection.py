@@ -11,7 +11,7 @@ from warehouse.errors import BadInputError
 from warehouse.exporters.songs import Song, SongList, shelf_title_for, title_for
 from warehouse.files.marks import digest
 from warehouse.schema.inputs import DEFAULT_SOURCE
-from warehouse.units import Unit
+from warehouse.units import Unit, unit_and_key
 from warehouse.wording import option
 
 _MAX_NAME = 50  # Even at four bytes per character, such a name fits every file system.
@@ -30,11 +30,10 @@ class Selection:
     model: str | None = None
 
     def __post_init__(self) -> None:
-        if self.playlist is not None and self.listener is not None:
-            raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
+        _, key = unit_and_key(self.playlist, self.listener)
         if self.shelf is not None and self.shelves:
             raise BadInputError(f"Give {option('shelf')} or {option('shelves', True)}, not both.")
-        if self.shelf is not None and self.key is None:
+        if self.shelf is not None and key is None:
             raise BadInputError(
                 f"A {option('shelf')} belongs to a {option('listener')} or a {option('playlist')}."
             )

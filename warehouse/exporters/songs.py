@@ -9,6 +9,7 @@ from warehouse.data.playable import is_file
 from warehouse.db.database import id_list
 from warehouse.db.workspace import Workspace
 from warehouse.files.resources import read_sql
+from warehouse.text import song_label
 
 _ID, _TEXT = "INTEGER", "VARCHAR"
 SONG_COLUMNS = {
@@ -44,7 +45,7 @@ class Song(NamedTuple):
 
     @property
     def name(self) -> str:
-        return " - ".join(filter(None, [self.artist, self.title])) or self.song_key
+        return song_label(self.artist, self.title, self.song_key)
 
 
 class SongList(NamedTuple):

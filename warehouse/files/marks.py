@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 _MARKED = re.compile(r"(?s)(.*segue-shelf:(\w+:\w{12}:\w{12}:))\w{12}(\W*)")
+_SUFFIXES = {".m3u8", ".jspf"}
 _MAX_BYTES = 2**24  # No shelf is this large.
 
 
@@ -35,6 +36,8 @@ def signed(name: str, text: str) -> str:
 
 def written_for(path: Path) -> str | None:
     """Return the file's scope, or None unless Segue wrote it just as it is."""
+    if path.suffix not in _SUFFIXES:
+        return None
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > _MAX_BYTES:
             return None

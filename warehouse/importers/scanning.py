@@ -113,12 +113,8 @@ def _find_music(scan: Scan, path: Path) -> bool:
         except OSError as error:
             scan.note_error(entry.path, error)
     if has_music:
-        scan.beside += (file for file in map(Path, others) if not _is_shelf(file))
+        scan.beside += (file for file in map(Path, others) if not written_for(file))
     return has_music
-
-
-def _is_shelf(path: Path) -> bool:
-    return path.suffix in {".m3u8", ".jspf"} and written_for(path) is not None
 
 
 def _audio_file(root: str, status: os.stat_result) -> AudioFile:

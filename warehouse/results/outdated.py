@@ -44,7 +44,7 @@ def find_outdated(
     if difference.tightened:
         certain.update(_lists_holding(connection, fit, difference.tightened))
     unflagged, possible = difference.unflagged.keys(), set()
-    if difference.unblocked or unflagged & split_flags("|".join(avoid)):
+    if difference.unblocked or unflagged & split_flags(*avoid):
         possible = {*connection.scalars(select(table.c.id))}
     elif unflagged:
         avoiding = connection.execute(select(table.c.id, table.c.avoid).where(table.c.avoid != ""))

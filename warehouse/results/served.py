@@ -8,7 +8,7 @@ from warehouse.errors import BadInputError
 from warehouse.lookup import find_asker
 from warehouse.results.publishing import require_lists
 from warehouse.schema.results import published
-from warehouse.units import Unit
+from warehouse.units import Unit, unit_and_key
 from warehouse.wording import option
 
 _NEWCOMERS_SHELF = {
@@ -31,7 +31,7 @@ def read_lists(
 
     They are the served lists, unless `model` names a published model.
     """
-    unit, key = _who(playlist, listener)
+    unit, key = unit_and_key(playlist, listener)
     with database.read() as connection:
         wanted: dict[str, object] = {"model": model, f"{unit}_source": source}
         if key is not None:
@@ -41,7 +41,7 @@ def read_lists(
             return _newcomers_list(connection, key, source)
         given = {column: value for column, value in wanted.items() if value is not None}
         rows = rows_where(connection, unit.view(served=model is None), **given)
-    return _ordered(rows, f"{unit}_source", f"{unit}_key", "rank")
+    return rows.ordered(f"{unit}_source", f"{unit}_key", "rank")
 
 
 def read_shelves(
@@ -53,14 +53,14 @@ def read_shelves(
     source: str | None = None,
 ) -> Rows:
     """Return one listener's or playlist's shelves, or one of them, in the order of a home page."""
-    unit, key = _who(playlist, listener)
+    unit, key = unit_and_key(playlist, listener)
     if key is None:
         raise BadInputError(f"Give {option('listener')} or {option('playlist')}.")
     with database.read() as connection:
         unit_id = find_asker(connection, unit, key, source)
         require_lists(connection, None)
         wanted = {"unit": unit, "unit_id": unit_id or 0} | ({"shelf": shelf} if shelf else {})
-        rows = _ordered(rows_where(connection, "served_shelves", **wanted), "shelf_rank", "rank")
+        rows = rows_where(connection, "served_shelves", **wanted).ordered("shelf_rank", "rank")
         if unit_id is not None or shelf not in (None, "discover"):
             return rows
         popular = _newcomers_list(connection, key, source)
@@ -69,21 +69,10 @@ def read_shelves(
     return Rows(rows.columns, [tuple(map(song.get, rows.columns)) for song in songs])
 
 
-def _who(playlist: str | None, listener: str | None) -> tuple[Unit, str | None]:
-    if playlist is not None and listener is not None:
-        raise BadInputError(f"Give {option('playlist')} or {option('listener')}, not both.")
-    return (Unit.PLAYLIST, playlist) if listener is None else (Unit.LISTENER, listener)
-
-
 def _newcomers_list(connection: Connection, key: str, source: str | None) -> Rows:
-    columns, values = _ordered(rows_where(connection, "newcomer_recommendations"), "rank")
+    columns, values = rows_where(connection, "newcomer_recommendations").ordered("rank")
     own = {"listener_source": source, "listener_key": key, "listener_id": None}
     return Rows(columns, [tuple(map(own.get, columns, row)) for row in values])
-
-
-def _ordered(rows: Rows, *by: str) -> Rows:
-    places = [rows.columns.index(name) for name in by]
-    return Rows(rows.columns, sorted(rows.values, key=lambda row: [row[at] for at in places]))
 
 
 def served_model(database: SqlDatabase, unit: Unit = Unit.PLAYLIST) -> str | None:

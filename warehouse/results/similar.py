@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from operator import itemgetter
 from typing import NamedTuple
 
 from sqlalchemy import delete, select
@@ -46,7 +45,7 @@ def read_similar_songs(database: SqlDatabase, typed: str, source: str | None) ->
     with database.read() as connection:
         if (song_id := find_song(connection, typed, source)) is None:
             raise NotFoundError(f"No song has the key or name {typed!r}.")
-        return _by_rank(rows_where(connection, "similar_songs", song_id=song_id))
+        return rows_where(connection, "similar_songs", song_id=song_id).ordered("rank")
 
 
 def read_similar_artists(database: SqlDatabase, typed: str) -> Rows:
@@ -57,8 +56,4 @@ def read_similar_artists(database: SqlDatabase, typed: str) -> Rows:
     with database.read() as connection:
         if not ((name := connection.scalar(newest)) or find_artists(connection, typed)):
             raise NotFoundError(f"No artist is named {typed!r}.")
-        return _by_rank(rows_where(connection, "similar_artists", artist=name or typed))
-
-
-def _by_rank(rows: Rows) -> Rows:
-    return Rows(rows.columns, sorted(rows.values, key=itemgetter(rows.columns.index("rank"))))
+        return rows_where(connection, "similar_artists", artist=name or typed).ordered("rank")

@@ -59,11 +59,6 @@ class Published(NamedTuple):
         """The settings of its night, by section."""
         return dict(json.loads(self.settings_json))
 
-    @property
-    def is_playable(self) -> bool:
-        """Whether its night kept lists to the songs that have a file."""
-        return bool(self.settings.get("rules", {}).get("playable"))
-
 
 def published_fits(connection: Connection) -> list[Published]:
     rows = fetch_all(connection, _PUBLISHED)
@@ -73,6 +68,11 @@ def published_fits(connection: Connection) -> list[Published]:
 def default_fit_id(fits: Iterable[Published], unit: Unit) -> int:
     """Return the id of the fit that is served outside any A/B test, or 0, which no fit has."""
     return next((fit.fit_id for fit in fits if fit.unit == unit and fit.is_default), 0)
+
+
+def needs_files(fits: Iterable[Published]) -> bool:
+    """Return whether the night of any of these fits kept lists to the songs that have a file."""
+    return any(fit.settings.get("rules", {}).get("playable") for fit in fits)
 
 
 def served_fits(connection: Connection) -> list[Published]:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from jobs.models.base import Queries
 from jobs.models.blend.signals import SIGNALS
-from jobs.models.blend.signals.base import Batch, Signal, history_of, shares
+from jobs.models.blend.signals.base import Batch, Signal, shares
 from jobs.models.blend.untried import Untried
 from jobs.models.kernels.shortlists import merged
 from jobs.models.noisy_bayes import NoisyBayes, NoisyBayesScorer
@@ -87,7 +87,7 @@ class Shortlister:
         """Return the queries without the dates that make no history, and which ones have one."""
         if not (self.knows_dates and queries.timeline):
             return replace(queries, timeline=None), np.zeros(len(queries), bool)
-        ages = history_of(queries).first_ages
+        ages = queries.history.first_ages
         is_dated = ages.max(axis=1).toarray() >= _LEAST_DAYS
         is_dated &= np.diff(ages.indptr) >= _LEAST_DATED_SHARE * queries.counts
         timeline = queries.timeline.where(is_dated[queries.timeline.rows])
@@ -97,7 +97,7 @@ class Shortlister:
         """Give each query that has a history only its latest songs as cues."""
         if not is_dated.any():
             return queries
-        latest = favourites(history_of(queries).total(30), CUES).sign()
+        latest = favourites(queries.history.total(30), CUES).sign()
         others = only_rows(queries.cues, ~is_dated)
         return replace(queries, cues=latest + others)
 

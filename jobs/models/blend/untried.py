@@ -52,5 +52,4 @@ class Untried:
     def _interest(self, batch: Batch) -> Matrix:
         """Return queries × artists, with each artist's share of the query."""
         queries = batch.queries
-        liking = queries.cues if queries.liking is None else queries.liking
-        return shares((shares(liking) + shares(batch.history.total(90))) @ self.artists)
+        return shares((shares(queries.liked) + shares(batch.history.total(90))) @ self.artists)

@@ -20,7 +20,7 @@ def follow_genres(best: Lists, queries: Queries, genres: Matrix) -> tuple[Lists,
     from jobs.models.kernels.shortlists import sums_over_traits
 
     has_genre, songs = np.diff(genres.indptr) > 0, best.songs.astype(np.int32)
-    liked = (queries.cues if queries.liking is None else queries.liking).sign()
+    liked = queries.liked.sign()
 
     def shares(weights: Matrix) -> Floats:
         totals = (weights @ has_genre).clip(1e-9)[:, np.newaxis]

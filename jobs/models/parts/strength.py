@@ -30,6 +30,5 @@ def strength_of(uses: Matrix) -> Floats:
 
 def faded_or_plain(queries: Queries, days: float) -> Matrix:
     """Return the queries' faded songs. In a query without dates, each liked song counts as new."""
-    faded = Fading(queries.events, queries.cues.shape[1]).total(days)
-    plain = (queries.cues if queries.liking is None else queries.liking).sign()
-    return faded + only_rows(plain, np.diff(faded.indptr) == 0)
+    faded = queries.history.total(days)
+    return faded + only_rows(queries.liked.sign(), np.diff(faded.indptr) == 0)

@@ -3,16 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from operator import add
 from pkgutil import resolve_name
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from jobs.compute.threads import in_turn
 from jobs.models.base import Lists, Queries, Scorer
-from jobs.models.blend.signals.base import history_of
+from jobs.models.blend.signals.base import QueryBatch
 from jobs.models.files import Files
 from jobs.models.parts.products import only_cells, top_cells, values_at
 from jobs.models.ranker import rank_blocks
@@ -27,13 +27,10 @@ from warehouse.data.catalog import (
     count_by_row,
     empty_matrix,
 )
-from warehouse.data.timeline import Fading
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class ShelfBatch:
+class ShelfBatch(QueryBatch):
     """Some playlists or listeners, with all that a kind of shelf can go by.
 
     model    The model that they are served.
@@ -43,29 +40,10 @@ class ShelfBatch:
              ranker applies that rule, so only a kind that offers few songs needs this.
     """
 
-    queries: Queries
     stock: Stock
     model: Scorer | None = None
     earlier: Mapping[str, Matrix] = field(default_factory=dict)
     files: Callable[[Integers], Files] | None = None
-    _results: dict[object, Any] = field(default_factory=dict)
-
-    def once(self, work: Callable[["ShelfBatch"], Result]) -> Result:
-        """Return `work(self)`, which is called only the first time."""
-        if work not in self._results:
-            self._results[work] = work(self)
-        result: Result = self._results[work]
-        return result
-
-    @cached_property
-    def history(self) -> Fading:
-        """The dated plays or entries."""
-        return history_of(self.queries)
-
-    @cached_property
-    def liking(self) -> Matrix:
-        """A matrix of queries × songs. A playlist has a liking of 1 for each of its songs."""
-        return self.queries.cues if self.queries.liking is None else self.queries.liking
 
 
 class Offer(NamedTuple):

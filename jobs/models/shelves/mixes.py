@@ -101,7 +101,7 @@ class Mix(Kind):
 
 def _sides(batch: ShelfBatch) -> _Sides:
     stock, queries = batch.stock, batch.queries
-    weights = batch.history.total(_DAYS).sqrt() + _LIKING * batch.liking
+    weights = batch.history.total(_DAYS).sqrt() + _LIKING * batch.queries.liked
     if queries.stand_ins is not None:
         weights = weights - weights.multiply(queries.stand_ins > 0)
     leads = one_per_row(stock.leads, len(stock.names))

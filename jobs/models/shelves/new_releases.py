@@ -25,7 +25,7 @@ class NewReleases(Kind):
         if not stock.new.nnz:
             return Offer({"": empty_matrix(held.shape)})
         faded = batch.history.total(_DAYS)
-        undated = (batch.liking.sign() > faded.sign()) * _UNDATED
+        undated = (batch.queries.liked.sign() > faded.sign()) * _UNDATED
         songs = shares(faded + undated)
         if batch.queries.liking is not None:
             songs = songs + shares(batch.history.total(_LATEST_DAYS))

@@ -28,7 +28,7 @@ class Radio(Kind):
     def offer(self, batch: ShelfBatch) -> Offer:
         assert batch.model is not None
         stock, fit = batch.stock, by_rank(batch.model, self.seeds, max(_LEAST_DEPTH, 3 * self.size))
-        liked, songs = batch.liking @ stock.artists, fit.indices[np.newaxis]
+        liked, songs = batch.queries.liked @ stock.artists, fit.indices[np.newaxis]
         own, close = (
             sums_over_traits(m, stock.artists, songs)[0] for m in (liked, liked @ stock.related)
         )

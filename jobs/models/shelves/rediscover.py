@@ -26,7 +26,9 @@ class Rediscover(Kind):
         if batch.queries.idle is None:
             return Offer({"": empty_matrix(plays.shape)})
         rows, songs = row_of_each_cell(plays), plays.indices
-        idle, liking = (cells_at(each, rows, songs) for each in (batch.queries.idle, batch.liking))
+        idle, liking = (
+            cells_at(each, rows, songs) for each in (batch.queries.idle, batch.queries.liked)
+        )
         lately, ever = (
             cells_at(each @ stock.artists, rows, stock.leads[songs])
             for each in (history.total(14), plays)

@@ -2,16 +2,10 @@
 
 import numpy as np
 
-from jobs.models.base import Queries
 from jobs.models.blend.signals.base import lift
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.catalog import NONE, Floats, Integers
 
 _LEADERS, _TYPICAL, _NEGLIGIBLE = 20, 0.15, 1e-9
-
-
-def liking_of(queries: Queries) -> Matrix:
-    """A query that gives only cues likes each of them as much as a usual song."""
-    return queries.cues if queries.liking is None else queries.liking
 
 
 def relative(scores: Floats, songs: Integers) -> list[Floats]:

@@ -16,7 +16,7 @@ from jobs.compute.threads import map_blocks
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.shortlists import sums_over_traits
-from jobs.models.taste.base import liking_of, relative
+from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
 from warehouse.data.catalog import Floats, Integers
 
@@ -44,6 +44,6 @@ class Ease(Signal):
         self.rest = 1 - np.concatenate(list(blocks))
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
-        weights = (liking_of(batch.queries) @ self.by_song).toarray() @ self.inverse
+        weights = (batch.queries.liked @ self.by_song).toarray() @ self.inverse
         sums = sums_over_traits(csr_array(weights), self.by_song, songs)
         return relative(sums / self.rest[songs], songs)

@@ -19,7 +19,7 @@ from jobs.models.base import Queries, Words
 from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.least_squares import dots_at, solve_rows
 from jobs.models.parts.factors import FactorScorer
-from jobs.models.taste.base import liking_of, relative
+from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
 from warehouse.data.catalog import Floats, Integers, Matrix
 
@@ -54,7 +54,7 @@ class _FoldIn(FactorScorer):
         self.confidence = confidence
 
     def tastes(self, queries: Queries) -> Floats:
-        return solve_rows(liking_of(queries), self.song_factors, self.confidence)
+        return solve_rows(queries.liked, self.song_factors, self.confidence)
 
 
 def fit_factors(liking: Matrix) -> tuple[Floats, float]:

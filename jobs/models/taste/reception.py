@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, shares
 from jobs.models.parts.products import favourites, top_products
-from jobs.models.taste.base import liking_of
 from jobs.models.taste.crowd import Crowd
 from warehouse.data.catalog import Floats, Integers, one_per_row, row_of_each_cell
 
@@ -33,7 +32,7 @@ class Reception(Signal):
         self.fame = np.log(crowd.catalog.popularity + 0.5)
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
-        usual = shares(liking_of(batch.queries)) @ self.fame
+        usual = shares(batch.queries.liked) @ self.fame
         return [self.well_liked[songs], np.abs(self.fame[songs] - usual[:, np.newaxis])]
 
     def suggest(self, batch: Batch, n: int) -> Integers:

@@ -9,10 +9,9 @@ import numpy as np
 from jobs.models.base import Parts, Queries, Words
 from jobs.models.blend.scorer import BlendScorer
 from jobs.models.blend.shortlist import CUES, Shortlister, Shortlists
-from jobs.models.blend.signals.base import Signal, history_of
+from jobs.models.blend.signals.base import Signal
 from jobs.models.parts.products import favourites, only_rows
 from jobs.models.taste import ease
-from jobs.models.taste.base import liking_of
 from jobs.models.taste.crowd import MOST_SONGS, Crowd
 from jobs.models.taste.factors import Factors
 from jobs.models.taste.reception import Reception
@@ -49,9 +48,9 @@ class TasteShortlister(Shortlister):
 
     def _narrowed(self, queries: Queries, is_dated: Booleans) -> Queries:
         """Keep each listener's favourites. A history's are those that were played most lately."""
-        liking = liking_of(queries)
+        liking = queries.liked
         if is_dated.any():
-            lately = history_of(queries).total(45).sqrt()
+            lately = queries.history.total(45).sqrt()
             lately = lately.minimum(liking.sign() * _MOST_LIKING)
             halved = liking - _OLD_LIKING * only_rows(liking, is_dated)
             liking = (halved + lately).astype(np.float32).sorted_indices()

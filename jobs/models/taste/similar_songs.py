@@ -20,7 +20,7 @@ from jobs.models.blend.signals.base import Batch, Signal, strongest
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import terms, top_products, with_values
 from jobs.models.parts.similar_songs import similarity_matrix
-from jobs.models.taste.base import liking_of, relative
+from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
 from warehouse.data.catalog import Floats, Integers, Matrix, row_of_each_cell
 
@@ -47,13 +47,13 @@ class SimilarSongs(Signal):
         self.similar = similarity_matrix(liking.shape[1], nearest)
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
-        return relative(products_at(liking_of(batch.queries), self.similar, songs)[0], songs)
+        return relative(products_at(batch.queries.liked, self.similar, songs)[0], songs)
 
     def suggest(self, batch: Batch, n: int) -> Integers:
-        return top_products(liking_of(batch.queries), self.similar, 2 * n, batch.excluded)[0]
+        return top_products(batch.queries.liked, self.similar, 2 * n, batch.excluded)[0]
 
     def explain(self, batch: Batch, song: int) -> tuple[str, int]:
-        return self.kind(), strongest(*terms(liking_of(batch.queries), self.similar, song))
+        return self.kind(), strongest(*terms(batch.queries.liked, self.similar, song))
 
 
 class Skips(Signal):
@@ -70,7 +70,7 @@ class Skips(Signal):
         skipping = batch.queries.skipping
         if skipping is None or not skipping.nnz:
             return [np.zeros(songs.shape, np.float32)] * 2
-        both = skipping, liking_of(batch.queries)
+        both = skipping, batch.queries.liked
         skipped, liked = (products_at(each, self.songs.similar, songs)[0] for each in both)
         theirs, played = (sums_over_traits(m @ self.artists, self.artists, songs) for m in both)
         return [skipped / np.where(skipped > 0, skipped + liked, 1), theirs / (theirs + played + 1)]

@@ -186,9 +186,9 @@ def _in_folder(
     For plays that holds of all tables in text, because downloads have others beside the history.
     Segue's own shelves are no evidence of what goes together, so they are not read back.
     """
-    format_ = _recognise(path, kind, options, formats)
-    if format_ in (FORMATS["m3u"], FORMATS["jspf"]) and written_for(path):
+    if written_for(path):
         return None
+    format_ = _recognise(path, kind, options, formats)
     if format_ is FORMATS["json"] and not json_array.has_columns(path, kind, options):
         return None
     if kind == "plays":

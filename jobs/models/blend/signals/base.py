@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -29,28 +29,38 @@ RECENT_CUES = 12  # Cues before these have no weight in a signal that follows th
 
 
 @dataclass(frozen=True)
-class Batch:
+class QueryBatch:
+    """Some queries, which keep what has been worked out about them."""
+
+    queries: Queries
+    _results: dict[object, Any] = field(default_factory=dict, kw_only=True)
+
+    def once(self, work: Callable[[Self], Result]) -> Result:
+        """Return `work(self)`, which is called only the first time."""
+        if work not in self._results:
+            self._results[work] = work(self)
+        result: Result = self._results[work]
+        return result
+
+    @cached_property
+    def history(self) -> Fading:
+        return self.queries.history
+
+
+@dataclass(frozen=True)
+class Batch(QueryBatch):
     """Some queries, with what several signals need to know about them.
 
     similar  A matrix of queries × playlists: each playlist's share of `noisy_bayes`' weight.
     known    The songs not to suggest, if there are more of them than the cues.
     """
 
-    queries: Queries
     similar: Matrix
     known: Matrix | None = None
-    _results: dict[object, Any] = field(default_factory=dict)
 
     @property
     def excluded(self) -> Matrix:
         return self.queries.cues if self.known is None else self.known
-
-    def once(self, work: Callable[["Batch"], Result]) -> Result:
-        """Return `work(self)`, which is called only the first time."""
-        if work not in self._results:
-            self._results[work] = work(self)
-        result: Result = self._results[work]
-        return result
 
     def held_by_similar(self, entries: Matrix, songs: Integers, weights: Floats) -> Floats:
         """Return, for each shortlisted song, the sum of the weights of the playlists that hold it.
@@ -65,11 +75,6 @@ class Batch:
     def cue_shares(self) -> Matrix:
         """A matrix of queries × songs, with 1 / n at each of a query's n cues."""
         return shares(self.queries.cues)
-
-    @cached_property
-    def history(self) -> Fading:
-        """The queries' dated songs. It is empty for a query that has none."""
-        return history_of(self.queries)
 
     def recent(self, decay: float) -> Matrix:
         """Return queries × songs, with decay^age at the last cues. The last one has age 0."""
@@ -122,10 +127,6 @@ class Signal(ABC):
     def explain(self, batch: Batch, song: int) -> tuple[str, int]:
         """Return the kind of reason for a batch of one query, and what it names, or NONE."""
         return self.kind(), NONE
-
-
-def history_of(queries: Queries) -> Fading:
-    return Fading(queries.events, queries.cues.shape[1])
 
 
 class DatedSignal(Signal):
