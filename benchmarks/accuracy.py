@@ -24,7 +24,8 @@ from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.evaluation.splits.playlists import split_for_completion
 from jobs.models.base import Queries
 from jobs.models.parts.products import values_at
-from warehouse.data.catalog import Catalog, Floats, Matrix, empty_matrix
+from warehouse.data.arrays import Floats, Matrix, empty_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.snapshot import take_snapshot
 
 

@@ -16,7 +16,8 @@ from scipy.sparse import csr_matrix
 
 from benchmarks.contestants import K, Recommender, tuned
 from jobs.models.base import Queries
-from warehouse.data.catalog import Catalog, Integers
+from warehouse.data.arrays import Integers
+from warehouse.data.catalog import Catalog
 
 EASE_MAX_PLAYLISTS = 20_000
 _SONGS_AT_ONCE = 5000

@@ -10,7 +10,8 @@ from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from jobs.models.registry import Registry
 from jobs.models.rules import Rules
-from warehouse.data.catalog import Catalog, Integers
+from warehouse.data.arrays import Integers
+from warehouse.data.catalog import Catalog
 
 K = 20
 TRIALS = 8

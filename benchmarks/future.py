@@ -46,7 +46,8 @@ from jobs.models.ranker import rank
 from jobs.models.registry import Registry
 from jobs.models.rules import Rules
 from jobs.settings import RuleSettings
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, one_per_row
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.snapshot import take_full_snapshot, take_snapshot
 from warehouse.db.database import SqlDatabase

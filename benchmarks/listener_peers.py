@@ -21,7 +21,7 @@ from scipy.sparse import csr_matrix
 from benchmarks.accuracy_peers import filled
 from benchmarks.contestants import K, tuned
 from jobs.models.base import Queries
-from warehouse.data.catalog import Integers
+from warehouse.data.arrays import Integers
 from warehouse.data.listening import Listening
 
 GIVEN = ["known", "enjoyed"]

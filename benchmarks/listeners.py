@@ -29,7 +29,7 @@ from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.settings import Settings
-from warehouse.data.catalog import Floats, Integers, binary_matrix
+from warehouse.data.arrays import Floats, Integers, binary_matrix
 from warehouse.data.listening import Listening
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.migrations import open_database

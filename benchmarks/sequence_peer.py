@@ -15,7 +15,7 @@ from rectools.models import SASRecModel
 from benchmarks.accuracy_peers import filled
 from benchmarks.contestants import Contestant
 from jobs.models.base import Queries
-from warehouse.data.catalog import Integers
+from warehouse.data.arrays import Integers
 from warehouse.data.listening import Listening
 
 _PLAYS = 100  # A history is cut into sequences of this length. The latest one is the query.

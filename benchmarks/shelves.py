@@ -30,7 +30,8 @@ from jobs.models.shelves import MIXES
 from jobs.models.shelves.base import ShelfBatch, kind_named
 from jobs.models.shelves.stock import Stock
 from jobs.settings.shelves import DEFAULT_SHELVES
-from warehouse.data.catalog import NONE, Catalog, empty_matrix
+from warehouse.data.arrays import NONE, empty_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.snapshot import take_snapshot
 from warehouse.db.migrations import open_database

@@ -33,7 +33,8 @@ from jobs.models.base import Grid, ListenerModel, Lists, Model, Parts, Queries, 
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.parts.products import CellScorer, ProductScorer
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
-from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.arrays import NONE
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Ratings
 

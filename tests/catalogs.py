@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from jobs.models.base import Queries
 from warehouse.data import DAY, MONDAY, WEEK
-from warehouse.data.catalog import NONE, Catalog, Credits, Songs, Units, binary_matrix
+from warehouse.data.arrays import NONE, binary_matrix
+from warehouse.data.catalog import Catalog, Credits, Songs, Units
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.sequences import Sequences

@@ -20,7 +20,8 @@ from jobs.models.base import Parameters, Scorer
 from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.ratings.base import Predictor
-from warehouse.data.catalog import Catalog, Floats, Matrix, binary_matrix
+from warehouse.data.arrays import Floats, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog
 
 KINDS = ("random", "average", "bandwagon")
 TARGETS = 3

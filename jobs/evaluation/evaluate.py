@@ -17,7 +17,8 @@ from jobs.evaluation.splits.base import Split
 from jobs.evaluation.winners import with_winners
 from jobs.models.base import Parameters
 from jobs.settings import Settings
-from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.arrays import NONE
+from warehouse.data.catalog import Catalog
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError, NotFoundError

@@ -28,14 +28,8 @@ from jobs.models.shelves.base import Kind, Offer, ShelfBatch, kind_named
 from jobs.models.shelves.rediscover import IDLE_DAYS
 from jobs.models.shelves.stock import Stock
 from warehouse.data import DAY, WEEK
-from warehouse.data.catalog import (
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    binary_matrix,
-)
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.timeline import Fading
 

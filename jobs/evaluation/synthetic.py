@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from warehouse.data.catalog import Floats, Integers
+from warehouse.data.arrays import Floats, Integers
 
 SOURCE = "synthetic"
 

@@ -13,7 +13,7 @@ from jobs.experiments.cautions import SPLIT_ALARM
 from jobs.models.registry import Registry
 from jobs.settings.base import ModelName, Section
 from warehouse import experiments as store
-from warehouse.data.catalog import Booleans, Floats
+from warehouse.data.arrays import Booleans, Floats
 from warehouse.db.database import SqlDatabase
 from warehouse.experiments import BUCKETS, Arm, Experiment
 from warehouse.units import Unit

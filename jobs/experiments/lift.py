@@ -8,7 +8,7 @@ from scipy import stats
 
 from jobs.evaluation.comparison import ALPHA
 from jobs.evaluation.metrics.estimates import Estimate
-from warehouse.data.catalog import Floats
+from warehouse.data.arrays import Floats
 
 POWER = 0.8
 # Each arm must expect this many units with a non-zero value for its mean to be roughly normal.

@@ -19,7 +19,8 @@ from threadpoolctl import threadpool_limits
 from jobs.compute import threads
 from jobs.models.base import Grid, Model, Queries
 from jobs.models.parts.factors import FactorScorer
-from warehouse.data.catalog import Catalog, Floats
+from warehouse.data.arrays import Floats
+from warehouse.data.catalog import Catalog
 
 
 class Als(Model):

@@ -11,16 +11,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from warehouse.data.catalog import (
-    NONE,
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    Texts,
-    one_per_row,
-)
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers, Matrix, Texts, one_per_row
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.sequences import Sequences
 from warehouse.data.timeline import Fading, Timeline

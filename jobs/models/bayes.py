@@ -20,15 +20,8 @@ from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import terms, values_at, with_values
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.data.catalog import (
-    NONE,
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    row_of_each_cell,
-)
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 
 class Bayes(Model):

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array, csr_matrix
 
 from jobs.models.base import Lists
-from warehouse.data.catalog import NONE, Matrix
+from warehouse.data.arrays import NONE, Matrix
 from warehouse.errors import BrokenModelError
 
 Shape = tuple[int | None, ...]  # None stands for any length.

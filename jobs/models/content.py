@@ -16,7 +16,8 @@ from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.groups import Groups
 from jobs.models.parts.products import values_at, with_values
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 from warehouse.data.ratings import Ratings
 
 

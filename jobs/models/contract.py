@@ -15,16 +15,8 @@ from jobs.models.base import ListenerModel, Lists, Model, Parameters, Queries, S
 from jobs.models.checks import check_array, check_scorer, check_top
 from jobs.models.ranker import rank
 from jobs.models.ratings.base import Predictor, RatingModel
-from warehouse.data.catalog import (
-    NONE,
-    Catalog,
-    Integers,
-    Songs,
-    Texts,
-    Units,
-    binary_matrix,
-    empty_matrix,
-)
+from warehouse.data.arrays import NONE, Integers, Texts, binary_matrix, empty_matrix
+from warehouse.data.catalog import Catalog, Songs, Units
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.errors import explain

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Catalog, Integers
+from warehouse.data.arrays import Booleans, Integers
+from warehouse.data.catalog import Catalog
 
 if TYPE_CHECKING:
     from warehouse.data.playable import Playable

@@ -20,7 +20,8 @@ from jobs.models.parts.products import (
 )
 from jobs.models.parts.reuse import reusable
 from jobs.models.parts.similar_songs import SimilarSongsScorer, similarity_matrix
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 
 class ItemKnn(Model):

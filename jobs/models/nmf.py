@@ -18,7 +18,8 @@ from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.parts.factors import FactorScorer
-from warehouse.data.catalog import Catalog, Floats, Matrix
+from warehouse.data.arrays import Floats, Matrix
+from warehouse.data.catalog import Catalog
 
 _ROWS_PER_BLOCK = 2048  # Fixed, so that sums do not depend on the number of threads.
 _TAIL_CANDIDATES = 1000

@@ -34,7 +34,8 @@ from jobs.models.parts.products import (
 )
 from jobs.models.parts.reach import Reach, within_reach
 from jobs.models.parts.words import Vocabulary
-from warehouse.data.catalog import Catalog, Matrix, row_of_each_cell
+from warehouse.data.arrays import Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 Extra = Annotated[float, Field(ge=0, le=1e6)]
 

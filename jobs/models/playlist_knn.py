@@ -12,7 +12,8 @@ from pydantic import Field
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
 from jobs.models.parts.products import ProductScorer, as_matrix, terms, top_products
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.data.catalog import Catalog, Matrix
+from warehouse.data.arrays import Matrix
+from warehouse.data.catalog import Catalog
 
 
 class PlaylistKnn(Model):

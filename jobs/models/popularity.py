@@ -7,7 +7,8 @@ import numpy as np
 
 from jobs.models.base import ListenerModel, Lists, Model, Queries, Scorer
 from jobs.models.parts.products import leading_songs, top_cells
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 
 

@@ -20,7 +20,8 @@ from jobs.models.parts.products import (
     with_values,
 )
 from jobs.models.parts.reach import REACH, Reach, within_reach
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 
 class Prototype(Model):

@@ -12,7 +12,7 @@ from jobs.models.kernels.lists import NEW_ARTIST_DEPTH, RuleArrays, cut_and_spre
 from jobs.models.parts.genres import follow_genres
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
-from warehouse.data.catalog import NONE, Integers, Matrix
+from warehouse.data.arrays import NONE, Integers, Matrix
 from warehouse.errors import SegueError
 
 QUERIES_PER_BLOCK = 256

@@ -22,7 +22,8 @@ from jobs.models.parts.products import (
 )
 from jobs.models.parts.reach import within_reach
 from jobs.models.parts.strength import faded_or_plain, fading_of, strength_of, uses_of
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, one_per_row
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 
 _NEIGHBOURS, _REACH = 200, 1000

@@ -11,7 +11,8 @@ from pydantic import Field
 from jobs.models.base import Grid, Model, Scorer
 from jobs.models.parts.products import top_products, with_values
 from jobs.models.parts.similar_songs import SimilarSongsScorer, similarity_matrix
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 
 class Rp3Beta(Model):

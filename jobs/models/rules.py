@@ -8,16 +8,16 @@ import numpy as np
 from scipy.sparse import hstack
 
 from jobs.models.files import Files
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     NONE,
     Booleans,
-    Catalog,
     Integers,
     Matrix,
     Texts,
     binary_matrix,
     one_per_row,
 )
+from warehouse.data.catalog import Catalog
 from warehouse.text import split_flags
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER
 from warehouse.data import DAY
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 from warehouse.data.feedback import Marks, are_exposures_logged, read_ignored
 from warehouse.results.lists import ListRows
 from warehouse.results.shelves import Rests, read_rests

@@ -13,7 +13,7 @@ from jobs.serving.lists import ListMaker
 from jobs.serving.similar_artists import NEAREST, similar_artists
 from jobs.serving.store import FittedModel
 from jobs.settings import RuleSettings
-from warehouse.data.catalog import NONE, one_per_row
+from warehouse.data.arrays import NONE, one_per_row
 from warehouse.data.sequences import Sequences
 from warehouse.results.lists import ListRows, write_lists
 from warehouse.results.similar import delete_similar, write_similar_artists

@@ -26,7 +26,7 @@ from jobs.serving.lists import ListMaker
 from jobs.serving.shelves import ShelfMaker
 from jobs.serving.store import FittedModel, ModelWriter
 from jobs.settings import Settings
-from warehouse.data.catalog import NONE, Integers, empty_matrix
+from warehouse.data.arrays import NONE, Integers, empty_matrix
 from warehouse.data.feedback import Marks
 from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import (

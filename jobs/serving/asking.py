@@ -15,10 +15,9 @@ from sqlalchemy import Connection
 from jobs.models.base import Queries
 from jobs.models.parts.products import only_cells
 from jobs.models.rules import Rules
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     NONE,
     Booleans,
-    Catalog,
     Floats,
     Integers,
     Matrix,
@@ -26,6 +25,7 @@ from warehouse.data.catalog import (
     binary_matrix,
     row_of_each_cell,
 )
+from warehouse.data.catalog import Catalog
 from warehouse.data.feedback import Marks
 from warehouse.data.restrictions import Restrictions, read_own_restrictions
 from warehouse.data.sequences import Sequences

@@ -8,7 +8,8 @@ from jobs.serving.cache import Choice
 from jobs.serving.reasons import explain_songs
 from jobs.serving.recommend import RequestHandler
 from jobs.settings import Settings
-from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.arrays import NONE
+from warehouse.data.catalog import Catalog
 from warehouse.data.unit_songs import UnitSongs, read_unit_songs
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError

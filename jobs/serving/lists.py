@@ -14,7 +14,8 @@ from jobs.models.rules import Rules
 from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
 from jobs.settings import RuleSettings
-from warehouse.data.catalog import NONE, Catalog, Integers
+from warehouse.data.arrays import NONE, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.data.restrictions import Restrictions
 from warehouse.results.lists import ListRows
 from warehouse.units import Unit

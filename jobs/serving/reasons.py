@@ -11,7 +11,8 @@ from sqlalchemy import Connection, select
 from jobs.models.base import Parts, Words
 from jobs.serving.asking import UnitQueries
 from jobs.serving.store import FittedModel
-from warehouse.data.catalog import NONE, Catalog
+from warehouse.data.arrays import NONE
+from warehouse.data.catalog import Catalog
 from warehouse.lookup import SongName, name_songs
 from warehouse.schema.inputs import listeners, playlists
 from warehouse.text import song_label

@@ -18,7 +18,7 @@ from jobs.serving.served import preferred_model
 from jobs.serving.store import FittedModel
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER, check_shelf
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 from warehouse.data.playable import warn_if_no_files
 from warehouse.data.restrictions import read_restrictions_on
 from warehouse.data.unit_songs import UnitSongs, read_unit_songs

@@ -18,15 +18,8 @@ from jobs.serving.asking import UnitQueries
 from jobs.serving.lists import SPARE_SONGS, ListMaker
 from jobs.serving.store import FittedModel
 from jobs.settings.shelves import DISCOVER, Shelf
-from warehouse.data.catalog import (
-    NONE,
-    Booleans,
-    Catalog,
-    Integers,
-    Matrix,
-    count_by_row,
-    empty_matrix,
-)
+from warehouse.data.arrays import NONE, Booleans, Integers, Matrix, count_by_row, empty_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.feedback import Marks
 from warehouse.errors import BadInputError
 from warehouse.results.shelves import ShelfRow

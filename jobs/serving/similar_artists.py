@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jobs.models.parts.similar_artists import SimilarArtists
-from warehouse.data.catalog import NONE, Catalog, Integers
+from warehouse.data.arrays import NONE, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.data.restrictions import EVERYONE, Restrictions, read_restrictions
 from warehouse.data.snapshot import take_snapshot
 from warehouse.db.database import SqlDatabase

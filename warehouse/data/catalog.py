@@ -5,25 +5,28 @@ depends only on the data, and not on the database or the order of import.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from warehouse.data.arrays import (
+    NONE,
+    Booleans,
+    Floats,
+    Integers,
+    Matrix,
+    Texts,
+    binary_matrix,
+    empty_matrix,
+    one_per_row,
+)
 from warehouse.data.sequences import Sequences
 from warehouse.data.timeline import Timeline
 
-Integers: TypeAlias = NDArray[np.integer[Any]]
-Floats: TypeAlias = NDArray[np.floating[Any]]
-Booleans: TypeAlias = NDArray[np.bool_]
-Texts: TypeAlias = NDArray[np.object_]
-Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
-
-NONE = -1  # Stands for a missing song, artist or playlist, in place of its number or id.
 _OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
 _BLANKS = {"avoid": "", "albums": NONE, "flags": "", "nameless": False}
 _BLANKS |= {"years": np.nan, "released": np.nan}
@@ -368,46 +371,3 @@ class Catalog:
 def if_dated(timeline: Timeline | None) -> Timeline | None:
     """Return the timeline, or None if it has no event."""
     return timeline if timeline and len(timeline.songs) else None
-
-
-def binary_matrix(rows: Integers, columns: Integers, shape: tuple[int, int]) -> Matrix:
-    """Return a matrix with a one at each (row, column) pair, even if the pair is repeated."""
-    if not len(rows):  # This and the next case spare a single request SciPy's conversions.
-        return empty_matrix(shape)
-    if shape[0] == 1 and 0 <= columns.min() <= columns.max() < shape[1]:
-        held = np.unique(columns).astype(np.int32)
-        return csr_array((np.ones(len(held)), held, np.array([0, len(held)], np.int32)), shape)
-    places = rows.astype(np.int32), columns.astype(np.int32)
-    matrix = csr_array((np.ones(len(rows)), places), shape=shape)
-    matrix.data[:] = 1
-    return matrix
-
-
-def one_per_row(columns: Integers, width: int) -> Matrix:
-    """Return a matrix with a one at `columns[i]` in row i, or an empty row where that is NONE."""
-    given = columns != NONE
-    starts = np.append(0, given.cumsum()).astype(np.int32)
-    cells = np.ones(starts[-1]), columns[given].astype(np.int32), starts
-    return csr_array(cells, shape=(len(columns), width))
-
-
-def matrix_of_sets(sets: Iterable[Integers], width: int) -> Matrix:
-    """Return a binary matrix with a row for each set of column numbers."""
-    members = list(sets)
-    rows = np.repeat(np.arange(len(members)), [len(each) for each in members])
-    return binary_matrix(rows, np.concatenate(members), (len(members), width))
-
-
-def empty_matrix(shape: tuple[int, int]) -> Matrix:
-    return csr_array(shape)
-
-
-def row_of_each_cell(matrix: Matrix) -> Integers:
-    """Return the row of each stored cell, as an array parallel to `matrix.data`."""
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
-def count_by_row(marks: Booleans) -> Integers:
-    """Return the number of true values in each row."""
-    counts: Integers = np.count_nonzero(marks, axis=1)
-    return counts

@@ -6,7 +6,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from warehouse.data import DAY
-from warehouse.data.catalog import NONE, Booleans, Catalog, Integers, Matrix, binary_matrix
+from warehouse.data.arrays import NONE, Booleans, Integers, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.plays import as_seconds, as_whole
 from warehouse.db.database import fetch_all
 from warehouse.schema.experiments import IS_FEEDBACK

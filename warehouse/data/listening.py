@@ -22,17 +22,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from warehouse.data import DAY, HOUR, MONDAY, WEEK
-from warehouse.data.catalog import (
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    Units,
-    binary_matrix,
-    empty_matrix,
-    if_dated,
-)
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, binary_matrix, empty_matrix
+from warehouse.data.catalog import Catalog, Units, if_dated
 from warehouse.data.ratings import Rated, Ratings
 from warehouse.data.timeline import Timeline
 

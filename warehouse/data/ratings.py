@@ -12,16 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from warehouse.data.catalog import (
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    Units,
-    binary_matrix,
-    empty_matrix,
-)
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, binary_matrix, empty_matrix
+from warehouse.data.catalog import Catalog, Units
 
 
 class Rated(NamedTuple):

@@ -1,12 +1,12 @@
 """Songs in the order in which they play."""
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-_Integers: TypeAlias = NDArray[np.integer[Any]]
+from warehouse.data.arrays import Integers
 
 
 @dataclass(frozen=True)
@@ -17,11 +17,11 @@ class Sequences:
     or an array of rows gives those rows.
     """
 
-    starts: _Integers
-    songs: _Integers
+    starts: Integers
+    songs: Integers
 
     @classmethod
-    def of(cls, lengths: _Integers, songs: _Integers) -> Self:
+    def of(cls, lengths: Integers, songs: Integers) -> Self:
         """Cut `songs` into sequences of these lengths."""
         return cls(np.append(0, lengths.cumsum()).astype(np.int32), songs.astype(np.int32))
 
@@ -32,23 +32,23 @@ class Sequences:
         """It is true even without rows, so that `order and ...` tests only for None."""
         return True
 
-    def __getitem__(self, rows: slice | _Integers) -> Self:
+    def __getitem__(self, rows: slice | Integers) -> Self:
         firsts = self.starts[:-1][rows]
         lengths = self.starts[1:][rows] - firsts
         shifts = np.repeat(firsts - (lengths.cumsum() - lengths), lengths)
         return self.of(lengths, self.songs[np.arange(len(shifts)) + shifts])
 
     @property
-    def lengths(self) -> _Integers:
+    def lengths(self) -> Integers:
         return np.diff(self.starts)
 
     @property
-    def rows(self) -> _Integers:
+    def rows(self) -> Integers:
         """The row of each element of `songs`."""
         return np.repeat(np.arange(len(self)), self.lengths)
 
     @property
-    def ages(self) -> _Integers:
+    def ages(self) -> Integers:
         """How many songs follow each element of `songs` in its row."""
         return np.repeat(self.starts[1:], self.lengths) - 1 - np.arange(len(self.songs))
 
@@ -56,6 +56,6 @@ class Sequences:
         """Return a copy with only the marked elements of `songs`."""
         return self.of(np.bincount(self.rows[kept], minlength=len(self)), self.songs[kept])
 
-    def renumbered(self, numbers: _Integers) -> Self:
+    def renumbered(self, numbers: Integers) -> Self:
         """Return a copy in which song s has become `numbers[s]`."""
         return type(self)(self.starts, numbers[self.songs].astype(np.int32))

@@ -9,15 +9,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from warehouse.data import WEEK
-from warehouse.data.catalog import (
-    Catalog,
-    Credits,
-    Floats,
-    Songs,
-    Units,
-    binary_matrix,
-    if_dated,
-)
+from warehouse.data.arrays import Floats, binary_matrix
+from warehouse.data.catalog import Catalog, Credits, Songs, Units, if_dated
 from warehouse.data.feedback import Marks, read_dismissed, summed_feedback
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.plays import (

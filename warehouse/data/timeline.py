@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from warehouse.data import DAY
-
-_Integers: TypeAlias = NDArray[np.integer[Any]]
-_Floats: TypeAlias = NDArray[np.floating[Any]]
-_Matrix: TypeAlias = csr_array[Any, tuple[int, int]]
+from warehouse.data.arrays import Floats, Integers, Matrix
 
 _STRAY_SHARE = 0.001
 
@@ -28,19 +25,19 @@ class Timeline:
     Indexing with a slice or an array of rows gives those rows.
     """
 
-    starts: _Integers
-    songs: _Integers
-    times: _Floats
-    counts: _Floats
+    starts: Integers
+    songs: Integers
+    times: Floats
+    counts: Floats
 
     @classmethod
     def of(
         cls,
         height: int,
-        rows: _Integers,
-        songs: _Integers,
-        times: _Floats,
-        counts: _Floats | int = 1,
+        rows: Integers,
+        songs: Integers,
+        times: Floats,
+        counts: Floats | int = 1,
     ) -> Self:
         """Build `height` rows from events that are sorted by row. Undated ones are left out."""
         kept = ~np.isnan(times)
@@ -55,7 +52,7 @@ class Timeline:
         """It is true even without rows, so that `timeline and ...` tests only for None."""
         return True
 
-    def __getitem__(self, rows: slice | _Integers) -> Self:
+    def __getitem__(self, rows: slice | Integers) -> Self:
         firsts = self.starts[:-1][rows]
         lengths = self.starts[1:][rows] - firsts
         starts = np.append(0, lengths.cumsum())
@@ -63,7 +60,7 @@ class Timeline:
         return type(self)(starts, self.songs[events], self.times[events], self.counts[events])
 
     @property
-    def rows(self) -> _Integers:
+    def rows(self) -> Integers:
         """The row of each event."""
         return np.repeat(np.arange(len(self)), np.diff(self.starts))
 
@@ -77,7 +74,7 @@ class Timeline:
         events = self.rows[kept], self.songs[kept], self.times[kept], self.counts[kept]
         return self.of(len(self), *events)
 
-    def by_time(self, songs: int) -> tuple[_Matrix, _Integers]:
+    def by_time(self, songs: int) -> tuple[Matrix, Integers]:
         """Group each row's events by their time, for a timeline that is sorted so.
 
         Return a binary matrix of groups × songs, and the place of each group's first event.
@@ -88,7 +85,7 @@ class Timeline:
         groups = csr_array((np.ones(starts[-1]), self.songs, starts), shape=(len(firsts), songs))
         return groups.sorted_indices(), firsts
 
-    def renumbered(self, numbers: _Integers) -> Self:
+    def renumbered(self, numbers: Integers) -> Self:
         """Return a copy in which song s has become `numbers[s]`."""
         return replace(self, songs=numbers[self.songs].astype(np.int32))
 
@@ -122,31 +119,31 @@ class Fading:
         self._starts = np.searchsorted(cells, np.arange(height + 1) * songs).astype(np.int32)
 
     @cached_property
-    def counts(self) -> _Matrix:
+    def counts(self) -> Matrix:
         """The total count of each row's events with each song."""
         return self._matrix(np.bincount(self._cell_of, self._counts, len(self._columns)))
 
     @cached_property
-    def first_ages(self) -> _Matrix:
+    def first_ages(self) -> Matrix:
         """The age of each row's first event with each song. Zeros stay stored."""
         ages = np.zeros(len(self._columns))
         np.maximum.at(ages, self._cell_of, self._ages)
         return self._matrix(ages)
 
-    def total(self, days: float) -> _Matrix:
+    def total(self, days: float) -> Matrix:
         """Return the sum of count · exp(−age / days) over each row's events with each song."""
         weights = self._counts * _faded(self._ages, days)
         return self._matrix(np.bincount(self._cell_of, weights, len(self._columns)))
 
-    def first(self, days: float) -> _Matrix:
+    def first(self, days: float) -> Matrix:
         """Return exp(−age / days) for each row's first event with each song."""
         return self._matrix(_faded(self.first_ages.data, days))
 
-    def _matrix(self, values: _Floats | _Integers) -> _Matrix:
+    def _matrix(self, values: Floats | Integers) -> Matrix:
         return csr_array((values * 1.0, self._columns, self._starts), shape=self._shape)
 
 
-def _faded(ages: _Floats, days: float) -> _Floats:
+def _faded(ages: Floats, days: float) -> Floats:
     """The weight stops falling before it would be too small for single precision."""
-    weights: _Floats = np.exp(-(ages / days).clip(max=30))
+    weights: Floats = np.exp(-(ages / days).clip(max=30))
     return weights

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, func, select
 
-from warehouse.data.catalog import NONE, Floats, Integers, Texts
+from warehouse.data.arrays import NONE, Floats, Integers, Texts
 from warehouse.data.feedback import Marks, read_dismissed, summed_feedback
 from warehouse.data.listening import Heard
 from warehouse.data.plays import as_seconds, summed_plays

@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, Table, exists, func, select
 
-from warehouse.data.catalog import NONE, Booleans, Floats, Integers, count_by_row
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers, count_by_row
 from warehouse.db.database import SqlDatabase, driver, is_sqlite
 from warehouse.schema.results import listed_songs
 from warehouse.units import Unit

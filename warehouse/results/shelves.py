@@ -8,7 +8,7 @@ import numpy as np
 import orjson
 from sqlalchemy import Connection, Table
 
-from warehouse.data.catalog import Integers
+from warehouse.data.arrays import Integers
 from warehouse.data.feedback import Marks
 from warehouse.db.database import SqlDatabase, driver, fetch_all, id_list, is_sqlite
 from warehouse.results.lists import stored_ids

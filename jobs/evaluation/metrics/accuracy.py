@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Floats, Integers, count_by_row
+from warehouse.data.arrays import Booleans, Floats, Integers, count_by_row
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 
 from jobs.evaluation.metrics.estimates import Estimate, margin_of, within
 from jobs.models.base import Lists
-from warehouse.data.catalog import NONE, Floats, Integers, binary_matrix, count_by_row
+from warehouse.data.arrays import NONE, Floats, Integers, binary_matrix, count_by_row
 
 
 def prediction_coverage(lists: Lists) -> Floats:

@@ -8,7 +8,8 @@ from jobs.models.base import Queries
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, count_by_row
+from warehouse.data.arrays import NONE, Floats, Integers, count_by_row
+from warehouse.data.catalog import Catalog
 
 _LISTS_PER_BLOCK = 256
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from jobs.evaluation.metrics.registry import MEASURES
-from warehouse.data.catalog import Floats, Integers
+from warehouse.data.arrays import Floats, Integers
 
 OVERALL = "all"
 PER_PREDICTION = "prediction"

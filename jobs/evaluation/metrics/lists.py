@@ -19,7 +19,8 @@ from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.parts.products import values_at
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 _IN_EVERY_SEGMENT = ("ndcg", "recall", "hit_rate")
 

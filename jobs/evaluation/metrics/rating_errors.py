@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Floats
+from warehouse.data.arrays import Booleans, Floats
 
 
 class Confusion(NamedTuple):

@@ -8,15 +8,8 @@ from collections import Counter
 import numpy as np
 
 from jobs.models.parts.products import top_products
-from warehouse.data.catalog import (
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    empty_matrix,
-    row_of_each_cell,
-)
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, empty_matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 NEW_SONG_USES = 2  # A song is new if it has at most this many playlist entries or ratings.
 HEAD_SHARE = 0.2  # The most popular fraction of the songs in use. The rest are the long tail.

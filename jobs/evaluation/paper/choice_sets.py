@@ -12,7 +12,8 @@ from typing import Literal, NamedTuple, Self
 import numpy as np
 
 from jobs.evaluation.splits.protocols import draw
-from warehouse.data.catalog import Booleans, Catalog, Integers
+from warehouse.data.arrays import Booleans, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.wording import call
 
 log = logging.getLogger(__name__)

@@ -5,7 +5,7 @@ The paper does not say how this is done, so the rule here is our interpretation.
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Floats
+from warehouse.data.arrays import Booleans, Floats
 
 THRESHOLD = 0.5
 THRESHOLDS = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.9)  # Candidates for fitting the threshold.

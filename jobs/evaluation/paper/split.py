@@ -11,7 +11,8 @@ from jobs.evaluation.paper.choice_sets import LEVEL_AT, LEVELS, PER_LEVEL, Choic
 from jobs.evaluation.paper.selection import THRESHOLDS, f1, select, selection_probabilities
 from jobs.evaluation.splits.playlists import CUE_COUNTS, Cases, CompletionSplit
 from jobs.models.base import Scorer
-from warehouse.data.catalog import Catalog, Floats, Integers, matrix_of_sets
+from warehouse.data.arrays import Floats, Integers, matrix_of_sets
+from warehouse.data.catalog import Catalog
 
 # The parameters in which the paper's models differ from those of the nightly run.
 PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}

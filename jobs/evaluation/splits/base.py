@@ -11,7 +11,8 @@ from jobs.evaluation.metrics.lists import measure_lists, tally, tally_segments
 from jobs.evaluation.splits.protocols import combine, draw
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.rules import Rules
-from warehouse.data.catalog import Booleans, Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 
 class Split(ABC):

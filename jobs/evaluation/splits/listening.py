@@ -21,15 +21,15 @@ from jobs.models.parts.renumbering import Renumbered
 from jobs.models.ranker import rank
 from jobs.models.ratings.base import Predictor, RatingModel
 from jobs.models.rules import Rules
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     Booleans,
-    Catalog,
     Floats,
     Integers,
     Matrix,
     binary_matrix,
     row_of_each_cell,
 )
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Heard, Listening
 
 

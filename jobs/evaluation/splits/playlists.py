@@ -16,15 +16,8 @@ from jobs.models.parts.cuts import cut_playlists
 from jobs.models.parts.holdout import HeldOut
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
-from warehouse.data.catalog import (
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    Units,
-    binary_matrix,
-)
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog, Units
 from warehouse.data.sequences import Sequences
 
 _TYPICAL = "cues=3"  # Attacks and cost measurements use this segment's queries.

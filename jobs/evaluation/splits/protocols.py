@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from jobs.models.parts.cuts import WINDOW
-from warehouse.data.catalog import Booleans, Floats, Integers
+from warehouse.data.arrays import Booleans, Floats, Integers
 
 Name = Literal[
     "completion",

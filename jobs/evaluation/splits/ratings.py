@@ -21,16 +21,15 @@ from jobs.evaluation.splits.base import Split, draw_pairs, measure_listeners, sa
 from jobs.evaluation.splits.protocols import Protocol, draw, places
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     Booleans,
-    Catalog,
     Floats,
     Integers,
-    Keyed,
     Matrix,
     binary_matrix,
     row_of_each_cell,
 )
+from warehouse.data.catalog import Catalog, Keyed
 from warehouse.data.listening import LIKE_FROM
 from warehouse.data.ratings import Rated, Ratings
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from warehouse.data.catalog import Booleans, Floats
+from warehouse.data.arrays import Booleans, Floats
 
 _MOST_STEPS, _CLOSE_ENOUGH = 20, 1e-4
 

@@ -14,7 +14,7 @@ from jobs.models.base import Lists, Parts, Queries, Scorer, Weight, Words
 from jobs.models.blend.shortlist import CONTEXTS, Shortlister, Shortlists
 from jobs.models.kernels.shortlists import best_of, values_of
 from jobs.models.parts.products import top_products
-from warehouse.data.catalog import NONE, Booleans, Floats, Integers, binary_matrix
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers, binary_matrix
 
 _TINY = 1e-30
 _LOWEST = -25  # Scores of e^this, even twice over, still fit a stored list's single precision.

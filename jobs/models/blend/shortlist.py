@@ -15,15 +15,8 @@ from jobs.models.blend.untried import Untried
 from jobs.models.kernels.shortlists import merged
 from jobs.models.noisy_bayes import NoisyBayes, NoisyBayesScorer
 from jobs.models.parts.products import favourites, only_rows, top_products
-from warehouse.data.catalog import (
-    NONE,
-    Booleans,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    row_of_each_cell,
-)
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 # A term's weight is a sum over these properties of the query, each times a learned number. A query
 # with a history of dated songs has only the last, and so has weights of its own.

@@ -18,7 +18,8 @@ from jobs.models.blend.shortlist import Shortlister
 from jobs.models.parts.cuts import Cut, Data, cut_playlists, learning_cuts
 from jobs.models.parts.holdout import HeldOut, OrderedCases
 from jobs.models.parts.products import values_at
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, Units
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog, Units
 
 Tasks = Callable[[HeldOut, np.random.Generator], Iterator[OrderedCases]]
 

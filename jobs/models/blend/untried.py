@@ -19,7 +19,8 @@ from jobs.models.blend.signals.base import Batch, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
 from jobs.models.parts.newness import newness
 from jobs.models.parts.products import top_products, with_values
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 _UNUSED_CHANCE = 0.05
 _FADING = 5  # Once a song has been tried, its learned score is the better guide.

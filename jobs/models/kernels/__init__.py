@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from warehouse.data.catalog import Integers, Matrix
+from warehouse.data.arrays import Integers, Matrix
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 
 class Groups:

@@ -6,7 +6,7 @@ Numba notices a change to a kernel's own file only. After editing this one, run 
 import numpy as np
 
 from jobs.models.kernels import kernel
-from warehouse.data.catalog import NONE, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
 
 _BISECTIONS = 10
 # Up to this many candidates, comparing all pairs with vector instructions beats a heap.

@@ -4,7 +4,7 @@ import numpy as np
 
 from jobs.models.kernels import SparseRows, kernel, rows_of, vector_kernel
 from jobs.models.kernels.prefetch import prefetch
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 _STEPS, _CLOSE_ENOUGH = 6, 1e-4  # The latter is the squared residual, relative to the first.
 _ROWS_AHEAD, _FLOATS_PER_LINE = 8, 16

@@ -9,7 +9,7 @@ import numpy as np
 from jobs.models.base import Queries
 from jobs.models.kernels import SparseRows, are_kernels_worthwhile, kernel, rows_of
 from jobs.models.rules import Rules
-from warehouse.data.catalog import NONE, Booleans, Integers, Matrix
+from warehouse.data.arrays import NONE, Booleans, Integers, Matrix
 
 NEW_ARTIST_DEPTH = 800  # Songs by new artists are sought among at most so many of the model's best.
 

@@ -11,7 +11,7 @@ import numpy as np
 from jobs.compute.threads import map_blocks
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import offer
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 Similarity = Literal["pearson", "cosine", "msd"]
 

@@ -5,7 +5,7 @@ import numpy as np
 from jobs.models.kernels import TINY, SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.prefetch import prefetch
-from warehouse.data.catalog import Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
 
 # Reading a row of the right matrix takes three loads, each of which needs the one before: where
 # the row starts, its cells, and the sums that they add to. Each is prefetched so many rows ahead.

@@ -10,7 +10,7 @@ from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.prefetch import prefetch
 from jobs.models.kernels.products import read_cells
 from jobs.models.parts.products import as_matrix
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 ROWS_AHEAD = 8  # A row that lies anywhere in memory is prefetched so many rows before it is read.
 

@@ -8,7 +8,7 @@ their genres. Groups are then joined, the best pair first, while that raises the
 import numpy as np
 
 from jobs.models.kernels import SparseRows, kernel, rows_of
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 _GENRES = 0.5  # The weight of all ties by genre, where those of related artists have 1.
 _LEAST_SHARE = 0.02  # A side has at least this share of the listener's weight.

@@ -11,7 +11,8 @@ import numpy as np
 
 from jobs.models.parts.renumbering import renumbered_columns
 from warehouse.data import DAY, MONDAY, WEEK
-from warehouse.data.catalog import Booleans, Catalog, Matrix, binary_matrix
+from warehouse.data.arrays import Booleans, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Heard, Listening
 from warehouse.data.timeline import Fading, Timeline
 

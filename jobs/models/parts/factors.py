@@ -8,7 +8,7 @@ from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_array
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 _SONGS_PER_CHUNK = 128
 _ROUNDING = 1 + 1e-4  # Widens an upper bound, to allow for rounding in float32 sums.

@@ -4,7 +4,7 @@ import numpy as np
 
 from jobs.models.base import Lists, Queries
 from jobs.models.parts.strength import faded_or_plain
-from warehouse.data.catalog import NONE, Booleans, Floats, Matrix
+from warehouse.data.arrays import NONE, Booleans, Floats, Matrix
 
 _DAYS = 30
 _LEAST_SHARE = 0.02  # A genre is current if it has this share of the faded plays.

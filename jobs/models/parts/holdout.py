@@ -9,14 +9,8 @@ import numpy as np
 
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from warehouse.data import NEAR_DUPLICATE_OVERLAP
-from warehouse.data.catalog import (
-    NONE,
-    Booleans,
-    Catalog,
-    Integers,
-    Matrix,
-    binary_matrix,
-)
+from warehouse.data.arrays import NONE, Booleans, Integers, Matrix, binary_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.sequences import Sequences
 
 

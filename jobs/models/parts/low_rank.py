@@ -6,7 +6,8 @@ An exact solver takes five times as long, and its vectors rank songs no better.
 import numpy as np
 
 from jobs.models.parts.products import with_values
-from warehouse.data.catalog import Catalog, Floats, row_of_each_cell
+from warehouse.data.arrays import Floats, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 _ROUNDS, _DEGREE, _SHRINKAGE = 2, 3, 20
 _NEGLIGIBLE = 1e-9

@@ -9,7 +9,8 @@ from time import time
 import numpy as np
 
 from warehouse.data import DAY
-from warehouse.data.catalog import Catalog, Floats
+from warehouse.data.arrays import Floats
+from warehouse.data.catalog import Catalog
 
 NEW_FOR = 120 * DAY
 _NEW_DAYS, _DAYS_WITHOUT_A_DATE = 60, 45

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array, hstack
 from jobs.models.base import Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY, are_kernels_worthwhile
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     NONE,
     Booleans,
     Floats,

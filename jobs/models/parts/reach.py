@@ -10,7 +10,8 @@ from zlib import crc32
 import numpy as np
 from pydantic import Field
 
-from warehouse.data.catalog import Catalog, Matrix
+from warehouse.data.arrays import Matrix
+from warehouse.data.catalog import Catalog
 
 REACH = 5000  # No song is in this many playlists in Art of the Mix, the paper's data set.
 Reach = Annotated[

@@ -8,7 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jobs.models.base import Lists, Parts, Queries, Scorer, Words
-from warehouse.data.catalog import NONE, Floats, Integers, Matrix, Songs
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
+from warehouse.data.catalog import Songs
 
 
 class Renumbered(Scorer):

@@ -8,7 +8,7 @@ The 2 keeps a pair that met once from looking the most alike of all.
 import numpy as np
 
 from jobs.models.parts.products import top_products, with_values
-from warehouse.data.catalog import Booleans, Floats, Integers, Matrix, one_per_row
+from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, one_per_row
 
 _SHRINKAGE = 2
 

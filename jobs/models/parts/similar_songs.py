@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, vstack
 from jobs.compute.threads import map_blocks
 from jobs.models.base import Queries
 from jobs.models.parts.products import ProductScorer, as_matrix, with_values
-from warehouse.data.catalog import Floats, Integers, Matrix, one_per_row, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, Matrix, one_per_row, row_of_each_cell
 
 _SONGS_PER_BLOCK = 1024
 

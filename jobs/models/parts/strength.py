@@ -7,7 +7,8 @@ import numpy as np
 
 from jobs.models.base import Queries
 from jobs.models.parts.products import only_rows
-from warehouse.data.catalog import Catalog, Floats, Matrix
+from warehouse.data.arrays import Floats, Matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.timeline import Fading
 
 

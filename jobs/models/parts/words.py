@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from warehouse.data.catalog import Matrix, Texts, binary_matrix
+from warehouse.data.arrays import Matrix, Texts, binary_matrix
 
 _WORD = re.compile(r"[^\W_]+")
 

@@ -10,7 +10,7 @@ from jobs.models.checks import check_array
 from jobs.models.kernels import kernel
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from jobs.models.parts.renumbering import numbered_as
-from warehouse.data.catalog import NONE, Booleans, Floats, Integers
+from warehouse.data.arrays import NONE, Booleans, Floats, Integers
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Ratings
 

@@ -13,7 +13,7 @@ from jobs.compute.threads import map_blocks
 from jobs.models.base import Grid
 from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
-from warehouse.data.catalog import Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
 from warehouse.data.ratings import Ratings
 
 _ROWS_PER_BLOCK = 256

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from jobs.models.base import Grid
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
-from warehouse.data.catalog import Floats, Integers
+from warehouse.data.arrays import Floats, Integers
 from warehouse.data.ratings import Ratings
 
 

@@ -20,7 +20,7 @@ from jobs.models.kernels.neighbourhood import Neighbourhood, Similarity
 from jobs.models.parts.reuse import reusable
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
 from jobs.models.ratings.biases import Biases
-from warehouse.data.catalog import Booleans, Integers
+from warehouse.data.arrays import Booleans, Integers
 from warehouse.data.ratings import Ratings
 
 # A song needs this many neighbours to be recommended. Otherwise, single top ratings would fill a

@@ -19,14 +19,7 @@ from jobs.models.ranker import rank_blocks
 from jobs.models.rules import Rules
 from jobs.models.shelves import KINDS
 from jobs.models.shelves.stock import Stock
-from warehouse.data.catalog import (
-    NONE,
-    Floats,
-    Integers,
-    Matrix,
-    count_by_row,
-    empty_matrix,
-)
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, count_by_row, empty_matrix
 
 
 @dataclass(frozen=True)

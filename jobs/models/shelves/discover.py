@@ -8,7 +8,7 @@ import numpy as np
 from jobs.models.base import Queries, Scorer
 from jobs.models.parts.products import as_matrix
 from jobs.models.shelves.base import Kind, Offer, ShelfBatch
-from warehouse.data.catalog import NONE, Matrix
+from warehouse.data.arrays import NONE, Matrix
 
 _DEPTH = 1000
 

@@ -26,7 +26,7 @@ from jobs.models.parts.products import (
     values_at,
 )
 from jobs.models.shelves.base import Kind, Offer, ShelfBatch
-from warehouse.data.catalog import (
+from warehouse.data.arrays import (
     NONE,
     Floats,
     Integers,

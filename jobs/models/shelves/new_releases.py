@@ -9,7 +9,7 @@ score(y)    = newness(y) · Σ over y's artists b of
 from jobs.models.blend.signals.base import shares
 from jobs.models.parts.products import as_matrix, only_cells, top_products
 from jobs.models.shelves.base import Kind, Offer, ShelfBatch
-from warehouse.data.catalog import empty_matrix
+from warehouse.data.arrays import empty_matrix
 
 _DAYS, _LATEST_DAYS, _RELATED = 180, 14, 0.02
 _UNDATED = 0.1  # A song without a date counts as much as one that is about 14 months old.

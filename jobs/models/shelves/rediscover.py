@@ -11,7 +11,7 @@ import numpy as np
 
 from jobs.models.parts.products import cells_at, only_cells, with_values
 from jobs.models.shelves.base import Kind, Offer, ShelfBatch
-from warehouse.data.catalog import empty_matrix, row_of_each_cell
+from warehouse.data.arrays import empty_matrix, row_of_each_cell
 
 IDLE_DAYS = 60
 _LEAST_PLAYS, _LIKED = 2, 1.5  # A favourite was played so often, or has this liking.

@@ -11,7 +11,8 @@ from jobs.models.parts.newness import newness
 from jobs.models.parts.products import as_matrix, favourites, only_cells, with_values
 from jobs.models.parts.similar_artists import SimilarArtists
 from jobs.models.parts.strength import strength_of, uses_of
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, Texts, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, Texts, one_per_row
+from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 
 _RELATED, _HITS, _FAVOURITE_ARTISTS = 20, 10, 50

@@ -3,7 +3,7 @@
 import numpy as np
 
 from jobs.models.blend.signals.base import lift
-from warehouse.data.catalog import NONE, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
 
 _LEADERS, _TYPICAL, _NEGLIGIBLE = 20, 0.15, 1e-9
 

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array, vstack
 
 from jobs.models.parts.products import favourites, with_values
 from jobs.models.parts.renumbering import renumbered_columns
-from warehouse.data.catalog import Catalog, Matrix, Units, empty_matrix
+from warehouse.data.arrays import Matrix, empty_matrix
+from warehouse.data.catalog import Catalog, Units
 from warehouse.data.listening import Listening
 from warehouse.data.timeline import Timeline
 

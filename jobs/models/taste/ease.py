@@ -18,7 +18,7 @@ from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.shortlists import sums_over_traits
 from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
-from warehouse.data.catalog import Floats, Integers
+from warehouse.data.arrays import Floats, Integers
 
 MOST_LISTENERS = 3000
 RIDGE = 100

@@ -21,7 +21,7 @@ from jobs.models.kernels.least_squares import dots_at, solve_rows
 from jobs.models.parts.factors import FactorScorer
 from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
-from warehouse.data.catalog import Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
 
 FACTORS, _SWEEPS = 64, 8
 _LEAST_CONFIDENCE, _MOST_CONFIDENCE = 2, 50

@@ -22,7 +22,7 @@ from jobs.models.parts.cuts import cut_listening
 from jobs.models.parts.renumbering import numbered_as, renumbered_columns, renumbered_queries
 from jobs.models.taste.crowd import Crowd
 from jobs.models.taste.shortlist import TasteScorer, TasteShortlister
-from warehouse.data.catalog import Integers, Matrix, binary_matrix
+from warehouse.data.arrays import Integers, Matrix, binary_matrix
 from warehouse.data.listening import Listening
 
 MIN_SONGS, MIN_LISTENERS = 5, 50  # Learning takes so many listeners who enjoyed so many songs.

@@ -14,7 +14,7 @@ from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, shares
 from jobs.models.parts.products import favourites, top_products
 from jobs.models.taste.crowd import Crowd
-from warehouse.data.catalog import Floats, Integers, one_per_row, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, one_per_row, row_of_each_cell
 
 _BEST_LIKED = 300
 

@@ -27,13 +27,7 @@ from jobs.models.parts.products import (
     with_values,
 )
 from jobs.models.taste.crowd import Crowd
-from warehouse.data.catalog import (
-    Floats,
-    Integers,
-    Matrix,
-    one_per_row,
-    row_of_each_cell,
-)
+from warehouse.data.arrays import Floats, Integers, Matrix, one_per_row, row_of_each_cell
 
 _SESSIONS, _REACH, _CUES = 400, 300, 300
 

@@ -17,7 +17,7 @@ from jobs.models.taste.factors import Factors
 from jobs.models.taste.reception import Reception
 from jobs.models.taste.sessions import Sessions
 from jobs.models.taste.similar_songs import SimilarSongs, Skips
-from warehouse.data.catalog import NONE, Booleans, Floats
+from warehouse.data.arrays import NONE, Booleans, Floats
 
 _OLD_LIKING, _MOST_LIKING = 0.5, 3
 _FEW_LISTENERS = 20  # With fewer, a model of listeners would only repeat them.

@@ -22,7 +22,7 @@ from jobs.models.parts.products import terms, top_products, with_values
 from jobs.models.parts.similar_songs import similarity_matrix
 from jobs.models.taste.base import relative
 from jobs.models.taste.crowd import Crowd
-from warehouse.data.catalog import Floats, Integers, Matrix, row_of_each_cell
+from warehouse.data.arrays import Floats, Integers, Matrix, row_of_each_cell
 
 _KEPT = 100
 

@@ -17,7 +17,7 @@ from jobs.evaluation.paper.choice_sets import LEVELS
 from jobs.evaluation.paper.selection import f1, select, selection_probabilities
 from jobs.studies.analysis import lacking, mean_of
 from jobs.studies.design import Analysis
-from warehouse.data.catalog import Booleans, Floats, Integers
+from warehouse.data.arrays import Booleans, Floats, Integers
 from warehouse.studies.store import Statistic, StudyFit, Trial
 
 PEOPLE = "people"

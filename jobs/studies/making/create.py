@@ -19,7 +19,8 @@ from jobs.studies.making import materials
 from jobs.studies.making.pretest import pretest_questions
 from jobs.studies.making.scoring import ModelCheck, TrialScoring
 from jobs.studies.study_file import as_toml
-from warehouse.data.catalog import Booleans, Catalog
+from warehouse.data.arrays import Booleans
+from warehouse.data.catalog import Catalog
 from warehouse.data.restrictions import read_restrictions
 from warehouse.data.snapshot import describe_lack, take_snapshot
 from warehouse.db.database import SqlDatabase

@@ -9,7 +9,8 @@ import numpy as np
 from jobs.evaluation.paper.choice_sets import ChoiceSet, ChoiceSetSampler
 from jobs.models.rules import Rules
 from jobs.studies.design import Design
-from warehouse.data.catalog import Booleans, Catalog, Integers
+from warehouse.data.arrays import Booleans, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.data.restrictions import Restrictions
 from warehouse.errors import BadInputError
 from warehouse.lookup import SongName

@@ -13,7 +13,7 @@ from jobs.models.rules import Rules
 from jobs.studies.design import Design, Variant
 from jobs.studies.making.materials import RatingProblem
 from jobs.studies.making.variants import explanation, variant_lists
-from warehouse.data.catalog import NONE, Floats, matrix_of_sets
+from warehouse.data.arrays import NONE, Floats, matrix_of_sets
 from warehouse.lookup import SongName
 from warehouse.schema.studies import CUE
 from warehouse.studies.store import Score, StudyFit, Trial, TrialSong

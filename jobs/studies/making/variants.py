@@ -9,7 +9,8 @@ from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.studies.design import Explanations, Variant
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
+from warehouse.data.catalog import Catalog
 from warehouse.errors import BadInputError
 from warehouse.lookup import SongName
 

@@ -38,7 +38,7 @@ from tests.catalogs import (
 )
 from tests.jobs.models import dense_signals
 from warehouse.data import DAY
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 from warehouse.data.timeline import Timeline
 
 TERMS = [term for signal in SIGNALS for term in signal.terms]

@@ -15,7 +15,7 @@ from jobs.models.ranker import rank
 from jobs.models.registry import Registry
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, random_catalog, song_sets
 from tests.jobs.models import dense
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 
 VARIANTS = [
     ("noisy_bayes", {"hypotheses": 2, "noise": 0.5, "sharpness": 3}),

@@ -32,7 +32,7 @@ from tests.jobs.models.dense_signals import faded_entries, lift, unit
 from tests.sql import execute
 from tests.stock import stock
 from warehouse.data import DAY
-from warehouse.data.catalog import NONE, binary_matrix
+from warehouse.data.arrays import NONE, binary_matrix
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.data.timeline import Timeline
 

@@ -13,7 +13,7 @@ from jobs.models.popularity import Popularity
 from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from tests.catalogs import catalog_of, catalogs, keys_of, queries_of, with_artists
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 from warehouse.data.restrictions import EVERYONE, Restrictions
 
 SONGS = 10

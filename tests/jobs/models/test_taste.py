@@ -28,7 +28,7 @@ from jobs.models.taste.sessions import Sessions
 from jobs.models.taste.shortlist import TasteShortlister
 from jobs.models.taste.similar_songs import SimilarSongs, Skips
 from tests.catalogs import NOW, camp_plays, days_ago, keys_of, listening_of
-from warehouse.data.catalog import empty_matrix
+from warehouse.data.arrays import empty_matrix
 from warehouse.data.timeline import Timeline
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 
 class Artist(Signal):

@@ -13,14 +13,8 @@ from jobs.models.base import Queries, Words
 from jobs.models.kernels import kernel
 from jobs.models.kernels.shortlists import places_in_rows, sums_by_place
 from jobs.models.parts.products import with_values
-from warehouse.data.catalog import (
-    NONE,
-    Catalog,
-    Floats,
-    Integers,
-    Matrix,
-    empty_matrix,
-)
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, empty_matrix
+from warehouse.data.catalog import Catalog
 from warehouse.data.timeline import Fading
 
 Result = TypeVar("Result")

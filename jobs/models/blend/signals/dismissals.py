@@ -16,7 +16,8 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal
 from jobs.models.kernels.shortlists import sums_over_traits
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
+from warehouse.data.catalog import Catalog
 
 
 class Dismissals(Signal):

@@ -18,7 +18,8 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
 from jobs.models.parts.products import as_matrix, top_cells, top_products
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, empty_matrix, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, empty_matrix, one_per_row
+from warehouse.data.catalog import Catalog
 
 _WIDTH, _HITS_PER_YEAR = 0.2, 50
 

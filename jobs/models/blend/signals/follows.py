@@ -19,7 +19,8 @@ from jobs.models.kernels import SparseRows, kernel
 from jobs.models.kernels.heaps import empty_heaps, keep_best
 from jobs.models.kernels.shortlists import products_at
 from jobs.models.parts.products import as_matrix, terms, top_products
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, one_per_row
+from warehouse.data.catalog import Catalog
 from warehouse.data.sequences import Sequences
 
 _WINDOW, _DECAY, _SHRINKAGE, _KEPT = 5, 0.6, 3, 50

@@ -21,7 +21,8 @@ from jobs.models.blend.signals.base import Batch, DatedSignal, lift, shares, str
 from jobs.models.kernels.shortlists import sums_over_traits
 from jobs.models.parts.products import top_products, with_values
 from jobs.models.parts.strength import strength_of, uses_of
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 
 class Interest(DatedSignal):

@@ -21,7 +21,8 @@ from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, DatedSignal, lift, shares
 from jobs.models.parts.products import as_matrix, top_cells, top_products
 from jobs.models.parts.strength import fading_of, strength_of, uses_of
-from warehouse.data.catalog import Catalog, Floats, Integers, empty_matrix, one_per_row
+from warehouse.data.arrays import Floats, Integers, empty_matrix, one_per_row
+from warehouse.data.catalog import Catalog
 
 _RISING_SONGS = 2000
 

@@ -23,7 +23,8 @@ from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import as_matrix, top_products, with_values
 from jobs.models.parts.reach import within_reach
 from jobs.models.parts.words import words_of
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix, Texts, row_of_each_cell
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix, Texts, row_of_each_cell
+from warehouse.data.catalog import Catalog
 
 _PLAYLISTS, _REACH, _LEAST_COSINE = 50, 300, 0.15
 _SMALL_WORDS = {

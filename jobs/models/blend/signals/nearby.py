@@ -16,7 +16,8 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
 from jobs.models.kernels import SparseRows, kernel, rows_of
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
+from warehouse.data.catalog import Catalog
 
 _SLOW, _FAST, _SLOW_AGE, _FAST_AGE = 0.85, 0.5, 0.8, 0.5
 _PLAYLISTS = 24

@@ -24,7 +24,8 @@ from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import as_matrix, terms, top_products, with_values
 from jobs.models.parts.reach import within_reach
 from jobs.models.parts.strength import fading_of, uses_of
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 _NEIGHBOURS, _REACH = 50, 300
 

@@ -15,7 +15,8 @@ import numpy as np
 
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift
-from warehouse.data.catalog import Catalog, Floats, Integers
+from warehouse.data.arrays import Floats, Integers
+from warehouse.data.catalog import Catalog
 
 
 class Place(Signal):

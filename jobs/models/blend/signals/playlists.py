@@ -24,7 +24,8 @@ from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares, strongest
 from jobs.models.kernels.shortlists import sums_over_traits
 from jobs.models.parts.products import terms
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers
+from warehouse.data.arrays import NONE, Floats, Integers
+from warehouse.data.catalog import Catalog
 
 _NEGLIGIBLE = 1e-9
 

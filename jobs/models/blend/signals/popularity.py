@@ -13,7 +13,8 @@ import numpy as np
 from jobs.models.base import Queries, Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, shares
 from jobs.models.popularity import PopularityScorer
-from warehouse.data.catalog import Catalog, Floats, Integers
+from warehouse.data.arrays import Floats, Integers
+from warehouse.data.catalog import Catalog
 
 
 class Popular(Signal):

@@ -18,7 +18,8 @@ from jobs.models.blend.signals.base import Batch, Signal, lift, shares, stronges
 from jobs.models.kernels.shortlists import products_at, sums_over_traits
 from jobs.models.parts.products import as_matrix, top_products, with_values
 from jobs.models.parts.reach import within_reach
-from warehouse.data.catalog import Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 _PLAYLISTS, _REACH = 50, 300
 

@@ -23,7 +23,8 @@ from jobs.models.kernels.prefetch import prefetch
 from jobs.models.kernels.shortlists import ROWS_AHEAD
 from jobs.models.parts.low_rank import song_vectors
 from jobs.models.parts.products import top_products, with_values
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, Matrix
+from warehouse.data.arrays import NONE, Floats, Integers, Matrix
+from warehouse.data.catalog import Catalog
 
 _FACTORS, _BROAD_FACTORS, _SHARPNESS = 48, 16, 8
 _NEGLIGIBLE, _FLOATS_PER_LINE = 1e-6, 16

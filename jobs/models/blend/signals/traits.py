@@ -12,7 +12,8 @@ import numpy as np
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, unit_rows
 from jobs.models.kernels.shortlists import sums_over_traits
-from warehouse.data.catalog import NONE, Catalog, Floats, Integers, one_per_row
+from warehouse.data.arrays import NONE, Floats, Integers, one_per_row
+from warehouse.data.catalog import Catalog
 
 
 class Album(Signal):

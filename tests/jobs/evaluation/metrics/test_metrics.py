@@ -16,7 +16,7 @@ from jobs.evaluation.metrics.estimates import Key, Tally, estimate, pool
 from jobs.evaluation.metrics.rating_errors import Confusion, ratios
 from jobs.models.base import Lists
 from tests.catalogs import catalog_of
-from warehouse.data.catalog import NONE
+from warehouse.data.arrays import NONE
 
 
 def measure(withheld, *lists, k):
