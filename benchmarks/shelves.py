@@ -1,7 +1,9 @@
 """How well shelves find what comes next: python -m benchmarks.shelves TASK FILE [--playlists FILE].
 
-    listeners  The three kinds that `jobs/evaluation/shelves.py` tests, and the mixes, at three
-    cuts. playlists  New releases, at three cuts.
+    listeners  The three kinds that `jobs/evaluation/shelves.py` tests, and the mixes.
+    playlists  New releases.
+
+Each task has three cuts.
 
 A mix is judged by the sessions of the next 28 days that have at least five songs: the share of each
 that the listener's best mix for it holds. Its rule deals the same songs out to the mixes at random.
