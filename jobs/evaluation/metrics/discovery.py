@@ -22,7 +22,7 @@ def diversity(songs: Integers, training: Catalog) -> Floats:
     songs has no pairs, and gives NaN.
 
     >>> from types import SimpleNamespace
-    >>> from warehouse.data.catalog import matrix_of_sets
+    >>> from warehouse.data.arrays import matrix_of_sets
     >>> postings = matrix_of_sets(np.array([[0, 1], [1, 2]]), 3)  # Two songs share playlist 1.
     >>> training = SimpleNamespace(postings=postings, playlists=range(3))
     >>> diversity(np.array([[0, 1], [0, NONE]]), training).round(3).tolist()  # 1 − 1 / √(2 · 2)
@@ -60,7 +60,8 @@ def serendipity(songs: Integers, hits: Hits, queries: Queries, training: Catalog
     The baseline itself therefore scores 0, as does a list without a hit. In the example the cue is
     song 0, so the baseline lists songs 1 and 2. Of the hits 1 and 3, only song 3 counts.
 
-    >>> from warehouse.data.catalog import Units, Songs, empty_matrix, matrix_of_sets
+    >>> from warehouse.data.arrays import empty_matrix, matrix_of_sets
+    >>> from warehouse.data.catalog import Units, Songs
     >>> ids, keys = np.arange(4), np.array([*"abcd"], object)
     >>> training = Catalog(
     ...     Units.bare(ids, keys, keys),
