@@ -6,17 +6,8 @@ from functools import lru_cache
 
 MAX_LISTED = 10
 
-_FORMULA = re.compile(r"\s*[=+@-]|[\t\r]")
-_HARMLESS = re.compile(r"-|[+-]?\d+(\.\d+)?")
 # One slash is enough to match, because a URL that was treated as a path loses the second.
 _PASSWORD = re.compile(r"(\w:/{1,2}[^\s:/]*:)\S+(?=@)|(\bpassword=)[^\s&]+", re.IGNORECASE)
-
-
-def spreadsheet_text(value: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would treat as a formula."""
-    if isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value):
-        return f"'{value}"
-    return value
 
 
 def hide_passwords(text: str) -> str:

@@ -181,8 +181,9 @@ def _columns_for(song: SongName) -> dict[str, str | None]:
     """Return the least that makes an import find this song, so that it changes nothing of it."""
     if song.song_source != SHARED_SOURCE:
         return {"song_id": song.song_key}
-    service, _, its_id = song.song_key.partition(":")
-    if service in _SERVICE_IDS and not (song.artist and song.title):
+    _, is_namesake, identifier = song.song_key.rpartition(" #")
+    service, _, its_id = identifier.partition(":")
+    if service in _SERVICE_IDS and (is_namesake or not (song.artist and song.title)):
         return {_SERVICE_IDS[service]: its_id}
     return {"artist": song.artist, "title": song.title}
 

@@ -59,7 +59,7 @@ class Importing(ApiBase):
 
     @_with_options_in_help
     def import_plays(self, data: object = None, **options: Any) -> Table:
-        """Import listening history: a table, or an export of Spotify, ListenBrainz or Last.fm.
+        """Import listening history: a table, or an export of a music service or a scrobbler.
 
         A row is one play or a count. The columns are `listener_id`, a song, and optionally
         `played_at`, `plays`, `ms_played`, `skipped` and `liked`. No play is counted twice.

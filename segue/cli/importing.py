@@ -81,7 +81,7 @@ def import_(
 
 
 def _column_and_header(assignment: str) -> tuple[str, str]:
-    column, _, header = map(str.strip, assignment.partition("="))
-    if not (column and header):
+    column, sign, header = map(str.strip, assignment.partition("="))
+    if not (column and sign):
         raise BadInputError(f"--column takes COLUMN=HEADER, as in artist=Band: {assignment!r}.")
     return column, header

@@ -1,6 +1,5 @@
 """Print rows on standard output: a table for people, or JSON or CSV for programs."""
 
-import csv
 import logging
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -14,7 +13,7 @@ import typer
 from segue.api.layout import CONTROLS, as_lines, distinct_names, plain, printable
 from segue.api.table import Table
 from warehouse.errors import BadInputError
-from warehouse.text import spreadsheet_text
+from warehouse.files.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -68,10 +67,10 @@ def _jsonable(value: object) -> object:
 
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    cells = (map(spreadsheet_text, map(plain, row)) for row in chain([columns], rows))
+    cells = (map(plain, row) for row in chain([columns], rows))
     if sys.stdout.isatty():
         cells = (map(_printable_cell, row) for row in cells)
-    csv.writer(sys.stdout).writerows(cells)
+    write_csv(sys.stdout, cells)
 
 
 def _printable_cell(value: object) -> object:

@@ -1,5 +1,7 @@
 """Spell the options and calls that messages name as flags and commands."""
 
+import shlex
+
 from warehouse.wording import Spelling
 
 # Whatever is not listed has the same name on the command line, with dashes for underscores.
@@ -35,6 +37,8 @@ class ShellSpelling(Spelling):
     def option(self, name: str, value: object) -> str:
         if value is False:
             return _OPPOSITES.get(name, _flag(f"no_{name}"))
+        if isinstance(value, dict):  # The flag is repeated for each pair.
+            return " ".join(f"{_flag(name)} {key}={each}" for key, each in value.items())
         return _flag(name) if value is True or value is ... else f"{_flag(name)} {_typed(value)}"
 
     def call(self, method: str, *arguments: object, **options: object) -> str:
@@ -48,8 +52,7 @@ def _flag(name: str) -> str:
 
 
 def _typed(value: object) -> str:
-    if isinstance(value, dict):
-        return " ".join(f"{key}={each}" for key, each in value.items())
     if isinstance(value, list):
         return ",".join(map(str, value))
-    return "FILE" if value is ... else str(value)
+    text = "FILE" if value is ... else str(value)
+    return shlex.quote(text) if " " in text else text

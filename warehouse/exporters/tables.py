@@ -1,11 +1,11 @@
 """Write lists as a CSV or Parquet table with one row per song."""
 
-import csv
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from warehouse.exporters.selection import Entries
-from warehouse.text import spreadsheet_text
+from warehouse.files import spreadsheets
 
 
 def write_csv(entries: Entries, path: Path) -> None:
@@ -14,9 +14,7 @@ def write_csv(entries: Entries, path: Path) -> None:
 
 def write_rows(columns: Sequence[str], rows: Iterable[Iterable[object]], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(columns)
-        writer.writerows(map(spreadsheet_text, row) for row in rows)
+        spreadsheets.write_csv(file, chain([columns], rows))
 
 
 def write_parquet(entries: Entries, path: Path) -> None:

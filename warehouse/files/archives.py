@@ -10,9 +10,10 @@ from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from warehouse.errors import BadInputError
+from warehouse.files.trees import is_hidden
 
 MAX_MEMBERS = 50_000
-_UNZIP_IT = "Unzip it, and name its folder."
+UNZIP_IT = "Unzip it, and name its folder."
 _ENCRYPTED, _NAMED_IN_UTF_8 = 0x1, 0x800  # These are bits of a member's flags.
 
 
@@ -26,17 +27,15 @@ def is_archive(path: Path) -> bool:
     return path.suffix.lower() == ".zip" and path.is_file()
 
 
-def files_in_archive(path: Path, max_bytes: int) -> list[Path]:
-    """Return the paths of the archive's files that are not hidden, if it is within the limits.
+def files_in_archive(path: Path) -> dict[Path, int]:
+    """Return the path and the size of each of the archive's files that is in no hidden folder.
 
     The sizes that an archive declares can be trusted, because `zipfile` never unpacks more.
     """
     members = _open(path).members
     if not members:
         raise BadInputError(f"The archive {path} holds no files.")
-    if sum(member.file_size for member in members.values()) > max_bytes:
-        raise BadInputError(f"{path} holds more than {max_bytes / 1e9:g} GB unpacked. {_UNZIP_IT}")
-    return list(members)
+    return {file: member.file_size for file, member in members.items()}
 
 
 def is_member(path: Path) -> bool:
@@ -52,10 +51,10 @@ def open_file(path: Path) -> IO[bytes]:
     archive = _open(around)
     member = archive.members[path]
     if member.flag_bits & _ENCRYPTED:
-        raise BadInputError(f"{around} is protected by a password. {_UNZIP_IT}")
+        raise BadInputError(f"{around} is protected by a password. {UNZIP_IT}")
     # With other methods, `zipfile` puts no bound on the memory that one read may take.
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
-        raise BadInputError(f"{around} is packed by a method other than Deflate. {_UNZIP_IT}")
+        raise BadInputError(f"{around} is packed by a method other than Deflate. {UNZIP_IT}")
     return archive.file.open(member)
 
 
@@ -89,16 +88,15 @@ def _open(path: Path) -> _Archive:
 def _open_version(path: Path, version: tuple[int, ...]) -> _Archive:
     file = ZipFile(path)
     if len(file.infolist()) > MAX_MEMBERS:
-        raise BadInputError(f"{path} holds more than {MAX_MEMBERS:,} files. {_UNZIP_IT}")
+        raise BadInputError(f"{path} holds more than {MAX_MEMBERS:,} files. {UNZIP_IT}")
     members: dict[Path, ZipInfo] = {}
     for member in file.infolist():
         name = _name_of(member)
         parts = [part for part in name.split("/") if part not in ("", ".")]
-        is_hidden = any(part.startswith(".") or part == "__MACOSX" for part in parts)
-        if not parts or name.endswith("/") or is_hidden:
+        if not parts or name.endswith("/") or ".." in parts or any(map(is_hidden, parts[:-1])):
             continue
         if members.setdefault(Path(f"{path}/{'/'.join(parts)}"), member) is not member:
-            raise BadInputError(f"{path} holds two files named {name!r}. {_UNZIP_IT}")
+            raise BadInputError(f"{path} holds two files named {name!r}. {UNZIP_IT}")
     return _Archive(file, members)
 
 

@@ -25,7 +25,7 @@ def read_chunks(path: Path, encoding: str | None, errors: Errors = "strict") -> 
     decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
     newlines = IncrementalNewlineDecoder(None, translate=False)
     line = 1
-    with inputs.open_binary(path, inputs.MAX_UNPACKED_BYTES) as binary:
+    with inputs.open_binary(path, is_limited=True) as binary:
         is_last = False
         while not is_last:
             data = binary.read(_CHUNK_BYTES)

@@ -1,11 +1,22 @@
 """List the files in a large tree of folders, quickly and in a fixed order."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 
-# Disks and file servers keep deleted files and thumbnails here.
-_SYSTEM_FOLDERS = {"@eaDir", "#recycle", "#snapshot", "$RECYCLE.BIN", "lost+found"}
+# Systems keep deleted files, thumbnails and notes of their own under these names.
+_OF_SYSTEMS = {"@eaDir", "#recycle", "#snapshot", "$RECYCLE.BIN", "lost+found", "__MACOSX"}
+_HIDDEN = re.compile(r"\.[A-Za-z_~#]|~\$")
+
+
+def is_hidden(name: str) -> bool:
+    """Check whether a program meant to hide this file or folder. Titles start with dots too.
+
+    >>> [*map(is_hidden, [".git", "._a.mp3", "~$a.xlsx", "...and chill.csv", ".38 Ropes"])]
+    [True, True, True, False, False]
+    """
+    return name in _OF_SYSTEMS or bool(_HIDDEN.match(name))
 
 
 def walk(folder: str, on_error: Callable[[str, OSError], None]) -> Iterator[os.DirEntry[str]]:
@@ -26,7 +37,7 @@ def walk(folder: str, on_error: Callable[[str, OSError], None]) -> Iterator[os.D
             on_error(current, error)
             continue
         for entry in entries:
-            if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+            if is_hidden(entry.name):
                 continue
             try:
                 if entry.is_file():

@@ -1,7 +1,7 @@
 """Read files, tables and queries into the catalogue. docs/importing.md gives the rules.
 
-A reader turns its input into streams of rows: `formats` for files, `frames` for tables in memory
-and `queries` for another database. `staging` checks the rows in DuckDB, and `saving` writes
+A reader turns its input into streams of rows: `files` with its `formats`, `frames` for tables in
+memory and `queries` for another database. `staging` checks the rows in DuckDB, and `saving` writes
 whatever differs from the database. sql/import/README.md maps the scripts that do the work.
 """
 

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,13 @@ _ROWS_AT_ONCE = 50_000
 def read_frame(kind: RowKind, frame: Any, options: ImportOptions) -> Iterator[Stream]:
     """Yield the table's one stream. Its rows are numbered from 0, as the table numbers them."""
     if kind == "plays" and options.format == "listenbrainz" and isinstance(frame, Sequence):
-        yield listenbrainz.stream_of(Path("the list"), enumerate(frame), "listen")
+        listens = listenbrainz.stream_of(Path("the list"), enumerate(frame), "listen")
+        yield replace(listens, is_in_memory=True)
         return
-    if options.format or options.encoding:
+    if options.format or options.encoding or options.sheet:
         raise BadInputError(
-            f"{option('format')} and {option('encoding')} apply to files, not to a table in memory."
+            f"{option('format')}, {option('encoding')} and {option('sheet')} apply to files, not "
+            "to a table in memory."
         )
     rows = _header_and_rows(frame)
     header = [*map(str, next(rows))]
@@ -39,7 +42,7 @@ def read_frame(kind: RowKind, frame: Any, options: ImportOptions) -> Iterator[St
             "A table of playlists needs a column playlist_id or playlist_name. "
             f"Say which it is, as in {option('columns', {'playlist_id': 'HEADER'})}."
         )
-    yield stream
+    yield replace(stream, is_in_memory=True)
 
 
 def _header_and_rows(frame: Any) -> Iterator[Sequence[Any]]:

@@ -1,17 +1,19 @@
-"""Decide whose plays and playlists an input holds, and save those listeners."""
+"""Decide whose plays, ratings and playlists an input holds, and save those listeners."""
 
 from collections.abc import Sequence
 
 from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
+from warehouse.errors import BadInputError
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import Stream
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import listeners
-from warehouse.text import counted
+from warehouse.text import counted, listed
 from warehouse.wording import option
 
 DEFAULT_LISTENER = "me"
+_NAMING = {"listener_id", "username"}
 _WITH_A_SONG = """
     CREATE TABLE given_listeners AS
     SELECT DISTINCT source, unit_key AS key
@@ -21,6 +23,8 @@ _WITH_A_SONG = """
 _OWNER = """
     SELECT DISTINCT source, listener AS key
     FROM playlist_keys JOIN streams USING (stream), settings WHERE owner = listener
+    UNION
+    SELECT source, unit_key FROM dislikes, settings
 """
 
 
@@ -35,15 +39,22 @@ def name_listeners(
         number
         for number, stream in enumerate(streams)
         if stream.is_personal
-        or (options.listener and stream.kind in ("plays", "playlists"))
-        or (stream.kind == "plays" and "listener_id" not in stream.columns)
+        or (options.listener and stream.kind != "songs")
+        or (stream.kind in ("plays", "ratings") and _NAMING.isdisjoint(stream.columns))
     ]
     key = (options.listener or DEFAULT_LISTENER).strip()
     workspace.duck.execute(
         "UPDATE streams SET listener = ? WHERE list_contains(?::INTEGER[], stream)", [key, unnamed]
     )
+    # An import that did not read the same column would have given its rows to this listener.
+    is_new_reading = options.columns.get("listener_id") or any(
+        "username" in stream.columns for stream in streams
+    )
+    workspace.duck.execute(
+        "SET VARIABLE former_key = ?::VARCHAR", [key if is_new_reading else None]
+    )
     if options.listener:
-        named = "FROM all_cells JOIN streams USING (stream) WHERE listener NOTNULL AND {} NOTNULL"
+        named = "FROM all_cells JOIN streams USING (stream) WHERE {} <> listener"
         for who, column in (("listener", "listener_id"), ("owner", "owner")):
             if rows := workspace.count(named.format(column)):
                 summary.notes.append(
@@ -51,11 +62,31 @@ def name_listeners(
                     f"{option('listener')} applies only to rows without one."
                 )
     elif unnamed:
-        kinds = "SELECT DISTINCT kind FROM cells JOIN streams USING (stream) WHERE listener NOTNULL"
+        _refuse_shared_ratings(workspace, streams)
+        kinds = """
+            SELECT DISTINCT kind FROM all_cells JOIN streams USING (stream)
+            WHERE listener NOTNULL AND (has_song OR kind <> 'plays')
+        """
         if stored := " and ".join(sorted(kind for (kind,) in workspace.stream(kinds))):
             summary.notes.append(
                 f"Stored the {stored} under the listener {key!r}, because the input names none. "
                 f"To choose the key, use {option('listener')}."
+            )
+
+
+def _refuse_shared_ratings(workspace: Workspace, streams: Sequence[Stream]) -> None:
+    """Refuse ratings that disagree on a song, if a column that was not read may name the raters."""
+    for (number,) in workspace.stream("""
+        SELECT DISTINCT stream FROM all_cells JOIN streams USING (stream)
+        WHERE kind = 'ratings' AND listener IS NOT NULL AND has_song
+        GROUP BY stream, song_text HAVING count(DISTINCT rating) > 1 ORDER BY stream
+    """):
+        if (stream := streams[number]).unread_columns:
+            raise BadInputError(
+                f"{stream.path} rates some songs more than once, but has no column listener_id. "
+                f"If one of {listed([*stream.unread_columns])} says who rated, use "
+                f"{option('columns', {'listener_id': 'HEADER'})}. If the ratings are one "
+                f"person's, use {option('listener', DEFAULT_LISTENER)}."
             )
 
 
@@ -68,7 +99,7 @@ def save_listeners(store: Store) -> None:
 
 
 def save_owner(store: Store, summary: Summary) -> None:
-    """Add the listener whose playlists were imported, unless they are stored. Call this last."""
+    """Add the listener whose playlists or dislikes were imported, unless they are stored."""
     if not store.workspace.count(_OWNER):
         return
     store.fetch(listeners, matching=_OWNER, into="stored_owners")

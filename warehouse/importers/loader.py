@@ -12,11 +12,12 @@ from warehouse.db.store import Store, open_store
 from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
-from warehouse.importers.formats import is_table_of_songs, passed_over_note, read_files
+from warehouse.importers.files import is_table_of_songs, passed_over_note, read_files
 from warehouse.importers.listeners import save_owner
 from warehouse.importers.mentions import find_mentions
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.queries import SourceDatabase, read_query
+from warehouse.importers.saving.dislikes import save_dislikes
 from warehouse.importers.saving.events import save_events
 from warehouse.importers.saving.files import save_files, unchanged_counts
 from warehouse.importers.saving.locations import save_locations
@@ -33,7 +34,7 @@ from warehouse.importers.saving.songs import save_songs
 from warehouse.importers.saving.syncing import remove_absent
 from warehouse.importers.scanning import Scan, scan_music
 from warehouse.importers.staging import stage, stage_records
-from warehouse.importers.stream import RowKind, Stream
+from warehouse.importers.stream import RowKind, Stream, StreamKind
 from warehouse.importers.summary import Summary
 from warehouse.songs.store import update_credits
 from warehouse.wording import option
@@ -136,14 +137,16 @@ def _check_options(kind: RowKind, options: ImportOptions) -> None:
         raise BadInputError(
             f"{option('sync', True)} applies to playlists, songs, ratings and plays, not to {kind}."
         )
-    if options.listener and kind not in ("plays", "playlists"):
-        raise BadInputError(f"{option('listener')} applies to plays and playlists, not to {kind}.")
+    if options.listener and kind not in ("plays", "ratings", "playlists"):
+        raise BadInputError(
+            f"{option('listener')} applies to plays, ratings and playlists, not to {kind}."
+        )
 
 
 def _save_catalogue(
     store: Store,
     asked_for: RowKind,
-    found: set[RowKind],
+    found: set[StreamKind],
     options: ImportOptions,
     summary: Summary,
     scan: Scan | None,
@@ -168,6 +171,8 @@ def _save_catalogue(
     if "plays" in found:
         removed = save_plays(store, options, summary)
     save_owner(store, summary)
+    if "dislikes" in found:
+        save_dislikes(store, summary)
     removed["locations"] = save_locations(store, found, options, summary)
     summary.counts = [
         count._replace(removed=removed.get(count.what, 0)) for count in summary.counts

@@ -51,6 +51,9 @@ class ImportOptions:
     format: str | None = field(
         default=None, metadata=_help("The files' format, if it is not recognised.")
     )
+    sheet: str | None = field(
+        default=None, metadata=_help("The sheet to read, in a workbook that has several.")
+    )
     title_first: bool | None = field(
         default=None,
         metadata=_help('Whether M3U and PLS have "Title - Artist", if that is not recognised.'),
@@ -75,8 +78,8 @@ class ImportOptions:
     listener: str | None = field(
         default=None,
         metadata=_help(
-            "Whose plays or playlists they are, if the rows do not say. "
-            'For plays and for a Spotify download, the default is "me".'
+            "Whose plays, ratings or playlists they are, if the rows do not say. "
+            'For all but plain playlists, the default is "me".'
         ),
     )
 

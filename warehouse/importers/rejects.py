@@ -1,6 +1,5 @@
 """Stop an import that has bad rows or, with `skip_bad_rows`, set them aside in a file."""
 
-import csv
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -8,11 +7,12 @@ from warehouse.db.workspace import Workspace
 from warehouse.errors import BadInputError
 from warehouse.files.archives import file_on_disk
 from warehouse.files.outputs import ProtectedFiles, whole_file
+from warehouse.files.spreadsheets import write_csv
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.stream import COLUMNS, Stream
 from warehouse.importers.summary import Summary
 from warehouse.links import without_credentials
-from warehouse.text import counted, spreadsheet_text
+from warehouse.text import counted
 from warehouse.wording import option
 
 RejectBadRows = Callable[[], int]
@@ -66,8 +66,7 @@ def _write_rejects(workspace: Workspace, streams: Sequence[Stream], path: Path) 
         FROM bad_rows bad JOIN cells ON cells.rowid = row_id ORDER BY row_id
     """)
     with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(["file", "line", "cause", *columns])
+        write_csv(file, [["file", "line", "cause", *columns]])
         for stream, line, cause, *cells in rejects:
             safe = (cell and without_credentials(cell) for cell in cells)
-            writer.writerow(map(spreadsheet_text, [str(streams[stream].path), line, cause, *safe]))
+            write_csv(file, [[str(streams[stream].path), line, cause, *safe]])

@@ -11,14 +11,15 @@ from warehouse.importers.listeners import name_listeners
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.rejects import RejectBadRows, reject_bad_rows
 from warehouse.importers.saving.scales import agreed_scale
+from warehouse.importers.settling import settle_cells
 from warehouse.importers.stream import (
     CATALOGUE_COLUMNS,
     COLUMNS,
     DETAILS,
     Listener,
-    RowKind,
     Scale,
     Stream,
+    StreamKind,
 )
 from warehouse.importers.summary import Summary
 from warehouse.links import without_credentials
@@ -42,7 +43,7 @@ _DESCRIBE_A_SONG = [
     *(name for name in DETAILS if name != "avoid"),
 ]
 # Ids are stored unchanged. Of a service's link, only the id in it is stored.
-_IDS = {"playlist_id", "listener_id", "owner", "song_id", "track_id", "spotify_id"}
+_IDS = {"playlist_id", "listener_id", "username", "owner", "song_id", "track_id", "spotify_id"}
 # This finds a superset of the cells that need a change, far faster than Python could.
 _MAY_HAVE_CREDENTIALS = "contains({0}, '=') OR contains({0}, '@') OR contains({0}, '://')"
 
@@ -54,7 +55,7 @@ def stage(
     summary: Summary,
     protected: ProtectedFiles,
     stored_scales: Mapping[str, Scale] | None = None,
-) -> set[RowKind]:
+) -> set[StreamKind]:
     """Create the view `staged` of all rows, reject bad rows, and return the kinds of rows found."""
     loaded = _load_all(workspace, streams)
     _remove_credentials(workspace, loaded)
@@ -64,12 +65,13 @@ def stage(
         source, [(stored_scales or {}).get(source), *(stream.scale for stream in filled)]
     )
     _save_settings(workspace, options, source, scale, filled)
-    _complete_columns(workspace, loaded, CATALOGUE_COLUMNS)
+    workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
+    workspace.run("import/staging/cell_values")
+    settle_cells(workspace, options, summary)
+    _complete_columns(workspace, CATALOGUE_COLUMNS)
     name_listeners(workspace, loaded, options, summary)
     workspace.run("import/staging/dates")
     workspace.run("import/staging/playlist_keys")
-    workspace.duck.execute(f"SET VARIABLE shortest_listen_ms = {SHORTEST_LISTEN_MS}")
-    workspace.run("import/staging/cell_values")
     workspace.run("import/staging/staged")
     if reject_bad_rows(workspace, loaded, options, summary, protected):
         workspace.run("import/staging/playlist_keys")  # Drop playlists that had only bad rows.
@@ -95,7 +97,7 @@ def stage_records(
     """
     loaded = _load_all(workspace, streams)
     _save_settings(workspace, options, options.source or DEFAULT_SOURCE, options.scale, [])
-    _complete_columns(workspace, loaded, COLUMNS)
+    _complete_columns(workspace, COLUMNS)
     workspace.run("import/staging/dates")
     _add_notes(summary, loaded, [])
     return partial(reject_bad_rows, workspace, loaded, options, summary, protected)
@@ -160,7 +162,10 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
     names_playlists = "playlist_id" in stream.columns or "playlist_name" in stream.columns
     name = stream.name.encode(errors="replace").decode()  # A file's name need not be valid text.
     facts = [stream.kind, name, names_playlists, stream.has_whole_playlists, stream.exported_at]
-    duck.execute("INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?, NULL)", [number, *facts])
+    duck.execute(
+        "INSERT INTO streams VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
+        [number, *facts, stream.is_in_memory],
+    )
     text_columns = dict.fromkeys(["fault", *stream.columns], "VARCHAR")
     workspace.load("incoming", {"line": "BIGINT", **text_columns}, stream.rows)
     for column in stream.columns:
@@ -176,11 +181,9 @@ def _load(workspace: Workspace, number: int, stream: Stream) -> Stream:
     return stream
 
 
-def _complete_columns(
-    workspace: Workspace, streams: Sequence[Stream], names: Iterable[str]
-) -> None:
+def _complete_columns(workspace: Workspace, names: Iterable[str]) -> None:
     """Create the view `all_cells`. A column that no file has is a constant NULL, at no cost."""
-    present = {column for stream in streams for column in stream.columns}
+    present = workspace.duck.table("cells").columns
     cells = {name: name if name in present else "NULL::VARCHAR" for name in names}
     if "skip" in present:
         cells |= {name: f"if(skip IS NULL, {cells[name]}, NULL)" for name in _NAME_A_SONG}

@@ -9,12 +9,15 @@ from warehouse.songs.names import MAX_KEY_LENGTH
 
 CatalogueKind = Literal["playlists", "songs", "ratings", "plays"]
 RowKind = Literal[CatalogueKind, "responses", "events"]
+# A service's download may also say what its listener has banned or voted down.
+StreamKind = Literal[RowKind, "dislikes"]
 Scale = tuple[float, float]  # The lowest and the highest rating.
 Row = Sequence[int | str | None]
 
 MAX_TEXT_LENGTH = 4_000
 
 ARTIST_SEPARATOR = "\x1f"  # It joins `artist_list` and `other_credits`, as no name holds it.
+PRIVATE_PLAY = "private play"  # The cell `skip` of a play that is not to count as taste.
 
 # A value that cannot be read in one of these columns is left out, and never makes its row bad.
 DETAILS = (
@@ -43,11 +46,18 @@ CATALOGUE_COLUMNS = {
     "position": MAX_TEXT_LENGTH,
     "added_at": MAX_TEXT_LENGTH,
     "listener_id": MAX_KEY_LENGTH,
+    "username": MAX_KEY_LENGTH,  # It is the listener, unless an option renames the only one.
     "rating": MAX_TEXT_LENGTH,
     "rated_at": MAX_TEXT_LENGTH,
     **dict.fromkeys(["played_at", "plays", "ms_played", "skipped", "liked"], MAX_TEXT_LENGTH),
     "stamp": MAX_TEXT_LENGTH,  # What `played_at` marks, in the words of the table `plays`.
     "reason_end": MAX_TEXT_LENGTH,  # Why a play ended, in Spotify's words.
+    "time_of_day": MAX_TEXT_LENGTH,  # It completes a `played_at` or `rated_at` that is a date.
+    **dict.fromkeys(["incognito_mode", "offline", "offline_timestamp"], MAX_TEXT_LENGTH),
+    "may_be_podcast": MAX_TEXT_LENGTH,  # Any text says that the format does not mark episodes.
+    "reaction": MAX_TEXT_LENGTH,  # A dislike is a "block" or a "dismiss".
+    "banned_artist": MAX_KEY_LENGTH,  # A dislike has this in place of a song.
+    "msid": MAX_TEXT_LENGTH,  # ListenBrainz's id for one spelling of a song's names.
     "song_id": MAX_KEY_LENGTH,
     "track_id": MAX_KEY_LENGTH,  # It is read as a Spotify id if it looks like one, else as song_id.
     "spotify_id": MAX_TEXT_LENGTH,
@@ -88,7 +98,7 @@ class Stream:
     stream, rows with the same playlist name belong to the same playlist.
     """
 
-    kind: RowKind
+    kind: StreamKind
     path: Path
     name: str  # The playlist's name, if no column gives one.
     columns: Sequence[str]
@@ -103,5 +113,6 @@ class Stream:
     other_files: Sequence[Path] = ()  # Any files that were read besides `path`.
     # If true, a playlist is never continued in another file, so a second copy replaces the first.
     has_whole_playlists: bool = False
-    is_personal: bool = False  # If true, the playlists are those of the import's listener.
+    is_personal: bool = False  # If true, the rows are those of the import's listener.
+    is_in_memory: bool = False  # Such rows often come a few at a time, as they happen.
     exported_at: str | None = None  # When the file was written, in ISO 8601, if it says.

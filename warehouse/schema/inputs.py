@@ -235,6 +235,8 @@ plays = Table(
     Column("skipped", Boolean),
     Column("liked", Boolean),
     Column("stamp", Text),
+    # Some exports date an offline play by this later time, at which the service heard of it.
+    Column("synced_at", Moment),
     Index(None, "listener_id", "song_id"),
     Index(None, "listener_id", "played_at"),
     CheckConstraint("stamp IN ('start', 'start_minute', 'end', 'end_minute')", name="stamp"),

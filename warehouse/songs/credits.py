@@ -19,7 +19,7 @@ MAX_PARTS = 30  # Free text with more separators than this is taken for one name
 
 _SEPARATOR = re.compile(
     r"(,? (?:&|and|\+|y|e|et|und|vs\.?|versus|with|w/|feat|ft|(?:x|×)(?! (?:&|and|x) )) "
-    r"|,(?!\d{3}\b) ?(?!\s*(?:jn?r|sn?r|ii+|iv|inc|ltd|esq)\b|\s*the$)| ?[/、×＆] ?)",
+    r"|,(?!\d{3}\b) ?(?!\s*(?:jn?r|sn?r|ii+|iv|inc|ltd|esq)\b|\s*the$)| ?[/|•、×＆] ?| · )",
     re.IGNORECASE,
 )
 _LAST_BRACKET = re.compile(r"^([^(\[]*)[)\]]$")  # The one that closes "(feat. Guest)".

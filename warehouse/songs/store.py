@@ -21,8 +21,8 @@ from warehouse.songs.names import MAX_KEY_LENGTH, real_name
 from warehouse.songs.versions import SongNames, read_songs
 from warehouse.text import listed
 
-# Raise this with every change to how `warehouse.text` reads names, so that they are read again.
-_RULES_VERSION = 1
+# Raise this with every change to how `warehouse.songs` reads names, so that they are read again.
+_RULES_VERSION = 2
 
 _ID, _TEXT = "BIGINT", "VARCHAR"
 _TABLES = {

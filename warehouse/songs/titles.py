@@ -1,7 +1,7 @@
 """Read a title: which song it names, without the notes on its version, and who its guests are.
 
-A note is a text in brackets, or after " - ". One that is not recognised stays in the song's name,
-because taking two songs for one is worse than missing a version.
+A note is a text in brackets, or after a dash, a slash or a bar. One that is not recognised stays in
+the song's name, because taking two songs for one is worse than missing a version.
 """
 
 import re
@@ -13,10 +13,11 @@ from warehouse.songs.folding import fold_words, unescaped
 
 IsKnown = Callable[[str], bool]
 
-_MAY_HAVE_NOTES = re.compile(r"[(\[{（［【]| (?:[-–—]|[fF](?:[tT]|[eE][aA][tT]))")
+_MAY_HAVE_NOTES = re.compile(r"[(\[{（［【]| (?:[-–—/|]|[fF](?:[tT]|[eE][aA][tT]))")
 # A title that was cut short may lack its last bracket.
 _BRACKETS = re.compile(r"(?<=.)[(\[{【]([^()\[\]{}【】]*)(?:[)\]}】]|$)")
 _DASH = re.compile(r" [-–—]+ ")
+_LAST_SLASH = re.compile(r"(.*\S) [/|] (.+)")
 _FIRST_NOTE = re.compile(r" ?\(| - ")
 _BETWEEN_NOTES = re.compile(r";|(?<![wf])/(?=\D)|(?<=\D)/ | [-–—] ", re.IGNORECASE)
 _GUESTS = re.compile(r"(?:(?:feat|ft)\b\.?|featuring |[wf]/|duet with )\s*(.+)", re.IGNORECASE)
@@ -78,8 +79,12 @@ def read_title(title: str, is_known: IsKnown = lambda name: False) -> Title:
     text = " ".join(unicodedata.normalize("NFKC", unescaped(title)).split())
     for _ in range(2):  # Brackets may hold brackets.
         text = _BRACKETS.sub(reader.in_brackets, text)
-    name, *notes = _DASH.split(text)
-    kept = [reader.without_trailing_guests(name.strip()), *filter(None, map(reader.rest, notes))]
+    name, *notes = _DASH.split(" ".join(text.split()))
+    name = reader.without_trailing_guests(name)
+    # A slash also joins the titles of a medley, so only a version counts as a note after one.
+    while (cut := _LAST_SLASH.fullmatch(name)) and _VERSION.fullmatch(fold_words(cut[2])):
+        name, notes = cut[1], [cut[2], *notes]
+    kept = [name, *filter(None, map(reader.rest, notes))]
     return Title(" ".join(" - ".join(kept).split()) or title, tuple(reader.guests))
 
 

@@ -16,8 +16,12 @@ from warehouse.songs.names import real_name
 from warehouse.songs.titles import read_title, without_subtitles
 
 _SAME_LENGTH = 0.1  # Durations that differ by at most this fraction may be those of one song.
-# An artist may have a different song of such a title on every album.
-_GENERIC_TITLES = {"intro", "outro", "interlude", "skit", "untitled", "prelude", "overture"}
+# An artist may have several songs of such a title, even on one album. It is matched when folded.
+_GENERIC_TITLE = re.compile(
+    r"intro|outro|interlude|skit|untitled|prelude|overture|[ivx]*"
+    r"(?:allegr(?:ett)?o|adagio|andant(?:e|ino)|largo|lento|presto|vivace|moderato|scherzo)"
+    r"(?:assai|molto|moderato|vivace|cantabile|con(?:brio|moto)|(?:ma)?nontroppo)?"
+)
 # A classical work, named without a movement. Songs that share exactly such a title are its parts.
 _WORK = re.compile(
     r"(?!.*(?:: | - |\b[IVX]+\. )).*\b(?:(?i:concerto|sonata|symphony|suite|trio|quartet|quintet)"
@@ -86,11 +90,13 @@ class _Versions:
         self._subtitled: list[tuple[int, tuple[object, str], float]] = []
 
     def add(self, index: int, artists: list[Credited], name: str, song: SongNames) -> None:
-        if (title := fold_title(name)) in _GENERIC_TITLES:
+        if is_generic := _GENERIC_TITLE.fullmatch(title := fold_title(name)):
             title += f"\0{fold_title(read_title(song.album or '').song)}"
         lead = fold_artist(artists[0].name), title
-        if lead in self._first_of and name == song.title and _WORK.match(name):
-            return
+        if lead in self._first_of and name == song.title:
+            is_another = is_generic and song.duration and self._differs(lead, song.duration)
+            if is_another or _WORK.match(name):
+                return
         self._join(index, lead)
         if song.duration:
             self._durations[lead].append(song.duration)
@@ -102,14 +108,19 @@ class _Versions:
     def join_subtitled(self) -> None:
         """Take "Title (Anything)" for a version of "Title" if they are about equally long."""
         for index, bare, duration in self._subtitled:
-            others = self._durations.get(bare, ())
-            if any(math.isclose(duration, each, rel_tol=_SAME_LENGTH) for each in others):
+            if bare in self._durations and not self._differs(bare, duration):
                 self._join(index, bare)
 
     def first(self, index: int) -> int:
         while self._earlier[index] != index:
             index = self._earlier[index]
         return index
+
+    def _differs(self, key: tuple[object, str], duration: float) -> bool:
+        """Check whether songs with this key have durations, and none is close to this one."""
+        others = self._durations.get(key, ())
+        is_close = (math.isclose(duration, each, rel_tol=_SAME_LENGTH) for each in others)
+        return bool(others) and not any(is_close)
 
     def _join(self, index: int, key: tuple[object, str]) -> None:
         if (other := self._first_of.setdefault(key, index)) != index:

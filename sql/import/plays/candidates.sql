@@ -50,8 +50,9 @@ SELECT
     a.song_id <> k.song_id AS is_other_song
 FROM pairs
 WHERE CASE
-    WHEN a.stamp = k.stamp
-        THEN NOT is_other_song AND between_stamps <= if(a.stamp = 'start', leeway_seconds(), 0)
+    WHEN a.stamp = k.stamp THEN NOT is_other_song AND abs(epoch(a.moment - k.moment)) <= if(
+        may_echo(a.stamp, length) AND a.skipped IS NOT DISTINCT FROM k.skipped, leeway_seconds(), 0
+    )
     WHEN a.is_spotify AND k.is_spotify
         THEN date_trunc('minute', a.moment) = date_trunc('minute', k.moment)
     -- No song under 30 seconds is scrobbled, nor one of which less than half was played.
@@ -74,7 +75,15 @@ WHERE a.stamp IN ('end', 'end_minute') AND k.stamp IN ('end', 'end_minute')
         a.stamp = k.stamp,
         a.moment = k.moment AND ms_played >= getvariable('shortest_listen_ms'),
         ms_played > 0
-    );
+    )
+UNION ALL
+-- An input that does not know when an offline play was made has the time of its sync.
+SELECT listener_id, row_id, play, a.moment, k.moment, a.song_id <> k.song_id AS is_other_song
+FROM unmatched_rows a JOIN unmatched_plays k USING (listener_id, ms_played)
+WHERE (a.synced_at IS NULL) <> (k.synced_at IS NULL)
+    AND date_trunc('minute', coalesce(a.synced_at, a.moment))
+        = date_trunc('minute', coalesce(k.synced_at, k.moment))
+    AND (ms_played > 0 OR NOT is_other_song);
 
 DROP TABLE unmatched_rows;
 DROP TABLE unmatched_plays;

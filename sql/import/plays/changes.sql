@@ -3,7 +3,8 @@
 CREATE VIEW storable_plays AS
 SELECT
     play AS id, listener_id, song_id, to_stored_time(moment) AS played_at,
-    nullif(stamp::VARCHAR, 'plain') AS stamp, plays, ms_played, skipped, liked
+    nullif(stamp::VARCHAR, 'plain') AS stamp, plays, ms_played, skipped, liked,
+    to_stored_time(synced_at) AS synced_at
 FROM history
 ORDER BY listener_id, moment, play DESC;
 

@@ -45,7 +45,7 @@ SELECT play AS id FROM tallied SEMI JOIN counts USING (tally) ANTI JOIN counts U
 DELETE FROM history WHERE play IN (FROM replaced_counts);
 INSERT INTO history
 SELECT new_play(row_id), listener_id, song_id, moment, stamp, plays, ms_played, skipped,
-       coalesce(liked, was_liked)
+       coalesce(liked, was_liked), NULL
 FROM counts WHERE play IS NULL;
 
 INSERT INTO outcomes
@@ -78,7 +78,7 @@ END AS outcome
 FROM matched;
 
 INSERT INTO history
-SELECT new_play(row_id), listener_id, song_id, moment, stamp, plays, ms_played, skipped, liked
+SELECT new_play(row_id), listener_id, song_id, moment, stamp, plays, ms_played, skipped, liked, NULL
 FROM single_plays WHERE outcome = 'added';
 INSERT INTO outcomes SELECT row_id, outcome, play FROM single_plays;
 

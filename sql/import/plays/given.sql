@@ -1,4 +1,5 @@
 -- `given_plays`: the rows of the input, by the ids of their listeners and songs.
+-- `withheld_plays`: those that were left out, by their listeners' ids.
 -- `given_periods`: the days on which each listener's stored plays could be the same ones.
 
 -- Where two rows are one play, the stamp that comes first here is kept. A table's times are `plain`.
@@ -12,7 +13,11 @@ CREATE TABLE given_plays AS
 WITH given AS (
     SELECT
         row_id, stream, id AS listener_id, song_id,
-        if(year(entries.moment) = 1970, NULL, entries.moment) AS moment,  -- It stands for unknown.
+        if(offline_end < entries.moment - INTERVAL 1 MINUTE, entries.moment, NULL) AS synced_at,
+        CASE
+            WHEN synced_at IS NOT NULL THEN date_trunc('second', offline_end)
+            WHEN year(entries.moment) <> 1970 THEN entries.moment  -- 1970 stands for unknown.
+        END AS moment,
         if(year(entries.moment) <> 1970, coalesce(stamp, 'plain'), 'plain')::stamp_kind AS stamp,
         plays, ms_played, skipped, liked
     FROM entries JOIN wanted_listeners ON key = unit_key JOIN mention_songs USING (mention)
@@ -20,12 +25,29 @@ WITH given AS (
 )
 SELECT *, has_clock_time(moment, stamp) AND coalesce(plays, 1) = 1 AS is_timed FROM given;
 
--- The margin covers a play that spans midnight, and a time that SQLite holds with another zone.
-CREATE VIEW given_periods AS
+CREATE TABLE withheld_plays AS
+SELECT DISTINCT id AS listener_id, date_trunc('minute', moment) AS minute, ms_played
+FROM withheld JOIN wanted_listeners ON key = unit_key;
+
+-- The margin covers a play that spans midnight, and a time that SQLite holds with another zone. A
+-- play in Spotify's histories may have been made offline, up to a month before. A file's plays may
+-- be stored without their times, or under the `former_listener`.
+CREATE TABLE given_periods AS
+WITH times AS (
+    SELECT
+        unnest([listener_id, getvariable('former_listener')]) AS listener_id,
+        moment - to_days(if(stamp IN ('end', 'end_minute'), 31, 0)) AS earliest,
+        coalesce(synced_at, moment) AS latest,
+        moment IS NULL OR NOT is_in_memory AS has_undated
+    FROM given_plays JOIN streams USING (stream)
+    UNION ALL
+    SELECT listener_id, minute, minute, false FROM withheld_plays
+)
 SELECT
     listener_id,
-    (min(moment)::DATE - 1)::VARCHAR AS first_day,
-    (max(moment)::DATE + 2)::VARCHAR AS last_day,
-    bool_or(moment IS NULL) AS has_undated
-FROM given_plays
+    (min(earliest)::DATE - 1)::VARCHAR AS first_day,
+    (max(latest)::DATE + 2)::VARCHAR AS last_day,
+    bool_or(has_undated) AS has_undated
+FROM times
+WHERE listener_id IS NOT NULL
 GROUP BY listener_id;

@@ -1,14 +1,6 @@
 -- The graph of shared songs' identifiers, stored and mentioned: `identifiers` are its nodes, and
 -- `edges` join those of one song.
 
-CREATE VIEW stored_shared_songs AS
-FROM stored_songs WHERE source = (SELECT shared_source FROM settings);
-
-CREATE TABLE stored_identifiers AS
-SELECT id, key, key AS identifier FROM stored_shared_songs
-UNION ALL
-SELECT id, key, alias FROM stored_song_aliases JOIN stored_shared_songs ON id = song_id;
-
 -- `contested_isrcs`: those on songs whose names and Spotify ids both differ. Labels do reuse an
 -- ISRC, for a work's movements or by mistake.
 CREATE TABLE contested_isrcs AS

@@ -27,8 +27,8 @@ CREATE MACRO seconds_in(cell) AS plausible(if(
         [try_cast(replace(part, ',', '.') AS DOUBLE) FOR part IN string_split(cell, ':')],
         lambda total, part: 60 * total + part
     ),
-    -- "3.20" is more likely 3:20 than three seconds.
-    if(regexp_full_match(cell, '\d\d?[.,]\d\d') AND decimal_number(cell) < 30,
+    -- "3.20" is more likely 3:20 than three seconds, and "1.243" may be twenty minutes.
+    if(regexp_full_match(cell, '\d\d?[.,]\d\d|[1-9]\d?\.\d{3}') AND decimal_number(cell) < 30,
         NULL, decimal_number(cell))
 ));
 CREATE MACRO seconds_in_ms(cell) AS plausible(try_cast(
@@ -75,6 +75,13 @@ CREATE MACRO skip_in(skipped, reason_end, ms_played) AS if(
     ms_played < getvariable('shortest_listen_ms')
         AND NOT regexp_matches(lower(reason_end), 'trackdone|logout|error|unexpected|remote')
 );
+
+-- Spotify dates a play that was made offline by the next contact with its servers. The device's own
+-- time for the start is in seconds in old rows, and in milliseconds in new ones.
+CREATE MACRO offline_end(offline, started, ms_played) AS if(truth_in(offline), epoch_ms(CASE
+    WHEN count_in(started) BETWEEN 1.2e9 AND 1e10 THEN count_in(started) * 1000
+    WHEN count_in(started) BETWEEN 1.2e12 AND 1e13 THEN count_in(started)
+END + least(ms_played, 1e9::BIGINT)), NULL);
 
 CREATE MACRO truth_fault(name, cell) AS if(
     unless_absent(cell) IS NOT NULL AND truth_in(cell) IS NULL,

@@ -13,9 +13,19 @@ SELECT
     plays_value::INTEGER AS plays,
     ms_played_value AS ms_played,
     skip_in(skipped, reason_end, ms_played_value) AS skipped,
-    truth_in(liked) AS liked
+    truth_in(liked) AS liked,
+    offline_end(offline, offline_timestamp, ms_played_value) AS offline_end
 FROM staged
 WHERE skip IS NULL;
+
+-- `withheld`: the private plays and episodes that were left out, which other inputs may not mark.
+CREATE TABLE withheld AS
+SELECT unit_key, moment, ms_played_value AS ms_played FROM staged
+WHERE skip IS NOT NULL AND moment IS NOT NULL AND ms_played_value > 0;
+
+CREATE TABLE dislikes AS
+SELECT row_id, unit_key, reaction, banned_artist FROM staged
+WHERE reaction IS NOT NULL AND skip IS NULL;
 
 CREATE TABLE raw_mentions AS
 SELECT
@@ -26,7 +36,7 @@ SELECT
     max(row_id) AS last_row_id,
     count(*) AS row_count
 FROM all_cells JOIN streams USING (stream)
-WHERE skip IS NULL
+WHERE skip IS NULL AND banned_artist IS NULL
 GROUP BY ALL;
 
 -- A playlist or a listener avoids every flag that one of its rows names.

@@ -18,8 +18,8 @@ CREATE TABLE settings (
 
 CREATE TABLE streams (
     stream INTEGER, kind VARCHAR, stream_name VARCHAR, names_playlists BOOLEAN,
-    has_whole_playlists BOOLEAN, exported_at VARCHAR,
-    listener VARCHAR  -- Whose plays or playlists the rows are, unless they say.
+    has_whole_playlists BOOLEAN, exported_at VARCHAR, is_in_memory BOOLEAN,
+    listener VARCHAR  -- Whose the rows are, unless they say.
 );
 
 -- Gains a text column for each canonical column that some stream has.

@@ -8,7 +8,7 @@ from warehouse.db.workspace import open_workspace
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import ProtectedFiles
 from warehouse.importers import ImportOptions, Summary
-from warehouse.importers.formats import read_files
+from warehouse.importers.files import read_files
 from warehouse.importers.staging import stage
 
 

@@ -115,7 +115,7 @@ def test_json_lines_may_leave_keys_out_and_names_its_bad_lines():
         {"song_id": "7"},
         {"song_id": "007", "genres": "pop|folk"},
         {"fault": "is not a JSON object"},
-        {"fault": "is not a JSON object"},
+        {"fault": "is nested more than 64 levels deep"},
         {"fault": "song_id holds half a Unicode character"},
     ]
 

@@ -29,7 +29,9 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
             yield rewritten(stream, _song, adds=_FROM_TITLE)
     if kind != "songs":
         for stream in delimited.read(path, "playlists", options, _DIALECT):
-            ratings = _ratings(stream, with_faults=kind == "ratings")
+            ratings = _ratings(
+                stream, options.listener or stream.name, with_faults=kind == "ratings"
+            )
             if ratings.rows or kind == "ratings":
                 yield ratings
 
@@ -39,12 +41,12 @@ def _song(cells: Cells) -> Cells:
     return cells | {name: unless_unknown(cells.get(name, "")) for name in ("year", "duration")}
 
 
-def _ratings(playlist: Stream, *, with_faults: bool) -> Stream:
-    """Extract the playlist's ratings. The file names no listener, so the file's name is used."""
+def _ratings(playlist: Stream, listener: str, *, with_faults: bool) -> Stream:
+    """Extract the playlist's ratings, as those of this listener."""
 
     def rating(cells: Cells) -> Cells:
         stars = _stars(cells.get("points", ""))
-        return _song(cells) | {"listener_id": playlist.name, "added_at": "", "rating": stars}
+        return _song(cells) | {"listener_id": listener, "added_at": "", "rating": stars}
 
     stream = rewritten(playlist, rating, adds=[*_FROM_TITLE, "listener_id", "rating"])
     rows = [row for row in stream.rows if (with_faults if row[1] else row[-1])]

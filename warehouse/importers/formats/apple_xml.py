@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO, cast
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.files.inputs import open_binary, unpacked
 from warehouse.files.markup import (
     Element,
     elements,
@@ -65,6 +65,7 @@ class _Library:
 
 def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     library = _parse(path)
+    library.listener = options.listener or library.listener
     notes = list(_notes(path, library.control_characters))
     if kind == "playlists":
         stream = playlist_stream(path, [*_PLAYLIST_COLUMNS, *_SONG], _entries(library))
@@ -90,7 +91,7 @@ def _parse(path: Path) -> _Library:
     Elements arrive in the order in which they close, so a playlist comes right after its items.
     """
     library, items = _Library(unpacked(path).stem), list[str]()
-    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
+    with open_binary(path, is_limited=True) as binary:
         # Apple copies control characters from the songs' tags, although XML forbids them.
         cleaned = _without_control_characters(binary, library.control_characters)
         for number, element in enumerate(elements(path, cleaned, "dict")):

@@ -1,8 +1,8 @@
-"""Read CSV and other delimited text, as spreadsheets and people save it."""
+"""Read CSV and other delimited text, as spreadsheets and people save it, and workbooks' sheets."""
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, takewhile
@@ -11,24 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import unpacked
-from warehouse.files.text import read_lines
+from warehouse.files import inputs, workbooks
+from warehouse.files.text import Errors, read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.amending import Occurrences
+from warehouse.importers.reading.columns import find_times, lay_out
+from warehouse.importers.reading.headers import KnownHeaders
 from warehouse.importers.reading.quotes import mend_lines
 from warehouse.importers.stream import DETAILS, Row, RowKind, Stream
 from warehouse.links import without_credentials
 from warehouse.text import counted
-from warehouse.wording import option
 
-SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (".csv", ".tsv", ".txt", *inputs.WORKBOOK_SUFFIXES)
 SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 # Some programs leave a row's last cells out when they are empty. Other short rows are broken.
 _MAY_BE_LEFT_OUT = {
     "genres", "position", "added_at", "rated_at", "owner", "isrc", "mbid", "location", "points",
     "value", "occurred_at", "excluded", "played_at", "ms_played", "skipped", "liked", *DETAILS,
+    "time_of_day", "incognito_mode", "offline", "offline_timestamp",
 }  # fmt: skip
 # Markup, a path, a link and "Artist - Title" are not the names of columns.
 _NO_HEADER = re.compile(r"\s*(?:[<{]|\[[\s\[{]|\[$|#EXT)|.*(?: - |://|[/\\].*[/\\]|\.mp3$)")
@@ -47,6 +49,10 @@ class Dialect:
     may_be_left_out: Collection[str] = ()  # The format's own columns that a short row may lack.
     has_whole_playlists: bool = False
     implied_header: str | None = None  # The header line of a format whose files have none.
+    is_closed: bool = False  # If true, only the columns in `headers` are read.
+
+    def vocabulary(self, kind: RowKind, options: ImportOptions) -> KnownHeaders:
+        return headers.vocabulary(kind, options.columns, self.headers, is_closed=self.is_closed)
 
 
 _PLAIN = Dialect()
@@ -68,8 +74,8 @@ class _Header:
 def read(
     path: Path, kind: RowKind, options: ImportOptions, dialect: Dialect = _PLAIN
 ) -> Iterator[Stream]:
-    known = headers.vocabulary(kind, options.columns, dialect.headers)
-    with closing(read_lines(path, options.encoding)) as lines:
+    known = dialect.vocabulary(kind, options)
+    with closing(_lines(path, options)) as lines:
         top = list(islice(lines, _HEADER_WITHIN_LINES))
         if dialect.implied_header:
             header = _implied_header(path, known, dialect.implied_header, top)
@@ -79,25 +85,24 @@ def read(
             first = without_credentials(header.cells[0].strip())[:40]
             raise BadInputError(
                 f"{path} is not a table with a header: it has {first!r} on "
-                f"line {header.line}. Save it as CSV with a first row that names the columns, or "
-                f"name its format with {option('format')}."
+                f"line {header.line}. Save it as CSV with a first row that names the columns."
             )
-        places = headers.locate(known, header.cells, where=f"{path}, line {header.line}")
-        notes: list[str] = []
+        where = f"{path}, {'row' if options.sheet else 'line'} {header.line}"
+        places, unread, notes = lay_out(known, header.cells, _sample(header, top), where)
         body: Iterable[str] = chain(top[header.line :], lines)
         # Many programs put no quotes around the cells between tabs, nor then in the header.
         may_be_unquoted = header.separator == "\t" and '"' not in top[max(header.line - 1, 0)]
         if dialect.has_stray_quotes or (may_be_unquoted and dialect.quotes_between_tabs):
             body = _mended(path, body, header, notes, is_quoted=dialect.has_stray_quotes)
         rows = _rows(header, places, body, dialect)
-        file = unpacked(path)
+        file = inputs.unpacked(path)
         yield Stream(
             kind,
             path,
             name=file.stem if file.suffix.lower() in SUFFIXES else file.name,
             columns=list(places),
             rows=_without_total(rows, list(places), notes),
-            unread_columns=headers.unread(header.cells, places),
+            unread_columns=unread,
             notes=notes,
             has_whole_playlists=dialect.has_whole_playlists and "playlist_id" not in places,
         )
@@ -106,27 +111,53 @@ def read(
 def is_table(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether a row near the file's start has any known header."""
     known = headers.vocabulary(kind, options.columns)
-    rows = _possible_headers(known, top_lines(path, options.encoding))
-    return any(row.known_columns for row in rows)
+    return any(row.known_columns for row in _possible_headers(known, top_lines(path, options)))
 
 
-def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
+def has_columns(
+    path: Path, kind: RowKind, options: ImportOptions, dialect: Dialect = _PLAIN
+) -> bool:
     """Check whether a row near the file's start has the headers that this kind needs."""
-    known = headers.vocabulary(kind, options.columns)
-    rows = _possible_headers(known, top_lines(path, options.encoding))
-    return any(headers.suffice(kind, headers.recognise(known, row.cells)) for row in rows)
+    known, top = dialect.vocabulary(kind, options), top_lines(path, options)
+    for row in _possible_headers(known, top):
+        places = {column: at for column, (at, *_) in headers.recognise(known, row.cells).items()}
+        if not headers.missing(kind, places):
+            times = find_times(known, row.cells, _sample(row, top), places)
+            if headers.suffice(kind, places | times):
+                return True
+    return False
 
 
-def top_lines(path: Path, encoding: str | None) -> list[str]:
+def top_lines(path: Path, options: ImportOptions) -> list[str]:
     """Return the lines among which the header must be, to recognise the file's format.
 
     A bad byte is no error yet, because the file may turn out to be one that is passed over.
     """
-    with closing(read_lines(path, encoding, errors="replace")) as lines:
+    with closing(_lines(path, options, errors="replace")) as lines:
         return list(islice(lines, _HEADER_WITHIN_LINES))
 
 
-def _find_header(path: Path, known: headers.KnownHeaders, top: list[str]) -> _Header:
+def opening(path: Path, options: ImportOptions) -> str:
+    """Return the text that signatures are matched with: the file's start, or its sheet's."""
+    is_sheet = options.sheet and workbooks.is_workbook(path)
+    return "".join(top_lines(path, options)) if is_sheet else inputs.opening(path)
+
+
+def _lines(path: Path, options: ImportOptions, errors: Errors = "strict") -> Generator[str]:
+    if options.sheet and workbooks.is_workbook(path):
+        return workbooks.csv_lines(path, options.sheet)
+    return read_lines(path, options.encoding, errors)
+
+
+def _sample(header: _Header, top: list[str]) -> list[list[str]]:
+    """Return the cells of the first rows below the header."""
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # The reader reports a broken row.
+        rows += csv.reader(top[header.line :], delimiter=header.separator, skipinitialspace=True)
+    return [row for row in rows if "".join(row).strip()]
+
+
+def _find_header(path: Path, known: KnownHeaders, top: list[str]) -> _Header:
     """Find the first row with the most known columns, trying each separator.
 
     The header need not be the first line, because titles may precede it.
@@ -141,14 +172,14 @@ def _find_header(path: Path, known: headers.KnownHeaders, top: list[str]) -> _He
     return header
 
 
-def _implied_header(path: Path, known: headers.KnownHeaders, line: str, top: list[str]) -> _Header:
+def _implied_header(path: Path, known: KnownHeaders, line: str, top: list[str]) -> _Header:
     """Place a header that the file lacks below any titles, which are too short to be rows."""
     header = _find_header(path, known, [line])
     titles = takewhile(lambda text: text.count(header.separator) < header.width - 2, top)
     return replace(header, line=len(list(titles)))
 
 
-def _possible_headers(known: headers.KnownHeaders, top: list[str]) -> Iterator[_Header]:
+def _possible_headers(known: KnownHeaders, top: list[str]) -> Iterator[_Header]:
     for separator in SEPARATORS:
         records = csv.reader(top, delimiter=separator, skipinitialspace=True)
         with suppress(csv.Error):  # Under the wrong separator, a quote may never close.

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited, exportify_artists
 from warehouse.importers.formats.exportify_headers import ENGLISH, TRANSLATIONS
 from warehouse.importers.options import ImportOptions
@@ -31,11 +30,12 @@ _NO_VALUE = ("undefined", "null")  # JavaScript writes these where Spotify gave 
 
 def recognise(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the file has Exportify's header, in any language."""
-    return bool(re.search(_ENGLISH_SIGNATURE, opening(path)) or _language(path, options.encoding))
+    is_english = re.search(_ENGLISH_SIGNATURE, delimited.opening(path, options))
+    return bool(is_english or _language(path, options))
 
 
 def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
-    translated = TRANSLATIONS.get(_language(path, options.encoding) or "", {})
+    translated = TRANSLATIONS.get(_language(path, options) or "", {})
     headers = ENGLISH | {
         column: [header, *ENGLISH.get(column, [])] for column, header in translated.items()
     }
@@ -51,10 +51,10 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
         yield with_notes(songs, partial(_notes, path, doubtful, semicolons=semicolons))
 
 
-def _language(path: Path, encoding: str | None) -> str | None:
+def _language(path: Path, options: ImportOptions) -> str | None:
     """Return the language of a translated header. It is not ASCII, so the text must be decoded."""
     with suppress(BadInputError):  # The reader reports a file that cannot be read.
-        for line in delimited.top_lines(path, encoding):
+        for line in delimited.top_lines(path, options):
             cells = set(map(plain, re.split("[,;\t|]", line, maxsplit=100)))
             for language, headers in _TRANSLATED_SIGNATURES.items():
                 if headers <= cells:

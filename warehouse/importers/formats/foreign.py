@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from warehouse.errors import BadInputError
 from warehouse.files.inputs import opening, suffix_of
+from warehouse.importers.formats import apple_history
+from warehouse.importers.reading.headers import signature
 from warehouse.text import MAX_LISTED, listed
-from warehouse.wording import option
+from warehouse.wording import call, option
 
 
 class _Foreign(NamedTuple):
@@ -21,7 +23,9 @@ class _Foreign(NamedTuple):
 
 
 _AS_M3U = "Open it in a player such as VLC, and save the playlist as M3U8 or XSPF."
-_AS_CSV = "Save the sheet as CSV in UTF-8."
+_AS_CSV = "Save it as an .xlsx file without a password, or save the sheet as CSV in UTF-8."
+_BY_SONG = "Segue needs a row for each song, with the columns artist and title."
+_WITHOUT_AN_ARTIST = r"(?![^\r\n]*(?<![\w ])Artist Name)"
 _ZIP = r"(?s)\APK\x03\x04"
 _XML = r"(?si)\A\s*(?=<).*<"
 _FOREIGN = [
@@ -63,8 +67,13 @@ _FOREIGN = [
         r"\A(?:hdfm|hfma)",
         "Choose File > Library > Export Library there, which writes XML.",
     ),
-    _Foreign("an Excel workbook", (".xlsx", ".xlsm", ".xlsb"), rf"{_ZIP}.*xl/", _AS_CSV),
-    _Foreign("an Excel workbook or another Office file", (".xls",), r"\A\x11\x1a", _AS_CSV),
+    _Foreign("an Excel workbook in another form", (".xlsb",), rf"{_ZIP}.*xl/", _AS_CSV),
+    _Foreign(
+        "an old Excel workbook, one with a password, or another Office file",
+        (".xls",),
+        r"\A\x11\x1a",
+        _AS_CSV,
+    ),
     _Foreign(
         "a spreadsheet",
         (".ods", ".numbers"),
@@ -89,17 +98,74 @@ _FOREIGN = [
         r"(?i)\A\W*Video ID\W+(?:Playlist Video Creation Timestamp|Time Added)\W*[\r\n]",
         "Export the playlist to a CSV file with TuneMyMusic, which adds the names.",
     ),
+    _Foreign(
+        "YouTube's history as a web page",
+        (".html",),
+        r"(?s)\A\s*<html.*(?:mdl-grid|mdl-typography|youtube\.com/watch)",
+        'Export it again. In Takeout, under "Multiple formats", choose JSON for the history.',
+    ),
+    _Foreign(
+        "Last.fm's scrobbles in XML",
+        (".xml",),
+        rf"{_XML}(?:lfm|recenttracks)\b",
+        "Export them as CSV or JSON.",
+    ),
+    _Foreign(
+        "Apple Music's play activity without artists",
+        (".csv",),
+        apple_history.ACTIVITY_SIGNATURE + _WITHOUT_AN_ARTIST,
+        f"Import {apple_history.DAILY_FILE!r} from the same download.",
+    ),
+    _Foreign(
+        "Apple Music's daily count of the plays that a file beside it lists in full",
+        (),
+        apple_history.DAILY_SIGNATURE,
+        f"Import {apple_history.ACTIVITY_FILE!r} from the same download.",
+    ),
+    _Foreign(
+        "Apple Music's list of when each song was last played",
+        (".csv",),
+        signature("Track Name", "Last Played Date", "Is User Initiated"),
+        f"Import {apple_history.ACTIVITY_FILE!r} or {apple_history.DAILY_FILE!r} from the same "
+        "download, or name their folder.",
+    ),
+    _Foreign(
+        "RateYourMusic's ratings of albums, not songs",
+        (".csv",),
+        signature("RYM Album", "Rating"),
+        _BY_SONG,
+    ),
+    _Foreign(
+        "a Discogs collection of albums, not songs",
+        (".csv",),
+        signature("Catalog", "Artist", "Title", "Label", "release id"),
+        _BY_SONG,
+    ),
+    _Foreign(
+        "a tar, 7z or RAR archive",
+        (".tgz", ".tar", ".7z", ".rar"),
+        r"(?s)\A(?:7z'\x1c|Rar!\x1a|[^\r\n]{20,400}ustar)",
+        "Unpack it, and name its folder.",
+    ),
+    _Foreign("a PDF document", (), r"\A%PDF-", "Get the same data as a CSV file."),
+    _Foreign(
+        "an audio file",
+        (),
+        r"(?s)\A(?:ID3[\x02-\x04]|fLaC|OggS|RIFF.{0,4}WAVE|.{0,4}ftypM4)",
+        "Import it, or its folder, with {import_songs}.",
+    ),
 ]
 _SUFFIXES = {suffix for foreign in _FOREIGN for suffix in foreign.suffixes}
 
 
-def explain(path: Path) -> str | None:
-    """Say which format the file has and what to do, or return None if it has none of these."""
-    text = opening(path)
+def explain(path: Path, text: str) -> str | None:
+    """Say which format a file that starts so has and what to do, or return None if it has none."""
     for foreign in _FOREIGN:
         if re.search(foreign.signature, text):
-            advice = foreign.advice.format(url=option("url"), query=option("query"))
-            return f"{path} is {foreign.name}, which Segue does not read. {advice}"
+            advice = foreign.advice.format(
+                url=option("url"), query=option("query"), import_songs=call("import_songs")
+            )
+            return f"{path} is {foreign.name}, which this import does not read. {advice}"
     return None
 
 
@@ -113,6 +179,6 @@ def name_files(files: Sequence[Path]) -> str:
     names = f"{listed([path.name for path in files])}."
     for path in files[:MAX_LISTED]:
         with suppress(BadInputError):  # A file that is not imported need not be readable.
-            if suffix_of(path) in _SUFFIXES and (advice := explain(path)):
+            if suffix_of(path) in _SUFFIXES and (advice := explain(path, opening(path))):
                 return f"{names} {advice}"
     return names

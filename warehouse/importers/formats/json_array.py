@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +22,15 @@ _HISTORY_FILE = re.compile(r"streaming_?history|endsong", re.IGNORECASE)
 
 def is_flat_array(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the file is an array of objects, other than a listening history."""
-    return bool(_first_object(path, kind))
+    has_plays = not _HISTORY_KEYS.isdisjoint(map(headers.plain, _first_object(path)))
+    return kind != "playlists" or not (has_plays or _HISTORY_FILE.match(path.name))
 
 
 def has_columns(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     """Check whether the array's first object has the columns that a row of this kind needs."""
     keys = [
         "artist" if headers.plain(key) == "artists" and isinstance(value, list) else key
-        for key, value in _first_object(path, kind).items()
+        for key, value in _first_object(path).items()
         if not isinstance(value, dict)
     ]
     return headers.suffice(kind, headers.recognise(headers.vocabulary(kind, options.columns), keys))
@@ -41,13 +43,10 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     yield object_stream(path, kind, options, objects, unit="entry")
 
 
-def _first_object(path: Path, kind: RowKind) -> dict[str, Any]:
+def _first_object(path: Path) -> dict[str, Any]:
+    """Return nothing if the object is broken or very large, and leave the cause to the reader."""
     text = opening(path)
-    if not (start := re.match(SIGNATURE, text)):
-        return {}
-    try:
-        first: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.end())[0]
-    except (ValueError, RecursionError):
-        return {}
-    has_plays = not _HISTORY_KEYS.isdisjoint(map(headers.plain, first))
-    return {} if kind == "playlists" and (has_plays or _HISTORY_FILE.match(path.name)) else first
+    with suppress(ValueError, RecursionError):
+        if start := re.match(SIGNATURE, text):
+            return dict(json.JSONDecoder().raw_decode(text, start.end())[0])
+    return {}

@@ -11,6 +11,7 @@ from warehouse.files.text import read_lines
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
 from warehouse.importers.reading.cells import UnreadableValueError
+from warehouse.importers.reading.documents import MAX_DEPTH, is_too_deep
 from warehouse.importers.reading.typed_tables import Record, stream_records
 from warehouse.importers.stream import RowKind, Stream
 
@@ -55,22 +56,27 @@ def as_object(value: object) -> dict[str, Any] | UnreadableValueError:
 def _all_keys(path: Path, objects: Objects, unit: str) -> list[str]:
     """Collect the keys of all rows. This takes a separate pass, because a row may omit keys."""
     keys: dict[str, Any] = {}
-    for _, row in objects:
+    first_fault = ""
+    for number, row in objects:
         if isinstance(row, dict):
             keys |= row
+        else:
+            first_fault = first_fault or f" The first, {unit} {number}, {row}."
         if len(keys) > MAX_KEYS:
             raise BadInputError(f"{path} has more than {MAX_KEYS:,} different keys.")
     if not keys:
-        raise BadInputError(f"{path} has no {unit} that is a JSON object with keys.")
+        raise BadInputError(f"{path} has no {unit} that is a JSON object with keys.{first_fault}")
     return list(keys)
 
 
 def read_objects(path: Path, encoding: str | None) -> Objects:
     """Yield the object on each line that is not empty."""
     for number, line in enumerate(read_lines(path, encoding), start=1):
-        if line.strip():
+        if is_too_deep(line):
+            yield number, UnreadableValueError(f"is nested more than {MAX_DEPTH} levels deep")
+        elif line.strip():
             try:
                 row = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError:
                 row = None
             yield number, as_object(row)

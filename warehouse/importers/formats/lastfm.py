@@ -87,7 +87,7 @@ def _scrobbles(page: object) -> Iterator[object]:
 def _dialect(path: Path, options: ImportOptions) -> delimited.Dialect | None:
     """Return the way to read this file, or None if it is not an export of Last.fm."""
     known = headers.vocabulary("plays", options.columns)
-    top = delimited.top_lines(path, options.encoding)
+    top = delimited.top_lines(path, options)
     unheaded = None
     for separator in delimited.SEPARATORS:
         rows = _filled_rows(top, separator)

@@ -9,7 +9,7 @@ import duckdb
 
 from warehouse.db.workspace import Workspace, open_workspace
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary
+from warehouse.files.inputs import open_binary
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.typed_tables import Record, select_for_python, stream_records
 from warehouse.importers.stream import RowKind, Stream
@@ -22,7 +22,7 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     with open_workspace() as workspace:
         # Read a copy, because DuckDB would treat "[2024]" in a file's name as a glob pattern.
         copy = workspace.folder / "table.parquet"
-        with open_binary(path, MAX_UNPACKED_BYTES) as binary, copy.open("wb") as target:
+        with open_binary(path, is_limited=True) as binary, copy.open("wb") as target:
             shutil.copyfileobj(binary, target)
         with _explained(path):
             table = workspace.duck.read_parquet(str(copy))

@@ -10,7 +10,15 @@ from pydantic import Field
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.cells import as_detail, unless_unknown
 from warehouse.importers.reading.documents import records
-from warehouse.importers.reading.records import Cells, Playlist, Record, flatten, playlist_stream
+from warehouse.importers.reading.records import (
+    Cells,
+    Playlist,
+    Record,
+    as_rows,
+    cells_of,
+    flatten,
+    playlist_stream,
+)
 from warehouse.importers.stream import RowKind, Stream
 
 PLAYLISTS_SIGNATURE = r'(?s)^\s*\{(?=.*"playlists"\s*:\s*\[).*"items"\s*:\s*\['
@@ -69,7 +77,7 @@ class _Playlist(Playlist):
         return {"playlist_name": name, "modified_at": self.modified}
 
 
-class _LikedSong(Record):
+class _LibrarySong(Record):
     artist: str | None
     track: str | None
     uri: str | None = None
@@ -87,6 +95,13 @@ class _Library(Playlist):
         return {"playlist_name": "Liked Songs", "library": "yes"}
 
 
+class _BannedArtist(Record):
+    name: str
+
+    def cells(self) -> Cells:
+        return {"banned_artist": self.name}
+
+
 def read_playlists(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     playlists = records(path, options.encoding, "playlists.item")
     columns = ["playlist_name", "occurrence", "modified_at", "added_at", "skip", *_SONG, "duration"]
@@ -95,7 +110,19 @@ def read_playlists(path: Path, kind: RowKind, options: ImportOptions) -> Iterato
 
 
 def read_library(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
-    library = records(path, options.encoding, "")
+    library = list(records(path, options.encoding, ""))
     columns = ["playlist_name", "library", *_SONG]
-    stream = playlist_stream(path, columns, flatten(library, _Library, _LikedSong))
+    stream = playlist_stream(path, columns, flatten(library, _Library, _LibrarySong))
     yield replace(stream, is_personal=True)
+    bans = ({**cells, "reaction": "block"} for each in library for cells in _bans(each))
+    columns = ["reaction", "banned_artist", *_SONG]
+    rows = as_rows(columns, enumerate(bans, 1))
+    yield Stream("dislikes", path, "", columns, rows, unit="ban", is_personal=True)
+
+
+def _bans(library: object) -> Iterator[Cells]:
+    types: dict[str, type[Record]] = {"bannedTracks": _LibrarySong, "bannedArtists": _BannedArtist}
+    for key, record_type in types.items():
+        banned = library.get(key) if isinstance(library, dict) else None
+        for record in banned if isinstance(banned, list) else []:
+            yield cells_of(record_type, record)

@@ -4,10 +4,8 @@ Only the fields that are declared here are read. The extended history also holds
 addresses, countries and devices, and these never leave the parser.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from statistics import mean
 
 from pydantic import Field
 
@@ -17,14 +15,13 @@ from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
 from warehouse.importers.stream import RowKind, Stream
 from warehouse.schema.inputs import SHORTEST_LISTEN_MS
-from warehouse.text import listed
 
 # An array whose objects also name a listener is someone's own table, and is read as one.
 _ARRAY_WITH = r'(?s)\A\s*\[(?!.*"(?:listener|user)_id"\s*:)(?=.*"{}"\s*:).*"{}"\s*:'
 SHORT_SIGNATURE = _ARRAY_WITH.format("endTime", "trackName")
 EXTENDED_SIGNATURE = _ARRAY_WITH.format("ts", "master_metadata_track_name")
 _COLUMNS = ["artist", "title", "played_at", "stamp", "ms_played", "skip"]
-_MINUTE_MS = 60_000
+_CIRCUMSTANCES = ["incognito_mode", "offline", "offline_timestamp"]
 
 
 class _ShortPlay(Record):
@@ -46,6 +43,7 @@ class _ShortPlay(Record):
             "stamp": "end_minute",
             "ms_played": str(self.ms_played),
             "skipped": str(self.ms_played < SHORTEST_LISTEN_MS),
+            "may_be_podcast": "yes",
         }
 
 
@@ -60,6 +58,9 @@ class _ExtendedPlay(Record):
     episode_name: object = None
     spotify_episode_uri: object = None
     audiobook_uri: object = None
+    incognito_mode: object = None
+    offline: object = None
+    offline_timestamp: object = None
 
     def cells(self) -> Cells:
         if self.episode_name or self.spotify_episode_uri:
@@ -75,36 +76,20 @@ class _ExtendedPlay(Record):
             "stamp": "end",
             "ms_played": str(self.ms_played),
             "reason_end": self.reason_end or "unknown",
+            **{name: as_detail(name, getattr(self, name)) for name in _CIRCUMSTANCES},
         }
 
 
 def read_short(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     # Newer downloads keep podcasts apart, and call the file of songs StreamingHistory_music_0.json.
-    shows = set() if "music" in path.name.lower() else _shows(_plays(path, options, _ShortPlay))
-    entries = (
-        {"skip": "podcast episode"} if cells.get("artist") in shows else cells
-        for cells in _plays(path, options, _ShortPlay)
-    )
-    note = (
-        f"Took {listed(sorted(shows))} for podcasts, because their plays are so long. "
-        'If they are music, put "music" in the name of the file and import it again.'
-    )
-    yield history_stream(path, [*_COLUMNS, "skipped"], enumerate(entries, 1), [note] * bool(shows))
+    columns = [*_COLUMNS, "skipped", *["may_be_podcast"] * ("music" not in path.name.lower())]
+    yield history_stream(path, columns, enumerate(_plays(path, options, _ShortPlay), 1))
 
 
 def read_extended(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
-    columns = [*_COLUMNS, "album", "spotify_id", "reason_end"]
+    columns = [*_COLUMNS, "album", "spotify_id", "reason_end", *_CIRCUMSTANCES]
     yield history_stream(path, columns, enumerate(_plays(path, options, _ExtendedPlay), 1))
 
 
 def _plays(path: Path, options: ImportOptions, play_type: type[Record]) -> Iterator[Cells]:
     return (cells_of(play_type, play) for play in records(path, options.encoding, "item", "plays"))
-
-
-def _shows(plays: Iterable[Cells]) -> set[str]:
-    """Find the podcasts that older files list as artists, by the length of their plays."""
-    minutes = defaultdict(list)
-    for play in plays:
-        if artist := play.get("artist"):
-            minutes[artist].append(int(play["ms_played"] or 0) // _MINUTE_MS)
-    return {name for name, each in minutes.items() if max(each) >= 30 and mean(each) >= 10}

@@ -35,7 +35,7 @@ _VIDEO_ID = re.compile(r"[\w-]{11}", re.ASCII)
 
 
 def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
-    top = "".join(delimited.top_lines(path, options.encoding))
+    top = "".join(delimited.top_lines(path, options))
     is_numbered = bool(re.search(signature("Artist Name 1"), top))
     song = partial(_song, is_numbered=is_numbered, is_library=bool(_LIBRARY_FILE.match(path.name)))
     for stream in delimited.read(path, kind, options, _DIALECT):

@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import AliasPath, BeforeValidator, Field
 
 from warehouse.errors import BadInputError
-from warehouse.files.inputs import MAX_UNPACKED_BYTES, open_binary, unpacked
+from warehouse.files.inputs import open_binary, unpacked
 from warehouse.files.markup import Element, elements, text_of
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.amending import Occurrences, with_notes
@@ -124,7 +124,7 @@ def _named(path: Path, entry: Cells) -> Cells:
 
 def _as_jspf(path: Path) -> Iterator[object]:
     tracks: list[object] = []
-    with open_binary(path, MAX_UNPACKED_BYTES) as binary:
+    with open_binary(path, is_limited=True) as binary:
         for element in elements(path, binary, "{*}track", "{*}playlist"):
             parent = element.getparent()
             if parent is None and element.find("{*}trackList") is not None:

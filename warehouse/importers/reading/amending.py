@@ -42,12 +42,17 @@ def rewritten(stream: Stream, change: Callable[[Cells], Cells], adds: Sequence[s
     `adds` names the columns that `change` adds. Columns that are not canonical are dropped
     afterwards.
     """
+    return expanded(stream, lambda cells: [change(cells)], adds)
+
+
+def expanded(stream: Stream, change: Callable[[Cells], list[Cells]], adds: Sequence[str]) -> Stream:
+    """Do what `rewritten` does, for a format in which one row may stand for several."""
     columns = [column for column in dict.fromkeys([*stream.columns, *adds]) if column in COLUMNS]
 
     def rows() -> Iterator[Row]:
         for line, fault, *texts in stream.rows:
             given = zip(stream.columns, texts, strict=True)
-            cells = change({column: str(text or "").strip() for column, text in given})
-            yield (line, fault, *map(cells.get, columns))
+            for cells in change({column: str(text or "").strip() for column, text in given}):
+                yield (line, fault, *map(cells.get, columns))
 
     return replace(stream, columns=columns, rows=rows())

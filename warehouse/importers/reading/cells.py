@@ -78,6 +78,8 @@ def _text(column: str, value: object) -> str:
             return ""
         case str() | int() | date() | UUID():
             return str(value)
+        case time() if column == "time_of_day":
+            return str(value)
         case float() if column.endswith("_id") and abs(value) >= _LARGEST_EXACT_FLOAT:
             raise UnreadableValueError(
                 f"{column} is a floating-point number too large to be exact: read it as text"

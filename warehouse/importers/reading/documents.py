@@ -1,5 +1,6 @@
 """Stream JSON, so that only one record is in memory however large the file is."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import accumulate
@@ -14,8 +15,10 @@ from warehouse.importers.stream import RowKind
 MAX_DEPTH = 64
 MAX_VALUE_LENGTH = 1_000_000
 MAX_RECORD_LENGTH = 32_000_000
+MAX_RECORD_TOKENS = 2_000_000  # Each key, value and bracket is one. A song takes 10 to 25.
 _BACKEND = ijson.get_backend(ijson.backend)
 _DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+_ALL_BUT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^"\[\]{}]+')
 
 
 def records(
@@ -24,22 +27,31 @@ def records(
     """Yield the values at an ijson prefix, such as `playlists.item`. There must be at least one."""
     found = ijson.sendable_list()
     builder = _BACKEND.parse_basecoro(_BACKEND.items_basecoro(found, prefix))
-    count = pending = 0
+    count = length = tokens = 0
     with closing(read_chunks(path, encoding)) as chunks:
         # A listening history holds addresses and devices, which an error must not quote.
-        for length, events in _parse(path, chunks, may_quote=kind != "plays"):
+        for characters, events in _parse(path, chunks, may_quote=kind != "plays"):
             for event in events:
                 builder.send(event)
-            pending = 0 if found else pending + length
-            if pending > MAX_RECORD_LENGTH:
+            length, tokens = (0, 0) if found else (length + characters, tokens + len(events))
+            if length > MAX_RECORD_LENGTH or tokens > MAX_RECORD_TOKENS:
                 raise BadInputError(
-                    f"{path}: record {count + 1:,} is over {MAX_RECORD_LENGTH:,} characters long."
+                    f"{path}: record {count + 1:,} is over {MAX_RECORD_LENGTH:,} characters long, "
+                    f"or has over {MAX_RECORD_TOKENS:,} keys, values and brackets."
                 )
             count += len(found)
             yield from found
             found.clear()
     if not count:
         raise BadInputError(f"{path} holds no {kind} in this format.")
+
+
+def is_too_deep(text: str) -> bool:
+    """Check how deeply a text of JSON is nested, without parsing it."""
+    if text.count("[") + text.count("{") <= MAX_DEPTH:
+        return False
+    changes = (1 if bracket in "[{" else -1 for bracket in _ALL_BUT_BRACKETS.sub("", text))
+    return max(accumulate(changes, initial=0)) > MAX_DEPTH
 
 
 def _parse(

@@ -5,10 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from warehouse.errors import BadInputError
-from warehouse.importers.stream import DETAILS, CatalogueKind, RowKind
-from warehouse.links import without_credentials
+from warehouse.importers.stream import CatalogueKind, RowKind
 from warehouse.songs.names import normalise
-from warehouse.text import listed
 from warehouse.wording import option
 
 # Each column lists its other headers, preferred first. Case, spacing and punctuation are ignored.
@@ -30,6 +28,13 @@ _SONG = {
     "flags": [],
     "explicit": ["is_explicit"],
 }
+_LISTENER = {
+    "listener_id": ["listener_key", "user_id", "listener", "user"],
+    "username": [
+        *("listener_name", "account", "account_name", "account_id", "profile", "profile_name"),
+        *("member", "member_id", "customer_id", "person", "person_id", "rater", "reviewer"),
+    ],
+}
 HEADERS: dict[RowKind, dict[str, list[str]]] = {
     "songs": _SONG,
     "playlists": {
@@ -44,15 +49,16 @@ HEADERS: dict[RowKind, dict[str, list[str]]] = {
         "avoid": [],
     },
     "ratings": {
-        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        **_LISTENER,
         **_SONG,
         "rating": ["stars"],
         "rated_at": ["timestamp", "date"],
+        "time_of_day": [],
         "avoid": [],
     },
     # The longest of these are Spotify's, for a history that someone has turned into a table.
     "plays": {
-        "listener_id": ["listener_key", "user_id", "listener", "user"],
+        **_LISTENER,
         **_SONG,
         "spotify_id": [*_SONG["spotify_id"], "spotify_track_uri"],
         "artist": [*_SONG["artist"], "master_metadata_album_artist_name"],
@@ -60,12 +66,13 @@ HEADERS: dict[RowKind, dict[str, list[str]]] = {
         "album": [*_SONG["album"], "master_metadata_album_album_name"],
         "played_at": [
             *("listened_at", "timestamp", "ts", "uts", "started_at", "start_time"),
-            *("ended_at", "end_time", "datetime", "date", "time"),
+            *("ended_at", "end_time", "datetime", "utc_time", "date", "time"),
         ],
+        "time_of_day": [],
         "plays": ["play_count", "listen_count", "listens", "scrobbles", "count"],
         "ms_played": ["played_ms"],
         "skipped": ["is_skipped", "skip"],
-        "reason_end": [],
+        **{name: [] for name in ("reason_end", "incognito_mode", "offline", "offline_timestamp")},
         "liked": ["is_liked", "like", "loved"],
         "avoid": [],
     },
@@ -97,12 +104,11 @@ HEADERS: dict[RowKind, dict[str, list[str]]] = {
 SONG_IDS = {"song_id", "track_id", "spotify_id", "isrc", "mbid"}
 # A table must have at least one column from each group.
 _REQUIRED: dict[RowKind, list[list[str]]] = {
-    "ratings": [["listener_id"], ["rating"]],
+    "ratings": [["rating"]],
     "responses": [["study"], ["participant"], ["trial"], ["chosen", "rating"]],
     "events": [["listener_id", "playlist_id"], ["kind"]],
 }
-_OF_A_PLAY = {"listener_id", "played_at", "plays", "ms_played", "skipped", "liked"}
-_MAX_SHOWN = 40
+_OF_A_PLAY = {*_LISTENER, "played_at", "plays", "ms_played", "skipped", "liked"}
 
 
 class KnownHeaders(NamedTuple):
@@ -111,16 +117,24 @@ class KnownHeaders(NamedTuple):
     kind: RowKind
     headers: Mapping[str, Sequence[str]]  # Each column's normalised headers, preferred first.
     chosen: Mapping[str, str]  # The headers that the user chose, which the table must have.
+    is_closed: bool  # If true, a format has named all the columns that may be read.
 
 
 def vocabulary(
-    kind: RowKind, chosen: Mapping[str, str], of_format: Mapping[str, Sequence[str]] | None = None
+    kind: RowKind,
+    chosen: Mapping[str, str],
+    of_format: Mapping[str, Sequence[str]] | None = None,
+    *,
+    is_closed: bool = False,
 ) -> KnownHeaders:
     """Combine the usual headers, a format's own headers and those that the user chose.
 
-    A header that the user chose for one column is not accepted for any other.
+    A header that the user chose for one column is not accepted for any other. An empty one means
+    that the column is not to be read.
     """
     usual = {column: [column, *others] for column, others in HEADERS[kind].items()}
+    if is_closed:
+        usual = {column: [] for column in usual}
     for column, names in (of_format or {}).items():
         usual[column] = [*names, *usual.get(column, [])]
     if unknown := [column for column in chosen if column not in usual]:
@@ -133,9 +147,8 @@ def vocabulary(
         column: [name for name in map(plain, names) if name not in taken]
         for column, names in usual.items()
     }
-    return KnownHeaders(
-        kind, headers | {col: [plain(name)] for col, name in chosen.items()}, chosen
-    )
+    headers |= {column: [plain(name)] if name else [] for column, name in chosen.items()}
+    return KnownHeaders(kind, headers, chosen, is_closed)
 
 
 def signature(*names: str) -> str:
@@ -152,43 +165,14 @@ def recognise(known: KnownHeaders, header: Sequence[str]) -> dict[str, list[int]
     for column, names in known.headers.items():
         if name := next((name for name in names if name in found), None):
             places[column] = [place for place, cell in enumerate(found) if cell == name]
+    if "listener_id" in places or known.chosen.get("listener_id") == "":
+        places.pop("username", None)
     return places
-
-
-def locate(known: KnownHeaders, header: Sequence[str], where: str) -> dict[str, int]:
-    """Map each column to its position. Refuse a header with a missing or repeated column.
-
-    A detail such as the album never refuses a table, so the first of its columns is taken.
-    """
-    places = recognise(known, header)
-    shown = [without_credentials(cell.strip())[:40] for cell in header]
-    found = listed(shown, limit=_MAX_SHOWN) or "(none)"
-    if absent := [name for column, name in known.chosen.items() if column not in places]:
-        raise BadInputError(
-            f"{where}: found the columns {found}, but {option('columns')} names {listed(absent)}."
-        )
-    if needs := missing(known.kind, places):
-        example = "artist" if "artist" in known.headers else needs[0].split()[0]
-        raise BadInputError(
-            f"{where}: found the columns {found}, but {known.kind} also need "
-            f"{' and '.join(needs)}. Say which is which, as in "
-            f"{option('columns', {example: 'HEADER'})}."
-        )
-    for column, its_places in places.items():
-        if len(its_places) > 1 and column not in DETAILS:
-            raise BadInputError(f"{where}: {column} heads two columns.")
-    return {column: its_places[0] for column, its_places in places.items()}
 
 
 def names_a_song(columns: Collection[str]) -> bool:
     """Check whether these columns identify a song, by an id or by both artist and title."""
     return not SONG_IDS.isdisjoint(columns) or ("artist" in columns and "title" in columns)
-
-
-def unread(header: Sequence[str], places: Mapping[str, int]) -> list[str]:
-    """Return the headers that match no canonical column."""
-    others = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
-    return [without_credentials(cell) for cell in others if cell]
 
 
 def missing(kind: RowKind, columns: Collection[str]) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from warehouse.files.inputs import unpacked
+from warehouse.importers.reading.cells import UnreadableValueError
 from warehouse.importers.stream import MAX_TEXT_LENGTH, Row, Stream
 
 # This maps columns to their text. The key "fault" gives the reason why a row could not be read.
@@ -56,6 +57,8 @@ def playlist_stream(path: Path, columns: Sequence[str], entries: Iterable[Cells]
 
 def cells_of(record_type: type[Record], record: object) -> Cells:
     """Return a record's cells, or its fault. A fault names a field, but never quotes its value."""
+    if isinstance(record, UnreadableValueError):
+        return {"fault": str(record)}
     try:
         return record_type.model_validate(record).cells()
     except ValidationError as error:
@@ -66,12 +69,11 @@ def history_stream(
     path: Path,
     columns: Sequence[str],
     numbered: Iterable[tuple[int, Cells]],
-    notes: Sequence[str] = (),
     unit: str = "entry",
 ) -> Stream:
     """Wrap the numbered plays of a service's listening history in a stream."""
     rows = as_rows(columns, numbered)
-    return Stream("plays", path, unpacked(path).stem, columns, rows, unit=unit, notes=notes)
+    return Stream("plays", path, unpacked(path).stem, columns, rows, unit=unit)
 
 
 def as_rows(columns: Sequence[str], numbered: Iterable[tuple[int, Cells]]) -> Iterator[Row]:

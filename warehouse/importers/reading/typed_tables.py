@@ -1,6 +1,8 @@
 """Convert tables of typed values, from a query or a file, into streams of text."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, time
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from warehouse.importers.reading.cells import (
     artist_cells,
     as_cell,
 )
+from warehouse.importers.reading.columns import lay_out
 from warehouse.importers.stream import Row, RowKind, Stream
 
 # A record is a row number with either one value per header or the error from reading the row.
@@ -24,6 +27,7 @@ Record = tuple[int, Sequence[Any] | UnreadableValueError]
 # read a 32-bit 3.7 as 3.700000047.
 _CASTS = {"timestamp with time zone": "::VARCHAR", "float": "::VARCHAR::DOUBLE"}
 _SAMPLE_RECORDS = 100
+_SCALARS = (str, int, float, Decimal, date, time)
 
 
 def select_for_python(table: DuckDBPyRelation) -> str:
@@ -44,11 +48,14 @@ def stream_records(
 ) -> Stream:
     """Match the header to the canonical columns, and return the records as a stream of text."""
     known = headers.vocabulary(kind, options.columns)
-    list_place, records = _find_artist_lists(known, header, iter(records))
+    records = iter(records)
+    first = list(islice(records, _SAMPLE_RECORDS))
+    sample = [values for _, values in first if not isinstance(values, UnreadableValueError)]
+    list_place = _find_artist_lists(known, header, sample)
     if list_place is not None:
         known = headers.vocabulary(kind, {**options.columns, "artist": header[list_place]})
-    places = headers.locate(known, header, where=str(path))
-    unread = headers.unread(header, places)
+    texts = [[str(v) if isinstance(v, _SCALARS) else "" for v in values] for values in sample]
+    places, unread, notes = lay_out(known, header, texts, where=str(path))
     if list_place is not None:
         del places["artist"]
     return Stream(
@@ -56,31 +63,26 @@ def stream_records(
         path,
         name=unpacked(path).stem,
         columns=[*places, *(() if list_place is None else ARTIST_COLUMNS)],
-        rows=_rows(places, list_place, records),
+        rows=_rows(places, list_place, chain(first, records)),
         unread_columns=unread,
+        notes=notes,
         unit=unit,
     )
 
 
 def _find_artist_lists(
-    known: headers.KnownHeaders, header: Sequence[str], records: Iterator[Record]
-) -> tuple[int | None, Iterator[Record]]:
-    """Find a column `artists` that holds lists, in a table with no `artist`.
-
-    Return its position or None, and all the records, since some are read to find out.
-    """
+    known: headers.KnownHeaders, header: Sequence[str], sample: Sequence[Sequence[Any]]
+) -> int | None:
+    """Return the position of a column `artists` that holds lists, in a table with no `artist`."""
     names = [*map(headers.plain, header)]
     if "artist" not in known.headers or names.count("artists") != 1:
-        return None, records
+        return None
     place = names.index("artists")
     if headers.recognise(known, header).get("artist", [place]) != [place]:
-        return None, records
+        return None
     if known.chosen.get("artist", header[place]) != header[place]:
-        return None, records
-    sample = list(islice(records, _SAMPLE_RECORDS))
-    rows = (values for _, values in sample if not isinstance(values, UnreadableValueError))
-    has_lists = any(isinstance(values[place], list) for values in rows)
-    return place if has_lists else None, chain(sample, records)
+        return None
+    return place if any(isinstance(values[place], list) for values in sample) else None
 
 
 def _rows(

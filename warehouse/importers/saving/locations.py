@@ -7,7 +7,7 @@ from warehouse.db.store import Store
 from warehouse.files.resources import read_sql
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.saving.syncing import Loss, check_cleared
-from warehouse.importers.stream import RowKind
+from warehouse.importers.stream import StreamKind
 from warehouse.importers.summary import Count, Summary
 from warehouse.schema.inputs import song_locations
 
@@ -15,7 +15,7 @@ _OF_SOURCE = "SELECT source FROM settings"
 
 
 def save_locations(
-    store: Store, found: set[RowKind], options: ImportOptions, summary: Summary
+    store: Store, found: set[StreamKind], options: ImportOptions, summary: Summary
 ) -> int:
     """Save the source's locations, and return how many `sync` removed. Call this last."""
     workspace, removed = store.workspace, 0

@@ -39,6 +39,12 @@ def note_doubtful_matches(store: Store, summary: Summary) -> None:
             f"Took different recordings of one artist and title for one song, for "
             f"{counted(count, 'song')}, such as {key!r}{where}. A song_id keeps them apart."
         )
+    if count := workspace.count("SELECT DISTINCT own_name FROM namesakes"):
+        [(key,)] = workspace.stream("SELECT min(own_name) FROM namesakes")
+        notes.append(
+            f"Kept {counted(count, 'song')} apart from one of the same names on the same album, "
+            f"because their ids and lengths differ, such as {key!r}."
+        )
     if count := workspace.count("SELECT DISTINCT isrc FROM contested_isrcs"):
         [(isrc, names)] = workspace.stream("FROM contested_isrcs ORDER BY ALL LIMIT 1")
         notes.append(

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
 
+from sqlalchemy import select
+
 from warehouse.db.database import is_sqlite
 from warehouse.db.store import Store
 from warehouse.db.workspace import Workspace
@@ -22,7 +24,7 @@ from warehouse.text import counted
 _STORED_COLUMNS = {
     "id": "BIGINT",
     **dict.fromkeys(["listener_id", "song_id", "plays"], "INTEGER"),
-    **dict.fromkeys(["played_at", "stamp"], "VARCHAR"),
+    **dict.fromkeys(["played_at", "synced_at", "stamp"], "VARCHAR"),
     "ms_played": "BIGINT",
     **dict.fromkeys(["skipped", "liked"], "BOOLEAN"),
 }
@@ -35,6 +37,7 @@ _LEFT_OUT = {
     "repeated": "Skipped {} for a play that another row of the input also has.",
     "echoed": "Skipped {} for a scrobble that was repeated within seconds.",
     "superseded": "Skipped {} for which a count in another file stands.",
+    "withheld": "Skipped {} for a play that another row shows to be private or a podcast.",
 }
 
 
@@ -44,15 +47,19 @@ def save_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[s
     save_listeners(store)
     check_cleared(store, cleared_columns(store, listeners), options, summary)
 
+    _find_former_listener(store, options)
     workspace.run("import/plays/given")
     _fetch_plays(store, everything=options.sync)
     workspace.run("import/plays/history")
     workspace.run("import/plays/counts")
     _add_timed_plays(store)
+    if workspace.count("FROM history ANTI JOIN outcomes USING (play) WHERE play >= 0"):
+        workspace.run("import/plays/misread")
     outcomes = dict(workspace.run("import/plays/changes").fetchall())
 
     removed = remove_absent_plays(store, options, summary) if options.sync else {}
     store.delete(plays, "FROM replaced_counts")
+    _remove_misread(store, removed, summary)
     store.update(plays, "FROM changed_plays")
     store.insert(plays, "FROM new_plays")
 
@@ -64,6 +71,32 @@ def save_plays(store: Store, options: ImportOptions, summary: Summary) -> dict[s
         if outcome in outcomes
     ]
     return removed
+
+
+def _find_former_listener(store: Store, options: ImportOptions) -> None:
+    """Set `former_listener` to the id for `former_key`. A sync removes their plays by itself."""
+    duck, listener_id = store.workspace.duck, None
+    [(source, key)] = duck.execute(
+        "SELECT source, getvariable('former_key') FROM settings"
+    ).fetchall()
+    if key and not options.sync:
+        query = select(listeners.c.id).filter_by(source=source, key=key)
+        listener_id = store.connection.scalar(query)
+    duck.execute("SET VARIABLE former_listener = ?::INTEGER", [listener_id])
+
+
+def _remove_misread(store: Store, removed: dict[str, int], summary: Summary) -> None:
+    """A play that a row replaces is counted as that row. Any other is counted as removed."""
+    if misread := store.workspace.count("FROM misread_plays"):
+        store.delete(plays, "SELECT play AS id FROM misread_plays")
+        replaced = store.workspace.count(
+            "SELECT DISTINCT row_id FROM misread_plays WHERE row_id >= 0"
+        )
+        removed["plays"] = removed.get("plays", 0) + misread - replaced
+        summary.notes.append(
+            f"Replaced or removed {counted(misread, 'play')} that an earlier import had stored "
+            "from a poorer reading of the same rows."
+        )
 
 
 def _fetch_plays(store: Store, *, everything: bool) -> None:

@@ -27,13 +27,17 @@ from warehouse.songs.names import normalise
 def save_songs(store: Store, options: ImportOptions, summary: Summary) -> None:
     """Save the mentioned songs, and create `mention_songs`, which maps mentions to song ids."""
     store.fetch(artists)
-    _save_names(store, artists, "SELECT artist FROM mentions")
+    _save_names(
+        store, artists, "SELECT artist FROM mentions UNION SELECT banned_artist FROM dislikes"
+    )
     store.fetch(genres)
     store.workspace.run("import/songs/joined_genres")
     _save_names(store, genres, "SELECT unnest(genres) FROM mentions")
 
     store.fetch(songs, matching="SELECT DISTINCT source FROM mentions")
     store.fetch(song_aliases, matching="SELECT id AS song_id FROM stored_songs")
+    store.workspace.run("import/songs/namesakes")
+    store.delete(song_aliases, "FROM moved_aliases")
     _group_identifiers(store.workspace)
     store.workspace.run("import/songs/keys")
     store.workspace.run("import/songs/details")

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from warehouse.importers import ImportOptions
-from warehouse.importers.formats import read_files
+from warehouse.importers.files import read_files
 
 SAMPLES = Path(__file__).parent / "samples"
 CASES = Path(__file__).parent / "cases"  # Made-up files with the quirks of real ones.

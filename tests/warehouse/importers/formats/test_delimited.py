@@ -10,7 +10,7 @@ from warehouse.errors import BadInputError
 from warehouse.files import inputs as files
 from warehouse.files.text import read_chunks
 from warehouse.importers import ImportOptions
-from warehouse.importers.formats import read_files
+from warehouse.importers.files import read_files
 
 CLEAN = "playlist_name,artist,title\nCafé,Noël,Glass Harbour\nCafé,Mara,Ferry\n"
 

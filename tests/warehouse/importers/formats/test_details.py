@@ -9,7 +9,7 @@ import pytest
 
 from tests.warehouse.importers.formats.reading import pick, read, sample, save
 from warehouse.importers import ImportOptions
-from warehouse.importers.formats import read_files
+from warehouse.importers.files import read_files
 from warehouse.importers.frames import read_frame
 from warehouse.importers.stream import DETAILS, MAX_TEXT_LENGTH
 

@@ -1,11 +1,12 @@
-"""The readers of Spotify's, ListenBrainz's and Last.fm's exports."""
+"""The readers of the services' listening histories."""
 
 import json
 
 import pytest
 
-from tests.warehouse.importers.formats.reading import notes, pick, read, save, zipped
+from tests.warehouse.importers.formats.reading import notes, pick, read, save, streams, zipped
 from warehouse.errors import BadInputError
+from warehouse.importers.formats.apple_history import ACTIVITY_FILE, DAILY_FILE
 
 PIER = {"artist": "Milo", "title": "Pier", "played_at": "1735725600", "stamp": "start"}
 TRACK = {"artist": {"#text": "Milo"}, "name": "Pier", "date": {"uts": "1735725600"}}
@@ -53,7 +54,7 @@ def test_a_song_named_like_a_column_is_no_header():
 
 
 def test_ids_without_a_header_are_not_taken_for_names():
-    with pytest.raises(BadInputError, match="plays also need song_id"):
+    with pytest.raises(BadInputError, match="the header is missing"):
         read("a.csv", "1,52,3,1735725600\n", "plays")
 
 
@@ -92,17 +93,6 @@ def test_an_error_does_not_quote_a_history():
     assert "192" not in str(error.value)
 
 
-def test_long_plays_are_music_in_a_file_that_says_so():
-    plays = [{"endTime": "2021-01-01 11:10", "artistName": "A", "trackName": "B", "msPlayed": 4e6}]
-    assert read("StreamingHistory0.json", plays, "plays") == [{"skip": "podcast episode"}]
-    assert pick(read("StreamingHistory_music_0.json", plays, "plays"), "title") == [("B",)]
-
-
-def test_a_workbook_is_named_for_what_it_is():
-    with pytest.raises(BadInputError, match="Excel workbook"):
-        read("a.xlsx", zipped({"xl/workbook.xml": "<workbook/>" * 99}), "plays")
-
-
 def test_a_list_of_songs_in_a_folder_is_not_taken_for_plays():
     save("all/plays.csv", "artist,title,plays\nMilo,Pier,3\n")
     save("all/mix.csv", "artist,title\nMilo,Pier\n")
@@ -117,3 +107,92 @@ def test_lastfm_gives_the_id_of_the_track_and_not_that_of_the_artist():
     page = {"track": [track | {"date": {"uts": "1735725600"}}]}
     for name, content in [("a.csv", table), ("a.json", page)]:
         assert [play["mbid"] for play in read(name, content, "plays")] == ["own"]
+
+
+def view(title, channel, header="YouTube Music", **more):
+    link = "https://music.youtube.com/watch?v=aaaaaaaaaaa"
+    subtitles = [{"name": channel}] if channel else []
+    entry = {"header": header, "title": title, "titleUrl": link, "subtitles": subtitles}
+    return entry | {"time": "2025-01-01T10:00:00Z", **more}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        view("Watched Pier", "Milo - Topic"),
+        view("Watched Pier", "Milo - Topic", header="YouTube"),
+        view("Pier angesehen", "Milo - Topic", header="YouTube\xa0Music"),
+        view("Vous avez regardé\xa0Pier", "Milo - Topic"),
+        view("Watched Milo - Pier (Official Music Video)", "MiloVEVO"),
+        view("Watched Pier - Milo [HD]", "Milo"),
+        view("Watched Pier", "Milo"),
+    ],
+)
+def test_youtube_names_a_song_by_its_channel_or_its_title(entry):
+    assert pick(read("a.json", [entry], "plays"), "artist", "title") == [("Milo", "Pier")]
+
+
+def test_youtube_leaves_out_what_is_no_song_and_never_garbles_a_title():
+    entries = [
+        view("Watched Buy rope", "Rope Shop", details=[{"name": "From Google Ads"}]),
+        view("Watched https://www.youtube.com/watch?v=aaaaaaaaaaa", None),
+        view("Watched Pier", "Release - Topic"),
+        view("Katsottiin Pier", "Milo - Topic"),
+    ]
+    *skipped, unknown = read("a.json", entries, "plays")
+    assert pick(skipped, "skip") == [("other video",), ("nameless row",), ("nameless row",)]
+    assert "set the Google account to English" in unknown["fault"]
+
+
+ACTIVITY = (
+    "Song Name,{},End Reason Type,Event End Timestamp,Play Duration Milliseconds,"
+    "Start Position In Milliseconds,Client IP Address\n"
+    "Pier,Milo,PLAYBACK_MANUALLY_PAUSED,2025-01-01T10:00:09Z,9000,0,192.0.2.1\n"
+    "Pier,Milo,PLAYBACK_MANUALLY_PAUSED,2025-01-01T10:02:00Z,90000,9000,192.0.2.1\n"
+    "Pier,Milo,NATURAL_END_OF_TRACK,2025-01-01T10:05:00Z,99000,99000,192.0.2.1\n"
+)
+DAILY = "Date Played,Play Count,Skip Count,Track Description\n20250101,10,1,Milo - Pier - Live\n"
+
+
+def test_the_parts_of_a_paused_apple_play_give_one_listen_and_no_skip():
+    rows = read("a.csv", ACTIVITY.format("Artist Name"), "plays")
+    assert pick(rows, "ms_played", "skipped", "skip") == [
+        ("9000", "False", None),
+        ("90000", "False", None),
+        (None, None, "resumed play"),
+    ]
+    assert "192" not in str(rows) + str(notes("a.csv", "plays"))
+
+
+def test_apples_daily_counts_are_split_into_plays_and_skips():
+    assert pick(read("a.csv", DAILY, "plays"), "artist", "title", "plays", "skipped") == [
+        ("Milo", "Pier - Live", "10", "False"),
+        ("Milo", "Pier - Live", "1", "True"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "chosen"), [("Artist Name", ACTIVITY_FILE), ("Container Artist Name", DAILY_FILE)]
+)
+def test_one_file_of_apples_download_is_read(header, chosen):
+    files = {ACTIVITY_FILE: ACTIVITY.format(header), DAILY_FILE: DAILY}
+    found = streams(save("apple.zip", zipped(files)), "plays")
+    assert [stream.path.name for stream in found if stream.name] == [chosen]
+    [other] = files.keys() - {chosen}
+    for name, content in files.items():
+        save(name, content)
+    with pytest.raises(BadInputError, match=f"Import '{chosen}' from the same download"):
+        streams(other, "plays")
+
+
+def test_a_players_log_is_found_without_its_line_of_headers():
+    line = '#1 Oars\t\t"Pier\t1\t150\tS\t1735725600\n'
+    log = f"#AUDIOSCROBBLER/1.0\n#TZ/UTC\n#CLIENT/Player\n{line}"
+    assert (
+        pick(read("pod/.scrobbler.log", log * 2, "plays"), "artist", "title", "skipped")
+        == [("#1 Oars", '"Pier', "true")] * 2
+    )
+    save("pod/boot.log", "artist,title,plays\nMilo,Pier,1\n")
+    assert notes("pod", "plays") == [
+        "Passed over 1 file with no plays that Segue reads: 'boot.log'."
+    ]

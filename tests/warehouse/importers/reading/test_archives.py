@@ -35,7 +35,7 @@ def test_an_archive_is_read_like_a_folder_without_its_hidden_files():
         "Data/": "",
         "Data/ReadMe.pdf": "%PDF",
         "__MACOSX/Data/b.csv": "\0\5",
-        "Data/._b.csv": "\0\5",
+        "Data/._b.csv": "\0\5\x16\7",
         "../outside.csv": MIX,
     }
     assert pick(read("my.ZIP", zipped(members)), "title") == [("Pier",), ("Pier",)]
@@ -111,3 +111,32 @@ def test_rejects_never_overwrite_the_archive(sqlite):
     path = save("my.zip", ZIP)
     with pytest.raises(BadInputError, match="it is being imported"):
         import_files(sqlite, "playlists", [path], ImportOptions(skip_bad_rows=True, rejects=path))
+
+
+def test_the_limit_on_an_archive_covers_the_packed_files_in_it(monkeypatch):
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 25_000)
+    packed = gzip.compress(MIX.encode() + b"\n" * 10_000)
+    assert len(read("two.zip", zipped(dict.fromkeys(["a.csv.gz", "b.csv"], packed)))) == 2
+    with pytest.raises(BadInputError, match=r"three\.zip holds more than"):
+        read("three.zip", zipped(dict.fromkeys(["a.csv.gz", "b.csv", "c.txt"], packed)))
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.zip"])
+def test_a_file_may_not_unpack_to_hundreds_of_times_its_size(monkeypatch, name):
+    monkeypatch.setattr(files, "_ANY_RATIO_BYTES", 1000)
+    text = MIX + "\n" * 10**6
+    with pytest.raises(BadInputError, match="over 200 times its size"):
+        read(name, zipped({"a.csv": text}) if name == "a.zip" else gzip.compress(text.encode()))
+
+
+@pytest.mark.parametrize("is_zipped", [True, False])
+def test_a_playlist_whose_name_starts_with_a_dot_is_read(is_zipped):
+    exportify = "Track URI,Track Name,Artist Name(s)\n,Pier,Milo\n"
+    members = dict.fromkeys(["...and chill.csv", "._and_more.csv", ".blue.csv"], exportify)
+    members |= {".38 ropes.csv": MIX, ".backup.csv": MIX, ".git/a.csv": exportify, ".keep": ""}
+    for name, text in members.items():
+        Path("all/.git").mkdir(parents=True, exist_ok=True)
+        save(f"all/{name}", text)
+    found = streams(save("all.zip", zipped(members)) if is_zipped else "all")
+    assert [s.name for s in found] == ["...and chill", ".38 ropes", "._and_more", ".blue", ""]
+    assert found[-1].notes[0].endswith("1 file with no playlists that Segue reads: '.backup.csv'.")

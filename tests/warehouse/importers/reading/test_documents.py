@@ -37,3 +37,22 @@ def test_a_record_is_limited_but_not_their_number(monkeypatch):
     assert len(read("a.json", [mix] * 300)) == 600
     with pytest.raises(BadInputError, match="record 2 is over 20,000"):
         read("a.json", [mix, {**mix, "playlist": mix["playlist"] * 1000}])
+
+
+def test_a_record_of_countless_tiny_values_is_refused(monkeypatch):
+    monkeypatch.setattr(documents, "MAX_RECORD_TOKENS", 20_000)
+    with pytest.raises(BadInputError, match="has over 20,000 keys, values and brackets"):
+        read("a.json", [{"artist": "Milo", "title": "Pier", "more": [0] * 50_000}])
+
+
+@pytest.mark.parametrize("levels", [65, 100, 40_000])
+@pytest.mark.parametrize(("name", "wrap"), [("a.jsonl", "{}"), ("a.json", "[{}]")])
+def test_nesting_has_one_limit_and_one_message(name, wrap, levels):
+    record = '{"song_id": 1, "more": ' + "[" * (levels - 1) + "]" * (levels - 1) + "}"
+    with pytest.raises(BadInputError, match="nested more than 64 levels"):
+        read(name, wrap.format(record))
+
+
+def test_brackets_in_a_text_are_no_nesting():
+    line = json.dumps({"song_id": '\\"' + "[" * 99})[:-1] + ', "more": ' + "[" * 63 + "]" * 63 + "}"
+    assert read("a.jsonl", line) == [{"song_id": '\\"' + "[" * 99}]

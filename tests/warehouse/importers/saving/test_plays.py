@@ -24,7 +24,7 @@ RIGHT = {
     "my_spotify_data.zip": (2, "--", "'Userdata.json'"),
     "listenbrainz.jsonl": (2, "??", ""),
     "listenbrainz-array.json": (2, "??", ""),
-    "listenbrainz-export.zip": (2, "??", "'feedback.jsonl', 'user.json'"),
+    "listenbrainz-export.zip": (3, "???", "'user.json'"),
     "lastfm-no-header.csv": (2, "??", ""),
     "lastfm-semicolon.csv": (2, "??", ""),
     "lastfm-pages.json": (3, "??", 'Skipped 1 "now playing" row'),
@@ -32,6 +32,18 @@ RIGHT = {
     "lastfm-no-time.csv": (4, "???", 'Skipped 1 "now playing" row'),
     "short-and-extended": (5, "---", "Skipped 2 rows"),
     "spotify-and-lastfm": (5, "--?", "Skipped 2 rows"),
+    "apple-daily-tracks.csv": (2, "-S", ""),
+    "apple-play-activity.csv": (5, "-S", "Skipped 1 non-play event"),
+    "lastfm-utc-time.csv": (3, "???", ""),
+    "navidrome-listen.jsonl": (1, "?", ""),
+    "offline.json": (3, "---", ""),
+    "podcast-short": (9, "-", "'Knots Weekly', 'The Harbour Daily Podcast'"),
+    "podcast-two-files": (4, "-", "Skipped 3 podcast episodes"),
+    "private-session.json": (2, "-", "Skipped 1 private play"),
+    "rockbox.scrobbler.log": (3, "-SS", "for UTC"),
+    "scrobbles-doubled.csv": (3, "??", "repeated within seconds"),
+    "spotify-through-listenbrainz": (2, "-", "Skipped 1 row"),
+    "youtube-watch-history.json": (2, "?", "Skipped 1 other video"),
 }
 COUNTS = "listener_id,song_id,plays\n"
 TIMED = "listener_id,song_id,played_at\n"
@@ -60,6 +72,36 @@ def test_each_sample_has_its_right_plays(sqlite, name):
     assert rows_accounted_for(summary) == total
     assert notice in " ".join(summary.notes)
     assert rows(sqlite, "SELECT source, key FROM listeners") == [("default", "me")]
+    added, replaced, _, removed = outcome(add(sqlite, SAMPLES / name))
+    assert (added, replaced, removed) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [
+        ("apple-daily-tracks.csv", ["2025-01-01 00:00:00", "2025-01-02 00:00:00"]),
+        ("apple-play-activity.csv", ["2021-05-01 10:03:35", "2021-05-01 10:03:38"]),
+        (
+            "lastfm-utc-time.csv",
+            ["2022-05-10 08:10:00", "2023-01-24 09:11:00", "2023-01-24 09:42:00"],
+        ),
+        ("offline.json", [f"2025-03-02 09:{t}" for t in ("03:20", "06:40", "10:00")]),
+        ("youtube-watch-history.json", ["2024-10-23 22:09:39"]),
+    ],
+)
+def test_samples_have_their_right_times(database, name, times):
+    add(database, SAMPLES / name)
+    stored = plays(database, "s.key, CAST(played_at AS TEXT)")
+    assert [time[:19] for _, time in stored] == times
+    assert stored[0][0] == "amber kite - slow ferry"
+
+
+def test_navidrome_names_each_artist_and_the_length(sqlite):
+    add(sqlite, SAMPLES / "navidrome-listen.jsonl")
+    credited = (
+        "SELECT name, duration FROM song_artists JOIN songs ON id = song_id ORDER BY position"
+    )
+    assert rows(sqlite, credited) == [("Amber Kite", 215), ("Milo Quay", 215)]
 
 
 @pytest.mark.parametrize("folder", ["short-and-extended", "spotify-and-lastfm"])
@@ -171,7 +213,7 @@ def test_what_an_application_inserted_is_not_imported_again(load, database):
         """INSERT INTO plays (listener_id, song_id, played_at)
            VALUES (1, 1, '2025-01-02T01:00:05+02:00'), (1, 1, '2025-01-01 12:00:00')""",
     )
-    summary = load("plays", f"{TIMED}a,1,\na,1,2025-01-01 23:00:05\na,1,2025-01-01 12:00:01\n")
+    summary = load("plays", f"{TIMED}a,1,\na,1,2025-01-01 23:00:05\na,1,2025-01-01 12:00:11\n")
     assert outcome(summary) == (1, 0, 2, 0)
 
 
