@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from datetime import datetime, time, timedelta
 from functools import lru_cache
 from io import BytesIO, StringIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, ZipInfo
@@ -21,6 +22,9 @@ MAX_FILE_BYTES = 200 * 10**6
 # A sheet is read row by row. Shared texts are held in memory, and the other parts as whole trees.
 _MAX_PART_BYTES = {"worksheets/sheet": 10**9, "sharedStrings": 200 * 10**6, "styles": 20 * 10**6}
 _MAX_RATIO, _ANY_RATIO_BYTES = 100, 10**6
+# A program that writes a formula often leaves it to a spreadsheet to work out its value.
+_UNSAVED_FORMULA = re.compile(rb"</f>(?:<v ?/>|<v></v>|</c>)")
+_NO_VALUE = "\0="  # It stands for such a value. sql/import/staging/faults.sql explains it.
 _SAVE_AS_CSV = "Save the sheet as CSV in UTF-8."
 
 
@@ -31,22 +35,27 @@ def is_workbook(path: Path) -> bool:
 
 def sheet_names(path: Path) -> dict[str, bool]:
     """Return the name of each sheet of cells, and whether it is visible."""
-    return {sheet.title: sheet.sheet_state == "visible" for sheet in _open(path).worksheets}
+    return {sheet.title: sheet.sheet_state == "visible" for sheet in _open(path)[0].worksheets}
 
 
 def csv_lines(path: Path, sheet_name: str) -> Generator[str]:
     """Yield one line for each row, so that a line's number is that of its row."""
-    sheet, line = _open(path)[sheet_name], StringIO()
-    sheet.reset_dimensions()  # Some programs state a size that is too small.
+    sheets, line = [book[sheet_name] for book in _open(path)], StringIO()
+    for sheet in sheets:
+        sheet.reset_dimensions()  # Some programs state a size that is too small.
+    rows = zip(*(sheet.iter_rows() for sheet in sheets), strict=True)
     writer, width, cells_read = csv.writer(line), 0, 0
     with _explained(path):
-        for number, row in enumerate(sheet.iter_rows(), 1):
+        for number, (row, *formulas) in enumerate(rows, 1):
             if number > MAX_ROWS or (cells_read := cells_read + len(row)) > MAX_CELLS:
                 raise BadInputError(
                     f"{path} has a sheet of more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. "
                     f"{_SAVE_AS_CSV}"
                 )
             texts = {place: _text(cell) for place, cell in enumerate(row) if cell.value is not None}
+            for place, cell in enumerate(chain(*formulas)):
+                if cell.data_type == "f" and row[place].data_type == "n":
+                    texts.setdefault(place, _NO_VALUE)
             width = max(width, max(texts, default=-1) + 1)
             writer.writerow([texts.get(place) for place in range(width)] if texts else [])
             yield line.getvalue()
@@ -60,16 +69,32 @@ def release_workbook() -> None:
 
 
 @lru_cache(maxsize=1)  # Recognising a table's format reads its first rows several times.
-def _open(path: Path) -> Any:
+def _open(path: Path) -> list[Any]:
+    """Return the workbook with its values and then, if some are missing, with its formulas."""
     from openpyxl import load_workbook  # It takes longer to load than a small import takes.
 
     with open_binary(path) as binary:
         content = binary.read(MAX_FILE_BYTES + 1)
     with _explained(path), warnings.catch_warnings(action="ignore"):  # Of features that it drops.
-        parts = ZipFile(BytesIO(content)).infolist() if len(content) <= MAX_FILE_BYTES else None
-        if parts is None or any(map(_is_too_large, parts)):
+        if len(content) > MAX_FILE_BYTES or any(map(_is_too_large, _parts(content).infolist())):
             raise BadInputError(f"{path} is too large a workbook to read. {_SAVE_AS_CSV}")
-        return load_workbook(BytesIO(content), read_only=True, data_only=True, keep_links=False)
+        return [
+            load_workbook(BytesIO(content), read_only=True, data_only=values, keep_links=False)
+            for values in [True, *[False] * _lacks_values(_parts(content))]
+        ]
+
+
+def _parts(content: bytes) -> ZipFile:
+    return ZipFile(BytesIO(content))
+
+
+def _lacks_values(parts: ZipFile) -> bool:
+    for name in filter(re.compile("worksheets/sheet").search, parts.namelist()):
+        with parts.open(name) as part:
+            while chunk := part.read(2**20):
+                if _UNSAVED_FORMULA.search(chunk):
+                    return True
+    return False
 
 
 def _is_too_large(part: ZipInfo) -> bool:

@@ -10,7 +10,6 @@ MAX_KEY_LENGTH = 500
 MAX_SOURCE_LENGTH = 100
 
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
-_PLACEHOLDER = re.compile(r"[-–—\s]*|unknown artist", re.IGNORECASE)
 # The full stop after "feat" is required, because Little Feat is a band.
 FEATURING = re.compile(r"\s[(\[]?(?:feat\.|ft\.|featuring\s)", re.IGNORECASE)
 _LENGTH_IN_FEET = re.compile(r"(?:the )?(?:\d*0|\d) ft\.", re.IGNORECASE)
@@ -28,7 +27,7 @@ def normalise(name: str) -> str:
 def real_name(name: str | None) -> str | None:
     """Collapse the name's whitespace. Return None for a placeholder such as "Unknown Artist"."""
     name = " ".join((name or "").split())
-    return None if _PLACEHOLDER.fullmatch(name) else name
+    return name if name.strip("-–— ") and name.lower() != "unknown artist" else None
 
 
 def split_at_featuring(credit: str) -> list[str]:

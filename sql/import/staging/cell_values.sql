@@ -31,9 +31,11 @@ CREATE MACRO seconds_in(cell) AS plausible(if(
     if(regexp_full_match(cell, '\d\d?[.,]\d\d|[1-9]\d?\.\d{3}') AND decimal_number(cell) < 30,
         NULL, decimal_number(cell))
 ));
-CREATE MACRO seconds_in_ms(cell) AS plausible(try_cast(
-    if(regexp_full_match(cell, '\d{1,3}([,.]\d{3})+'), translate(cell, ',.', ''), cell) AS DOUBLE
-) / 1000);
+CREATE MACRO seconds_in_ms(cell) AS plausible(try_cast(if(
+    regexp_full_match(cell, '\d{1,3}([,.]\d{3})+([,.]0)?|\d+,0'),
+    translate(regexp_replace(cell, '[,.]0$', ''), ',.', ''),
+    cell
+) AS DOUBLE) / 1000);
 
 CREATE MACRO truth_in(cell) AS CASE
     WHEN lower(cell) IN ('true', 't', 'yes', 'y', '1', '1.0', 'explicit', 'e', 'wahr', 'vrai')

@@ -3,6 +3,8 @@
 CREATE TABLE bad_rows AS
 WITH cell_faults AS (
     SELECT row_id, stream, line, CASE
+        WHEN cell = chr(0) || '=' THEN name
+            || ' is a formula with no saved value: open the workbook in a spreadsheet, and save it'
         WHEN contains(cell, chr(0)) THEN name || ' holds a NUL character'
         WHEN length(cell) > max_lengths[name]
             THEN format('{} is longer than {:,} characters', name, max_lengths[name])

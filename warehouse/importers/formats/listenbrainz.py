@@ -27,7 +27,7 @@ SUFFIXES = (".json", *json_lines.SUFFIXES)
 SIGNATURE = r'(?s)\A\s*[\[{](?=.*"listened_at"\s*:).*"track_metadata"\s*:'
 FEEDBACK_SIGNATURE = r'(?s)\A\s*[\[{](?=.*"score"\s*:)(?=.*"created"\s*:).*"recording_m[bs]id"\s*:'
 _COLUMNS = [
-    *(*ARTIST_COLUMNS, "title", "album", "duration", "duration_ms"),
+    *(*ARTIST_COLUMNS, "other_credits", "title", "album", "duration", "duration_ms"),
     *("mbid", "msid", "spotify_id", "isrc", "ms_played", *SCROBBLE_COLUMNS),
 ]
 _OF_A_VOTE = ["artist", "title", "mbid", "msid", "played_at"]
@@ -94,7 +94,7 @@ class _Listen(Record):
             case [_, _, *_] if all(
                 type(name) is str and name in (self.artist or "") for name in submitted
             ):
-                return artist_cells(map(str, submitted))
+                return artist_cells(map(str, submitted)) | {"other_credits": self.artist or ""}
         whole = "".join(each.artist_credit_name + (each.join_phrase or "") for each in credited)
         if len(credited) < 2 or whole != self.artist:
             return {"artist": self.artist}

@@ -11,7 +11,7 @@ from warehouse.links import without_credentials
 from warehouse.songs.names import normalise, real_name
 from warehouse.text import counted
 
-_DASH = re.compile(r" [-–—] ")
+_DASH = re.compile(r"[ \xa0][-–—][ \xa0]")
 # A track number has a leading zero, or at most two digits followed by punctuation. This keeps
 # artist names such as 50 Cent and 311 intact.
 _TRACK_NUMBER = re.compile(r"^(?:\d-)?(?:\d\d?(?:\. | - )|0\d )")

@@ -67,6 +67,18 @@ def test_a_bad_row_is_named_by_its_number(load):
         load("playlists", {"a.xlsx": workbook(A=rows)})
 
 
+def test_a_formula_without_its_value_is_never_an_empty_cell(load, database):
+    rows = [
+        ["Artist", "Title", "Note"],
+        ["Milo", "Pier", "=1+1"],
+        ["Total", None, "=COUNTA(B2:B2)"],
+    ]
+    load("playlists", {"a.xlsx": workbook(A=rows)})
+    assert playlists(database) == {"a": ["milo - pier"]}
+    with pytest.raises(BadInputError, match="row 2: title is a formula with no saved value"):
+        load("playlists", {"a.xlsx": workbook(A=[MIX[0], ["Milo", '=PROPER("pier")']])})
+
+
 def test_an_export_that_was_saved_as_a_workbook_keeps_its_format():
     rows = [["Track URI", "Track Name", "Artist Name(s)"], [None, "Pier", "Milo;Ada"]]
     assert pick(read("a.xlsx", workbook(A=rows)), "artist", "credit") == [("Milo", "Milo, Ada")]

@@ -108,6 +108,11 @@ def test_other_durations_show_what_a_point_means(sqlite, other, cell, seconds):
     assert ("such as '1.243'" in " ".join(summary.notes)) == (seconds is None)
 
 
+def test_milliseconds_may_be_spelt_as_a_spreadsheet_saves_them(sqlite):
+    add(sqlite, "song_id;duration_ms\na;215000,0\nb;215,000.0\nc;215.000,0\n", "songs")
+    assert column(sqlite, "SELECT duration FROM songs") == [215] * 3
+
+
 def test_the_sample_with_decimal_commas_has_a_song_of_twenty_minutes(sqlite):
     add(sqlite, SAMPLES / "duration-thousands-point.csv", "playlists")
     assert column(sqlite, "SELECT duration FROM songs ORDER BY 1") == [187, 215.5, 1243]

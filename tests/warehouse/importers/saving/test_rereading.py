@@ -90,6 +90,12 @@ def test_a_stored_play_that_the_file_disproves_is_removed(database, name, row, a
     assert plays(database, "s.key, played_at") == right
 
 
+def test_a_listen_that_was_stored_under_its_whole_credit_is_the_same_play(sqlite):
+    add(sqlite, save("a.csv", "Amber Kite • Milo Quay,,Duet,1740823400"))
+    assert outcome(add(sqlite, SAMPLES / "navidrome-listen.jsonl")) == (0, 0, 1, 0)
+    assert plays(sqlite, "s.key") == [("amber kite - duet",)]
+
+
 def test_offline_plays_count_once_beside_exports_that_date_them_by_the_sync(database):
     listen = json.loads((SAMPLES / "spotify-through-listenbrainz/listens.jsonl").read_text())
     files = [
