@@ -119,6 +119,8 @@ def _text(cell: Any) -> str:
     """Return what was typed. Excel takes the length 3:35 for hours, and the id 007 for a 7."""
     value, shown_as = cell.value, cell.number_format or ""
     match value:
+        case str() if cell.data_type == "e":  # An error such as #N/A is no name.
+            return ""
         case str():
             return " ".join(value.replace("_x000D_", "").splitlines())
         case bool():

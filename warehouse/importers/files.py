@@ -1,14 +1,15 @@
 """Read the files that the user names: find them, and choose the format of each."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from warehouse.errors import BadInputError
 from warehouse.files.archives import release_archive
-from warehouse.files.inputs import find_files, is_file, suffix_of
+from warehouse.files.inputs import find_files, is_file, opening, suffix_of
 from warehouse.files.marks import written_for
 from warehouse.files.trees import is_hidden
 from warehouse.files.workbooks import is_workbook, release_workbook, sheet_names
@@ -16,7 +17,7 @@ from warehouse.importers.formats import FORMATS, Format, delimited, foreign, mov
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading.paths import with_resolved_paths
 from warehouse.importers.stream import RowKind, Stream
-from warehouse.text import counted, listed
+from warehouse.text import MAX_LISTED, counted, listed
 from warehouse.wording import call, option
 
 _TABLES_AMONG_MUSIC = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet"}
@@ -32,10 +33,8 @@ def read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) -> 
 
 
 def passed_over_note(kind: RowKind, files: Sequence[Path]) -> str:
-    return (
-        f"Passed over {counted(len(files), 'file')} with no {kind} that Segue reads: "
-        f"{foreign.name_files(files)}"
-    )
+    names = _name_files(files, lambda path: foreign.explain(path, opening(path), by_suffix=True))
+    return f"Passed over {counted(len(files), 'file')} with no {kind} that Segue reads: {names}"
 
 
 def is_table_of_songs(path: Path, options: ImportOptions) -> bool:
@@ -60,10 +59,8 @@ def _read_files(kind: RowKind, paths: Sequence[Path], options: ImportOptions) ->
     visible = {*wanted, *(path for path in files if not is_hidden(path.name))}
     passed_over = sorted(visible - were_read)
     if not were_read:
-        advice = next(filter(None, (_of_another_kind(p, kind, options) for p in files[:20])), "")
-        raise BadInputError(
-            f"Found no {kind} in {foreign.name_files(passed_over)} {advice}".strip()
-        )
+        names = _name_files(passed_over, lambda path: _what_else(path, kind, options))
+        raise BadInputError(f"Found no {kind} in {names}")
     if passed_over:
         notes = [passed_over_note(kind, passed_over)]
         yield Stream(kind, paths[0], "", ["playlist_id"], [], notes=notes)
@@ -136,8 +133,7 @@ def _of_named(path: Path, kind: RowKind, options: ImportOptions) -> Format:
     format_ = _recognise(path, kind, options, formats)
     if format_ and (options.columns or _holds(path, kind, options)):
         return format_
-    text = delimited.opening(path, options)
-    if explanation := _of_another_kind(path, kind, options) or foreign.explain(path, text):
+    if explanation := _what_else(path, kind, options):
         raise BadInputError(explanation)
     if format_ is None:
         raise BadInputError(
@@ -160,13 +156,12 @@ def _in_folder(path: Path, kind: RowKind, options: ImportOptions) -> Format | No
         return None
     if is_hidden(path.name) and not (format_.signature or format_.check):
         return None
-    if format_.has_columns and (kind == "plays" or format_ is FORMATS["json"]):
-        return format_ if _holds(path, kind, options) else None
-    if format_ is FORMATS["csv"]:
-        is_prose = suffix_of(path) == ".txt" and not delimited.is_table(path, kind, options)
-        if is_prose or _is_foreign(path, options):
-            return None
-    return format_
+    if _holds(path, kind, options):
+        return format_
+    is_prose = suffix_of(path) == ".txt" and not delimited.is_table(path, kind, options)
+    if is_prose or kind == "plays" or format_ is FORMATS["json"]:
+        return None
+    return None if _what_else(path, kind, options) else format_  # Its reader says what it lacks.
 
 
 def _holds(path: Path, kind: RowKind, options: ImportOptions) -> bool:
@@ -174,24 +169,35 @@ def _holds(path: Path, kind: RowKind, options: ImportOptions) -> bool:
     format_ = _recognise(path, kind, options, _candidates(kind, options))
     if format_ is None or format_.has_columns is None:
         return format_ is not None
-    return not _is_foreign(path, options) and format_.has_columns(path, kind, options)
+    is_foreign = not options.columns and foreign.explain(path, delimited.opening(path, options))
+    return not is_foreign and format_.has_columns(path, kind, options)
 
 
-def _is_foreign(path: Path, options: ImportOptions) -> bool:
-    return not options.columns and bool(foreign.explain(path, delimited.opening(path, options)))
+def _what_else(path: Path, kind: RowKind, options: ImportOptions) -> str | None:
+    """Say what to do with an export that another import reads, or with a well-known other file."""
+    for name, format_ in FORMATS.items():
+        other = format_.kinds[0]
+        if kind not in format_.kinds and _recognise(path, other, options, [format_]) is format_:
+            return (
+                f"{path} holds {other} in the format {name!r}, not {kind}. Import it with "
+                f"{call(f'import_{other}')}."
+            )
+    return foreign.explain(path, delimited.opening(path, options))
 
 
-def _of_another_kind(path: Path, kind: RowKind, options: ImportOptions) -> str | None:
-    """Say so if the file is an export that another import reads."""
-    with suppress(BadInputError):
-        for name, format_ in FORMATS.items():
-            other = format_.kinds[0]
-            if kind not in format_.kinds and _recognise(path, other, options, [format_]) is format_:
-                return (
-                    f"{path} holds {other} in the format {name!r}, not {kind}. Import it with "
-                    f"{call(f'import_{other}')}."
-                )
-    return None
+def _name_files(files: Sequence[Path], advise: Callable[[Path], str | None]) -> str:
+    """List the files with the rarer suffixes first, so that a playlist is not lost among songs.
+
+    Add the first advice that there is for one of those that are listed.
+    """
+    counts = Counter(map(suffix_of, files))
+    files = sorted(files, key=lambda path: (counts[suffix_of(path)], path))
+    names = f"{listed([path.name for path in files])}."
+    for path in files[:MAX_LISTED]:
+        with suppress(BadInputError):  # A file that is not imported need not be readable.
+            if advice := advise(path):
+                return f"{names} {advice}"
+    return names
 
 
 def _is_export(format_: Format, kind: RowKind) -> bool:

@@ -27,6 +27,15 @@ _STATEMENTS = {
                 OR (SELECT count(DISTINCT username) > 1 FROM cells))
         """,
     ),
+    # One person's list of songs has some that they have not rated yet.
+    "rating": (
+        ["listener_id", "skip"],
+        """
+        UPDATE cells SET skip = 'unrated song'
+        WHERE coalesce(rating, listener_id, skip) IS NULL
+            AND stream IN (SELECT stream FROM streams WHERE kind = 'ratings')
+        """,
+    ),
     "incognito_mode": (
         ["skip"],
         f"UPDATE cells SET skip = '{PRIVATE_PLAY}' WHERE skip IS NULL AND truth_in(incognito_mode)",

@@ -26,7 +26,7 @@ WITH given AS (
 SELECT *, has_clock_time(moment, stamp) AND coalesce(plays, 1) = 1 AS is_timed FROM given;
 
 CREATE TABLE withheld_plays AS
-SELECT DISTINCT id AS listener_id, date_trunc('minute', moment) AS minute, ms_played
+SELECT DISTINCT id AS listener_id, date_trunc('minute', moment) AS minute, ms_played, is_guess
 FROM withheld JOIN wanted_listeners ON key = unit_key;
 
 -- The margin covers a play that spans midnight, and a time that SQLite holds with another zone. A

@@ -28,17 +28,20 @@ CREATE TABLE revised (play BIGINT);
 CREATE MACRO leeway_seconds() AS 10;
 CREATE MACRO may_echo(stamp, ms_played) AS stamp IN ('start', 'plain') AND ms_played IS NULL;
 
--- Spotify's short history has the private plays too, but only the extended one marks them.
+-- Spotify's short history has the private plays too, but only the extended one marks them. A
+-- guess that a row is a podcast holds only against other short histories.
 CREATE TABLE misread_plays AS
 SELECT play, NULL::BIGINT AS row_id FROM history h SEMI JOIN withheld_plays w
     ON w.listener_id = h.listener_id AND w.ms_played = h.ms_played
-    AND minute = date_trunc('minute', coalesce(synced_at, moment));
+    AND minute = date_trunc('minute', coalesce(synced_at, moment))
+    AND (stamp = 'end_minute' OR NOT is_guess);
 DELETE FROM history WHERE play IN (SELECT play FROM misread_plays);
 
 INSERT INTO outcomes (row_id, outcome)
 SELECT row_id, 'withheld' FROM given_plays g SEMI JOIN withheld_plays w
     ON w.listener_id = g.listener_id AND w.ms_played = g.ms_played
     AND minute = date_trunc('minute', coalesce(synced_at, moment))
+    AND (stamp = 'end_minute' OR NOT is_guess)
 WHERE is_timed;
 
 INSERT INTO outcomes (row_id, outcome)

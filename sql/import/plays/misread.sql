@@ -44,7 +44,8 @@ WHERE play IS NULL AND outcome IN ('added', 'echoed', 'repeated')
     AND (exactness <> 'time' OR has_clock_time(moment, stamp));
 
 -- Two plays of a song prove nothing, so the two sides must be one history: one of them lies wholly
--- within the other, and is at least a tenth of it.
+-- within the other, and is at least a tenth of it. Undated plays change their listener only if both
+-- sides are the same.
 INSERT INTO misread_plays
 WITH plays AS (
     SELECT *, count(*) OVER (PARTITION BY is_former(holder), exactness) AS stored,
@@ -59,7 +60,8 @@ rows AS (
 SELECT play, row_id FROM plays JOIN rows USING (holder, exactness, facts, turn)
 WINDOW reading AS (PARTITION BY is_former(holder), exactness)
 QUALIFY count(*) OVER reading = least(stored, given) AND bool_or(outcome = 'added') OVER reading
-    AND least(stored, given) >= greatest(2, stored / 10, given / 10);
+    AND least(stored, given) >= greatest(2, stored / 10, given / 10)
+    AND (stored = given OR exactness <> 'none' OR is_former(holder) IS NOT TRUE);
 
 DELETE FROM history WHERE play IN (SELECT play FROM misread_plays);
 UPDATE misread_plays SET row_id = NULL

@@ -20,7 +20,8 @@ WHERE skip IS NULL;
 
 -- `withheld`: the private plays and episodes that were left out, which other inputs may not mark.
 CREATE TABLE withheld AS
-SELECT unit_key, moment, ms_played_value AS ms_played FROM staged
+SELECT unit_key, moment, ms_played_value AS ms_played, may_be_podcast IS NOT NULL AS is_guess
+FROM staged
 WHERE skip IS NOT NULL AND moment IS NOT NULL AND ms_played_value > 0;
 
 CREATE TABLE dislikes AS

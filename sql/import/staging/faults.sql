@@ -20,7 +20,7 @@ date_faults AS (
     SELECT row_id, stream, line, format(if(
         is_ambiguous,
         '{} could have the day or the month first: use ' || getvariable('date_orders'),
-        'cannot read the date {}: write it as 2024-12-31'
+        'cannot read the date {}: write it as 2024-12-31, or 2024-12-31 18:30:00'
     ), quoted(date_text)) AS cause
     FROM (
         SELECT row_id, stream, line, coalesce(added_at, rated_at, played_at) AS date_text

@@ -1,23 +1,18 @@
 """Describe the files that Segue does not read, and say how to export a format that it does."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from warehouse.errors import BadInputError
-from warehouse.files.inputs import opening, suffix_of
+from warehouse.files.inputs import suffix_of
 from warehouse.importers.formats import apple_history
 from warehouse.importers.reading.headers import signature
-from warehouse.text import MAX_LISTED, listed
 from warehouse.wording import call, option
 
 
 class _Foreign(NamedTuple):
     name: str
-    suffixes: tuple[str, ...]
+    suffixes: tuple[str, ...]  # Such a file gets its advice even if others beside it are read.
     signature: str  # A regex for the ASCII characters at the file's start.
     advice: str
 
@@ -101,8 +96,14 @@ _FOREIGN = [
     _Foreign(
         "YouTube's history as a web page",
         (".html",),
-        r"(?s)\A\s*<html.*(?:mdl-grid|mdl-typography|youtube\.com/watch)",
+        r"(?si)\A\s*<(?:!doctype )?html.*(?:mdl-|youtube)",
         'Export it again. In Takeout, under "Multiple formats", choose JSON for the history.',
+    ),
+    _Foreign(
+        "Google's record of searches or other activity",
+        (),
+        r'(?s)\A\s*\[(?=.*"header"\s*:)(?=.*"products"\s*:)',
+        "YouTube's plays are in watch-history.json.",
     ),
     _Foreign(
         "Last.fm's scrobbles in XML",
@@ -112,7 +113,7 @@ _FOREIGN = [
     ),
     _Foreign(
         "Apple Music's play activity without artists",
-        (".csv",),
+        (),
         apple_history.ACTIVITY_SIGNATURE + _WITHOUT_AN_ARTIST,
         f"Import {apple_history.DAILY_FILE!r} from the same download.",
     ),
@@ -124,7 +125,7 @@ _FOREIGN = [
     ),
     _Foreign(
         "Apple Music's list of when each song was last played",
-        (".csv",),
+        (),
         signature("Track Name", "Last Played Date", "Is User Initiated"),
         f"Import {apple_history.ACTIVITY_FILE!r} or {apple_history.DAILY_FILE!r} from the same "
         "download, or name their folder.",
@@ -155,30 +156,15 @@ _FOREIGN = [
         "Import it, or its folder, with {import_songs}.",
     ),
 ]
-_SUFFIXES = {suffix for foreign in _FOREIGN for suffix in foreign.suffixes}
 
 
-def explain(path: Path, text: str) -> str | None:
+def explain(path: Path, text: str, *, by_suffix: bool = False) -> str | None:
     """Say which format a file that starts so has and what to do, or return None if it has none."""
     for foreign in _FOREIGN:
-        if re.search(foreign.signature, text):
+        is_candidate = not by_suffix or suffix_of(path) in foreign.suffixes
+        if is_candidate and re.search(foreign.signature, text):
             advice = foreign.advice.format(
                 url=option("url"), query=option("query"), import_songs=call("import_songs")
             )
             return f"{path} is {foreign.name}, which this import does not read. {advice}"
     return None
-
-
-def name_files(files: Sequence[Path]) -> str:
-    """List the files with the rarer suffixes first, so that a playlist is not lost among songs.
-
-    If one of those that are listed has a well-known format, add how to export one that is read.
-    """
-    counts = Counter(map(suffix_of, files))
-    files = sorted(files, key=lambda path: (counts[suffix_of(path)], path))
-    names = f"{listed([path.name for path in files])}."
-    for path in files[:MAX_LISTED]:
-        with suppress(BadInputError):  # A file that is not imported need not be readable.
-            if suffix_of(path) in _SUFFIXES and (advice := explain(path, opening(path))):
-                return f"{names} {advice}"
-    return names

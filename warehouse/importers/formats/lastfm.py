@@ -14,7 +14,7 @@ from warehouse.files.inputs import opening
 from warehouse.importers.formats import delimited
 from warehouse.importers.options import ImportOptions
 from warehouse.importers.reading import headers
-from warehouse.importers.reading.amending import rewritten
+from warehouse.importers.reading.amending import rewritten, with_notes
 from warehouse.importers.reading.cells import SCROBBLE_COLUMNS, as_detail, scrobble_cells
 from warehouse.importers.reading.documents import records
 from warehouse.importers.reading.records import Cells, Record, cells_of, history_stream
@@ -66,10 +66,15 @@ def is_csv(path: Path, kind: RowKind, options: ImportOptions) -> bool:
 
 def read_csv(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
     dialect = _dialect(path, options) or delimited.Dialect()
+    note = (
+        f"Took {path.name}, which has no header, for Last.fm's columns: artist, album, title and "
+        "time. If it has others, add a first line that names them."
+    )
     for stream in delimited.read(path, kind, options, dialect):
-        yield rewritten(
+        scrobbles = rewritten(
             stream, lambda cells: cells | scrobble_cells(cells.get("played_at")), SCROBBLE_COLUMNS
         )
+        yield with_notes(scrobbles, lambda: [note] * bool(dialect.implied_header))
 
 
 def _scrobbles(page: object) -> Iterator[object]:

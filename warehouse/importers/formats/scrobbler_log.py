@@ -35,6 +35,7 @@ def read(path: Path, kind: RowKind, options: ImportOptions) -> Iterator[Stream]:
 
 
 def _play(cells: Cells) -> Cells:
+    cells = {column: "" if cell.lower() == "<untagged>" else cell for column, cell in cells.items()}
     rating = cells.get("skipped", "")
     when = scrobble_cells(cells.get("played_at") or "0")
     return cells | when | {"skipped": _IS_SKIPPED.get(rating.upper(), rating)}

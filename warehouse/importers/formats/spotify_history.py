@@ -32,16 +32,16 @@ class _ShortPlay(Record):
     podcast: object = Field(None, alias="podcastName")
 
     def cells(self) -> Cells:
+        when = {"played_at": self.ended_at, "ms_played": str(self.ms_played)}
         if self.podcast:
-            return {"skip": "podcast episode"}
+            return when | {"skip": "podcast episode"}
         if not self.title or (self.artist, self.title) == ("Unknown Artist", "Unknown Track"):
             return {"skip": "nameless row"}
         return {
             "artist": self.artist,
             "title": self.title,
-            "played_at": self.ended_at,
+            **when,
             "stamp": "end_minute",
-            "ms_played": str(self.ms_played),
             "skipped": str(self.ms_played < SHORTEST_LISTEN_MS),
             "may_be_podcast": "yes",
         }
@@ -63,8 +63,9 @@ class _ExtendedPlay(Record):
     offline_timestamp: object = None
 
     def cells(self) -> Cells:
+        when = {"played_at": self.ts, "ms_played": str(self.ms_played)}
         if self.episode_name or self.spotify_episode_uri:
-            return {"skip": "podcast episode"}
+            return when | {"skip": "podcast episode"}
         if not (self.title or self.spotify_track_uri):
             return {"skip": "audiobook chapter" if self.audiobook_uri else "nameless row"}
         return {
@@ -72,9 +73,8 @@ class _ExtendedPlay(Record):
             "title": self.title,
             "album": as_detail("album", self.album),
             "spotify_id": self.spotify_track_uri,
-            "played_at": self.ts,
+            **when,
             "stamp": "end",
-            "ms_played": str(self.ms_played),
             "reason_end": self.reason_end or "unknown",
             **{name: as_detail(name, getattr(self, name)) for name in _CIRCUMSTANCES},
         }

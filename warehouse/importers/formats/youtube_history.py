@@ -21,7 +21,7 @@ _WATCHED = re.compile(
     r"|Obejrzano:) (.+)|(.+?) ?(?: angesehen| bekeken|を視聴しました)"
 )
 # YouTube makes such a channel for each artist, with one video for each song.
-_TOPIC = re.compile(r"(.+) [-–] (?:Topic|Tema|Thema)")
+_TOPIC = re.compile(r"(.+) [-–] (?:Topic|Tema|Thema|トピック)")
 _NO_ARTIST = {"Release", "Various Artists", "Music Library Uploads"}
 _OFFICIAL = re.compile(
     r" ?[(\[](?:(?:official|hd|hq|4k|music|lyrics?|video|audio|visuali[sz]er) ?)+[)\]]", re.I

@@ -12,7 +12,7 @@ from warehouse.links import without_credentials
 from warehouse.text import listed
 from warehouse.wording import option
 
-Shape = Literal["day", "moment", "clock", "epoch", "number", "truth", "text", "empty"]
+Shape = Literal["day", "moment", "clock", "length", "epoch", "number", "truth", "text", "empty"]
 Sample = Sequence[Sequence[str]]
 
 _CLOCK = r"(?:[01]?\d|2[0-3]):[0-5]\d(?::[0-5]\d(?:\.\d+)?)?(?:\s?[ap]\.?m\.?)?"
@@ -40,7 +40,7 @@ _OF_A_TIME = re.compile(
 )
 _OF_SOMETHING_ELSE = re.compile(
     r"first|last(?!fm)|releas|album|add|birth|modif|updat|regist|join|signup|export|expir|length"
-    r"|duration|total|^(?:play|track|song)time$|id$"
+    r"|duration|total|account|user|^(?:play|track|song)time$|id$"
 )
 _MAX_SHOWN = 40
 
@@ -73,12 +73,15 @@ def lay_out(
             raise BadInputError(f"{where}: {column} heads two columns.")
     if known.is_closed:
         return Layout(places, [], [])
+    column = _TIME_COLUMNS.get(known.kind, "")
+    if column in places.keys() - known.chosen and _shape(sample, places[column]) == "length":
+        del places[column]  # Players head a song's length "Time".
     times = find_times(known, header, sample, places)
     notes = [
         f"Read the column {_shown([header[place]])} as {column}, going by its values. To leave it "
         f"unread, use {option('columns', {column: ''})}."
         for column, place in times.items()
-        if place not in places.values()
+        if place != places.get(column)
     ]
     places |= times
     unread = (cell.strip() for place, cell in enumerate(header) if place not in places.values())
@@ -94,7 +97,7 @@ def find_times(
     """
     if not (column := _TIME_COLUMNS.get(known.kind)) or "time_of_day" in places:
         return {}
-    shapes = [_shape([row[at] for row in sample if at < len(row)]) for at in range(len(header))]
+    shapes = [_shape(sample, place) for place in range(len(header))]
     spare = {
         place: name
         for place, name in enumerate(map(headers.plain, header))
@@ -123,11 +126,15 @@ def find_times(
     return {column: day, "time_of_day": clock}
 
 
-def _shape(values: Sequence[str]) -> Shape:
+def _values(sample: Sample, place: int) -> list[str]:
+    return [text for row in sample if place < len(row) and (text := row[place].strip())]
+
+
+def _shape(sample: Sample, place: int) -> Shape:
     """Return the shape that most of a column's values have."""
-    filled = [text for value in values if (text := value.strip().lower()[:60])]
-    if len(filled) >= 10 and all(re.fullmatch(r"[1-9]:\d\d", value) for value in filled):
-        return "number"  # Nobody listens only before ten in the morning, so these are lengths.
+    filled = [value.lower()[:60] for value in _values(sample, place)]
+    if len(filled) >= 3 and all(re.fullmatch(r"[1-9]:\d\d", value) for value in filled):
+        return "length"  # It is less likely that someone listens only before ten in the morning.
     shapes = Counter(map(_shape_of_one, filled))
     return shapes.most_common(1)[0][0] if shapes else "empty"
 
@@ -157,30 +164,29 @@ def _why_not(
             f"names the columns in their order, such as {example}."
         )
     lack = f"found the columns {_shown(header)}, but {known.kind} also need {' and '.join(needs)}."
-    columns = [[row[at] for row in sample if at < len(row)] for at in range(len(header))]
-    spare = [
-        _shape(values)
-        for place, values in enumerate(columns)
-        if place not in places.values() and header[place].strip()
-    ]
+    named = [place for place, cell in enumerate(header) if cell.strip()]
+    spare = [_shape(sample, place) for place in named if place not in places.values()]
     wanted = [need.split()[0] for need in needs]
     if "song_id" in wanted and "artist" in known.headers:
         names = [name for name in ("artist", "title") if name not in places]
         if len(names) == 1 or spare.count("text") > 1 or "empty" in spare:
             wanted = [*(name for name in wanted if name != "song_id"), *names]
-    if _could_hold(spare, wanted):
-        example = option("columns", dict.fromkeys(wanted, "HEADER"))
-        return f"{lack} Say which is which, as in {example}."
-    if "artist" in wanted and any(values and all(" - " in v for v in values) for values in columns):
+    labels = (_values(sample, place) for place in named)
+    if "artist" in wanted and any(each and all(" - " in v for v in each) for each in labels):
         return f'{lack} Split "Artist - Title" into two columns, artist and title.'
-    return f"{lack} No other column holds that, so add it to the table."
+    if not _could_hold(spare, wanted):
+        form = ", as numbers" if wanted == ["rating"] else ""
+        return f"{lack} No other column holds that{form}, so add it to the table."
+    example = option("columns", dict.fromkeys(wanted, "HEADER"))
+    otherwise = "" if places else " If that line is no header, add one above it."
+    return f"{lack} Say which is which, as in {example}.{otherwise}"
 
 
 def _could_hold(spare: Sequence[Shape], wanted: Sequence[str]) -> bool:
     """Check that there is a column for each that is wanted: text for a name, and no date."""
     texts = sum(shape in ("text", "empty") for shape in spare)
     numbers = sum(shape in ("number", "epoch", "empty") for shape in spare)
-    usable = sum(shape not in ("day", "moment", "clock") for shape in spare)
+    usable = sum(shape not in ("day", "moment", "clock", "length") for shape in spare)
     names = sum(name in ("artist", "title") for name in wanted)
     return usable >= len(wanted) and texts >= names and numbers >= wanted.count("rating")
 
@@ -188,7 +194,7 @@ def _could_hold(spare: Sequence[Shape], wanted: Sequence[str]) -> bool:
 def _is_data(header: Sequence[str], sample: Sample) -> bool:
     """Check whether the supposed header has a number or a date, or a name that recurs below it."""
     cells = [cell.strip() for cell in header]
-    if any(_shape([cell]) not in ("text", "empty") or "://" in cell for cell in cells):
+    if any(_shape_of_one(cell.lower()[:60]) != "text" or "://" in cell for cell in cells):
         return True
     rows = (row for row in sample if [*row] != [*header])
     return any(a and a == b.strip() for row in rows for a, b in zip(cells, row, strict=False))

@@ -95,7 +95,7 @@ def _remove_misread(store: Store, removed: dict[str, int], summary: Summary) -> 
         removed["plays"] = removed.get("plays", 0) + misread - replaced
         summary.notes.append(
             f"Replaced or removed {counted(misread, 'play')} that an earlier import had stored "
-            "from a poorer reading of the same rows."
+            "from a poorer reading of the same rows, such as one without their times or listeners."
         )
 
 

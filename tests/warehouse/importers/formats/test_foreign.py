@@ -20,6 +20,7 @@ FILES = {
     "a.flac": (b"fLaC\0\0\0\x22\xff", "import_songs"),
     "discogs.csv": ("Catalog#,Artist,Title,Label,Rating,release_id\n1,A,B,C,5,7", "of albums"),
     "history.json": ([{"endTime": "", "trackName": "B", "msPlayed": 1}], "plays.*import_plays"),
+    "search.json": ([{"header": "YouTube", "title": "a", "products": []}], "watch-history"),
     "userdata.json": ({"email": "a"}, "reads playlists from a table"),
     "unheaded.csv": ("Milo,Pier\nMilo,Mast\n", "the header is missing"),
     "labels.csv": ("Track,Date\nMilo - Pier,2025-01-01\n", "into two columns"),

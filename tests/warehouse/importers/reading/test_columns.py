@@ -30,6 +30,7 @@ def add(database, data, kind="plays", **options):
         ("date,local", "2021-01-31,2021-01-31T23:36:00Z", "2021-01-31 23:36:00"),
         ("date,Play Time", "2021-01-31,3:35", "2021-01-31 00:00:00"),
         ("Date Added,last_played", "2021-01-31 23:36,2021-01-31 23:36", None),
+        ("Account Created,Heard", "2019-01-01 10:00,2021-01-31 23:36", "2021-01-31 23:36:00"),
         ("store number", "1612136160", None),
     ],
 )
@@ -40,9 +41,10 @@ def test_the_time_is_found_by_its_values(sqlite, headers, cells, stored):
     assert plays(sqlite, "played_at") == [(stored,)] * 2
 
 
-def test_lengths_beside_dates_are_no_times_of_day(sqlite):
-    add(sqlite, "song_id,Date,Time\n" + "1,2021-01-31,3:35\n" * 10)
-    assert plays(sqlite, "played_at") == [("2021-01-31 00:00:00",)] * 10
+@pytest.mark.parametrize("header", ["Date", "Date Played"])
+def test_lengths_beside_dates_are_no_times_of_day(sqlite, header):
+    add(sqlite, f"song_id,{header},Time\n" + "1,2021-01-31,3:35\n" * 3)
+    assert plays(sqlite, "played_at") == [("2021-01-31 00:00:00",)] * 3
 
 
 def test_a_guess_is_told_and_can_be_turned_off(sqlite):
@@ -82,6 +84,11 @@ def test_one_persons_ratings_go_to_me_and_a_sync_leaves_others_alone(database):
         ("me", "velvet compass - northern line"): 2,
         ("ann", "amber kite - slow ferry"): 4,
     }
+
+
+def test_my_unrated_songs_are_skipped(sqlite):
+    assert "Skipped 1 unrated song." in add(sqlite, "song_id,rating\n1,\n2,4\n", "ratings").notes
+    assert ratings(sqlite) == {("me", "2"): 4}
 
 
 def test_several_peoples_ratings_are_not_taken_for_mine(sqlite):

@@ -128,6 +128,28 @@ def test_a_private_play_does_not_come_in_through_the_short_history(sqlite):
     assert plays(sqlite, "title") == [("Slow Ferry",)]
 
 
+@pytest.mark.parametrize(("episode", "titles"), [(None, ["Pier", "Tides"]), ("Tides", ["Pier"])])
+def test_the_extended_history_decides_what_is_a_podcast(sqlite, episode, titles):
+    [play, _] = json.loads((SAMPLES / "private-session.json").read_text())
+    long = {"ms_played": 3_810_000 if episode is None else 600_000, "ts": "2025-03-02T21:30:00Z"}
+    long |= {"master_metadata_track_name": "Tides", "master_metadata_album_artist_name": "Quay"}
+    history = [
+        play | {"master_metadata_track_name": "Pier"},
+        play | long | {"episode_name": episode},
+    ]
+    extended = save("extended.json", history)
+    short = save("StreamingHistory0.json", short_history(extended))
+    for file in [short, extended] if episode else [extended, short]:
+        add(sqlite, file)
+    assert plays(sqlite, "title") == [(title,) for title in titles]
+
+
+def test_another_persons_undated_plays_take_nothing_from_me(sqlite):
+    add(sqlite, save("mine.csv", "song_id\n1\n2\n"))
+    add(sqlite, save("bob.csv", "username,song_id\nbob,1\nbob,2\nbob,3\n"))
+    assert len(plays(sqlite)) == 5
+
+
 def test_a_skip_and_the_listen_right_after_it_are_two_plays(sqlite):
     add(sqlite, save("a.csv", "song_id,time,skipped\n1,1735725600,yes\n1,1735725603,no\n"))
     assert plays(sqlite, "skipped") == [(1,), (0,)]
