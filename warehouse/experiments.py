@@ -5,15 +5,25 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from hashlib import blake2b
 from itertools import accumulate
+from math import ceil, floor
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, exists, func, select, update
 
+from warehouse.analyses import AnalysisRecord, read_record, record_analysis
+from warehouse.data.plays import as_seconds
 from warehouse.db.database import SqlDatabase, add_row, add_rows
 from warehouse.db.locks import publish_lock
 from warehouse.db.query import Rows
 from warehouse.errors import BadInputError, NotFoundError
-from warehouse.schema.experiments import arms, assignments, buckets, experiments, lifts
+from warehouse.schema.experiments import (
+    arms,
+    assignments,
+    buckets,
+    experiment_analyses,
+    experiments,
+    lifts,
+)
 from warehouse.schema.results import fits, published
 from warehouse.units import Unit
 from warehouse.wording import call, option
@@ -46,6 +56,7 @@ class Activity(NamedTuple):
     shelves: dict[str, Any]
     # The number of these units' events from before the start or after the stop.
     events_left_out: int
+    fingerprint: str  # It changes whenever an event that counts is added or removed.
 
 
 def add_experiment(
@@ -136,6 +147,7 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
     }
     with open_workspace() as workspace:
         with database.read() as connection:
+            fingerprint = _fingerprint(connection, experiment)
             workspace.pull(
                 connection,
                 "assignments",
@@ -156,16 +168,19 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
         )
         workspace.run("extract/activity")
         left_out = workspace.count("FROM distinct_events WHERE NOT in_period")
-        return Activity(
-            workspace.arrays("FROM activity"), workspace.arrays("FROM shelf_activity"), left_out
-        )
+        units, shelves = map(workspace.arrays, ["FROM activity", "FROM shelf_activity"])
+        return Activity(units, shelves, left_out, fingerprint)
 
 
 def save_lifts(
-    database: SqlDatabase, experiment_id: int, rows: Iterable[Mapping[str, Any]]
+    database: SqlDatabase, experiment_id: int, rows: Iterable[Mapping[str, Any]], **record: str
 ) -> None:
-    """Replace the experiment's stored analysis with these rows, each of which names its `arm`."""
+    """Replace the experiment's stored analysis with these rows, each of which names its `arm`.
+
+    `record` has the columns `fingerprint` and `notes` of `experiment_analyses`.
+    """
     with database.write() as connection:
+        record_analysis(connection, experiment_analyses, experiment_id, **record)
         query = select(arms.c.arm, arms.c.id).filter_by(experiment_id=experiment_id)
         ids = dict(connection.execute(query).all())
         connection.execute(delete(lifts).where(lifts.c.arm_id.in_(ids.values())))
@@ -173,6 +188,27 @@ def save_lifts(
         for row in stored:
             row["arm_id"] = ids[row.pop("arm")]
         add_rows(connection, lifts, stored)
+
+
+def last_analysis(database: SqlDatabase, name: str) -> AnalysisRecord:
+    with database.read() as connection:
+        experiment = _read(connection, name)
+        fingerprint = _fingerprint(connection, experiment)
+        return read_record(connection, experiment_analyses, experiment.id, fingerprint)
+
+
+def _fingerprint(connection: Connection, experiment: Experiment) -> str:
+    """Return the number of the units' events within the test's period, and the last one's id."""
+    seconds = as_seconds(connection, "coalesce(occurred_at, recorded_at)")
+    stop = experiment.stopped_at
+    counts = connection.exec_driver_sql(f"""
+        SELECT count(*), max(id) FROM events
+        WHERE {experiment.unit}_id IN (
+            SELECT unit_id FROM assignments WHERE experiment_id = {experiment.id}
+        ) AND {seconds} >= {floor(experiment.started_at.timestamp())}
+          {f"AND {seconds} <= {ceil(stop.timestamp())}" if stop else ""}
+    """)
+    return str(tuple(counts.one()))
 
 
 def _read(connection: Connection, name: str) -> Experiment:

@@ -15,7 +15,8 @@ def cautions(rows: Sequence[Any]) -> Iterator[str]:
         sizes = " / ".join(f"{row.n:,}" for row in rows if row.metric == first.metric)
         yield (
             f"The split is broken: the arms have {sizes} units, which is not as planned "
-            f"(p = {first.split_p_value:.1g}). No lift can be trusted, and there is no verdict."
+            f"(p = {first.split_p_value:.1g}). No lift can be trusted, and there is no verdict. "
+            "Check that every arm's events are logged alike."
         )
     for metric in dict.fromkeys(row.metric for row in rows):
         control, *treated = (row for row in rows if row.metric == metric)
@@ -26,7 +27,7 @@ def _of_metric(metric: str, control: Any, treated: Sequence[Any]) -> Iterator[st
     if not any(row.mean for row in (control, *treated)):
         yield f"No arm has any {metric}{', the primary metric' * bool(control.is_primary)}."
     elif not control.mean:
-        yield f"The control has no {metric}, so there is no lift over it."
+        yield f"The control has no {metric}, so there is no lift, but the difference is tested."
     for row in (row for row in treated if row.lift is not None):
         events = round(control.mean * control.n)
         if row.ci_low is None or (metric in _COUNTED and events < _FEW_EVENTS):

@@ -1,6 +1,5 @@
 """A/B tests: split playlists or listeners among models, and measure what each arm then does."""
 
-import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from string import ascii_uppercase
@@ -9,17 +8,18 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from jobs.evaluation.metrics.estimates import Estimate
 from jobs.experiments.cautions import SPLIT_ALARM
 from jobs.models.registry import Registry
 from jobs.settings.base import ModelName, Section
 from warehouse import experiments as store
 from warehouse.data.arrays import Booleans, Floats
 from warehouse.db.database import SqlDatabase
+from warehouse.db.query import read_view
 from warehouse.experiments import BUCKETS, Arm, Experiment
+from warehouse.text import counted
 from warehouse.units import Unit
 from warehouse.wording import option
-
-log = logging.getLogger(__name__)
 
 Metric = Literal["clicks", "clicked", "saves", "purchases", "revenue", "seconds", "click_rate"]
 _BAD_SPLIT = "the split is not as planned"
@@ -84,29 +84,29 @@ def create_experiment(
     return store.add_experiment(database, design.name, unit, arms, design.share, **choices)
 
 
-def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
-    """Analyse an A/B test and replace its rows in `experiment_results`.
+def update_analysis(database: SqlDatabase, name: str) -> None:
+    """Analyse an A/B test again, for the same effect as the last time."""
+    stored: list[Any] = [*read_view(database, "experiment_results", experiment=name).values]
+    analyse_experiment(database, name, stored[0].effect if stored else Power().effect)
+
+
+def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> list[str]:
+    """Replace a test's rows in `experiment_results`, and return notes on what counted.
 
     If any exposures are logged, only the exposed units count. Otherwise every assigned unit does.
     """
     from jobs.experiments.lift import split_p_value
 
     experiment = store.find_experiment(database, name)
-    units, shelves, left_out = store.read_activity(database, experiment)
-    if left_out:
-        log.warning("%d events are from before the start or after the stop: left out.", left_out)
-    counted = units["exposures"] > 0
-    if not counted.any():
-        log.warning("No exposure is logged, so every %s in an arm counts.", experiment.unit)
-        counted = ~counted
-    members = {arm: counted & (units["arm"] == arm.arm) for arm in experiment.arms}
+    units, shelves, left_out, fingerprint = store.read_activity(database, experiment)
+    is_counted = units["exposures"] > 0
+    notes = [*_what_counted(experiment.unit, is_counted, left_out)]
+    if not is_counted.any():
+        is_counted = ~is_counted
+    members = {arm: is_counted & (units["arm"] == arm.arm) for arm in experiment.arms}
     sizes = [int(np.count_nonzero(each)) for each in members.values()]
     split = split_p_value(sizes, [arm.weight for arm in members])
-    if broken := split is not None and split < SPLIT_ALARM:
-        log.warning(
-            "No verdict: %s (%s, p = %.1g). Check that every arm's events are logged alike.",
-            *(_BAD_SPLIT, "/".join(map(str, sizes)), split),
-        )
+    broken = split is not None and split < SPLIT_ALARM
     samples = {
         metric: {arm: Sample.of_totals(units[metric][at]) for arm, at in members.items()}
         for metric in get_args(Metric)
@@ -124,7 +124,20 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> None:
         for metric in dict.fromkeys([experiment.metric, *samples])
         for row in _lifts(samples[metric], effect)
     ]
-    store.save_lifts(database, experiment.id, rows)
+    store.save_lifts(database, experiment.id, rows, fingerprint=fingerprint, notes="\n".join(notes))
+    return notes
+
+
+def _what_counted(unit: Unit, is_exposed: Booleans, left_out: int) -> Iterator[str]:
+    if exposed := int(is_exposed.sum()):
+        yield (
+            f"Of {counted(len(is_exposed), unit)} in the arms, only the {exposed:,} with a "
+            "logged exposure count."
+        )
+    else:
+        yield f"No exposure is logged, so every {unit} in an arm counts."
+    if left_out:
+        yield f"Left out {counted(left_out, 'event')} from before the start or after the stop."
 
 
 class Sample(NamedTuple):
@@ -153,9 +166,9 @@ class Sample(NamedTuple):
 
 
 def _click_rates(
-    arms: Sequence[Arm], rows: Mapping[str, Any], counted: Booleans
+    arms: Sequence[Arm], rows: Mapping[str, Any], is_counted: Booleans
 ) -> dict[Arm, Sample]:
-    members = {arm: counted & (rows["arm"] == arm.arm) for arm in arms}
+    members = {arm: is_counted & (rows["arm"] == arm.arm) for arm in arms}
     return {
         arm: Sample.of_rate(rows["clicks"][at], rows["exposures"][at])
         for arm, at in members.items()
@@ -165,13 +178,10 @@ def _click_rates(
 def _lifts(samples: Mapping[Arm, Sample], effect: float) -> Iterator[dict[str, Any]]:
     """Yield a row per arm for one metric, with p-values Holm-corrected across the arms."""
     from jobs.evaluation.comparison import ALPHA, holm
-    from jobs.experiments.lift import lift, units_needed
+    from jobs.experiments.lift import units_needed
 
     control, *treated = values = {arm: sample.values for arm, sample in samples.items()}
-    tests = {
-        arm: lift(values[control], values[arm], samples[control].active + samples[arm].active)
-        for arm in treated
-    }
+    tests = {arm: _compare(samples[control], samples[arm]) for arm in treated}
     corrected = iter(holm([p_value for _, p_value in tests.values() if p_value is not None]))
     for arm, own in values.items():
         row: dict[str, Any] = dict.fromkeys(_COMPARED) | {"arm": arm.arm, "effect": effect}
@@ -179,9 +189,25 @@ def _lifts(samples: Mapping[Arm, Sample], effect: float) -> Iterator[dict[str, A
         if arm in tests:
             (value, low, high, _, reason), p_value = tests[arm]
             p_holm = None if p_value is None else next(corrected)
-            decided = value is not None and p_holm is not None and p_holm < ALPHA
-            verdict = ("better" if (value or 0) > 0 else "worse") if decided else "inconclusive"
+            verdict = "inconclusive"
+            if p_holm is not None and p_holm < ALPHA:
+                verdict = "better" if own.mean() > values[control].mean() else "worse"
             needed = units_needed(values[control], effect, (control.weight, arm.weight))
             found = value, low, high, p_value, p_holm, verdict, needed, reason
             row |= dict(zip(_COMPARED, found, strict=True))
         yield row
+
+
+def _compare(control: Sample, treated: Sample) -> tuple[Estimate, float | None]:
+    """Where too few units acted for a t-test, test how many did, if that agrees with the means."""
+    from jobs.experiments.lift import exact_p_value, lift
+
+    active = [control.active, treated.active]
+    sizes = [len(control.values), len(treated.values)]
+    estimate, p_value = lift(control.values, treated.values, sum(active))
+    if p_value is None and all(sizes):
+        more_active = active[1] / sizes[1] - active[0] / sizes[0]
+        if more_active * (treated.values.mean() - control.values.mean()) > 0:
+            reason = "few units acted, so the test is of how many did"
+            return estimate._replace(reason=reason), exact_p_value(active, sizes)
+    return estimate, p_value

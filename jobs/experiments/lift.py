@@ -22,14 +22,14 @@ def lift(control: Floats, treated: Floats, active: int) -> tuple[Estimate, float
     arm happens to miss the rare large values, and Student's does when the arms' variances differ.
     The one with the larger standard error is used for both the test and the interval, so the
     interval contains 0 exactly when the test is not significant. `active` is how many units of the
-    two arms did anything.
+    two arms did anything. Without a control above 0 there is no lift, but there is still a test.
     """
     arms, n = (control, treated), len(treated)
     sizes = np.array([len(arm) for arm in arms])
-    if not sizes.all() or control.mean() <= 0:
-        return Estimate(None, n=n, reason="a lift needs both arms, and a control above 0"), None
+    if not sizes.all():
+        return Estimate(None, n=n, reason="an arm has no units"), None
     base, other = float(control.mean()), float(treated.mean())
-    value = other / base - 1
+    value = other / base - 1 if base > 0 else None
     if active * sizes.min() / sizes.sum() < MIN_ACTIVE_UNITS or not any(map(np.ptp, arms)):
         return Estimate(value, n=n, reason="too few units differ from the rest for a test"), None
 
@@ -39,11 +39,19 @@ def lift(control: Floats, treated: Floats, active: int) -> tuple[Estimate, float
     variances = pooled if use_pooled else own
     freedom = sizes.sum() - 2 if use_pooled else own.sum() ** 2 / (own**2 / (sizes - 1)).sum()
     p_value = float(2 * stats.t.sf(abs(other - base) / np.sqrt(variances.sum()), freedom))
+    if value is None:
+        return Estimate(None, n=n, reason="a lift needs a control above 0"), p_value
     of_base, of_other = stats.t.ppf(1 - ALPHA / 2, freedom) ** 2 * variances
     if base**2 <= of_base:
         return Estimate(value, n=n, reason="the control's mean may be 0"), p_value
     ends = np.roots([base**2 - of_base, -2 * base * other, other**2 - of_other]).real - 1
     return Estimate(value, float(ends.min()), float(ends.max()), n), p_value
+
+
+def exact_p_value(active: Sequence[int], sizes: Sequence[int]) -> float:
+    """Return the p-value of Fisher's test of how many units of two arms did anything."""
+    idle = [size - acted for acted, size in zip(active, sizes, strict=True)]
+    return float(stats.fisher_exact(np.array([active, idle])).pvalue)
 
 
 def split_p_value(counts: Sequence[int], weights: Sequence[float]) -> float | None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from jobs.compute import Progress, no_progress
 from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
 from jobs.evaluation.winners import with_winners
+from jobs.experiments.experiments import update_analysis
 from jobs.night import gate
 from jobs.night.similar import store_similar
 from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, run_models
@@ -25,7 +27,7 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
-from warehouse.experiments import assign_new_units
+from warehouse.experiments import assign_new_units, last_analysis, list_arms
 from warehouse.libraries import describe_marks, mark_libraries
 from warehouse.results.baseline import models_ahead, published_counts
 from warehouse.results.change_log import stamp_changes
@@ -89,6 +91,7 @@ def run_night(
             publish(database, run.id, "; ".join(failures) or None)
         log.info("Run %d is published.", run.id)
         _warn_of_better_models(run)
+        _analyse_experiments(database)
         try:
             prune(database, settings.run.keep)
         except DatabaseFailedError as error:
@@ -146,6 +149,17 @@ def _keep_experiments_going(database: SqlDatabase, ran: set[str]) -> None:
                 "%s is in the experiment %s but not in this run, so its lists are older.",
                 *(" and ".join(stale), experiment.name),
             )
+
+
+def _analyse_experiments(database: SqlDatabase) -> None:
+    """Analyse the running A/B tests, and the stopped ones whose events have changed."""
+    arms: list[Any] = [*list_arms(database).values]
+    for name, stopped_at in {arm.experiment: arm.stopped_at for arm in arms}.items():
+        try:
+            if not (stopped_at and last_analysis(database, name).is_current):
+                update_analysis(database, name)
+        except SegueError as error:  # The night is published already.
+            log.warning("The A/B test %s keeps its last analysis. %s", name, error)
 
 
 def _compare_with_last_night(

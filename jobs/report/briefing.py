@@ -7,18 +7,20 @@ from jobs.report.status import check_health, gather_facts
 from jobs.settings import Settings
 from jobs.settings.times import describe_duration
 from warehouse.db.database import SqlDatabase
-from warehouse.operations.health import Problem, ProblemKind
+from warehouse.operations.health import OVER_A_NIGHT, Problem, ProblemKind
 from warehouse.operations.run_log import LoggedRun, read_run
 from warehouse.operations.status import Fact
 
 Level = Literal["good", "warning", "bad"]
 
-_OLD = timedelta(hours=26)  # Without `max_age`, older lists are no problem, but are pointed out.
 _HEADLINES: dict[ProblemKind, str] = {
     "no_night": "No night has finished yet",
     "night_failed": "The last night failed",
     "night_rejected": "The last night was rejected",
     "model_failed": "The last night lost a model",
+    "night_hung": "A night seems to hang",
+    "arm_not_served": "An arm of an A/B test is not served",
+    "arm_stale": "An arm of an A/B test has old lists",
     "no_night_planned": "No night is planned",
     "slot_missed": "A scheduled job was missed",
     "slot_failed": "A scheduled job failed",
@@ -57,7 +59,7 @@ def brief(
         level, headline = "bad", _HEADLINES[problems[0].kind]
     elif any(fact.what == "rolled back" for fact in facts):
         headline = "The last night was rolled back"
-    elif max_age is None and age > _OLD:
+    elif max_age is None and age > OVER_A_NIGHT:  # That is no problem, but is pointed out.
         headline = f"The served lists are {describe_duration(age)} old"
     else:
         level, headline = "good", "All is well"

@@ -4,13 +4,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jobs.experiments.cautions import cautions
+from jobs.report import conclusions
 from jobs.report.charts import Chart, Point
 from jobs.report.sections import grouped
 from jobs.report.study_figures import CAPTIONS, figures
+from warehouse import experiments
+from warehouse.analyses import AnalysisRecord
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
-from warehouse.experiments import list_arms
 from warehouse.results.reports import run_report
+from warehouse.studies.store import last_analysis
 
 _HEAD_COUNTS = ("participants", "excluded", "in_progress", "dropped_out")
 
@@ -23,6 +26,8 @@ class AbTest(NamedTuple):
     results: dict[str, list[Any]]
     cautions: list[str]
     charts: list[Chart]
+    record: AnalysisRecord
+    conclusion: list[str]
 
 
 class StudyFindings(NamedTuple):
@@ -34,17 +39,24 @@ class StudyFindings(NamedTuple):
     exclusions: list[Any]
     statistics: list[Any]
     figures: dict[str, list[Chart]]
+    record: AnalysisRecord
+    conclusion: list[str]
+    by_model: dict[str, dict[str, Any]]  # This is empty unless the task was completion.
 
 
 def ab_tests(database: SqlDatabase) -> Iterator[AbTest]:
     """Yield every A/B test, analysed or not."""
     analysed = grouped(read_view(database, "experiment_results").values, lambda r: r.experiment)
-    for name, arms in grouped(list_arms(database).values, lambda row: row.experiment).items():
+    all_arms = grouped(experiments.list_arms(database).values, lambda row: row.experiment)
+    for name, arms in all_arms.items():
         rows = sorted(analysed.get(name, []), key=lambda row: not row.is_primary)
         results = grouped(rows, lambda row: row.metric)
         charts = [_lifts(metric, own) for metric, own in results.items()]
         warnings = [*cautions(rows)] if rows else []
-        yield AbTest(name, arms, results, warnings, [chart for chart in charts if chart.points])
+        drawn = [chart for chart in charts if chart.points]
+        conclusion = [*conclusions.of_ab_test(results[rows[0].metric])] if rows else []
+        record = experiments.last_analysis(database, name)
+        yield AbTest(name, arms, results, warnings, drawn, record, conclusion)
 
 
 def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
@@ -60,6 +72,9 @@ def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
             [row for row in counts if row.segment != "all"],
             [row for row in rows if row.statistic not in _HEAD_COUNTS],
             {CAPTIONS[each]: charts for each, charts in figures(everything[name, who]).items()},
+            last_analysis(database, name),
+            [*conclusions.of_study(rows)],
+            conclusions.completion_table(rows),
         )
 
 

@@ -61,20 +61,22 @@ class Experiments:
 
         storage = self._db._storage
         sought = validated(Power, given(effect=effect)).effect
-        analyse_experiment(storage, name, sought)
+        what_counted = analyse_experiment(storage, name, sought)
         note = f"units_needed is for a lift of {100 * sought:g}%, with 80% power."
         stored = Table(*read_view(storage, "experiment_results", experiment=name))
         # The count is stored as a float, because it can pass the largest integer of a database.
         rows = (r | {"units_needed": r.units_needed and int(r.units_needed)} for r in stored)
         results = Table(stored.columns, ([*row.values()] for row in rows))
-        results.notes = [*cautions(results), note]
+        results.notes = [*cautions(results), *what_counted, note]
         return results
 
     def stop(self, name: str) -> None:
-        """Serve the default model to its units again. The experiment can still be analysed."""
+        """Serve the default model to its units again, and analyse its whole period."""
+        from jobs.experiments.experiments import update_analysis
         from warehouse.experiments import stop_experiment
 
         stop_experiment(self._db._storage, name)
+        update_analysis(self._db._storage, name)
 
     def list(self) -> Table:
         """Return the experiments, with each arm's model and size."""

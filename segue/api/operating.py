@@ -55,13 +55,16 @@ class Operating(ApiBase):
         """Go back to the lists from before the last published run, and return their run's id."""
         from warehouse.results.publishing import roll_back
 
-        return roll_back(self._storage)
+        run_id = roll_back(self._storage)
+        self._warn_of_arms()
+        return run_id
 
     def publish(self, run_id: int) -> None:
         """Publish a run that was rejected, rolled back or replaced, if its lists are still kept."""
         from warehouse.results.publishing import publish_stored
 
         publish_stored(self._storage, int(run_id))
+        self._warn_of_arms()
 
     def schedule(self, *, initializer: Callable[[], object] = _nothing) -> None:
         """Run the settings' schedules until interrupted.
@@ -152,3 +155,10 @@ class Operating(ApiBase):
                 "changed."
             )
         return Table(["what", "rows"], counts.items(), notes)
+
+    def _warn_of_arms(self) -> None:
+        from warehouse.operations.health import problems_of_arms
+
+        with self._storage.read() as connection:
+            for problem in problems_of_arms(connection):
+                log.warning("%s", problem.reason)

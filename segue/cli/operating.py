@@ -50,7 +50,8 @@ def status(
         typer.Option(
             "--check",
             help="Exit 1, with the reason, if no night has finished, if the last one failed, was "
-            "rejected or lost a model, or if a scheduled one was missed or failed.",
+            "rejected, lost a model or hangs, if a scheduled one was missed or failed, or if an "
+            "arm of an A/B test has no lists or old ones.",
         ),
     ] = False,
     prometheus: Annotated[

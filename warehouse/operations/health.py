@@ -1,22 +1,28 @@
-"""Health checks for monitoring: how the last night ended, and whether the schedules are kept."""
+"""Health checks for monitoring: the nights, the arms of A/B tests, and the schedules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, func, select, tuple_
 
 from warehouse.db.database import SqlDatabase
+from warehouse.operations.served import read_running_arms
 from warehouse.operations.slots import ERROR, NO_NIGHT, is_being_attempted
 from warehouse.results.runs import KILLED, find_killed_runs
 from warehouse.schema.operations import slots
-from warehouse.schema.results import fits, runs
+from warehouse.schema.results import fits, published, runs
+from warehouse.text import counted
+from warehouse.wording import call
 
 ProblemKind = Literal[
     "no_night",
     "night_failed",
     "night_rejected",
     "model_failed",
+    "night_hung",
+    "arm_not_served",
+    "arm_stale",
     "no_night_planned",
     "slot_missed",
     "slot_failed",
@@ -24,6 +30,10 @@ ProblemKind = Literal[
 ]
 
 SLOT_GRACE = timedelta(minutes=2)  # A scheduler looks for work at least every 30 seconds.
+OVER_A_NIGHT = timedelta(hours=26)  # Lists that are this much older have missed a night.
+# A night is taken to hang once it has run for this long, and for so many times the longest of the
+# last ten.
+_HUNG_AFTER, _HUNG_FACTOR = timedelta(hours=2), 3
 
 
 class Problem(NamedTuple):
@@ -51,11 +61,54 @@ def read_health(database: SqlDatabase, now: datetime) -> Health:
     killed = find_killed_runs(database)
     with database.read() as connection:
         night = _last_night(connection, killed)
-        problems = _problems_of_night(night) + _problems_of_plans(connection)
+        problems = [
+            *_hung_nights(connection, killed, now),
+            *_problems_of_night(night),
+            *problems_of_arms(connection),
+            *_problems_of_plans(connection),
+        ]
         overdue, failed = _overdue_slots(connection, now), _failed_slots(connection)
     # Asking takes the scheduler's lock for a moment, so it is done only if a slot is overdue.
     missed = overdue if overdue and not is_being_attempted(database) else []
     return Health(night, problems + missed + failed)
+
+
+def problems_of_arms(connection: Connection) -> Iterator[Problem]:
+    """Report each arm of a running A/B test that has no lists, or much older ones than others."""
+    for arm in read_running_arms(connection):
+        which = f"Arm {arm.arm} of the A/B test {arm.experiment}"
+        remedy = (
+            f"Run {call('run', models=[arm.model])}, or end the test with "
+            f"{call('experiments.stop', arm.experiment)}."
+        )
+        if arm.ended_at is None:
+            yield Problem(
+                "arm_not_served",
+                f"{which} does not get {arm.model}, which has no published lists for "
+                f"{arm.unit.plural}. {remedy}",
+            )
+            continue
+        newest = select(func.max(runs.c.finished_at)).join_from(published, fits).join(runs)
+        if connection.scalar(newest.where(arm.unit.is_fitted)) - arm.ended_at > OVER_A_NIGHT:
+            yield Problem(
+                "arm_stale",
+                f"{which} gets lists of {arm.model} from {arm.ended_at:%F}, while other models "
+                f"have newer ones, so the test is not fair. {remedy}",
+            )
+
+
+def _hung_nights(connection: Connection, killed: list[int], now: datetime) -> Iterator[Problem]:
+    nights = select(runs).where(runs.c.kind == "nightly").order_by(runs.c.id.desc())
+    whole = connection.execute(nights.where(runs.c.status.in_(["published", "rejected"])).limit(10))
+    limit = max([_HUNG_AFTER, *(_HUNG_FACTOR * (r.finished_at - r.started_at) for r in whole)])
+    for run in connection.execute(nights.filter_by(status="running")):
+        if run.id not in killed and now - run.started_at > limit:
+            hours = (now - run.started_at) // timedelta(hours=1)
+            yield Problem(
+                "night_hung",
+                f"Run {run.id} has been running for {counted(hours, 'hour')}, and no other night "
+                f"can start. If it hangs, end the process {run.process}.",
+            )
 
 
 def _last_night(connection: Connection, killed: list[int]) -> LastNight | None:
@@ -103,8 +156,8 @@ def _overdue_slots(connection: Connection, now: datetime) -> list[Problem]:
 
 def _failed_slots(connection: Connection) -> list[Problem]:
     """Report each schedule whose latest outcome is a failure, whatever is due or running since."""
-    published = select(func.max(runs.c.started_at)).filter_by(kind="nightly", status="published")
-    last_published = connection.scalar(published)
+    newest = select(func.max(runs.c.started_at)).filter_by(kind="nightly", status="published")
+    last_published = connection.scalar(newest)
     problems = []
     for slot in _latest_slots(connection, ERROR.is_not(None) | (slots.c.status == "done")):
         # If the slot started a night, or a later night was published, the check of the last night

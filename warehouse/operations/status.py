@@ -1,15 +1,19 @@
 """Report the current status: what is published, running or due, and the latest errors."""
 
+from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import Connection, exists, func, select
 
 from warehouse.db.database import SqlDatabase
+from warehouse.operations.served import read_audiences
 from warehouse.operations.slots import ERROR
 from warehouse.results.runs import find_killed_runs
 from warehouse.schema.operations import slots
 from warehouse.schema.results import fits, published, runs
+from warehouse.text import counted
+from warehouse.units import Unit
 
 
 class Fact(NamedTuple):
@@ -23,11 +27,6 @@ class Fact(NamedTuple):
 
 
 def read_status(database: SqlDatabase) -> list[Fact]:
-    shown = (
-        select(published, runs, fits.c.for_playlists, fits.c.for_listeners)
-        .join_from(published, fits)
-        .join(runs)
-    )
     newest_shown = select(func.max(fits.c.run_id)).join(published).scalar_subquery()
     undone = select(runs).where(runs.c.rolled_back_at.is_not(None), runs.c.id > newest_shown)
     running = select(runs).where(runs.c.status == "running").order_by(runs.c.id)
@@ -41,20 +40,7 @@ def read_status(database: SqlDatabase) -> list[Fact]:
     with database.read() as connection:
         rows = connection.execute
         return [
-            *(
-                Fact(
-                    "served" if run.served or run.serves_listeners else "published",
-                    run.model,
-                    run.id,
-                    run.finished_at,
-                    ", ".join(
-                        f"{getattr(run, whom):,} {whom}"
-                        for whom in ("playlists", "listeners")
-                        if getattr(run, f"for_{whom}")
-                    ),
-                )
-                for run in rows(shown.order_by(published.c.served.desc(), published.c.model))
-            ),
+            *_of_lists(connection),
             *(
                 Fact("rolled back", None, run.id, run.rolled_back_at, None)
                 for run in rows(undone.order_by(runs.c.id))
@@ -71,3 +57,19 @@ def read_status(database: SqlDatabase) -> list[Fact]:
                 for s in rows(missed)
             ),
         ]
+
+
+def _of_lists(connection: Connection) -> Iterator[Fact]:
+    """Yield each model that anybody gets, with who gets it, and then the other published ones."""
+    query = select(published.c.model, runs, *(unit.is_fitted for unit in Unit))
+    rows = connection.execute(query.join_from(published, fits).join(runs))
+    nights, audiences = {row.model: row for row in rows}, read_audiences(connection)
+    for model in dict.fromkeys([*(each.model for each in audiences), *sorted(nights)]):
+        night, served = nights[model], [str(each) for each in audiences if each.model == model]
+        made_for = [
+            counted(getattr(night, unit.plural), unit)
+            for unit in Unit
+            if getattr(night, unit.is_fitted.name)
+        ]
+        what = "served" if served else "published"
+        yield Fact(what, model, night.id, night.finished_at, ", ".join(served or made_for))

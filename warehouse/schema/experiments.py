@@ -91,6 +91,17 @@ events = entity(
     CheckConstraint(f"value BETWEEN -{MAX_EVENT_VALUE} AND {MAX_EVENT_VALUE}", name="value"),
 )
 
+# `fingerprint` is that of the events which the rows of `lifts` were worked out from. `notes` say
+# which units and events counted, one to a line.
+experiment_analyses = Table(
+    "experiment_analyses",
+    metadata,
+    belongs_to("experiment_id", "experiments", primary_key=True),
+    Column("analysed_at", Moment, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("notes", Text, nullable=False),
+)
+
 lifts = entity(
     "lifts",
     belongs_to("arm_id", "arms", index=True),

@@ -182,6 +182,15 @@ study_figures = Table(
     Column("path", Text, primary_key=True),
 )
 
+# `fingerprint` is that of the responses which the rows of `study_statistics` were worked out from.
+study_analyses = Table(
+    "study_analyses",
+    metadata,
+    belongs_to("study_id", "studies", primary_key=True),
+    Column("analysed_at", Moment, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+)
+
 study_statistics = entity(
     "study_statistics",
     belongs_to("study_id", "studies", index=True),

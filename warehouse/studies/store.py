@@ -6,14 +6,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, insert, select
+from sqlalchemy import Connection, Row, delete, func, insert, select, text
 
+from warehouse.analyses import AnalysisRecord, read_record, record_analysis
 from warehouse.db.database import SqlDatabase, add_row, add_rows
 from warehouse.errors import BadInputError, NotFoundError
 from warehouse.schema.studies import (
     CUE,
     participants,
     studies,
+    study_analyses,
     study_figures,
     study_fits,
     study_statistics,
@@ -179,7 +181,10 @@ def read_participants(connection: Connection, study_id: int) -> Sequence[Row[Any
 
 
 def save_statistics(
-    database: SqlDatabase, study_id: int, by_simulated: Mapping[bool, Iterable[Statistic]]
+    database: SqlDatabase,
+    study_id: int,
+    by_simulated: Mapping[bool, Iterable[Statistic]],
+    fingerprint: str,
 ) -> None:
     """Replace the study's stored analysis with these statistics."""
     rows = [
@@ -190,6 +195,28 @@ def save_statistics(
     with database.write() as connection:
         connection.execute(delete(study_statistics).where(study_statistics.c.study_id == study_id))
         connection.execute(insert(study_statistics), rows)
+        record_analysis(connection, study_analyses, study_id, fingerprint=fingerprint)
+
+
+def last_analysis(database: SqlDatabase, name: str) -> AnalysisRecord:
+    study = find_study(database, name)
+    with database.read() as connection:
+        fingerprint = fingerprint_of_responses(connection, study)
+        return read_record(connection, study_analyses, study.id, fingerprint)
+
+
+def fingerprint_of_responses(connection: Connection, study: Study) -> str:
+    """Return totals that change when people join, or when the answers that count change."""
+    answer = "rating" if study.task == "rating" else "CASE WHEN chosen THEN 1 ELSE 0 END"
+    counted = "WHERE study = :name AND excluded IS NULL"
+    totals = text(f"""
+        SELECT count(*), sum(round(1000 * {answer})),
+               (SELECT count(*) FROM study_preferences {counted}),
+               (SELECT count(*) FROM participants WHERE study_id = :id)
+        FROM {RESPONSE_VIEWS[study.task]} {counted}
+    """)
+    row = connection.execute(totals, {"name": study.name, "id": study.id}).one()
+    return str([int(total or 0) for total in row])
 
 
 def note_figures(database: SqlDatabase, study_id: int, paths: Iterable[Path]) -> None:

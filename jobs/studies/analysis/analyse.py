@@ -25,6 +25,7 @@ def analyse(database: SqlDatabase, name: str) -> Rows:
     """Replace the study's rows of `study_results`, and return them."""
     study = store.find_study(database, name)
     with database.read() as connection:
+        fingerprint = store.fingerprint_of_responses(connection, study)
         groups = attendance(connection, study, idle_minutes_of(study))
         responses, preferences = (
             _included(rows_where(connection, view, study=study.name))
@@ -51,7 +52,7 @@ def analyse(database: SqlDatabase, name: str) -> Rows:
                 found[simulated] += analyse_completion(own, trials, fits, settings)
         if not (own := preferences[preferences["simulated"] == simulated]).empty:
             found[simulated] += analyse_preferences(own)
-    store.save_statistics(database, study.id, found)
+    store.save_statistics(database, study.id, found, fingerprint)
     with database.read() as connection:
         return rows_where(connection, "study_results", study=study.name)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import segue
-from tests.sql import execute
+from tests.sql import execute, insert_playlists
 from tests.stock import stock
+from warehouse.results.runs import start_run
 
 MODELS = ["item_knn", "popularity"]
 
@@ -32,7 +33,15 @@ def look(db, chromium):
         for fact in status.facts.where(what="served"):
             served = f"Serving {fact.name} to {fact.detail}, from run {fact.run_id}."
             assert served in health.inner_text()
+        for fact in [*status.facts.where(what="served")][:1]:
             assert f"Run {fact.run_id}," in tab.inner_text("header")
+        served = (
+            "SELECT model, run_id, count(DISTINCT playlist_id) AS size FROM served_recommendations"
+        )
+        assert {
+            (fact.name, fact.run_id, int(fact.detail.split()[0]))
+            for fact in status.facts.where(what="served")
+        } == {tuple(row.values()) for row in db.sql(f"{served} GROUP BY 1, 2")}
         board = [row.split("\t") for row in tab.locator("#leaderboard tbody tr").all_inner_texts()]
         assert [(row[0], row[1], row[-1].partition(" (")[0]) for row in board] == [
             (row.model, f"{row.ndcg:.3f}", row.standing) for row in db.report("leaderboard")
@@ -94,3 +103,54 @@ def test_the_page_follows_a_database_through_every_state(db, database, look, mon
     assert look("26h") == "The served lists are too old"
     assert look() == "The served lists are 3d old"
     assert look("4d") == "All is well"
+
+
+def test_the_page_says_what_each_arm_is_really_served(db, database, look, caplog):
+    stock(database, 120, 100)
+    db.run(["item_knn"], evaluate=False)
+    db.run(MODELS, evaluate=False)
+    db.experiments.create("trial", MODELS)
+    insert_playlists(database, {"new": "ab"})
+    assert look() == "All is well"
+    served = look.tab.inner_text("#health")
+    assert "(arm A of the A/B test trial; 1 with popular songs until a refresh)" in served
+    assert "(arm B of the A/B test trial)" in served
+
+    db.block(db.lists(playlist="new")[0].song_key)
+    db.refresh()
+    assert look() == "All is well"
+    assert "popular songs" not in look.tab.inner_text("#health")
+
+    db.rollback()
+    assert "Arm B of the A/B test trial does not get popularity" in caplog.text
+    assert look() == "An arm of an A/B test is not served"
+    assert "Serving popularity" not in look.tab.inner_text("#health")
+
+    db.publish(2)
+    db.run(["item_knn"], evaluate=False)
+    assert look() == "All is well"
+    long_ago = f"{datetime.now(UTC) - timedelta(days=10):%F %T}"
+    execute(
+        database,
+        f"UPDATE runs SET started_at = '{long_ago}', finished_at = '{long_ago}' WHERE id = 2",
+    )
+    assert look() == "An arm of an A/B test has old lists"
+    db.experiments.stop("trial")
+    assert look() == "All is well"
+
+
+@pytest.mark.parametrize(
+    ("usual", "hours", "problems"), [(0, 1, []), (0, 5, ["night_hung"]), (2, 5, [])]
+)
+def test_a_night_hangs_if_it_takes_hours_and_far_longer_than_usual(
+    db, database, usual, hours, problems
+):
+    def begin(run_id, hours):
+        start = f"{datetime.now(UTC) - timedelta(hours=hours):%F %T}"
+        execute(database, f"UPDATE runs SET started_at = '{start}' WHERE id = {run_id}")
+
+    insert_playlists(database, {"one": "abc", "two": "ab"})
+    begin(db.run(["item_knn"], evaluate=False).id, usual)
+    with start_run(database, "nightly", {}, seed=0) as run:
+        begin(run.id, hours)
+        assert db.status().problems["name"] == problems

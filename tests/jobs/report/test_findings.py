@@ -17,6 +17,10 @@ EVENTS = """
 """
 
 
+def conclusion(section):
+    return " ".join(map(words, section.find_class("conclusion")))
+
+
 @pytest.fixture
 def analysed(sqlite):
     """Log so many events of each kind and arm, and return the analysis and its part of the page."""
@@ -31,7 +35,8 @@ def analysed(sqlite):
                 execute(sqlite, EVENTS, kind=kind, arm=arm, units=units)
         results = db.experiments.analyse("trial")
         [section] = page_of(sqlite).find_class("ab-test")
-        assert [*map(words, section.find_class("notice"))] == results.notes[:-1]
+        said = [*section.find_class("notice"), *section.find_class("counted")]
+        assert [*map(words, said)] == results.notes[:-1]
         return results, section
 
     return analysed
@@ -42,12 +47,13 @@ def test_every_arm_is_shown_with_all_its_figures_and_the_primary_metric_first(an
     control, arm = results.where(metric="saves")
     assert [*map(words, section.iter("h3"))][:2] == ["saves the primary metric", "clicks secondary"]
     assert cells(section) == [
-        ["A", "item_knn", str(control.n), f"{control.mean:.4g}", "", "", "", "the control"],
+        ["A", "item_knn", "the control", "", "", "", str(control.n), f"{control.mean:.4g}"],
         [
-            *("B", "popularity", str(arm.n), f"{arm.mean:.4g}", f"{arm.lift:+.1%}"),
-            *(f"{arm.ci_low:+.1%} to {arm.ci_high:+.1%}", "< 0.001", "better"),
+            *("B", "popularity", "better", f"{arm.lift:+.1%}"),
+            *(f"{arm.ci_low:+.1%} to {arm.ci_high:+.1%}", "< 0.001", str(arm.n), f"{arm.mean:.4g}"),
         ],
     ]
+    assert conclusion(section).startswith("popularity (arm B) is better than item_knn in saves, by")
     assert not section.find_class("notice")
 
 
@@ -66,6 +72,73 @@ def test_a_result_that_could_mislead_is_shown_with_a_warning(analysed, events, w
     assert warning in words(section)
     assert [row[:2] for row in cells(section)] == [["A", "item_knn"], ["B", "popularity"]]
     assert len(section.findall(".//img")) == charts
+
+
+@pytest.mark.parametrize(
+    ("saves", "verdict"),
+    [((0, 73), "better"), ((0, 12), "better"), ((12, 0), "worse"), ((0, 2), "inconclusive")],
+)
+def test_a_difference_is_tested_without_a_lift_or_with_few_events(analysed, saves, verdict):
+    results, _ = analysed(save=saves)
+    assert results.where(metric="saves", arm="B")["verdict"] == [verdict]
+
+
+def test_a_large_mean_has_no_exponent(sqlite, analysed):
+    execute(
+        sqlite,
+        "INSERT INTO events (playlist_id, kind, value) SELECT id, 'time', 16290 FROM playlists",
+    )
+    _, section = analysed()
+    assert "16,290" in words(section)
+    assert "e+0" not in words(section)
+
+
+def test_figures_are_out_of_date_until_a_night_or_the_stop_analyses_them(database):
+    def section():
+        [found] = page_of(database).find_class("ab-test")
+        assert bool(found.find_class("outdated")) != bool(conclusion(found))
+        return found
+
+    insert_playlists(database, {f"p{n}": "ab" if n else "abc" for n in range(200)})
+    db = segue.connect(database.url.render_as_string(hide_password=False))
+    night(database, "item_knn,popularity", evaluate=False)
+    db.experiments.create("trial", "item_knn,popularity", metric="saves")
+    execute(database, EVENTS, kind="save", arm="B", units=40)
+    db.experiments.analyse("trial", effect="20%")
+    assert "is better" in conclusion(section())
+
+    execute(database, EVENTS, kind="save", arm="A", units=90)
+    assert cells(section())[1][2].startswith("better (out of date)")
+    night(database, "item_knn,popularity", evaluate=False)
+    assert "is worse" in conclusion(section())
+    assert db.sql("SELECT DISTINCT effect FROM experiment_results")["effect"] == [0.2]
+
+    execute(database, EVENTS, kind="save", arm="B", units=90)
+    db.experiments.stop("trial")
+    later = "INSERT INTO events (playlist_id, kind, occurred_at) VALUES (1, 'save', '2999-01-01')"
+    execute(database, later)
+    assert "not shown to differ" in conclusion(section())
+    execute(database, "DELETE FROM events WHERE id = 1")
+    assert section().find_class("outdated")
+
+
+def test_a_completion_study_is_summed_up_until_its_responses_change(database):
+    make_study(database, "completion")
+    studies = segue.connect(database.url.render_as_string(hide_password=False)).studies
+    studies.simulate("pilot", participants=6)
+    summary = studies.analyse("pilot").summary
+    [section] = page_of(database).find_class("study")
+    fitted = summary.where(statistic="f1_people", segment="cross_validated")
+    best = max(fitted, key=lambda row: row.value)
+    assert f"{best.model} comes closest to their choices, with an F1 of {best.value:.2f}" in words(
+        section
+    )
+    assert {row[0] for row in cells(section)} == {"people", *fitted["model"]}
+    assert "f1_" not in words(section)
+
+    execute(database, "UPDATE participants SET excluded = 'attention' WHERE id <= 3")
+    [section] = page_of(database).find_class("study")
+    assert (conclusion(section), len(section.find_class("outdated"))) == ("", 1)
 
 
 def test_a_test_that_is_not_analysed_yet_is_named(sqlite, analysed):
@@ -98,8 +171,13 @@ def test_a_study_shows_its_participants_exclusions_and_tests(sqlite):
         section
     )
     assert "SIMULATED" in words(section.find("h2"))
-    shown = {row[0].removesuffix(" (F)"): row for row in cells(section)}
-    for test in summary.where(statistic=["anova_participants", "difference"]):
-        _, _, value, _, n, _, p_value = shown[test.statistic]
+    assert "were rated highest" in conclusion(section)
+    shown = {row[0]: row for row in cells(section)}
+    names = {
+        "anova_participants": "F of the models, by participant",
+        "difference": "Difference in mean rating",
+    }
+    for test in summary.where(statistic=[*names]):
+        _, _, value, _, n, _, p_value = shown[names[test.statistic]]
         assert (value, n) == (f"{test.value:,.3f}", str(test.n))
         assert p_value == ("< 0.001" if test.p_value < 0.001 else f"{test.p_value:.3f}")
