@@ -1,22 +1,27 @@
 """Read published lists as the views show them."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_where
 from warehouse.errors import BadInputError
 from warehouse.lookup import find_asker
 from warehouse.results.publishing import require_lists
-from warehouse.schema.results import published
+from warehouse.schema.results import fits, published, runs
 from warehouse.units import Unit, unit_and_key
 from warehouse.wording import option
 
 _NEWCOMERS_SHELF = {
     "shelf": "discover",
-    "shelf_title": "Discover",
     "shelf_rank": 1,
     "reason": "Popular with other listeners",
 }
+_DISCOVER = (
+    select(func.coalesce(runs.c.discover_title, "Discover"), runs.c.discover_size)
+    .join_from(published, fits, fits.c.id == published.c.fit_id)
+    .join(runs, runs.c.id == fits.c.run_id)
+    .where(Unit.LISTENER.is_served)
+)
 
 
 def read_lists(
@@ -63,9 +68,10 @@ def read_shelves(
         rows = rows_where(connection, "served_shelves", **wanted).ordered("shelf_rank", "rank")
         if unit_id is not None or shelf not in (None, "discover"):
             return rows
-        popular = _newcomers_list(connection, key, source)
-    on_shelf = {"unit": unit, "source": source, "key": key} | _NEWCOMERS_SHELF
-    songs = (dict(zip(popular.columns, row, strict=True)) | on_shelf for row in popular.values)
+        columns, popular = _newcomers_list(connection, key, source)
+        title, size = connection.execute(_DISCOVER).first() or (None, 0)
+    on_shelf = {"unit": unit, "source": source, "key": key, "shelf_title": title} | _NEWCOMERS_SHELF
+    songs = (dict(zip(columns, row, strict=True)) | on_shelf for row in popular[:size])
     return Rows(rows.columns, [tuple(map(song.get, rows.columns)) for song in songs])
 
 

@@ -100,6 +100,7 @@ def test_settings_resize_turn_off_and_define_shelves(connect, caplog):
     shelves, home = shelves_of(db, "both"), db.shelves(listener="both")
     assert (len(shelves["discover"]), len(shelves["on_repeat"])) == (4, 6)
     assert db.recommend(listener="both", shelf="discover")["song_key"] == shelves["discover"]
+    assert db.shelves(listener="stranger")["shelf_title"] == ["For you"] * 4
     assert not {"mix_1", "polka"} & shelves.keys()
     assert (genres_in(shelves["loud"]), genres_in(shelves["late_folk"])) == ({"Metal"}, {"Folk"})
     assert {*home.where(shelf="late_folk")["year"]} <= {2000, 2001, 2002}
