@@ -1,13 +1,16 @@
 """Pretest questions, which check knowledge of a genre by asking who recorded its top songs."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from jobs.evaluation.paper.choice_sets import ChoiceSetSampler
 from jobs.studies.design import Design, PretestQuestion
+from jobs.studies.making.contributors import Contributors
 from warehouse.errors import BadInputError
 from warehouse.lookup import SongName
+from warehouse.songs.folding import fold_artist
 from warehouse.songs.names import normalise, real_name
 
 _OPTIONS = 4
@@ -25,11 +28,13 @@ def pretest_questions(
             f"{', '.join(labels)}. Set pool.genres."
         )
     questions, asked = list[PretestQuestion](), set[str]()
+    contributors = Contributors(sampler.catalog, names)
     for label, genre in labels.items():
         name = sampler.catalog.genre_names[genre]
         own = [q for q in design.pretest.questions if q.genre.casefold() == label]
-        questions += [q.model_copy(update={"genre": name}) for q in own] or _made(
-            design, sampler, genre, names, asked
+        made = _made(design, sampler, genre, names, asked, contributors)
+        questions += [q.model_copy(update={"genre": name}) for q in own] or islice(
+            made, design.pretest.per_genre
         )
     return questions
 
@@ -40,6 +45,7 @@ def _made(
     genre: int,
     names: Sequence[SongName],
     asked: set[str],
+    contributors: Contributors,
 ) -> Iterator[PretestQuestion]:
     """Yield questions on the genre's most popular songs, at most one per artist and title.
 
@@ -49,23 +55,22 @@ def _made(
     label, random = catalog.genre_names[genre], np.random.default_rng([design.seed, genre])
     songs = np.flatnonzero(sampler.usable & sampler.songs_of(genre))
     typical = catalog.popularity[songs] / catalog.genres.sum(axis=0)[songs] ** 2
-    hits: dict[str, str] = {}
+    hits: dict[str, tuple[int, str, str]] = {}  # The key is the artist's folded name.
     for song in songs[np.argsort(-typical, kind="stable")].tolist():
         artist, title = real_name(names[song].artist), real_name(names[song].title)
-        if artist and title and artist not in hits and normalise(title) not in asked:
-            hits[artist] = title
+        if artist and title and fold_artist(artist) not in hits and normalise(title) not in asked:
+            hits[fold_artist(artist)] = song, artist, title
             asked.add(normalise(title))
         if len(hits) == max(count, _ARTISTS_TO_CHOOSE_FROM):
             break
-    if count and len(hits) < 2:
+    if len(hits) < 2:
         raise BadInputError(
             f"A pretest needs songs by two named artists of {label!r}. In the study file, write "
             "your own pretest.questions, or set pretest.per_genre = 0."
         )
-    for artist, title in list(hits.items())[:count]:
-        # Another artist with a song of the same title would be a second right answer.
-        covers = {n.artist for n in names if n.title and n.title.casefold() == title.casefold()}
-        wrong = [other for other in hits if other != artist and other not in covers]
+    for song, artist, title in hits.values():
+        others = [other for _, other, _ in hits.values() if other != artist]
+        wrong = contributors.unconnected(others, song)
         options = [artist, *random.permutation(wrong)[: _OPTIONS - 1].tolist()]
         if len(options) > 1:
             text = design.pretest.wording.replace("{title}", title[:200])
