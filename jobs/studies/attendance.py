@@ -14,8 +14,12 @@ from warehouse.studies.store import Study, all_studies
 
 def attendance(connection: Connection, study: Study, idle_minutes: float) -> list[Attendance]:
     """Count participants by state. Anyone unfinished and idle too long has dropped out."""
-    idle_since = datetime.now(UTC) - timedelta(minutes=idle_minutes)
-    return count_attendance(connection, study.id, idle_since)
+    return count_attendance(connection, study.id, idle_since(idle_minutes))
+
+
+def idle_since(idle_minutes: float) -> datetime:
+    """Return the time after which an unfinished participant must have acted to keep their place."""
+    return datetime.now(UTC) - timedelta(minutes=idle_minutes)
 
 
 def idle_minutes_of(study: Study) -> float:

@@ -178,6 +178,9 @@ class Texts(Section):
         ),
         description="Put your ethics approval and contact details here",
     )
+    contact: Prose = Field(
+        default="", description="How to reach you. It is shown to anyone who cannot go on"
+    )
     agree: Line = "I am 18 or older, and I agree to take part"
     pretest: Line = "How well do you know this music? Please don't look anything up."
     dont_know: Line = "I don't know"

@@ -77,27 +77,28 @@ def count_attendance(
 ) -> list[Attendance]:
     """Count participants by state. Those inactive since `idle_since` count as dropped out."""
     person = participants.c
-    has_answered = exists().where(
-        steps.c.participant_id == person.id, steps.c.answered_at > idle_since
+    each = select(person.simulated, _state(idle_since), person.excluded).where(
+        person.study_id == study_id
     )
-    state = case(
-        (person.finished_at.is_not(None), "finished"),
-        (person.imported, "imported"),
-        ((person.started_at > idle_since) | has_answered, IN_PROGRESS),
-        else_=DROPPED_OUT,
-    )
-    each = select(person.simulated, state, person.excluded).where(person.study_id == study_id)
     columns = each.subquery().c
     groups = select(*columns, func.count()).group_by(*columns)
     return [*map(Attendance._make, connection.execute(groups))]
 
 
-def next_ordinal(connection: Connection, participant: Participant) -> int:
-    """Return the next free ordinal, counting real and simulated participants separately from 0."""
+def held_ordinals(
+    connection: Connection, participant: Participant, idle_since: datetime
+) -> list[int]:
+    """Lock the study's row, and return the ordinal of everyone who has not dropped out.
+
+    Real and simulated participants are numbered separately.
+    """
     take_turn(connection, participant.study_id)
-    peers = _among(participant.study_id, participant.simulated)
-    last = connection.scalar(select(func.max(participants.c.ordinal)).where(peers))
-    return 0 if last is None else int(last) + 1
+    query = select(participants.c.ordinal).where(
+        _among(participant.study_id, participant.simulated),
+        participants.c.ordinal.is_not(None),
+        _state(idle_since) != DROPPED_OUT,
+    )
+    return list(connection.scalars(query))
 
 
 def update_participant(connection: Connection, participant_id: int, **values: object) -> None:
@@ -154,6 +155,19 @@ def unlock(database: SqlDatabase, study: Study, typed: str) -> None:
     with database.write() as connection:
         if not connection.execute(theirs.values(browser_hash=None)).rowcount:
             raise BadInputError(f"{study.name} has no participant {typed!r}.")
+
+
+def _state(idle_since: datetime) -> ColumnElement[str]:
+    person = participants.c
+    has_answered = exists().where(
+        steps.c.participant_id == person.id, steps.c.answered_at > idle_since
+    )
+    return case(
+        (person.finished_at.is_not(None), "finished"),
+        (person.imported, "imported"),
+        ((person.started_at > idle_since) | has_answered, IN_PROGRESS),
+        else_=DROPPED_OUT,
+    )
 
 
 def _has_key_or_pseudonym(typed: str) -> ColumnElement[bool]:

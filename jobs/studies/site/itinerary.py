@@ -1,5 +1,6 @@
 """Decide which pages a participant gets, and in what order."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations, count, cycle, islice
 
@@ -14,6 +15,23 @@ def opening(design: Design) -> list[Step]:
     """Return the pretest steps, one for each genre."""
     genres = dict.fromkeys(question.genre for question in design.pretest.questions)
     return [Step("pretest", genre) for genre in genres]
+
+
+def free_ordinal(design: Design, held: Iterable[int]) -> int:
+    """Return the lowest ordinal that is not held, so that a newcomer replaces a dropout.
+
+    A dropout who returns shares an ordinal with their replacement. Between subjects, their
+    condition then misses its next turn, which makes the groups equal again.
+    """
+    holders, ordinal = Counter(held), 0
+    surplus = Counter(condition(design, each) for each, n in holders.items() for _ in range(n - 1))
+    while True:
+        if ordinal not in holders:
+            own = condition(design, ordinal)
+            if own is None or not surplus[own]:
+                return ordinal
+            surplus[own] -= 1
+        ordinal += 1
 
 
 def condition(design: Design, ordinal: int) -> str | None:

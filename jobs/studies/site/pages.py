@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from sqlalchemy import Row
+from sqlalchemy import Connection, Row
 
 from jobs.studies.design import Design, Question
 from jobs.studies.site import itinerary
@@ -70,13 +70,17 @@ class LiveStudy:
     @classmethod
     def load(cls, database: SqlDatabase, name: str) -> Self:
         record = find_study(database, name)
-        design, listings, explanations = frozen_design(record), defaultdict(list), {}
         with database.read() as connection:
-            for fit in read_fits(connection, record.id) if record.task == "rating" else ():
-                for trial, song_key, rank, _, explanation in fit.scores:
-                    listings[trial, song_key].append((fit.model, rank or 0))
-                    explanations[trial, song_key, fit.model] = explanation
-            trials = read_trials(connection, record.id)
+            return cls.read(connection, record)
+
+    @classmethod
+    def read(cls, connection: Connection, record: Study) -> Self:
+        design, listings, explanations = frozen_design(record), defaultdict(list), {}
+        for fit in read_fits(connection, record.id) if record.task == "rating" else ():
+            for trial, song_key, rank, _, explanation in fit.scores:
+                listings[trial, song_key].append((fit.model, rank or 0))
+                explanations[trial, song_key, fit.model] = explanation
+        trials = read_trials(connection, record.id)
         return cls(record, design, trials, dict(listings), explanations)
 
     @cached_property

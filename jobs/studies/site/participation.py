@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row
 
+from jobs.studies.attendance import idle_since
 from jobs.studies.design import Finish
 from jobs.studies.site import itinerary
 from jobs.studies.site.pages import LiveStudy, Page, Reply
@@ -100,7 +101,8 @@ def _move_on(connection: Connection, study: LiveStudy, person: Participant) -> N
     if any(step.kind in _TRIALS for step in steps):
         _finish(connection, person, design.finished, _exclusion(study, steps, correct))
     elif genres := _known_genres(study, steps, correct):
-        ordinal = store.next_ordinal(connection, person)
+        held = store.held_ordinals(connection, person, idle_since(design.idle_minutes))
+        ordinal = itinerary.free_ordinal(design, held)
         condition = itinerary.condition(design, ordinal)
         store.update_participant(connection, person.id, ordinal=ordinal, condition=condition)
         rest = itinerary.main_part(design, study.trials.values(), genres, ordinal)

@@ -11,24 +11,24 @@ import secrets
 import unicodedata
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from hashlib import sha256
-from typing import NoReturn
 from urllib.parse import quote, urlencode
 
-from flask import Flask, Response, abort, g, redirect, render_template, request
+from flask import Flask, Response, g, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 from markupsafe import Markup
 from sqlalchemy import Connection
 from werkzeug.exceptions import HTTPException
 
 from jobs.studies.attendance import attendance
-from jobs.studies.site import participation
+from jobs.studies.site import participation, refusals
 from jobs.studies.site.pages import MAX_TYPED_LENGTH, LiveStudy, Reply
+from jobs.studies.site.refusals import Message, RefusedError
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import DatabaseFailedError
 from warehouse.studies import participants as store
-from warehouse.studies.participants import DROPPED_OUT, Participant
+from warehouse.studies.participants import DROPPED_OUT, IN_PROGRESS, Participant
+from warehouse.studies.store import study_named
 
 log = logging.getLogger(__name__)
 
@@ -38,8 +38,8 @@ _ID = re.compile(r"[\w.@+-]{1,100}", re.ASCII)
 _PARTICIPANT_IDS = ("PROLIFIC_PID", "workerId", "participant")
 _ASSIGNMENT_IDS = ("SESSION_ID", "assignmentId")
 _PREVIEW = "ASSIGNMENT_ID_NOT_AVAILABLE"  # The link has this until a worker accepts the task.
-# This query parameter makes the next page say, once, that a resubmitted page was already answered.
-_WAS_ANSWERED = "already_answered"
+# These query parameters add a notice to a page. Their value is that page's step.
+_WAS_ANSWERED, _WAS_BLANK = "already_answered", "unanswered"
 _RIGHT_TO_LEFT = {"R", "AL", "AN", "RLE", "RLO", "RLI"}  # Unicode bidirectional classes.
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
@@ -50,58 +50,103 @@ _HEADERS = {
 
 
 def create_app(database: SqlDatabase, study: LiveStudy) -> Flask:
+    """Return an app that serves this study, or any that later takes its name."""
     app, site = Flask(__name__), _Site(database, study)
     app.config |= {"MAX_CONTENT_LENGTH": MAX_REQUEST_BYTES}
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals |= {"design": study.design, "max_typed": MAX_TYPED_LENGTH}
-    app.jinja_env.filters["title_isolated"] = partial(_isolate_title, study.design.pretest.wording)
+    app.jinja_env.globals |= {"max_typed": MAX_TYPED_LENGTH}
+    app.jinja_env.filters["title_isolated"] = _isolate_title
     app.before_request(_recognise_browser)
     app.after_request(_add_headers)
     app.get("/")(site.show)
     app.post("/")(site.submit)
-    app.register_error_handler(HTTPException, _explain)
-    app.register_error_handler(DatabaseFailedError, _apologise)
+    app.register_error_handler(RefusedError, lambda error: site.tell(error.message))
+    app.register_error_handler(HTTPException, site.explain)
+    app.register_error_handler(DatabaseFailedError, site.apologise)
     return app
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Site:
+    """Opens a transaction for each request, and finds the study that now has the served name."""
+
     database: SqlDatabase
-    study: LiveStudy
+    last_loaded: LiveStudy
 
     def show(self) -> str:
         with self.database.read() as connection:
-            person = self._participant(connection)
-            if person is None or person.browser_hash is None:
-                self._require_room(connection, person)
-                return render_template("consent.html", preview=_link(_ASSIGNMENT_IDS) == _PREVIEW)
-            return self._render(connection, person, {}, [])
+            return _Visit(connection, self._current_study(connection)).show()
 
     def submit(self) -> ResponseReturnValue:
         if not hmac.compare_digest(request.form.get("csrf", "").encode(), g.csrf.encode()):
-            abort(400, "This page has expired. Allow cookies, and open your link again.")
+            raise RefusedError(refusals.EXPIRED)
         with self.database.write() as connection:
-            if "agree" not in request.form:
-                return self._answer(connection)
-            self._admit(connection)
-        return _onward()
+            visit = _Visit(connection, self._current_study(connection))
+            return visit.admit() if "agree" in request.form else visit.answer()
 
-    def _admit(self, connection: Connection) -> None:
+    def tell(self, message: Message) -> ResponseReturnValue:
+        design = self.last_loaded.design
+        page = render_template("message.html", design=design, message=message, address=_address())
+        return page, message.status
+
+    def explain(self, error: HTTPException) -> ResponseReturnValue:
+        return self.tell(refusals.bad_request(error.code or 500))
+
+    def apologise(self, error: DatabaseFailedError) -> ResponseReturnValue:
+        log.error("%s", error)
+        return self.tell(refusals.NO_DATABASE)
+
+    def _current_study(self, connection: Connection) -> LiveStudy:
+        study = self.last_loaded
+        record = study_named(connection, study.record.name)
+        if record is None or record.design is None:  # An imported study has no pages.
+            raise RefusedError(refusals.closed(_id_parameter()))
+        if record != study.record:
+            self.last_loaded = study = LiveStudy.read(connection, record)
+            log.info("The study %s was made again, so the new one is now served.", record.name)
+        return study
+
+
+@dataclass(frozen=True)
+class _Visit:
+    """Handles one request, in one transaction."""
+
+    connection: Connection
+    study: LiveStudy
+
+    def show(self) -> str:
+        person = self._participant()
+        if person is None or person.browser_hash is None:
+            self._require_room(person)
+            return render_template(
+                "consent.html",
+                design=self.study.design,
+                study_id=self.study.record.id,
+                preview=_link(_ASSIGNMENT_IDS) == _PREVIEW,
+            )
+        return self._render(person, {}, [])
+
+    def admit(self) -> ResponseReturnValue:
+        """Enrol the visitor, unless they agreed to the consent text of a deleted study."""
+        connection = self.connection
+        if request.form.get("study") != str(self.study.record.id):
+            return _onward()
         store.take_turn(connection, self.study.record.id)
-        person, assignment = self._participant(connection), _link(_ASSIGNMENT_IDS)
-        self._require_room(connection, person)
+        person, assignment = self._participant(), _link(_ASSIGNMENT_IDS)
+        self._require_room(person)
         if assignment == _PREVIEW:
-            abort(403, "Please accept the task first.")
+            raise RefusedError(refusals.NOT_ACCEPTED)
         if person:
             store.update_participant(connection, person.id, browser_hash=g.browser)
         else:
             participation.enrol(
                 connection, self.study, _key(), browser_hash=g.browser, assignment_id=assignment
             )
+        return _onward()
 
-    def _answer(self, connection: Connection) -> ResponseReturnValue:
-        """Store a reply to the current page, or show the page again if the reply is invalid."""
-        person = self._participant(connection)
+    def answer(self) -> ResponseReturnValue:
+        """Store a reply to the current page. Show the page again if it is invalid or blank."""
+        connection, person = self.connection, self._participant()
         if person is None or person.browser_hash is None:
             return _onward()
         steps = store.read_steps(connection, person.id)
@@ -109,12 +154,14 @@ class _Site:
         if step is None or request.form.get("owner") != _owner(person):
             return _onward()
         if request.form.get("step") != str(step.step):
-            return _onward(was_answered=True)
+            return _onward((_WAS_ANSWERED, step.step))
         page = self.study.page(person, step)
         reply = {at: request.form.get(f"item{at}", "") for at in range(len(page.items))}
         reply = {at: value.replace("\r\n", "\n") for at, value in reply.items()}
         if faults := page.faults(reply):
-            return self._render(connection, person, reply, faults), 422
+            return self._render(person, reply, faults), 422
+        if not any(map(str.strip, reply.values())) and "skip" not in request.form:
+            return _onward((_WAS_BLANK, step.step))
         shown_at = max(filter(None, [person.started_at, *(each.answered_at for each in steps)]))
         seconds = (datetime.now(UTC) - shown_at).total_seconds()
         counted = re.fullmatch(r"[0-9]{1,6}", request.form.get("clicks", ""))
@@ -122,19 +169,19 @@ class _Site:
         participation.record(connection, self.study, person, step, reply, seconds, clicks)
         return _onward()
 
-    def _render(
-        self, connection: Connection, person: Participant, reply: Reply, faults: list[int]
-    ) -> str:
-        steps, design = store.read_steps(connection, person.id), self.study.design
+    def _render(self, person: Participant, reply: Reply, faults: list[int]) -> str:
+        steps, design = store.read_steps(self.connection, person.id), self.study.design
         if step := participation.open_step(steps):
             return render_template(
                 "step.html",
+                design=design,
                 page=self.study.page(person, step),
                 step=step.step,
                 # The participant's page count is unknown until the pretest is over.
                 pages=self.study.most_pages if step.kind == "pretest" else len(steps),
                 owner=_owner(person),
-                was_answered=_WAS_ANSWERED in request.args,
+                was_answered=request.args.get(_WAS_ANSWERED) == str(step.step),
+                was_blank=request.args.get(_WAS_BLANK) == str(step.step),
                 reply=reply,
                 faults=faults,
             )
@@ -142,22 +189,25 @@ class _Site:
         onward = (design.screened_out if out else design.finished).redirect
         return render_template(
             "end.html",
+            design=design,
             text=design.texts.screened_out if out else design.texts.debrief,
             code=person.code,
             owner=_owner(person),
             onward=onward.replace("{code}", quote(person.code)),
         )
 
-    def _participant(self, connection: Connection) -> Participant | None:
+    def _participant(self) -> Participant | None:
         """Find the participant by the id in the link or, if it has none, by the browser."""
-        person = store.find_participant(connection, self.study.record.id, _key())
+        person = store.find_participant(self.connection, self.study.record.id, _key())
         if not (person or _link(_PARTICIPANT_IDS)):
-            person = store.find_by_browser(connection, self.study.record.id, g.browser)
-        if person and (person.imported or person.browser_hash not in (None, g.browser)):
-            _refuse_stranger()
+            person = store.find_by_browser(self.connection, self.study.record.id, g.browser)
+        if person and person.imported:
+            raise RefusedError(refusals.IMPORTED)
+        if person and person.browser_hash not in (None, g.browser):
+            raise RefusedError(refusals.begun_elsewhere(person.key))
         return person
 
-    def _require_room(self, connection: Connection, person: Participant | None) -> None:
+    def _require_room(self, person: Participant | None) -> None:
         """Refuse a newcomer if the study is full or a required id is missing.
 
         Anyone who has started may continue, even if their place was given to someone else.
@@ -166,20 +216,23 @@ class _Site:
             return
         design = self.study.design
         if design.require_id and not _link(_PARTICIPANT_IDS):
-            abort(400, "Your link has no ID. Open the link from your invitation again.")
-        groups = attendance(connection, self.study.record, design.idle_minutes)
-        taken = sum(
-            n for simulated, state, _, n in groups if not simulated and state != DROPPED_OUT
-        )
-        if taken >= design.max_participants:
-            abort(403, "This study is full. Thank you for your interest.")
+            raise RefusedError(refusals.NO_ID)
+        groups = attendance(self.connection, self.study.record, design.idle_minutes)
+        placed = [group for group in groups if not group.simulated and group.state != DROPPED_OUT]
+        if sum(group.people for group in placed) >= design.max_participants:
+            for_good = sum(group.people for group in placed if group.state != IN_PROGRESS)
+            may_reopen = for_good < design.max_participants
+            raise RefusedError(refusals.full(_id_parameter(), may_reopen=may_reopen))
 
 
-def _onward(*, was_answered: bool = False) -> ResponseReturnValue:
-    """Redirect to the next page with a relative URL, which also works under a proxy's path."""
-    link = {name: value for name, value in request.args.items() if name != _WAS_ANSWERED}
-    query = urlencode(link | ({_WAS_ANSWERED: "1"} if was_answered else {}))
-    return redirect(f"?{query or 'anonymous=1'}", 303)  # The redirect URL must not be empty.
+def _onward(*notices: tuple[str, int]) -> ResponseReturnValue:
+    return redirect(_address(*notices), 303)
+
+
+def _address(*notices: tuple[str, int]) -> str:
+    """Return the participant's link as a relative URL, which also works under a proxy's path."""
+    link = [each for each in request.args.items() if each[0] not in (_WAS_ANSWERED, _WAS_BLANK)]
+    return f"?{urlencode([*link, *notices]) or 'anonymous=1'}"  # The URL must not be empty.
 
 
 def _owner(person: Participant) -> str:
@@ -187,7 +240,7 @@ def _owner(person: Participant) -> str:
     return sha256(f"owner {g.token} {person.pseudonym}".encode()).hexdigest()[:16]
 
 
-def _isolate_title(wording: str, question: str) -> str:
+def _isolate_title(question: str, wording: str) -> str:
     """Keep a right-to-left title from reordering the pretest question that quotes it."""
     before, _, after = wording.partition("{title}")
     title = question.removeprefix(before).removesuffix(after)
@@ -197,17 +250,18 @@ def _isolate_title(wording: str, question: str) -> str:
     return question
 
 
-def _refuse_stranger() -> NoReturn:
-    abort(403, "This ID has begun in another browser. Go on there, or ask the researcher.")
-
-
 def _link(names: tuple[str, ...]) -> str | None:
     """Return the value of the first of these query parameters in the link, ignoring name case."""
     given = {name.lower(): value.strip() for name, value in request.args.items()}
     found = next(filter(None, (given.get(name.lower()) for name in names)), None)
     if found and not _ID.fullmatch(found):
-        abort(400, "The ID in your link is not valid. Open the link from your invitation again.")
+        raise RefusedError(refusals.INVALID_ID)
     return found
+
+
+def _id_parameter() -> str | None:
+    """Return the name of the query parameter that holds the participant's id, if there is one."""
+    return next((name for name in _PARTICIPANT_IDS if _link((name,))), None)
 
 
 def _key() -> str:
@@ -226,13 +280,3 @@ def _add_headers(response: Response) -> Response:
         life, secure = timedelta(days=30), request.is_secure
         response.set_cookie(_COOKIE, g.token, life, secure=secure, httponly=True, samesite="Lax")
     return response
-
-
-def _explain(error: HTTPException) -> ResponseReturnValue:
-    return render_template("message.html", text=error.description), error.code or 500
-
-
-def _apologise(error: DatabaseFailedError) -> ResponseReturnValue:
-    log.error("%s", error)
-    text = "We could not reach our records. Your earlier answers are safe: please reload this page."
-    return render_template("message.html", text=text), 503

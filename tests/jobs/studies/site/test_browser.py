@@ -3,6 +3,7 @@
 from contextlib import contextmanager
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.sql import column, execute, rows
 from tests.stock import stock
@@ -60,7 +61,7 @@ class Participant:
         if self.keyboard:
             self._tab_until("document.activeElement.matches('button')")
         with self.page.expect_navigation():
-            self.page.keyboard.press("Enter") if self.keyboard else self.page.click("button")
+            self.page.keyboard.press("Enter") if self.keyboard else self.page.click("form > button")
 
     def fill(self):
         """Each trial gets other answers than the one before."""
@@ -117,16 +118,28 @@ def go_back_and_forward(person):
 
 
 def answer_in_a_second_tab_too(person):
-    """The first tab answers the page, and the second then sends other answers to it."""
-    second = person.open_tab()
-    second.locator("[name^=item]").last.check()
+    """The first tab answers the page, and a sleeping tab then sends other answers to it."""
+    second = put_to_sleep(person.context.new_page())
+    second.goto(person.link)
     person.send()
     with second.expect_navigation():
-        second.click("button")
+        second.evaluate("""() => {
+            [...document.querySelectorAll('[name^=item]')].pop().checked = true;
+            document.forms[0].submit();
+        }""")
     assert "already answered" in second.inner_text("main")
     assert second.locator(":checked").count() == 0
     second.close()
     person.fill()
+
+
+def put_to_sleep(page):
+    """A phone suspends a tab in the background, which then hears nothing from the other tabs."""
+    page.add_init_script("""
+        for (const type of ['storage', 'focus', 'visibilitychange'])
+            addEventListener(type, event => event.stopImmediatePropagation(), true);
+    """)
+    return page
 
 
 @pytest.mark.parametrize("task", ["completion", "rating"])
@@ -165,6 +178,81 @@ def test_what_is_stored_is_what_was_chosen_despite_interruptions(
     assert person.progress == [str(page) for page in range(1, 7)]
     assert rows(sqlite, "SELECT code, excluded FROM participants") == [(code, None)]
     assert min(column(sqlite, "SELECT clicks FROM study_pages")) >= 1
+
+
+def test_back_starts_at_the_top_with_a_notice_and_one_tap_stores_no_blank_page(
+    sqlite, serve, chromium
+):
+    make_study(sqlite, trials=2, **NO_PRETEST)
+    with browser(chromium, PHONE) as context:
+        person = Participant(context, serve(sqlite), {})
+        page, notice = person.page, person.page.get_by_role("status")
+        person.consent()
+        person.fill()
+        person.send()
+        expect(notice).to_have_count(0)
+        for _ in ("to the first trial", "to the consent form"):
+            page.go_back()
+            expect(notice).to_contain_text("already answered")
+            expect(notice).to_be_in_viewport(ratio=1)
+            assert page.evaluate("scrollY") == 0
+
+        person.go_on()
+        expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        person.go_on()
+        assert stored(sqlite, "completion") == [*person.chosen, set()]
+        assert rows(sqlite, "SELECT count(answered_at) FROM steps") == [(1,)]
+        skip, box = page.get_by_role("button", name="Skip"), page.get_by_role("checkbox").first
+        box.check()
+        expect(skip).to_be_disabled()
+        box.uncheck()
+        skip.click()
+        expect(page.locator("#code")).to_be_visible()
+    assert rows(sqlite, "SELECT count(answered_at) FROM steps") == [(2,)]
+
+
+@pytest.mark.parametrize("asleep", [False, True], ids=["awake", "asleep"])
+def test_two_tabs_add_to_one_draft_and_either_sends_all_of_it(sqlite, serve, chromium, asleep):
+    survey = [{"key": key, "text": key} for key in ("first", "second")]
+    make_study(sqlite, "rating", trials=1, rating={"top": 3}, survey=survey, **NO_PRETEST)
+    with browser(chromium, PHONE) as context:
+        person = Participant(context, serve(sqlite), {})
+        older = put_to_sleep(person.page) if asleep else person.page
+        person.consent()
+        newer = person.page = person.open_tab()
+        person.fill()
+        if not asleep:
+            expect(older.locator(":checked")).to_have_count(newer.locator("fieldset").count())
+        older.get_by_role("radio", name="7").first.check()
+        expect(newer.get_by_role("radio", name="7").first).to_be_checked()
+        newer.get_by_role("radio", name="6").last.check()
+        chosen = person.on_screen()
+        assert len(chosen) == newer.locator("fieldset").count()
+        older.wait_for_function("() => localStorage[localStorage.key(0)].endsWith('true,false]}')")
+        person.page = older
+        person.go_on()
+        assert stored(sqlite, "rating") == [chosen]
+
+        # The tab that was left behind moves on, so nobody fills in a page that cannot count.
+        expect(newer.get_by_role("status")).to_contain_text("already answered")
+        newer.get_by_label("first").fill("from the newer tab")
+        older.wait_for_function("() => localStorage[localStorage.key(0)].includes('newer')")
+        older.get_by_label("second").fill("from the older tab")
+        person.go_on()
+        expect(newer.locator("#code")).to_be_visible()
+    typed = column(sqlite, "SELECT answer FROM answers ORDER BY question")
+    assert typed == ["from the newer tab", "from the older tab"]
+
+
+def test_a_browser_that_cannot_save_a_draft_sends_what_is_on_screen(sqlite, serve, chromium):
+    make_study(sqlite, trials=1, **NO_PRETEST)
+    with browser(chromium, PHONE) as context:
+        person = Participant(context, serve(sqlite), {})
+        person.consent()
+        person.page.evaluate("() => { Storage.prototype.setItem = () => { throw Error('Full') } }")
+        person.fill()
+        person.send()
+    assert (stored(sqlite, "completion"), len(person.chosen[0])) == (person.chosen, 2)
 
 
 def test_a_double_tap_on_continue_chooses_nothing_on_the_next_page(sqlite, serve, chromium):
