@@ -98,7 +98,7 @@ participants = entity(
     # This is the hash of the cookie that lets only the participant's own browser resume.
     Column("browser_hash", Text),
     # This is the participant's number among those who passed the pretest. It decides their
-    # condition.
+    # condition. A dropout shares it with their replacement.
     Column("ordinal", Integer),
     Column("condition", Text),
     Column("excluded", Text),  # This is the reason why the analysis leaves them out, if it does.
