@@ -13,7 +13,10 @@ from warehouse.text import counted
 
 
 def templates(*further: BaseLoader) -> Environment:
-    """Return the templates. The page extends `layout`, and `link` gives the address of a view."""
+    """Return the templates. The page extends `layout`, and `link` gives the address of a view.
+
+    What only the dashboard has, such as downloads and further pages, is shown if `is_live`.
+    """
     environment = Environment(
         loader=ChoiceLoader([*further, PackageLoader("jobs.report")]),
         autoescape=True,
@@ -21,7 +24,9 @@ def templates(*further: BaseLoader) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(layout="base.html", link=lambda view, /, **arguments: None)
+    environment.globals.update(
+        layout="base.html", is_live=False, link=lambda view, /, **arguments: None
+    )
     environment.filters.update(
         colour=colour_of,
         outline=outline_of,
@@ -29,7 +34,9 @@ def templates(*further: BaseLoader) -> Environment:
         counted=counted,
         duration=describe_duration,
         keys=lambda songs: {(song.song_source, song.song_key) for song in songs},
+        minutes=lambda seconds: "{}:{:02}".format(*divmod(round(seconds), 60)),
         moment=_moment,
+        only_popular=lambda songs: {(s.origin, s.score) for s in songs} == {("fallback", None)},
         p_value=_p_value,
     )
     return environment

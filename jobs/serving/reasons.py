@@ -1,9 +1,9 @@
 """Explain why a song is in a list, by splitting its score into named shares."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sqlalchemy import Connection, select
@@ -19,6 +19,7 @@ from warehouse.text import song_label
 from warehouse.units import Unit
 
 SHOWN = 3  # How many reasons each account shows. The rest are summed into one row.
+_OPENED = 50  # How many of the rest the operator can open that row to see.
 _ASKED = ("cue", "word")
 _OF_A_STAND_IN = {"newer_song": Words("same artist", "by the same artist as {}", "cue")}
 
@@ -37,6 +38,33 @@ class Reason(NamedTuple):
     share: float
 
 
+class Subject(NamedTuple):
+    """The song, playlist or artist that a reason names, with the words around that name."""
+
+    kind: str
+    source: str | None
+    key: str | None
+    name: str
+    before: str = ""
+    after: str = ""
+
+
+class TracedReason(Reason):
+    """A reason for the operator's pages, with its subject, or else the reasons that it sums up."""
+
+    subject: Subject | None = None
+    rest: Sequence[Reason] = ()
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | {"subject": self.subject, "rest": self.rest}
+
+
+class _Term(NamedTuple):
+    share: float
+    kind: str
+    which: Any
+
+
 def explain_songs(
     connection: Connection,
     fitted: FittedModel,
@@ -46,7 +74,8 @@ def explain_songs(
 ) -> dict[int, list[Reason]]:
     """Return the reasons for each of these songs in one query's list, by the song's id.
 
-    They are empty if the model gives none. Only the operator is told of other people's playlists.
+    They are empty if the model gives none. Only the operator is told of other people's playlists,
+    and gets each as a `TracedReason`.
     """
     scorer, catalog, _ = fitted
     numbers = catalog.song_numbers(np.array(song_ids, np.int64)).tolist()
@@ -82,6 +111,7 @@ class _Namer:
     asked: UnitQueries
     is_operator: bool
     words: Mapping[str, Words]
+    _subjects: dict[tuple[str, int], Subject | None] = field(default_factory=dict)
 
     def reasons(self, parts: Sequence[Parts]) -> Iterator[Reason]:
         """Yield the largest shares of each account, followed by the sum of the rest."""
@@ -94,36 +124,60 @@ class _Namer:
             ]
             terms.sort(key=lambda term: -term[0])
             total = sum(amount for amount, _, _ in terms)
-            shown = SHOWN + (len(terms) == SHOWN + 1)
-            for amount, kind, which in terms[:shown]:
-                named = self._name(kind, which) or (None, "someone else's")
-                yield Reason(account, kind, *named, amount / total)
-            if rest := [amount for amount, _, _ in terms[shown:]]:
-                yield Reason(account, "other", None, f"{len(rest)} more", sum(rest) / total)
+            shares = [_Term(amount / total, kind, which) for amount, kind, which in terms]
+            yield from self._largest(account, shares, SHOWN, self.is_operator)
 
-    def _name(self, kind: str, which: int) -> tuple[str | None, str] | None:
-        """Return the key, if it has one, and the name of one part. A private playlist has none."""
+    def _largest(
+        self, account: str, terms: Sequence[_Term], most: int, opens: bool
+    ) -> Iterator[Reason]:
+        shown = most + (len(terms) == most + 1)
+        for share, kind, which in terms[:shown]:
+            subject = self._subject(kind, which)
+            name = subject.before + subject.name + subject.after if subject else "someone else's"
+            reason = Reason(account, kind, subject.key if subject else None, name, share)
+            yield self._traced(reason, subject if subject and subject.kind else None, ())
+        if rest := terms[shown:]:
+            summed = Reason(account, "other", None, f"{len(rest)} more", sum(t.share for t in rest))
+            opened = [*self._largest(account, rest, _OPENED, False)] if opens else []
+            yield self._traced(summed, None, opened)
+
+    def _traced(self, reason: Reason, subject: Subject | None, rest: Sequence[Reason]) -> Reason:
+        if not self.is_operator:
+            return reason
+        traced = TracedReason(*reason)
+        traced.subject, traced.rest = subject, rest
+        return traced
+
+    def _subject(self, kind: str, which: int) -> Subject | None:
+        if (kind, which) not in self._subjects:
+            self._subjects[kind, which] = self._name(kind, which)
+        return self._subjects[kind, which]
+
+    def _name(self, kind: str, which: int) -> Subject | None:
+        """Name one part, unless it is a private playlist. Mere words have no kind of subject."""
         catalog = self.catalog
         match kind:
             case "playlist":
                 return self._playlist(int(catalog.units.ids[which]))
             case "artist" if catalog.credits is not None:
-                return None, catalog.credits.names[which]
+                return Subject("artist", None, None, catalog.credits.names[which])
             case "artist":
-                return None, self._song(catalog.artists[[which]].indices[0]).artist or ""
+                artist = self._song(catalog.artists[[which]].indices[0]).artist
+                return Subject("artist", None, None, artist or "")
             case "cue":
-                _, key, artist, title = self._song(which)
-                return key, song_label(artist, title, key)
+                source, key, artist, title = self._song(which)
+                return Subject("song", source, key, song_label(artist, title, key))
             case "genre":
-                return None, catalog.genre_names[which]
+                return Subject("", None, None, catalog.genre_names[which])
             case "word":
-                return None, str(which)
+                return Subject("", None, None, str(which))
             case "popularity":
-                return None, "whatever the cues"
+                return Subject("", None, None, "whatever the cues")
         general, particular, subject = self.words[kind]
-        if subject is None or which == NONE or not (named := self._name(subject, which)):
-            return None, general
-        return named[0], particular.format(named[1])
+        if subject is None or which == NONE or not (named := self._subject(subject, which)):
+            return Subject("", None, None, general)
+        before, _, after = particular.partition("{}")
+        return named._replace(before=before, after=after)
 
     def _song(self, song: int) -> SongName:
         songs = self.catalog.songs
@@ -131,13 +185,13 @@ class _Namer:
         deleted = SongName(songs.sources[song], songs.keys[song], None, None)
         return name_songs(self.connection, [song_id]).get(song_id, deleted)
 
-    def _playlist(self, playlist_id: int) -> tuple[str, str] | None:
+    def _playlist(self, playlist_id: int) -> Subject | None:
         """Name a playlist only if it still exists, and has no owner or belongs to whoever asks."""
         query = select(*playlists.c["key", "name", "source", "owner"]).filter_by(id=playlist_id)
         if not (row := self.connection.execute(query).first()):
             return None
         is_shown = self.is_operator or not row.owner or (row.source, row.owner) == self._person
-        return (row.key, row.name or row.key) if is_shown else None
+        return Subject("playlist", row.source, row.key, row.name or row.key) if is_shown else None
 
     @cached_property
     def _person(self) -> tuple[str, str | None] | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from io import BytesIO
+from itertools import zip_longest
 from typing import Any
 from urllib.parse import urlencode
 
@@ -19,12 +20,14 @@ from segue.api.database import Database
 from segue.api.inspector import Inspector
 from segue.api.table import Row
 from warehouse.errors import BadInputError, NotFoundError, SegueError
+from warehouse.text import counted, song_label
 
 # A page elsewhere could point a name of its own at this machine, and would then read the answers.
 _HOSTS = ["127.0.0.1", "localhost"]
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
-    "form-action 'self'; frame-ancestors 'none'",
+    "script-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
@@ -32,18 +35,28 @@ _HEADERS = {
 }
 _MEDIA_TYPES = {"csv": "text/csv", "m3u8": "audio/x-mpegurl"}
 _MAX_FILE_NAME = 50
+_PAGE = "_page"  # In an address, this follows the name of a list.
+_SUGGESTIONS = 8
 
 
 def create_app(db: Database, *, max_age: str | timedelta | None = None) -> Flask:
     """Return the dashboard as a WSGI application. It has no login, so keep it on loopback."""
     environment = templates(PackageLoader("segue.dashboard"))
-    environment.globals.update(layout="dashboard.html", link=_link, download=_download_link)
-    app = Flask(__name__, static_folder=None)
+    environment.globals.update(
+        layout="dashboard.html",
+        match_link=_match_link,
+        is_live=True,
+        link=_link,
+        download=_download_link,
+        page_link=_page_link,
+    )
+    app = Flask(__name__)
     views = _Views(db, db.inspector(), environment, as_max_age(max_age))
     app.config["TRUSTED_HOSTS"] = _HOSTS
     routes: dict[str, Callable[..., ResponseReturnValue]] = {
         "/": views.overview,
         "/search": views.search,
+        "/suggest": views.suggest,
         "/<any(playlist, listener):unit>": views.profile,
         "/song": views.song,
         "/artist": views.artist,
@@ -74,16 +87,28 @@ class _Views:
 
     def search(self) -> str:
         typed = request.args.get("q", "")
-        return self._render("search", typed=typed, matches=self.inspector.search(typed))
+        matches = self.inspector.search(typed, pages=_pages())
+        return self._render("search", typed=typed, matches=matches)
+
+    def suggest(self) -> ResponseReturnValue:
+        """Return a few matches as JSON. The kinds take turns, so that the best of each is there."""
+        typed, kind = request.args.get("q", ""), request.args.get("kind")
+        matches = self.inspector.search(typed, top=_SUGGESTIONS, kind=kind)
+        by_kind = [matches.where(kind=each) for each in ("artist", "song", "playlist", "listener")]
+        in_turns = [match for turn in zip_longest(*by_kind) for match in turn if match]
+        in_turns.sort(key=lambda match: match.is_near)
+        return [*map(_suggestion, in_turns[:_SUGGESTIONS])]
 
     def profile(self, unit: str) -> ResponseReturnValue:
         look_up = self.inspector.playlist if unit == "playlist" else self.inspector.listener
-        profile = look_up(_required("key"), source=request.args.get("source"))
+        profile = look_up(_required("key"), source=request.args.get("source"), pages=_pages())
         whose = {"playlist_source": profile.source, "playlist_key": profile.key}
         lists = {
             f"model:{model}": [Row(song, model=model, **whose) for song in songs]
             for model, songs in profile.lists.items()
         }
+        for shelf in profile.shelves:
+            lists[f"shelf:{shelf.shelf}"] = [Row(song, **whose) for song in shelf.songs]
         served = {"model": profile.model, "run_id": profile.run_id, **whose}
         lists["served"] = [Row(song, **served) for song in profile.served]
         return self._file(profile.name or profile.key, lists) or self._render(
@@ -91,12 +116,16 @@ class _Views:
         )
 
     def song(self) -> ResponseReturnValue:
-        found = self.inspector.song(_required("key"), source=request.args.get("source"))
+        found = self.inspector.song(
+            _required("key"), source=request.args.get("source"), pages=_pages()
+        )
         name = found.song.title or found.song.song_key
         return self._file(name, {"similar": found.similar}) or self._render("song", **found)
 
     def artist(self) -> str:
-        return self._render("artist", **self.inspector.artist(_required("name")))
+        apart = request.args.get("apart") == "1"
+        found = self.inspector.artist(_required("name"), apart=apart, pages=_pages())
+        return self._render("artist", **found)
 
     def new_playlist(self) -> ResponseReturnValue:
         form = {field: request.args.get(field, "") for field in ("songs", "name")}
@@ -123,7 +152,8 @@ class _Views:
             return self._render("error", problem=error.description), error.code or 500
         codes = {NotFoundError: 404, BadInputError: 400, SegueError: 503}
         code = next(code for kind, code in codes.items() if isinstance(error, kind))
-        return self._render("error", problem=str(error)), code
+        typed = request.args.get("key") or request.args.get("name", "")
+        return self._render("error", problem=str(error), typed=typed[:200]), code
 
     def _file(self, name: str, lists: Mapping[str, Sequence[Row]]) -> Response | None:
         """Return one of the view's lists as a file, if the address asks for that."""
@@ -147,6 +177,36 @@ def _link(view: str, /, **arguments: object) -> str:
 
 def _download_link(which: str, suffix: str) -> str:
     return _link(request.path[1:], **request.args.to_dict() | {"download": which, "format": suffix})
+
+
+def _page_link(name: str, number: int) -> str:
+    return _link(request.path[1:], **request.args.to_dict() | {name + _PAGE: str(number)})
+
+
+def _match_link(match: Row) -> str:
+    if match.kind != "artist":
+        return _link(match.kind, source=match.source, key=match.key)
+    return _link("artist", name=match.name, **({"apart": 1} if match.has_namesakes else {}))
+
+
+def _suggestion(match: Row) -> dict[str, str]:
+    """`line` is what names the match on a line of /try."""
+    name = match.name or match.key
+    detail = match.artist if match.song else counted(match.size, "song")
+    return {
+        "name": name,
+        "detail": " · ".join(filter(None, [match.kind.title(), detail])),
+        "address": _match_link(match),
+        "line": song_label(match.artist, match.name, match.key),
+    }
+
+
+def _pages() -> dict[str, int]:
+    return {
+        name.removesuffix(_PAGE): request.args.get(name, 1, int)
+        for name in request.args
+        if name.endswith(_PAGE)
+    }
 
 
 def _required(name: str) -> str:

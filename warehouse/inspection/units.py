@@ -8,25 +8,48 @@ import numpy as np
 from sqlalchemy import Connection, text
 
 from warehouse.data.unit_songs import UnitSongs
-from warehouse.inspection.songs import Song, named, select
-from warehouse.results.lists import stored_ids
-from warehouse.schema.serving import applies_to, in_force
+from warehouse.inspection.blocks import blocks_for
+from warehouse.inspection.earlier import earlier_list
+from warehouse.inspection.paging import SONGS_PER_PAGE, Page, Pager
+from warehouse.inspection.songs import Song, named, ranked, select, songs_by_id
+from warehouse.schema.experiments import IS_FEEDBACK
 from warehouse.text import counted
 from warehouse.units import Unit
 
-SAMPLES, _MOST_BLOCKS = 3, 50
-_SONG = "song_id, song_source, song_key, artist, title, rank, score, origin"
+SAMPLES = 3
+_PLACE = "song_id, rank, score, origin"
+
+
+class Shelf(NamedTuple):
+    """A served shelf. Each song's `note` is the reason that the shelf gives for it."""
+
+    shelf: str
+    title: str
+    songs: list[Song]
+
+
+class Feedback(NamedTuple):
+    """A click, a save, a purchase or a dismissal, with where the song was shown."""
+
+    kind: str
+    song: Song | None
+    shelf: str | None
+    rank: int | None
+    time: Any
 
 
 class UnitProfile(NamedTuple):
     """A playlist or a listener, either of which holds songs and gets lists.
 
-    size, songs     How many songs it has, and the first of them, or a listener's favourites.
+    size, songs     How many songs it has, and a page of them. A listener's favourites come first.
     model, run_id   The model that it is served and that model's night, if anything is published.
     served, lists   The served list, and every model's list by name.
+    is_newcomer     Whether the model has no list for it yet, so that it is served popular songs.
     is_outdated     Whether it has changed since its served list was made.
-    earlier_run_id  The night before, if that has a list for it.
-    entered, left   The songs that the served list has gained and lost since that night.
+    earlier_run_id  The night of the list that it was served before, if that is still stored.
+    earlier_model   The model that made that list.
+    entered, left   The songs that the served list has gained and lost against that list.
+    pages           Which page is given of each list that may be long, by the list's name.
     added, removed  The songs that it has itself gained and lost since `run_id`.
     caveat          Why reasons are missing, or may differ from the night's.
     """
@@ -45,30 +68,36 @@ class UnitProfile(NamedTuple):
     run_id: int | None
     served: list[Song]
     lists: dict[str, list[Song]]
+    is_newcomer: bool
     is_outdated: bool
     earlier_run_id: int | None
+    earlier_model: str | None
     entered: list[Song]
     left: list[Song]
     blocks: Sequence[Any]
     arms: Sequence[Any]
+    shelves: list[Shelf]
+    feedback: list[Feedback]
+    pages: dict[str, Page]
     added: Sequence[Song] = ()
     removed: Sequence[Song] = ()
     caveat: str = ""
 
 
-def read_unit(connection: Connection, songs: UnitSongs) -> UnitProfile:
+def read_unit(connection: Connection, songs: UnitSongs, pager: Pager | None = None) -> UnitProfile:
     """Read all about the one playlist or listener who has these songs."""
-    unit, unit_id = songs.unit, int(songs.ids[0])
+    unit, unit_id, pager = songs.unit, int(songs.ids[0]), pager or Pager()
 
     def rows(query: str) -> Sequence[Any]:
         return select(connection, query, id=unit_id)
 
     [own] = (row._asdict() for row in rows(f"SELECT * FROM {unit}s WHERE id = :id"))
     theirs = f"WHERE {unit}_id = :id ORDER BY rank"
-    served = [Song(*row) for row in rows(f"SELECT {_SONG} FROM {unit.view(served=True)} {theirs}")]
+    served = ranked(connection, rows(f"SELECT {_PLACE} FROM {unit.view(served=True)} {theirs}"))
+    of_all = rows(f"SELECT model, {_PLACE} FROM {unit.view(served=False)} {theirs}")
     lists = defaultdict(list)
-    for model, *song in rows(f"SELECT model, {_SONG} FROM {unit.view(served=False)} {theirs}"):
-        lists[model].append(Song(*song))
+    for row, song in zip(of_all, ranked(connection, of_all), strict=True):
+        lists[row.model].append(song)
     fitted = rows(f"""
         SELECT f.id, f.model, f.run_id FROM {unit}_models m
         JOIN published p ON p.model = m.model JOIN fits f ON f.id = p.fit_id WHERE {unit}_id = :id
@@ -79,31 +108,37 @@ def read_unit(connection: Connection, songs: UnitSongs) -> UnitProfile:
         FROM experiment_assignments a JOIN experiments e ON e.name = a.experiment
         WHERE a.unit = '{unit}' AND unit_id = :id ORDER BY e.id
     """)
-    is_armed = any(arm.is_running for arm in arms)
-    earlier_run_id, before = _earlier_list(connection, unit, unit_id, fit_id, is_armed)
+    has_list = rows(f"SELECT 1 FROM {unit.lists} WHERE fit_id = {fit_id} AND {unit}_id = :id")
+    earlier = earlier_list(connection, unit, unit_id, fit_id) if fitted else None
+    earlier_run_id, earlier_model, before = earlier or (None, None, [])
     now = {song.song_id for song in served}
     return UnitProfile(
         unit=unit,
         **{name: own.get(name) for name in ("id", "source", "key", "name", "owner", "avoid")},
         is_library=bool(own.get("is_library")),
         size=len(songs.song_ids),
-        songs=_held(connection, songs),
+        songs=_held(connection, songs, pager),
         model=model,
         run_id=run_id,
         served=served,
         lists=dict(lists),
+        is_newcomer=bool(fitted and not has_list),
         is_outdated=_is_outdated(connection, unit, unit_id, fit_id),
         earlier_run_id=earlier_run_id,
+        earlier_model=earlier_model,
         entered=[song for song in served if earlier_run_id and song.song_id not in before],
         left=named(connection, [song_id for song_id in before if song_id not in now]),
-        blocks=_blocks(connection, unit, unit_id),
+        blocks=pager.cut("blocks", blocks_for(connection, unit, unit_id)),
         arms=arms,
+        shelves=_shelves(connection, unit, unit_id),
+        feedback=_feedback(connection, unit, unit_id, pager),
+        pages=pager.pages,
     )
 
 
-def _held(connection: Connection, own: UnitSongs) -> list[Song]:
+def _held(connection: Connection, own: UnitSongs, pager: Pager) -> list[Song]:
     if own.heard is None or own.scales is None:
-        return named(connection, own.song_ids.tolist())
+        return named(connection, pager.cut("songs", own.song_ids.tolist(), SONGS_PER_PAGE))
     heard = own.heard.take(np.argsort(-own.heard.liking(own.scales), kind="stable"))
     notes = {}
     for _, song_id, listens, skips, liked, saved, rating, _ in zip(*heard, strict=True):
@@ -115,25 +150,34 @@ def _held(connection: Connection, own: UnitSongs) -> list[Song]:
             f"rated {rating:g}": not np.isnan(rating),
         }
         notes[int(song_id)] = ", ".join(words for words, applies in done.items() if applies)
-    return named(connection, [*notes], notes)
+    return named(connection, pager.cut("songs", [*notes], SONGS_PER_PAGE), notes)
 
 
-def _earlier_list(
-    connection: Connection, unit: Unit, unit_id: int, fit_id: int, is_armed: bool
-) -> tuple[int | None, list[int]]:
-    """Return the last standing night before this fit's that had a list to serve, and that list."""
-    wanted = "now.model" if is_armed else f"r.{unit.model_setting}"
+def _shelves(connection: Connection, unit: Unit, unit_id: int) -> list[Shelf]:
     query = f"""
-        SELECT f.run_id, l.song_ids FROM fits now
-        JOIN fits f ON f.run_id < now.run_id AND f.has_lists
-        JOIN runs r ON r.id = f.run_id AND r.status = 'published' AND r.rolled_back_at IS NULL
-        JOIN {unit.lists} l ON l.fit_id = f.id AND l.{unit}_id = :id
-        WHERE now.id = :fit_id AND f.model IN (now.model, {wanted})
-        ORDER BY f.run_id DESC, f.model = now.model LIMIT 1
+        SELECT shelf, shelf_title, reason AS note, {_PLACE} FROM served_shelves
+        WHERE unit = '{unit}' AND unit_id = :id ORDER BY shelf_rank, rank
     """
-    for run_id, song_ids in select(connection, query, id=unit_id, fit_id=fit_id):
-        return run_id, stored_ids(song_ids)
-    return None, []
+    rows = select(connection, query, id=unit_id)
+    shelves: dict[str, Shelf] = {}
+    for row, song in zip(rows, ranked(connection, rows), strict=True):
+        shelves.setdefault(row.shelf, Shelf(row.shelf, row.shelf_title, [])).songs.append(song)
+    return [*shelves.values()]
+
+
+def _feedback(connection: Connection, unit: Unit, unit_id: int, pager: Pager) -> list[Feedback]:
+    """Return a page of the feedback, newest first. An event that was sent twice counts once."""
+    query = f"""
+        SELECT kind, song_id, shelf, rank, coalesce(occurred_at, recorded_at) FROM events
+        WHERE id IN (
+            SELECT min(id) FROM events WHERE {IS_FEEDBACK} AND {unit}_id = :id
+            GROUP BY event_id, CASE WHEN event_id IS NULL THEN id END
+        )
+        ORDER BY 5 DESC, id DESC
+    """
+    rows = pager.cut("feedback", select(connection, query, id=unit_id))
+    songs = songs_by_id(connection, [row.song_id for row in rows if row.song_id is not None])
+    return [Feedback(kind, songs.get(song_id), *rest) for kind, song_id, *rest in rows]
 
 
 def _is_outdated(connection: Connection, unit: Unit, unit_id: int, fit_id: int) -> bool:
@@ -144,20 +188,6 @@ def _is_outdated(connection: Connection, unit: Unit, unit_id: int, fit_id: int) 
         WHERE m.fit_id = :fit_id AND m.unit = :unit AND c.unit_id = :id
     """
     return bool(fit_id and select(connection, query, unit=unit, id=unit_id, fit_id=fit_id))
-
-
-def _blocks(connection: Connection, unit: Unit, unit_id: int) -> Sequence[Any]:
-    """Return the unit's own blocks, and then the newest of those that apply to everyone."""
-    query = f"""
-        SELECT b.id, b.{unit}_id IS NOT NULL AS is_own, s.source AS song_source,
-               s.key AS song_key, a.name AS artist, s.title, b.with_versions, b.expires_at, b.reason
-        FROM blocks b
-        LEFT JOIN songs s ON s.id = b.song_id
-        LEFT JOIN artists a ON a.id = coalesce(b.artist_id, s.artist_id)
-        WHERE {applies_to(unit, unit_id)} AND {in_force(connection)}
-        ORDER BY 2 DESC, 1 DESC LIMIT {_MOST_BLOCKS}
-    """
-    return select(connection, query)
 
 
 def sample_ids(connection: Connection, unit: Unit) -> list[int]:

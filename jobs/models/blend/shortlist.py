@@ -20,7 +20,14 @@ from warehouse.data.catalog import Catalog
 
 # A term's weight is a sum over these properties of the query, each times a learned number. A query
 # with a history of dated songs has only the last, and so has weights of its own.
-CONTEXTS = ("cues", "few_cues", "no_cues", "one_playlist", "dated")
+CONTEXT_WORDS = {
+    "cues": "With any songs",
+    "few_cues": "Added if they are few",
+    "no_cues": "With only a name",
+    "one_playlist": "Added if one playlist is much alike",
+    "dated": "With a dated history",
+}
+CONTEXTS = tuple(CONTEXT_WORDS)
 _LEAST_DAYS, _LEAST_DATED_SHARE = 7, 0.2  # A history spans so many days, and so many of the songs.
 CUES = 50  # The signals that know no dates take so many of a long history's songs as their cues.
 

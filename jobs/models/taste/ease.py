@@ -26,7 +26,11 @@ _SONGS_PER_BLOCK = 1024
 
 
 class Ease(Signal):
-    terms = ("ease", "log_ease")
+    title = "Predicted from the listener's other songs"
+    terms: ClassVar = {
+        "ease": "The other songs predict it strongly",
+        "log_ease": "The other songs predict it at all",
+    }
     words: ClassVar = {"similar_listeners": Words("liked by listeners with your taste")}
 
     def __init__(self, crowd: Crowd) -> None:

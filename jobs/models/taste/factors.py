@@ -30,7 +30,11 @@ _ROWS_PER_BLOCK = 4096
 
 
 class Factors(Signal):
-    terms = ("factors", "log_factors")
+    title = "Suits the listener's overall taste"
+    terms: ClassVar = {
+        "factors": "It suits that taste strongly",
+        "log_factors": "It suits that taste at all",
+    }
     words: ClassVar = {"similar_listeners": Words("liked by listeners with your taste")}
 
     def __init__(self, crowd: Crowd) -> None:

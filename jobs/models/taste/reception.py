@@ -20,7 +20,11 @@ _BEST_LIKED = 300
 
 
 class Reception(Signal):
-    terms = ("well_liked", "as_known")
+    title = "How others received it"
+    terms: ClassVar = {
+        "well_liked": "Those who know it like it",
+        "as_known": "It is more or less famous than the listener's usual songs",
+    }
     words: ClassVar = {"popular": Words("a popular song or artist")}
 
     def __init__(self, crowd: Crowd) -> None:

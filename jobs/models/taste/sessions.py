@@ -33,7 +33,11 @@ _SESSIONS, _REACH, _CUES = 400, 300, 300
 
 
 class Sessions(Signal):
-    terms = ("sessions", "artist_sessions")
+    title = "Played in the same sittings"
+    terms: ClassVar = {
+        "sessions": "Others play it with the listener's recent songs",
+        "artist_sessions": "Others play it with the listener's recent artists",
+    }
     words: ClassVar = {"sessions": Words("played in the same sittings as your recent songs")}
     links: ClassVar = {"sessions": 0, "artist_sessions": 0}
 

@@ -28,7 +28,11 @@ _KEPT = 100
 
 
 class SimilarSongs(Signal):
-    terms = ("similar_songs", "log_similar_songs")
+    title = "Goes with songs that the listener likes"
+    terms: ClassVar = {
+        "similar_songs": "It goes strongly with liked songs",
+        "log_similar_songs": "It goes with liked songs at all",
+    }
     words: ClassVar = {
         "similar_song": Words("goes with songs that you like", "goes with {}", "cue")
     }
@@ -59,7 +63,11 @@ class SimilarSongs(Signal):
 class Skips(Signal):
     """A holdout shows what listeners went on to play, not what they wished to be spared."""
 
-    terms = ("like_skipped", "skipped_artist")
+    title = "Like songs that the listener skips"
+    terms: ClassVar = {
+        "like_skipped": "It goes with skipped songs",
+        "skipped_artist": "Its artist is often skipped",
+    }
     words: ClassVar = {"skips": Words("unlike the songs that you skip")}
     is_learned = False
 

@@ -3,26 +3,18 @@
 import csv
 import re
 import socket
-import uuid
-from contextlib import contextmanager
 from http.client import HTTPConnection
-from pathlib import Path
-from threading import Thread
 
 import pytest
-from sqlalchemy import make_url
-from werkzeug.serving import make_server
 
 import segue
 from segue.dashboard import create_app
+from tests.browsing import ATTACK, SETTINGS, as_reader, browsing, downloaded, follow, search, texts
 from tests.catalogs import camp_plays
 from tests.commands import start
 from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
 from warehouse.schema import metadata
-
-ATTACK = "<img src=x onerror=alert(1)>"
-SETTINGS = {"run.evaluate": False, "blend.learn": False, "taste.learn": False}
 
 
 @pytest.fixture
@@ -41,63 +33,10 @@ def db(database, url, once):
     return segue.connect(url, settings=SETTINGS)
 
 
-def as_reader(database, url):
-    if database.is_sqlite:
-        return url
-    role = f"reader_{uuid.uuid4().hex}"
-    execute(
-        database,
-        f"CREATE ROLE {role} LOGIN",
-        f"GRANT USAGE ON SCHEMA segue TO {role}",
-        f"GRANT SELECT ON ALL TABLES IN SCHEMA segue TO {role}",
-    )
-    return make_url(url).set(username=role).render_as_string(hide_password=False)
-
-
-@contextmanager
-def browsing(chromium, url):
-    app = create_app(segue.connect(url, settings=SETTINGS))
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    Thread(target=server.serve_forever, daemon=True).start()
-    home, events = f"http://127.0.0.1:{server.port}", []
-    tab = chromium.new_page(base_url=home, viewport={"width": 380, "height": 700})
-    tab.on("dialog", events.append)
-    tab.on("request", lambda request: request.url.startswith(home) or events.append(request.url))
-    tab.on("response", lambda response: response.ok or events.append(response.url))
-    try:
-        tab.goto("/")
-        yield tab
-        assert events == []
-    finally:
-        tab.close()
-        server.shutdown()
-
-
 @pytest.fixture
 def tab(db, database, url, chromium):
     with browsing(chromium, as_reader(database, url)) as tab:
         yield tab
-
-
-def follow(tab, selector):
-    with tab.expect_navigation():
-        tab.locator(selector).first.click()
-    assert tab.evaluate("document.documentElement.scrollWidth") == 380
-
-
-def search(tab, typed):
-    tab.fill("[name=q]", typed)
-    follow(tab, "nav button")
-
-
-def texts(tab, selector):
-    return tab.locator(selector).all_inner_texts()
-
-
-def downloaded(tab, within, kind):
-    with tab.expect_download() as download:
-        tab.locator(within).get_by_role("link", name=kind, exact=True).first.click()
-    return Path(download.value.path()).read_text()
 
 
 def sizes(database):
@@ -133,6 +72,7 @@ def test_a_search_leads_to_a_playlist_and_to_why_it_gets_each_song(db, database,
     assert [(row["run_id"], row["model"], row["song_key"]) for row in in_csv] == [
         ("2", "blend", key) for key in served["song_key"]
     ]
+    tab.click(".others summary")
     assert downloaded(tab, ".others", "M3U8").count("#EXTINF") == 20
     assert sizes(database) == stored
 
@@ -174,7 +114,10 @@ def test_songs_artists_runs_and_typed_songs_have_their_views(db, database, tab):
     assert f"{seconds:.2f}" in tab.inner_text("#timings")
     assert tab.inner_text(".notice") == ATTACK
     follow(tab, "text=What was learned")
-    assert {*column(database, "SELECT term FROM model_weights")} <= {*texts(tab, "td.word")}
+    terms = column(database, "SELECT DISTINCT term FROM model_weights")
+    assert len({*texts(tab, ".signal td:first-child")}) == len(terms)
+    assert "The cues have songs by its artist" in texts(tab, ".signal td:first-child")
+    assert "_" not in tab.text_content("main")
 
     search(tab, "a/b?&c")
     follow(tab, "#playlists a")
@@ -202,7 +145,7 @@ def test_a_listener_has_a_view_too(database, url, chromium):
         follow(tab, ".explained a")
         query = "SELECT count(*) FROM served_listener_recommendations WHERE song_key = :key"
         [times] = column(database, query, key=served[0].song_key)
-        assert texts(tab, "#recommended td.number") == [str(times)]
+        assert texts(tab, "#recommended td.number")[0] == str(times)
 
 
 def test_a_search_finds_new_rows_at_once_and_never_erased_ones(database, url):
@@ -240,6 +183,7 @@ def test_a_model_that_is_fitted_for_a_visitor_is_not_stored(sqlite):
         (f"/run?id={10**30}", 404, "There is no run"),
         (f"/search?q={'x' * 201}", 400, "at most 200"),
         ("/try?songs=" + "%0A".join(map(str, range(101))), 400, "at most 100"),
+        ("/suggest?q=a&kind=album", 400, "must be one of"),
         ("/run?id=x", 400, "a number"),
         ("/nowhere", 404, "not found"),
     ],

@@ -18,7 +18,12 @@ from warehouse.data.catalog import Catalog
 
 
 class Artist(Signal):
-    terms = ("same_artist", "artists_hit", "recent_artist")
+    title = "By the same artists"
+    terms: ClassVar = {
+        "same_artist": "The cues have songs by its artist",
+        "artists_hit": "It is a hit of one of the cues' artists",
+        "recent_artist": "Its artist is among the last cues",
+    }
     words: ClassVar = {
         "same_artist": Words("same artist", "by {}, who is in this playlist", "artist")
     }

@@ -90,7 +90,8 @@ class Signal(ABC):
     because in a test those are the withheld ones.
     """
 
-    terms: ClassVar[tuple[str, ...]]
+    title: ClassVar[str]  # This says in a few words what kind of evidence it is.
+    terms: ClassVar[Mapping[str, str]]  # Each term's name, with what a high value says of a song.
     # These are the kinds of reason that it gives. The first is its name.
     words: ClassVar[Mapping[str, Words]]
     # A song is linked to the query if one of these terms is above its value. Else it is a fallback.

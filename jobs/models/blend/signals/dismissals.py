@@ -21,7 +21,10 @@ from warehouse.data.catalog import Catalog
 
 
 class Dismissals(Signal):
-    terms = ("like_dismissed",)
+    title = "Like dismissed songs"
+    terms: ClassVar = {
+        "like_dismissed": "It shares artists or playlists with dismissed songs",
+    }
     words: ClassVar = {"dismissals": Words("unlike the songs that were dismissed")}
     is_learned = False
 

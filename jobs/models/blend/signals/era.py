@@ -25,7 +25,11 @@ _WIDTH, _HITS_PER_YEAR = 0.2, 50
 
 
 class Era(Signal):
-    terms = ("same_era", "their_era")
+    title = "From the same era"
+    terms: ClassVar = {
+        "same_era": "It came out at about the same time as the cues",
+        "their_era": "The cues favour its era more than most playlists do",
+    }
     words: ClassVar = {"era": Words("same era")}
 
     def __init__(self, catalog: Catalog) -> None:

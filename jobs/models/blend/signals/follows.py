@@ -27,7 +27,12 @@ _WINDOW, _DECAY, _SHRINKAGE, _KEPT = 5, 0.6, 3, 50
 
 
 class Follows(Signal):
-    terms = ("beside_cues", "follows_cues", "follows_last")
+    title = "Often played next to these songs"
+    terms: ClassVar = {
+        "beside_cues": "It often plays next to the cues",
+        "follows_cues": "It often follows the last few cues",
+        "follows_last": "It often follows the very last cue",
+    }
     words: ClassVar = {
         "follows": Words("often follows these songs", "often follows {}", "cue"),
         "precedes": Words("often plays next to these songs", "often plays just before {}", "cue"),

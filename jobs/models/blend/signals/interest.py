@@ -26,10 +26,15 @@ from warehouse.data.catalog import Catalog
 
 
 class Interest(DatedSignal):
-    terms = (
-        *("artist_depth", "artist_lately", "artist_this_week", "artist_explored"),
-        *("artist_known", "artist_favourite"),
-    )
+    title = "Interest in the artist over time"
+    terms: ClassVar = {
+        "artist_depth": "Many songs of its artist are known",
+        "artist_lately": "Its artist was played or added in the last months",
+        "artist_this_week": "Its artist was played or added in the last week",
+        "artist_explored": "New songs of its artist were tried lately",
+        "artist_known": "Its artist is known at all",
+        "artist_favourite": "It is a favourite among a known artist's songs",
+    }
     words: ClassVar = {
         "artist_lately": Words("by a recent favourite", "by {}, a recent favourite", "artist")
     }

@@ -28,10 +28,16 @@ _RISING_SONGS = 2000
 
 
 class Momentum(DatedSignal):
-    terms = (
-        *("strength", "reach", "taken_up", "in_rotation", "just_arrived"),
-        *("rising_artist", "artist_size"),
-    )
+    title = "Popular at the moment"
+    terms: ClassVar = {
+        "strength": "It is much played or added",
+        "reach": "Many playlists and listeners have it",
+        "taken_up": "Many have taken it up lately",
+        "in_rotation": "It is in heavy rotation",
+        "just_arrived": "It has only just arrived",
+        "rising_artist": "Its artist is on the rise",
+        "artist_size": "Its artist is much played or added",
+    }
     words: ClassVar = {"rising": Words("popular at the moment")}
 
     def __init__(self, catalog: Catalog) -> None:

@@ -35,7 +35,13 @@ _MOST_WORDS, _MOST_WORDS_OF_AN_ARTIST = 20, 5
 
 
 class Name(Signal):
-    terms = ("similar_name", "shared_words", "names_artists", "named_artist")
+    title = "Fits the playlist's name"
+    terms: ClassVar = {
+        "similar_name": "It is in playlists with a similar name",
+        "shared_words": "It is in playlists whose names share rare words",
+        "names_artists": "Its artist is in playlists with a similar name",
+        "named_artist": "The name spells its artist",
+    }
     words: ClassVar = {"name": Words("fits the playlist's name")}
     # That takes a cosine of 0.3, or several lower ones, or an artist who is much of the name.
     links: ClassVar = {"similar_name": 1.0, "named_artist": 0.4}

@@ -25,7 +25,12 @@ _FADED = 1e-30  # Adding this keeps a fading sum from reaching the slow, subnorm
 
 
 class Nearby(Signal):
-    terms = ("near_cues", "after_cues", "right_after")
+    title = "Near these songs in similar playlists"
+    terms: ClassVar = {
+        "near_cues": "It stands near the cues",
+        "after_cues": "It stands soon after the last cues",
+        "right_after": "It stands right after the very last cues",
+    }
     words: ClassVar = {"near": Words("stands near your songs in other playlists")}
 
     def __init__(self, catalog: Catalog) -> None:

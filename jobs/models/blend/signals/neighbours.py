@@ -31,10 +31,14 @@ _NEIGHBOURS, _REACH = 50, 300
 
 
 class Neighbours(DatedSignal):
-    terms = (
-        *("neighbours_added", "closest_added", "kindred_have"),
-        *("kindred_artists", "trails_neighbours"),
-    )
+    title = "Lately taken up by others with this taste"
+    terms: ClassVar = {
+        "neighbours_added": "Others with the same recent songs have just added it",
+        "closest_added": "The closest of them have added it lately",
+        "kindred_have": "Others with the same recent artists have it",
+        "kindred_artists": "Others with the same recent artists have its artist",
+        "trails_neighbours": "It was just added by others whose recent songs are here too",
+    }
     words: ClassVar = {
         "neighbours_lately": Words(
             "lately added to playlists like this one", "lately added to “{}”", "playlist"

@@ -20,7 +20,12 @@ from warehouse.data.catalog import Catalog
 
 
 class Place(Signal):
-    terms = ("late_song", "missing_part", "closing_song")
+    title = "Suits this point of a playlist"
+    terms: ClassVar = {
+        "late_song": "It usually stands late in a playlist",
+        "missing_part": "It belongs in the part that the cues lack",
+        "closing_song": "It often ends a playlist",
+    }
     words: ClassVar = {"place": Words("suits this point of a playlist")}
 
     def __init__(self, catalog: Catalog) -> None:

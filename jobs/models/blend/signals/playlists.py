@@ -31,10 +31,15 @@ _NEGLIGIBLE = 1e-9
 
 
 class SimilarPlaylists(Signal):
-    terms = (
-        *("playlists", "many_playlists", "best_playlists", "distinctive_song"),
-        *("sure_song", "relatives_song"),
-    )
+    title = "In similar playlists"
+    terms: ClassVar = {
+        "playlists": "It is in similar playlists",
+        "many_playlists": "It is in many loosely similar playlists",
+        "best_playlists": "It is in the most similar playlists",
+        "distinctive_song": "It is in similar playlists and in few others",
+        "sure_song": "Most of the similar playlists agree on it",
+        "relatives_song": "It is in a playlist that is nearly the same",
+    }
     words: ClassVar = {
         "similar_playlists": Words(
             "in playlists like this one", "in playlists like “{}”", "playlist"

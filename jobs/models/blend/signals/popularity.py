@@ -18,7 +18,12 @@ from warehouse.data.catalog import Catalog
 
 
 class Popular(Signal):
-    terms = ("popular", "very_popular", "popular_artist")
+    title = "A popular song or artist"
+    terms: ClassVar = {
+        "popular": "It is in many playlists",
+        "very_popular": "It is one of the biggest hits",
+        "popular_artist": "Its artist is in many playlists",
+    }
     words: ClassVar = {"popular": Words("a popular song or artist")}
 
     def __init__(self, catalog: Catalog) -> None:

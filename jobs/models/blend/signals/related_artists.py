@@ -25,7 +25,12 @@ _PLAYLISTS, _REACH = 50, 300
 
 
 class RelatedArtists(Signal):
-    terms = ("related_artists", "distinctive_artist", "related_songs")
+    title = "By related artists"
+    terms: ClassVar = {
+        "related_artists": "Its artist shares playlists with the cues' artists",
+        "distinctive_artist": "Its artist is in those playlists and in few others",
+        "related_songs": "It is in playlists with the cues' artists",
+    }
     words: ClassVar = {
         "related_artist": Words(
             "in playlists with the same artists", "by an artist close to {}", "artist"

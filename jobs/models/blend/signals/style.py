@@ -31,7 +31,13 @@ _NEGLIGIBLE, _FLOATS_PER_LINE = 1e-6, 16
 
 
 class Style(Signal):
-    terms = ("style", "broad_style", "recent_style", "playlists_in_style")
+    title = "In the same style"
+    terms: ClassVar = {
+        "style": "Its style is close to that of the cues",
+        "broad_style": "Its broad style is close to that of the cues",
+        "recent_style": "Its style is close to that of the last cues",
+        "playlists_in_style": "It is in playlists of the same style",
+    }
     words: ClassVar = {"style": Words("same style")}
 
     def __init__(self, catalog: Catalog) -> None:

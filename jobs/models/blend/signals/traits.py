@@ -17,7 +17,10 @@ from warehouse.data.catalog import Catalog
 
 
 class Album(Signal):
-    terms = ("same_album",)
+    title = "On the same album"
+    terms: ClassVar = {
+        "same_album": "It is on an album with some of the cues",
+    }
     words: ClassVar = {"album": Words("same album")}
     links: ClassVar = {"same_album": 0}
 
@@ -33,7 +36,10 @@ class Album(Signal):
 
 
 class Genre(Signal):
-    terms = ("same_genre",)
+    title = "In the same genres"
+    terms: ClassVar = {
+        "same_genre": "It shares genres with the cues",
+    }
     words: ClassVar = {"same_genre": Words("same genre")}
 
     def __init__(self, catalog: Catalog) -> None:
