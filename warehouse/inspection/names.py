@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -14,7 +15,9 @@ from warehouse.songs.folding import fold_words
 _INNER = re.compile(r"(?<=\w)[^\w\s](?=\w)")  # Without such marks, "acdc" finds "AC/DC" too.
 _AS_LETTERS = re.compile(r"\$|(?<=\w)!(?=\w)")  # "Ca$h" and "K!te" are typed with letters.
 _REMARK = re.compile(r" (?:- |[(\[]).*")
-_ONE_TYPO, _TWO_TYPOS = 4, 8  # A word of so many letters may have so many typos.
+# A word of so many letters may have so many typos. Beside other words, it may be a letter shorter.
+_ONE_TYPO, _TWO_TYPOS = 4, 8
+_WORDS_TO_KEEP = 4  # The readings of one line share their words, so each is looked for only once.
 
 
 class Fit(IntEnum):
@@ -63,26 +66,33 @@ class Names:
         self.texts: dict[int, str] = {}
         self._fame: dict[int, int] = {}
         self._rows_by_word: dict[str, list[int]] = defaultdict(list)
+        self._having = lru_cache(_WORDS_TO_KEEP)(self._scan)
 
     def add(self, row_id: int, text: str, fame: int) -> None:
         if row_id not in self.texts:
+            self._having.cache_clear()
             for word in filter(str.isalpha, {*text.split()}):
                 self._rows_by_word[word].append(row_id)
         self.texts[row_id], self._fame[row_id] = text, fame
 
     def exact(self, words: Sequence[str]) -> list[Hit]:
         """Return the rows that have all these words, whole or in part."""
-        found = self.texts
-        for word in sorted({*words}, key=len, reverse=True):
+        longest, *others = sorted(words, key=len, reverse=True)
+        found = self._having(longest)
+        for word in others:
             found = {row_id: text for row_id, text in found.items() if word in text}
         return [*self._hits(found, words, 0)]
 
     def near(self, words: Sequence[str]) -> list[Hit]:
         """Return the other rows that have all these words once their typos are corrected."""
-        found, corrections = self.texts, {}
-        for word in sorted({*words}, key=len, reverse=True):
-            near = corrections[word] = self._corrections(word) if found else {}
-            found = {i: text for i, text in found.items() if word in text or i in near}
+        longest, *others = sorted(words, key=len, reverse=True)
+        shortest = _ONE_TYPO - bool(others)
+        corrections = {longest: self._corrections(longest, shortest)}
+        found = self._having(longest) | {i: self.texts[i] for i in corrections[longest]}
+        for word in others:
+            if not all(word in text for text in found.values()):
+                near = corrections[word] = self._corrections(word, shortest)
+                found = {i: text for i, text in found.items() if word in text or i in near}
         hits: list[Hit] = []
         for row_id, text in found.items():
             meant = [(0, word) if word in text else corrections[word][row_id] for word in words]
@@ -91,9 +101,12 @@ class Names:
                 hits += self._hits({row_id: text}, corrected, typos)
         return hits
 
-    def _corrections(self, word: str) -> dict[int, tuple[int, str]]:
+    def _scan(self, word: str) -> dict[int, str]:
+        return {row_id: text for row_id, text in self.texts.items() if word in text}
+
+    def _corrections(self, word: str, shortest: int) -> dict[int, tuple[int, str]]:
         """Return, for each row with something like this word, the typos and what was meant."""
-        if len(word) < _ONE_TYPO or not word.isalpha():  # A near number is another number.
+        if len(word) < shortest or not word.isalpha():  # A near number is another number.
             return {}
         rows, most = self._rows_by_word, 1 + (len(word) >= _TWO_TYPOS)
         near = process.extract(word, [*rows], scorer=OSA.distance, score_cutoff=most, limit=None)

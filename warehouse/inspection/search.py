@@ -23,7 +23,7 @@ from warehouse.units import Unit
 MAX_LENGTH = 200
 _SECONDS_TO_KEEP = 600  # New rows are found at once, and renamed ones after this long.
 _FEW = 3  # With fewer exact matches than this, near ones follow.
-_CREDITS = 1000  # An artist's id is that of their first song times this, plus their place in it.
+_CREDITS = 2**31  # An artist's id is that of their first song times this, plus their place in it.
 
 
 class _Kind(NamedTuple):
@@ -188,8 +188,9 @@ def _read(connection: Connection, kind: str, ids: Collection[int]) -> dict[int, 
 
 def _songs_at_spotify(connection: Connection, typed: str) -> list[int]:
     query = "SELECT song_id FROM song_aliases WHERE alias = :alias"
-    alias = f"spotify:{spotify_id(typed) or typed.strip()}"
-    return [song_id for (song_id,) in select(connection, query, alias=alias)]
+    if not (service_id := spotify_id(typed) or typed.strip()).isalnum():
+        return []
+    return [song_id for (song_id,) in select(connection, query, alias=f"spotify:{service_id}")]
 
 
 def _described(

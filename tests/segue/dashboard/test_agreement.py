@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import select, update
 
-from tests.browsing import as_reader, browsing, follow, texts
+from tests.browsing import as_reader, browsing, downloaded, follow, texts
 from tests.jobs.serving.conftest import connect, song  # noqa: F401
 from tests.sql import column, execute, rows
 from warehouse.schema.experiments import experiments
@@ -234,6 +234,9 @@ def test_a_listener_has_shelves_and_feedback_that_a_phone_can_jump_to(db, databa
     assert texts(tab, "#shelves summary bdi") == [
         *dict.fromkeys(db.shelves(listener="u1")["shelf_title"])
     ]
+    tab.click("#shelves summary")
+    in_file = downloaded(tab, "#shelves", "M3U8").count("#EXTINF")
+    assert in_file == len(db.shelves(listener="u1", shelf="discover"))
     assert texts(tab, "#feedback b") == ["Dismissed", "Saved"]
     assert texts(tab, "#feedback p > a") == [second.title, first.title]
     for link in reversed(tab.locator(".jumps a").all()):

@@ -54,6 +54,7 @@ def test_a_search_forgives_typos_but_not_other_words_or_numbers(db):
 
     for typed in ("marlove", "marlwoe", "zoe marloe", "zoemarlowe"):
         assert best(typed, "artist") == [("Zoë Marlowe", True)]
+    assert best("stand by teh ferry", "song") == [("Stand by the Ferry", True)]
     assert best("nightdrive", "playlist") == [("Night Drive", True)]
     assert best("cash harbour", "artist") == [("Ca$h Harbour", False)]
     assert best("marxxwe", "artist") == best("tune 1000", "song") == []
