@@ -39,7 +39,7 @@ class Unit(StrEnum):
 
     @property
     def scores(self) -> Table:
-        """The table of its scores in the nights' tests."""
+        """The table of its scores in tests."""
         return results.playlist_scores if self is Unit.PLAYLIST else results.listener_scores
 
     @property

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -81,9 +82,27 @@ def explore(findings: Mapping[int, Findings], keys: Sequence[Key]) -> Iterator[d
         yield from judge(family, "exploratory")
 
 
-def judge(family: Sequence[Comparison], kind: str) -> Iterator[dict[str, object]]:
-    """Yield rows for the `comparisons` table, with Holm's correction applied over the family."""
-    corrected = iter(holm([each.p_value for each in family if each.p_value is not None]))
+def against_best(
+    findings: Mapping[int, Findings], best: int, key: Key
+) -> Iterator[dict[str, object]]:
+    """Compare the best fit with each other one, where there may be too many to pair them all.
+
+    The same figures chose the best, so the correction still allows for every pair.
+    """
+    others = [fit_id for fit_id in findings if fit_id != best and key in findings[fit_id]]
+    family = [compare(findings, best, other, key) for other in others]
+    return judge(family, "exploratory", untested=comb(len(others), 2))
+
+
+def judge(
+    family: Sequence[Comparison], kind: str, untested: int = 0
+) -> Iterator[dict[str, object]]:
+    """Yield rows for the `comparisons` table, with Holm's correction applied over the family.
+
+    `untested` counts further members of the family, which are taken to have a p-value of 1.
+    """
+    p_values = [each.p_value for each in family if each.p_value is not None]
+    corrected = iter(holm(p_values + [1.0] * untested))
     for fit_id, other_fit_id, key, (difference, *interval), p_value in family:
         p_holm = None if p_value is None else next(corrected)
         significant = p_holm is not None and p_holm < ALPHA

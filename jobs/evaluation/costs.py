@@ -7,13 +7,13 @@ from time import perf_counter
 
 from jobs.evaluation.metrics.estimates import OVERALL, PER_PREDICTION, Estimate, Findings, Key
 from jobs.evaluation.splits.base import Split
-from jobs.models.base import Parameters
+from jobs.models.base import Parameters, Scorer
 
 _WARM_UP_SHARE = 0.001
 
 
-def measure_with_costs(testbed: Split, model: Parameters, k: int) -> Findings:
-    """Return the model's metrics, with its fitting time and its time and memory per prediction."""
+def measure_with_costs(testbed: Split, model: Parameters, k: int) -> tuple[Scorer, Findings]:
+    """Return the fitted model, and its metrics with its costs in time and memory."""
     # Warm up on a tiny sample, so that loading and compiling kernels is not timed.
     warm_up = testbed.thinned(_WARM_UP_SHARE, 0)
     with suppress(Exception):  # A model may need more data. A real fault shows in the next fit.
@@ -30,7 +30,7 @@ def measure_with_costs(testbed: Split, model: Parameters, k: int) -> Findings:
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    return testbed.measure(scorer, k) | {
+    return scorer, testbed.measure(scorer, k) | {
         Key("training_size", None, "fit"): Estimate(testbed.catalog.entries.nnz),
         Key("fit_seconds", None, "fit"): Estimate(fitted - start),
         Key("seconds_per_prediction", None, PER_PREDICTION): Estimate((done - fitted) / n, n=n),
@@ -45,6 +45,6 @@ def growth(
     return {
         key._replace(segment=f"training={100 * share:g}%"): found
         for share in shares
-        for key, found in measure_with_costs(testbed.thinned(share, seed), model, k).items()
+        for key, found in measure_with_costs(testbed.thinned(share, seed), model, k)[1].items()
         if key.segment == OVERALL
     }

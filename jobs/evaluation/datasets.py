@@ -23,6 +23,7 @@ from jobs.models.ratings.base import RatingModel
 from jobs.models.shelves.stock import Stock
 from jobs.settings import Settings
 from warehouse.data import DAY
+from warehouse.data.arrays import NONE
 from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Ratings
@@ -105,13 +106,20 @@ class Dataset(ABC):
         """The metric by which models are compared unless the user names another."""
         return Key("ndcg", self.settings.evaluation.k, self.unit)
 
-    def scores_by_key(self, findings: Findings) -> dict[tuple[str, str], float]:
-        """Return each tested unit's value of the main metric, by its source and key."""
-        if not isinstance(found := findings[self.main_key], Tally):
+    def scores_by_key(
+        self, findings: Findings, key: Key | None = None
+    ) -> dict[tuple[str, str], float]:
+        """Return each tested unit's value of a metric, or of the main one, by its source and key.
+
+        A listener whom only a file of test ratings names is left out.
+        """
+        key = key or self.main_key
+        if not isinstance(found := findings.get(key), Tally):
             return {}
-        tested = self.catalog.units.take(self.catalog.unit_numbers(found.units))
+        numbers = self.catalog.units.numbers_of(found.units)
+        tested = self.catalog.units.take(numbers[is_known := numbers != NONE])
         keys = zip(tested.sources, tested.keys, strict=True)
-        return dict(zip(keys, found.numerators.tolist(), strict=True))
+        return dict(zip(keys, found.values(key.metric)[is_known].tolist(), strict=True))
 
     def model(self, name: str, **changes: object) -> Parameters:
         """Return the named model, unless it cannot be fitted on this data."""

@@ -3,19 +3,24 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 import numpy as np
 
 from jobs.compute import Progress, no_progress
 from jobs.evaluation import attacks, comparison, costs
 from jobs.evaluation.comparison import Hypothesis
+from jobs.evaluation.datasets import Dataset
+from jobs.evaluation.exporting import WITHOUT_LISTS, Export, exporting
 from jobs.evaluation.metrics.estimates import OVERALL, Findings, Tally, as_rows, pool
 from jobs.evaluation.options import Candidate, EvaluationOptions
 from jobs.evaluation.paper import split as paper
+from jobs.evaluation.scores import store_scores
 from jobs.evaluation.splits import ratings as one_plus_random
 from jobs.evaluation.splits.base import Split
 from jobs.evaluation.winners import with_winners
-from jobs.models.base import Parameters
+from jobs.models.base import Parameters, Scorer
 from jobs.settings import Settings
 from warehouse.data.arrays import NONE
 from warehouse.data.catalog import Catalog
@@ -30,7 +35,7 @@ from warehouse.wording import option
 log = logging.getLogger(__name__)
 
 _COMPARED_IN_SEGMENTS = {"ndcg", "rmse", "target_hit_rate"}
-_CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
+CAVEATS = {"one_plus_random": one_plus_random.CAVEAT, "paper": paper.CAVEAT}
 
 
 def evaluate(
@@ -38,8 +43,17 @@ def evaluate(
     settings: Settings,
     options: EvaluationOptions,
     progress: Progress = no_progress,
+    export: Path | None = None,
 ) -> int:
-    """Evaluate the candidates, store metrics and comparisons, and return the run's id."""
+    """Evaluate the candidates, store what was measured, and return the run's id.
+
+    With `export`, the test's data and each model's lists are written to that folder.
+    """
+    if export and options.protocol in WITHOUT_LISTS:
+        raise BadInputError(
+            f"{option('protocol', options.protocol)} makes no lists, so {option('export')} has "
+            "nothing to write. Choose another protocol."
+        )
     if options.protocol == "paper":
         settings = settings.with_defaults(paper.PARAMETERS)
     settings = with_winners(database, settings)
@@ -51,19 +65,30 @@ def evaluate(
     targets = _targets(database, options, dataset.catalog, testing.seed)
 
     record = settings.model_dump() | {"plan": options.model_dump(mode="json")}
-    with start_run(database, "evaluation", record, seed=testing.seed) as run:
+    with (
+        _tables(database, options, dataset, export) as tables,
+        start_run(database, "evaluation", record, seed=testing.seed) as run,
+    ):
         run.describe(snapshot)
         fits = {
-            run.add_fit(name, model.model_dump()): Candidate(name, model)
-            for name, model in candidates
+            run.add_fit(each.name, each.model.model_dump(), label=each.label): each
+            for each in candidates
         }
         folds: dict[int, list[Findings]] = defaultdict(list)
         for fold, split in enumerate(splits, 1):
-            for done, (fit_id, (name, model)) in enumerate(fits.items()):
+            if tables:
+                tables.add_split(fold, split)
+            for done, (fit_id, (name, model, label)) in enumerate(fits.items()):
                 progress(f"Fold {fold}: {name}", done / len(fits))
                 with run.timed("evaluate", name):
-                    folds[fit_id].append(_measure(split, model, settings, options, targets))
+                    scorer, found = _measure(split, model, settings, options, targets)
+                folds[fit_id].append(found)
+                if tables:
+                    tables.add_model(fold, split, label, scorer, testing.k)
+                del scorer  # Free its memory before the next model is fitted.
         findings = {fit_id: _store(run, fit_id, protocol, folds[fit_id]) for fit_id in fits}
+        for fit_id, found in findings.items():
+            store_scores(run, fit_id, dataset, found)
         fit_of = {candidate.name: fit_id for fit_id, candidate in fits.items()}
         rows = _compare(findings, claims, fit_of, dataset.main_key.average)
         run.add_rows(comparisons, rows, protocol=protocol)
@@ -75,9 +100,18 @@ def evaluate(
         dataset.announce_test(by_time)
     elif by_time.cut is not None and not options.protocol:
         log.info("With these options, models are tested by %s, and not by time.", protocol)
-    if protocol in _CAVEATS:
-        log.warning("Mind the protocol: %s.", _CAVEATS[protocol])
+    if protocol in CAVEATS:
+        log.warning("Mind the protocol: %s.", CAVEATS[protocol])
     return run.id
+
+
+def _tables(
+    database: SqlDatabase, options: EvaluationOptions, dataset: Dataset, folder: Path | None
+) -> AbstractContextManager[Export | None]:
+    if folder is None:
+        return nullcontext()
+    protected = database.protected.including("the test file", filter(None, [options.test]))
+    return exporting(folder, dataset, protected)
 
 
 def _measure(
@@ -86,19 +120,19 @@ def _measure(
     settings: Settings,
     options: EvaluationOptions,
     targets: Sequence[int],
-) -> Findings:
+) -> tuple[Scorer, Findings]:
     k, seed = settings.evaluation.k, settings.evaluation.seed
-    findings = costs.measure_with_costs(split, model, k)
+    scorer, findings = costs.measure_with_costs(split, model, k)
     findings |= costs.growth(split, model, options.growth, k, seed)
     if options.attack:
         findings |= attacks.attack(split, model, targets, options.attack, k, seed)
-    return findings
+    return scorer, findings
 
 
 def _store(run: RunRecord, fit_id: int, protocol: str, folds: Sequence[Findings]) -> Findings:
     """Store the pooled metrics and each fold's overall metrics, and return the pooled ones."""
     pooled = pool(folds)
-    caveat = _CAVEATS.get(protocol)
+    caveat = CAVEATS.get(protocol)
     rows = (row | {"reason": row["reason"] or caveat} for row in as_rows(pooled))
     run.add_rows(metrics, rows, fit_id=fit_id, protocol=protocol)
     for fold, findings in enumerate(folds if len(folds) > 1 else (), 1):

@@ -40,6 +40,7 @@ class Candidate(NamedTuple):
 
     name: str
     model: Parameters
+    label: str  # The name and the parameters that the run varies, as in "item_knn keep=50".
 
 
 def _checked_claim(text: str) -> str:
@@ -165,17 +166,14 @@ class EvaluationOptions(Section):
         if self.protocol == "paper":
             # Popularity is the control: even its scores fall from playlist to genre to the rest.
             names = [*names, "popularity"]
-        candidates = []
-        for name in names:
+        candidates: list[Candidate] = []
+        for name in dict.fromkeys(names):
             model, grid = dataset.model(name), varied.get(name, {})
             if whole_grid and not grid:
                 grid = {p: v for p, v in model.grid().items() if p not in model.model_fields_set}
-            candidates += [
-                Candidate(name, dataset.model(name, **each)) for each in combinations(name, grid)
-            ]
-        return list(
-            {(name, repr(model)): Candidate(name, model) for name, model in candidates}.values()
-        )
+            tried = (dataset.model(name, **each) for each in combinations(name, grid))
+            candidates += _labelled(name, [*{repr(each): each for each in tried}.values()])
+        return candidates
 
     def _paper_split(self, dataset: Dataset) -> Split:
         catalog, testing = dataset.catalog, dataset.settings.evaluation
@@ -184,6 +182,17 @@ class EvaluationOptions(Section):
         if not (choice_sets := sampler.choice_sets(testing.playlists)):
             raise BadInputError(sampler.what_is_missing())
         return PaperSplit.of(sampler.catalog, choice_sets, self.threshold)
+
+
+def _labelled(name: str, models: Sequence[Parameters]) -> Iterator[Candidate]:
+    settings = [model.model_dump() for model in models]
+    varied = [p for p, first in settings[0].items() if any(each[p] != first for each in settings)]
+    for model, params in zip(models, settings, strict=True):
+        yield Candidate(name, model, " ".join([name, *(_assigned(p, params[p]) for p in varied)]))
+
+
+def _assigned(parameter: str, value: object) -> str:
+    return f"{parameter}={str(value).lower() if isinstance(value, bool) else value}"
 
 
 def _parse_varied(assignments: Sequence[str]) -> dict[str, dict[str, list[object]]]:

@@ -1,14 +1,25 @@
 """Grid search on a validation split, which lies within the training data of the test split."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
 from jobs.compute import Progress, no_progress
 from jobs.compute.threads import Item, Result
 from jobs.compute.workers import workers
-from jobs.evaluation.metrics.estimates import OVERALL, Findings, as_rows
+from jobs.evaluation.comparison import against_best
+from jobs.evaluation.datasets import Dataset
+from jobs.evaluation.metrics.estimates import (
+    OVERALL,
+    PER_PREDICTION,
+    RMSE,
+    Findings,
+    Key,
+    as_rows,
+    estimate,
+)
 from jobs.evaluation.metrics.registry import MEASURES
 from jobs.evaluation.options import EvaluationOptions
+from jobs.evaluation.scores import store_scores
 from jobs.evaluation.splits.base import Split
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Parameters
@@ -18,9 +29,9 @@ from jobs.settings import Settings
 from warehouse.data.snapshot import take_full_snapshot
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
-from warehouse.results.runs import start_run
+from warehouse.results.runs import RunRecord, start_run
 from warehouse.results.winners import VALIDATION, choose_winners
-from warehouse.schema.results import metrics
+from warehouse.schema.results import comparisons, metrics
 
 
 def tune(
@@ -51,16 +62,52 @@ def tune(
         results = parallel_map(
             partial(_try, validation, testing.k), [candidate.model for candidate in candidates]
         )
-        for done, (name, model) in enumerate(candidates):
+        keys = [Key("ndcg", testing.k, dataset.unit), RMSE]
+        names: dict[int, str] = {}
+        findings: dict[int, Findings] = {}
+        for done, (name, model, label) in enumerate(candidates):
             progress(f"{name}: candidate {done + 1} of {len(candidates)}", done / len(candidates))
             with run.timed("evaluate", name):
-                rows = as_rows(next(results))
-            fit_id = run.add_fit(name, model.model_dump())
-            run.add_rows(metrics, rows, fit_id=fit_id, protocol=VALIDATION)
+                found = next(results)
+            fit_id = run.add_fit(name, model.model_dump(), label=label)
+            run.add_rows(metrics, as_rows(found), fit_id=fit_id, protocol=VALIDATION)
+            names[fit_id], findings[fit_id] = (
+                name,
+                {key: found[key] for key in keys if key in found},
+            )
+        _store_the_best(run, dataset, names, findings, keys)
         choose_winners(run, {name: measure.better for name, measure in MEASURES.items()})
         run.complete()
     dataset.announce_test(inner)
     return run.id
+
+
+def _store_the_best(
+    run: RunRecord,
+    dataset: Dataset,
+    names: Mapping[int, str],
+    findings: Mapping[int, Findings],
+    keys: Iterable[Key],
+) -> None:
+    """Test the best candidate against the rest, and store the scores of each model's best."""
+    for key in keys:
+        ranked = _best_first(names, findings, key)
+        if ranked:
+            run.add_rows(comparisons, against_best(findings, ranked[0], key), protocol=VALIDATION)
+        if key == dataset.main_key:
+            for fit_id in {names[fit_id]: fit_id for fit_id in reversed(ranked)}.values():
+                store_scores(run, fit_id, dataset, findings[fit_id])
+
+
+def _best_first(names: Mapping[int, str], findings: Mapping[int, Findings], key: Key) -> list[int]:
+    """Return the fits that have a value, in the order of the leaderboards."""
+    shown = key._replace(average=PER_PREDICTION) if key == RMSE else key
+    ranked = sorted(
+        (-MEASURES[key.metric].better * value, names[fit_id], fit_id)
+        for fit_id, found in findings.items()
+        if key in found and (value := estimate(shown, found[key]).value) is not None
+    )
+    return [fit_id for *_, fit_id in ranked]
 
 
 def _try(validation: Split, k: int, model: Parameters) -> Findings:

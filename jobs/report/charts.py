@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
+from textwrap import fill
 from threading import Lock
 from typing import Any, Literal, NamedTuple
 
@@ -17,7 +18,15 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 
 from jobs.report.styles import colour_of, markers_of
+from warehouse.errors import BadInputError
+from warehouse.wording import option
 
+# Each format with the metadata that it leaves out, so that the same figure is the same file.
+FORMATS: dict[str, Any] = {
+    "png": None,
+    "svg": {"Date": None, "Creator": None},
+    "pdf": {"CreationDate": None},
+}
 _PANEL_INCHES = (4.4, 3.3)
 _MAX_LABEL, _MAX_TICKS = 28, 4
 _MARKS = {
@@ -39,7 +48,9 @@ _STYLE: Any = {
     "font.size": 10,
     "legend.frameon": False,
     "legend.fontsize": 9,
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3 fonts.
     "svg.fonttype": "none",
+    "svg.hashsalt": "segue",
     "text.parse_math": False,  # Dollar signs in names must not start math mode.
 }
 
@@ -66,29 +77,54 @@ class Chart(NamedTuple):
     marks: Sequence[tuple[int, str]] = ()  # Each is an x, and what went wrong there.
 
 
-def save_figure(charts: Sequence[Chart], heading: str, path: Path) -> None:
-    """Save the charts as the panels of one PNG image."""
+def checked_format(name: str) -> str:
+    """Return the name of a format for figures, in lower case."""
+    if name.lower() not in FORMATS:
+        raise BadInputError(f"{option('figure_format')} is one of {', '.join(FORMATS)}.")
+    return name.lower()
+
+
+def save_figure(
+    charts: Sequence[Chart], heading: str, path: Path, figure_format: str = "png"
+) -> None:
+    """Save the charts as the panels of one image."""
     columns = min(len(charts), 4 if len(charts) > 6 else 3)
-    rows, (width, height) = ceil(len(charts) / columns), _PANEL_INCHES
+    rows, width, height = ceil(len(charts) / columns), _PANEL_INCHES[0], max(map(_height, charts))
     with _styled():
         figure = Figure((width * columns, height * rows + 0.4), layout="constrained")
         figure.suptitle(heading, fontweight="bold", wrap=True)
         for place, chart in enumerate(charts, 1):
             axes = figure.add_subplot(rows, columns, place, title=chart.title)
             _draw(axes, chart)
-        figure.savefig(path, format="png", dpi=150)
+        figure.savefig(path, format=figure_format, dpi=150, metadata=FORMATS[figure_format])
 
 
 def as_svg(chart: Chart) -> bytes:
     """Return the chart as SVG without its title, which the HTML page shows instead."""
     with _styled(), io.BytesIO() as file:
-        width, height = _PANEL_INCHES
-        figure = Figure((width, height + 0.4 * (chart.kind == "lines")), layout="constrained")
+        figure = Figure((_PANEL_INCHES[0], _height(chart)), layout="constrained")
         _draw(figure.add_subplot(), chart)
-        figure.savefig(
-            file, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
-        )
+        figure.savefig(file, format="svg", transparent=True, metadata=FORMATS["svg"])
         return file.getvalue()
+
+
+def _height(chart: Chart) -> float:
+    """Return the inches that the chart needs, with room for its bars' names or its legend."""
+    names = [*map(_label, dict.fromkeys(point.series for point in chart.points))]
+    lines = [name.count("\n") + 1 for name in names]
+    if chart.kind == "bars":
+        return max(_PANEL_INCHES[1], 0.8 + len(names) * (0.06 + 0.17 * max(lines, default=1)))
+    return _PANEL_INCHES[1] + max(0.4, 0.17 * sum(lines) / _legend_columns(names) - 0.3)
+
+
+def _label(series: str) -> str:
+    """Wrap a long name, because its end may be all that tells two candidates apart."""
+    return fill(series, _MAX_LABEL, max_lines=4, placeholder="…", break_on_hyphens=False)
+
+
+def _legend_columns(names: Sequence[str]) -> int:
+    longest = max((len(line) for name in names for line in name.splitlines()), default=0)
+    return 3 if longest < 14 else 2 if longest < 23 else 1
 
 
 @contextmanager
@@ -108,10 +144,10 @@ def _draw_bars(axes: Axes, chart: Chart) -> None:
     # A white edge keeps the interval visible on a dark bar.
     interval = {"capsize": 3, "path_effects": [withStroke(linewidth=2.5, foreground="white")]}
     axes.barh(places, values, 0.62, xerr=_errors(chart.points), color=colours, error_kw=interval)
-    axes.set_yticks(places, [name[:_MAX_LABEL] for name in names])
+    axes.set_yticks(places, [*map(_label, names)])
     axes.set(xlabel=chart.y_label, xlim=chart.limits, ylim=(len(names) - 0.4, -0.6))
     axes.grid(axis="y", visible=False)
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(5 if max(map(len, names), default=0) < 20 else 3))
     if chart.percent:
         axes.axvline(0, color="#1c1f24", linewidth=0.8)
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -132,13 +168,14 @@ def _draw_lines(axes: Axes, chart: Chart) -> None:
         legend[what] = axes.axvline(x, color=colour, linestyle=dashes, linewidth=1.2, zorder=1.5)
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.limits)
     _label_x(axes, chart)
-    names = [name[:_MAX_LABEL] for name in legend]
+    names = [*map(_label, legend)]
     axes.legend(
         legend.values(),
         names,
         loc="upper center",
-        bbox_to_anchor=(0.45, -0.24),
-        ncols=3 if max(map(len, names)) < 14 else 2,
+        bbox_to_anchor=(0.45, 0),
+        borderaxespad=4.4,
+        ncols=_legend_columns(names),
         columnspacing=0.8,
         handlelength=1.4,
     )

@@ -1,15 +1,17 @@
-"""Summarise an evaluation or a tuning run in tables that fit a terminal."""
+"""Summarise an evaluation or a tuning run in small tables, for a terminal or a page."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row
+from sqlalchemy import Row, select
 
 from jobs.evaluation.paper.choice_sets import LEVELS
+from jobs.report.grouping import grouped
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows, rows_of_run
+from warehouse.results.reports import run_report
+from warehouse.schema.results import fits
 
 _HEADLINES = {
     "playlist": ("ndcg", "recall", "hit_rate", "catalogue_coverage", "diversity", "novelty"),
@@ -19,45 +21,69 @@ _HEADLINES = {
 _COSTS = ("fit_seconds", "seconds_per_prediction", "bytes_per_prediction")
 
 
-def of_evaluation(database: SqlDatabase, run_id: int) -> Iterator[Rows]:
+class Digest(NamedTuple):
+    title: str
+    rows: Rows
+
+
+def of_evaluation(database: SqlDatabase, run_id: int) -> Iterator[Digest]:
     """Yield tables of the run's main metrics, costs and model comparisons."""
     rows = [row for row in rows_of_run(database, "all_metrics", run_id) if row.fold is None]
-    label = _labels(rows)
+    label = labels(database, run_id)
     headlines = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
     if rows[0].protocol == "paper":
         headlines = [row for row in rows if row.metric in ("f1", "precision", "recall")]
-    yield _pivot((row for row in headlines if row.segment == "all"), label)
+    yield Digest("Main measures", _pivot((r for r in headlines if r.segment == "all"), label))
     if gradients := [row for row in rows if row.segment.startswith("level=")]:
-        yield _gradients(gradients, label)
-    yield _pivot((row for row in rows if row.metric in _COSTS and row.segment == "all"), label)
+        yield Digest("Selection probability", _gradients(gradients, label))
+    overall_costs = (row for row in rows if row.metric in _COSTS and row.segment == "all")
+    yield Digest("Time and memory", _pivot(overall_costs, label))
     if curves := [row for row in rows if row.segment.startswith("training=")]:
         first = headlines[0]
         main = [row for row in curves if (row.metric, row.average) == (first.metric, first.average)]
         costs = [row for row in curves if row.metric in ("training_size", *_COSTS)]
-        yield _pivot(main + costs, label)
+        yield Digest("With part of the training data", _pivot(main + costs, label))
     if attacks := [row for row in rows if row.segment.startswith("attack=")]:
-        yield _pivot(attacks, label)
+        yield Digest("Under attack", _pivot(attacks, label))
 
     compared = rows_of_run(database, "model_comparisons", run_id)
     main_metric = next((m for m in ("rmse", "ndcg") if any(r.metric == m for r in compared)), "f1")
     shown = [
-        (
-            *(label[row.model, row.params], label[row.other_model, row.other_params]),
-            *(row.metric, row.segment, row.unit, row.kind, row.difference, row.ci_low, row.ci_high),
-            *(row.p_holm, row.verdict or row.reason),
-        )
+        row
         for row in compared
         if row.kind == "hypothesis" or (row.metric, row.segment) == (main_metric, "all")
     ]
     if shown:
-        columns = "model against metric segment per kind difference ci_low ci_high p_holm verdict"
-        yield Rows(columns.split(), shown)
+        yield Digest("Differences between models", _comparisons(shown, label))
+
+
+def hypotheses(database: SqlDatabase, run_id: int) -> Rows:
+    """Return the tests of the claims that were stated before the run."""
+    stated = [
+        r for r in rows_of_run(database, "model_comparisons", run_id) if r.kind == "hypothesis"
+    ]
+    columns = "model against verdict metric segment difference ci_low ci_high p_holm"
+    return _comparisons(stated, labels(database, run_id)).only(columns.split())
+
+
+def by_segment(database: SqlDatabase, run_id: int) -> Iterator[Digest]:
+    """Yield a table for each main metric, with a row per segment and a column per model."""
+    rows = run_report(database, "accuracy_by_segment", run_id).values
+    for metric, own in grouped(rows, lambda row: row.metric).items():
+        models = [row.model for row in own if row.segment == "all"]
+        table = [
+            (segment, found[0].n, *map({row.model: row.value for row in found}.get, models))
+            for segment, found in grouped(own, lambda row: row.segment).items()
+        ]
+        if len(table) > 1:
+            title = f"{metric.removeprefix('listener_').upper()} by segment"
+            yield Digest(title, Rows(["segment", "n", *models], table))
 
 
 def winners(database: SqlDatabase, run_id: int) -> Rows:
     """Return each model's best candidate for each of the main metrics."""
     rows = rows_of_run(database, "tuning_winners", run_id)
-    label = _labels(rows_of_run(database, "all_metrics", run_id))
+    label = labels(database, run_id)
     shown = [row for row in rows if row.metric in _HEADLINES.get(row.average, ())]
     return Rows(
         ["metric", "value", "winner"],
@@ -68,30 +94,24 @@ def winners(database: SqlDatabase, run_id: int) -> Rows:
     )
 
 
-def _labels(rows: Sequence[Row[Any]]) -> dict[tuple[str, str], str]:
-    """Label each candidate with its model's name and the parameters that vary for that model."""
-    settings = {(row.model, row.params): json.loads(row.params) for row in rows}
-    seen = defaultdict(set)
-    for (model, _), params in settings.items():
-        for name, value in params.items():
-            seen[model, name].add(repr(value))
-    return {
-        (model, text): " ".join(
-            [
-                model,
-                *(
-                    f"{name}={_as_toml(v)}"
-                    for name, v in params.items()
-                    if len(seen[model, name]) > 1
-                ),
-            ]
+def labels(database: SqlDatabase, run_id: int) -> dict[tuple[str, str], str]:
+    """Return the label of each of the run's candidates, by its model and parameters."""
+    with database.read() as connection:
+        found = connection.execute(select(fits).filter_by(run_id=run_id))
+        return {(fit.model, fit.params): fit.label or fit.model for fit in found}
+
+
+def _comparisons(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:
+    columns = "model against metric segment per kind difference ci_low ci_high p_holm verdict"
+    shown = [
+        (
+            *(label[row.model, row.params], label[row.other_model, row.other_params]),
+            *(row.metric, row.segment, row.unit, row.kind, row.difference, row.ci_low, row.ci_high),
+            *(row.p_holm, row.verdict or row.reason),
         )
-        for (model, text), params in settings.items()
-    }
-
-
-def _as_toml(value: object) -> object:
-    return str(value).lower() if isinstance(value, bool) else value
+        for row in rows
+    ]
+    return Rows(columns.split(), shown)
 
 
 def _pivot(rows: Iterable[Row[Any]], label: dict[tuple[str, str], str]) -> Rows:

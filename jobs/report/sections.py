@@ -1,14 +1,13 @@
 """Build the report's charts, each from the rows of a named report or a view."""
 
 import json
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from jobs.report.charts import Chart, Point
+from jobs.report.grouping import grouped as grouped
+from jobs.report.verdicts import Verdict
 from warehouse.operations.run_log import SETBACKS, LoggedRun
-
-Key = TypeVar("Key", bound=Hashable)
 
 _TRENDS = {"ndcg": "Playlists", "listener_ndcg": "Listeners", "rmse": "Ratings"}
 _SIZES = ("neighbours", "hypotheses", "keep")  # These parameters set a neighbourhood's size.
@@ -27,6 +26,13 @@ class ChartSection(NamedTuple):
     title: str
     reading: str
     charts: list[Chart]
+
+
+def board_chart(board: Verdict, rows: Sequence[Any]) -> Chart:
+    """Chart these rows of a leaderboard as bars."""
+    metric = board.contest.metric
+    points = [Point(row.model, None, getattr(row, metric), row.ci_low, row.ci_high) for row in rows]
+    return Chart("", "bars", points, y_label=LABELS[metric])
 
 
 def by_cues(rows: Sequence[Any]) -> ChartSection:
@@ -151,10 +157,3 @@ def _point(row: Any, x: float) -> Point:
     if row.metric == "seconds_per_prediction":
         return Point(row.model, x, 1e6 * row.value)
     return Point(row.model, x, row.value, row.ci_low, row.ci_high)
-
-
-def grouped(rows: Iterable[Any], key: Callable[[Any], Key]) -> dict[Key, list[Any]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups

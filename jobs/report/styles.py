@@ -46,7 +46,7 @@ def colour_of(series: str) -> str:
 def markers_of(all_series: Iterable[str]) -> dict[str, str]:
     """Return each series' marker. One whose own is taken gets another, while any is left."""
     markers: dict[str, str] = {}
-    for series in sorted(all_series, key=lambda each: each not in _STYLES):
+    for series in sorted(all_series, key=lambda each: (each not in _STYLES, each)):
         own = _style(series)[1]
         markers[series] = next((m for m in own + _MARKERS if m not in markers.values()), own)
     return markers

@@ -1,6 +1,6 @@
 """Say which model is ahead and how certain that is, in words for a non-statistician.
 
-Only models that one night measured are compared, because only they had the same test.
+Only models that one run measured are compared, because only they had the same test.
 """
 
 from collections.abc import Iterator, Sequence
@@ -42,13 +42,13 @@ CONTESTS = [
 ]
 
 
-def verdicts(database: SqlDatabase) -> Iterator[Verdict]:
-    """Yield a verdict on each leaderboard that has rows."""
-    differences = [*run_report(database, "differences").values]
+def verdicts(database: SqlDatabase, run: int | None = None) -> Iterator[Verdict]:
+    """Yield a verdict on each leaderboard that has rows, for the published models or for a run."""
+    differences = [*run_report(database, "differences", run).values]
     with database.read() as connection:
-        shown = connection.execute(select(published, fits).join(fits)).all()
+        shown = [] if run else connection.execute(select(published, fits).join(fits)).all()
     for contest in CONTESTS:
-        rows: list[Any] = [*run_report(database, contest.report).values]
+        rows: list[Any] = [*run_report(database, contest.report, run).values]
         if board := [row for row in rows if getattr(row, contest.metric) is not None]:
             entrants = [fit for fit in shown if _takes_part(fit, contest)]
             yield _verdict(database, contest, board, differences, entrants)
@@ -74,25 +74,39 @@ def _verdict(
         doubts = {model: [*_doubts(database, contest, first, model, others)] for model in absent}
         if len(compared) > 1:
             headline = f"Of the {len(compared)} models from run {first.run_id}, {headline}"
+        elif _measured_by(database, contest, first.run_id) > 1:  # The others have newer lists.
+            headline = f"Only {first.model} has lists and figures from run {first.run_id}"
         if rivals := [model for model in absent if doubts[model]]:
             sentences.insert(0, f"{headline}.")
             headline = f"No winner: {first.model} and {rivals[0]} are from different nights"
             sentences += doubts[rivals[0]]
         sentences.append(f"Not compared here: {', '.join(_dated(entrants, absent, first.run_id))}.")
     sentences += [
-        f"{first.model} is the model that is served."
-        if fit.model == first.model
-        else f"The model that is served is {fit.model}."
-        for fit in entrants
-        if getattr(fit, contest.unit.is_served.name)
+        _on_serving(fit, board) for fit in entrants if getattr(fit, contest.unit.is_served.name)
     ]
     return Verdict(contest, headline, sentences, compared, [*others])
+
+
+def _measured_by(database: SqlDatabase, contest: Contest, run_id: int) -> int:
+    """Count the models that a run measured, whether or not they are still published."""
+    rows = run_report(database, contest.report, run_id).values
+    return sum(getattr(row, contest.metric) is not None for row in rows)
+
+
+def _on_serving(fit: Any, board: Sequence[Any]) -> str:
+    if fit.model == board[0].model:
+        return f"{fit.model} is the model that is served."
+    if any(row.model == fit.model for row in board):
+        return f"The model that is served is {fit.model}."
+    return (
+        f"The model that is served is {fit.model}, from run {fit.run_id}, which did not measure it."
+    )
 
 
 def _among(
     contest: Contest, compared: Sequence[Any], differences: Sequence[Any]
 ) -> tuple[str, list[str]]:
-    """Return the headline and the sentences on the models of one night."""
+    """Return the headline and the sentences on the models of one run."""
     (first, *others), metric = compared, contest.metric
     name = f"NDCG@{first.k}" if metric == "ndcg" else "RMSE"
     figure = f"The {name} of {first.model} is {getattr(first, metric):.3f}"
@@ -103,6 +117,8 @@ def _among(
     headline = f"{first.model} and {rival.model} are too close to call"
     if rival.standing == "behind":
         headline = f"{first.model} is clearly ahead"
+    elif rival.standing == "not compared":
+        headline = f"{first.model} has the best figure, but was not tested against {rival.model}"
     sentences = [f"{figure}, against {getattr(rival, metric):.3f} for {rival.model}."]
     for test in differences:
         is_theirs = {test.model, test.other_model} == {first.model, rival.model}

@@ -10,7 +10,7 @@ from typing import Any
 from rich.cells import cell_len
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_ROWS_MEASURED = 1000  # The columns take their widths from this many rows, so the rest can stream.
+ROWS_MEASURED = 1000  # The columns take their widths from this many rows, so the rest can stream.
 
 
 def printable(text: str) -> str:
@@ -42,14 +42,12 @@ def distinct_names(columns: Sequence[str]) -> list[str]:
 def as_lines(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> Iterator[str]:
     """Yield the header, a rule and a line for each row. Numbers are aligned to the right."""
     rest = iter(rows)
-    first = list(islice(rest, _ROWS_MEASURED))
-    widths = [
-        max(cell_len(_shown(v)) for v in cells) for cells in zip(columns, *first, strict=True)
-    ]
-    numeric = [any(map(_is_number, cells)) for cells in zip(columns, *first, strict=True)]
+    first = list(islice(rest, ROWS_MEASURED))
+    widths = [max(cell_len(shown(v)) for v in cells) for cells in zip(columns, *first, strict=True)]
+    numeric = [any(map(is_number, cells)) for cells in zip(columns, *first, strict=True)]
     for row in chain([columns, ["-" * width for width in widths]], first, rest):
         cells = []
-        for text, width, right in zip(map(_shown, row), widths, numeric, strict=True):
+        for text, width, right in zip(map(shown, row), widths, numeric, strict=True):
             padding = " " * (width - cell_len(text))
             cells.append(padding + text if right else text + padding)
         yield "  ".join(cells).rstrip()
@@ -60,8 +58,8 @@ def as_html(columns: Sequence[str], rows: Iterable[Sequence[Any]], notes: Iterab
 
     def row_of(tag: str, values: Iterable[object]) -> str:
         cells = (
-            f'<{tag} style="text-align: {"right" if _is_number(value) else "left"}">'
-            f"{escape(_shown(value))}</{tag}>"
+            f'<{tag} style="text-align: {"right" if is_number(value) else "left"}">'
+            f"{escape(shown(value))}</{tag}>"
             for value in values
         )
         return f"<tr>{''.join(cells)}</tr>"
@@ -75,11 +73,11 @@ def as_html(columns: Sequence[str], rows: Iterable[Sequence[Any]], notes: Iterab
     )
 
 
-def _is_number(value: object) -> bool:
+def is_number(value: object) -> bool:
     return isinstance(value, int | float | Decimal)
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     if isinstance(value := plain(value), float):
         return f"{value:.1e}" if 0 < abs(value) < 0.0001 else f"{value:.4f}"
     return "" if value is None else printable(str(value))

@@ -12,6 +12,7 @@ from segue.api.base import ApiBase, File, Key, as_key, as_keys, as_max_age, as_p
 from segue.api.inspector import Inspector
 from segue.api.table import Table
 from warehouse.errors import BadInputError
+from warehouse.wording import option
 
 
 class Reporting(ApiBase):
@@ -44,19 +45,30 @@ class Reporting(ApiBase):
         return Table(*list_reports())
 
     @staticmethod
-    def report_sql(name: str) -> str:
-        """Return the query of a named report, to adapt."""
+    def report_sql(name: str, *, run: int | None = None) -> str:
+        """Return the query of a named report, to adapt. `run` is as for `report`."""
         from warehouse.results.reports import report_sql
 
-        return report_sql(name)
+        return report_sql(name, run)
 
-    def report(self, name: str) -> Table:
-        """Run a named report, such as "leaderboard". An empty one's note says what it needs."""
-        from warehouse.results.reports import run_report, what_it_needs
+    def report(self, name: str, *, run: int | None = None) -> Table:
+        """Run a named report, such as "leaderboard". An empty one's note says what it needs.
 
-        advice = what_it_needs(name)  # A mistyped name is reported before a missing database.
-        columns, rows = run_report(self._storage, name)
-        return Table(columns, rows, [] if rows else [f"No rows yet. {advice}"])
+        Args:
+            name: One of the names that `reports` returns.
+            run: Show the models of the evaluation, tuning or night with this id, in place of the
+                published ones. Only the reports that compare models' measurements take it.
+        """
+        from warehouse.results.reports import report_sql, run_report, why_empty
+
+        report_sql(name, run)  # A mistyped name is reported before a missing database.
+        if run is not None:
+            from jobs.report.measured_run import require_results
+            from warehouse.operations.run_log import read_run
+
+            require_results(read_run(self._storage, int(run)))
+        columns, rows = run_report(self._storage, name, run)
+        return Table(columns, rows, [] if rows else [why_empty(self._storage, name, run)])
 
     def write_report(
         self,
@@ -65,6 +77,7 @@ class Reporting(ApiBase):
         playlist: Key | Iterable[Key] | None = None,
         source: str | None = None,
         max_age: str | timedelta | None = None,
+        run: int | None = None,
     ) -> Path:
         """Write the whole report as one HTML page with charts, and return its absolute path.
 
@@ -73,12 +86,36 @@ class Reporting(ApiBase):
             playlist: One playlist or several, by key or name, to show with their lists' reasons.
             source: The source to look in, if a key is in several.
             max_age: Count it as a problem if the served lists are older than this, as in "26h".
+            run: Write the page of the evaluation or tuning with this id instead.
         """
+        from jobs.report.evaluation_page import write_evaluation_page
         from jobs.report.page import write_page
+        from warehouse.results.reports import as_run_id
 
         limit, keys = as_max_age(max_age), as_keys(playlist)
-        write_page(self._storage, Path(path), self._settings, limit, keys, source)
+        if run is None:
+            write_page(self._storage, Path(path), self._settings, limit, keys, source)
+        elif keys or source is not None or limit is not None:
+            raise BadInputError(
+                f"The page of a run shows no served lists, so {option('run')} cannot go with "
+                f"{option('playlist')}, {option('source')} or {option('max_age')}."
+            )
+        else:
+            write_evaluation_page(self._storage, Path(path), as_run_id(run))
         return Path(path).resolve()
+
+    def write_figures(self, folder: File, *, run: int, figure_format: str = "png") -> list[Path]:
+        """Save the charts of an evaluation's or a tuning's page as files, and return their paths.
+
+        Args:
+            folder: The folder to write in. It is made if it does not exist.
+            run: The id of the evaluation or tuning.
+            figure_format: "png", "svg" or "pdf".
+        """
+        from jobs.report.run_figures import save_run_figures
+        from warehouse.results.reports import as_run_id
+
+        return [*save_run_figures(self._storage, as_run_id(run), Path(folder), figure_format)]
 
     def inspector(self) -> Inspector:
         """Return an object that searches the catalogue and looks into any list. It only reads."""

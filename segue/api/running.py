@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from jobs.compute import Progress, no_progress
 from jobs.models import DataKind
-from segue.api.base import ApiBase, File, Key, Models, as_keys, as_python, given
+from segue.api.base import ApiBase, File, Key, Models, as_keys, as_path, as_python, given
 from segue.api.results import Evaluation, Run, Tuning
 from segue.api.table import Table
 from warehouse.errors import BadInputError
@@ -107,6 +107,7 @@ class Running(ApiBase):
         like: float | None = None,
         foils: Literal["uniform", "matched"] | None = None,
         threshold: float | None = None,
+        export: File | None = None,
         progress: Progress = no_progress,
     ) -> Evaluation:
         """Measure and compare models on withheld data. What is published stays as it is.
@@ -133,6 +134,8 @@ class Running(ApiBase):
             foils: With the protocol "paper", "matched" draws wrong songs as popular as the right.
             threshold: With the protocol "paper", a model chooses the songs that score at least
                 this fraction of the best score. The default is 0.5.
+            export: A folder in which to write the training data, the answers and each model's
+                lists as CSV files.
             progress: Called with what is being done, and the fraction of it that is done.
         """
         from jobs.evaluation.evaluate import evaluate
@@ -158,12 +161,12 @@ class Running(ApiBase):
             foils=foils,
             threshold=threshold,
         )
-        run_id = evaluate(storage := self._storage, settings, plan, progress)
+        run_id = evaluate(storage := self._storage, settings, plan, progress, as_path(export))
         return Evaluation(
             run_id,
             Table(*read_view(storage, "all_metrics", run_id=run_id)),
             Table(*read_view(storage, "model_comparisons", run_id=run_id)),
-            [Table(*rows) for rows in digests.of_evaluation(storage, run_id)],
+            [Table(*each.rows) for each in digests.of_evaluation(storage, run_id)],
         )
 
     def tune(

@@ -112,13 +112,22 @@ class Studies:
             raise BadInputError(f"{option('participants')} must be from 1 to {MAX_SIMULATED:,}.")
         simulate(self._storage, name, participants, seed=seed, prefer=prefer, effect=effect)
 
-    def analyse(self, name: str, *, figures: File | None = None) -> StudyAnalysis:
-        """Store a study's statistics, and draw its figures in `figures`, or in NAME-figures."""
+    def analyse(
+        self, name: str, *, figures: File | None = None, figure_format: str = "png"
+    ) -> StudyAnalysis:
+        """Store a study's statistics, and draw its figures in `figures`, or in NAME-figures.
+
+        `figure_format` is "png", "svg" or "pdf".
+        """
+        from jobs.report.charts import checked_format
         from jobs.report.study_figures import save_figures
         from jobs.studies.analysis.analyse import analyse, digest
 
+        suffix = checked_format(figure_format)
         results = analyse(self._storage, name)
-        drawn = save_figures(self._storage, self._find(name), results.values, as_path(figures))
+        drawn = save_figures(
+            self._storage, self._find(name), results.values, as_path(figures), suffix
+        )
         return StudyAnalysis(Table(*results), Table(*digest(results)), [*drawn])
 
     def export(self, name: str, part: Part = "responses") -> Table:

@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any, TypeGuard, overload
 
 from segue.api.layout import as_html, as_lines, distinct_names, plain, printable
+from segue.api.markup import as_latex, as_markdown
 
 _ROWS_SHOWN = 60
 
@@ -93,15 +94,23 @@ class Table(Sequence[Row]):
         polars = import_module("polars")
         return polars.DataFrame(self.tuples, self.columns, orient="row", infer_schema_length=None)
 
+    def to_markdown(self) -> str:
+        """Return all rows as a table in GitHub's Markdown, with any markup in them escaped."""
+        return "".join(f"{line}\n" for line in as_markdown(self.columns, self._rows_in_brief()))
+
+    def to_latex(self) -> str:
+        """Return all rows as a LaTeX `tabular`, which needs the package booktabs."""
+        return "".join(f"{line}\n" for line in as_latex(self.columns, self._rows_in_brief()))
+
     def __repr__(self) -> str:
-        lines = as_lines(self.columns, self._shown_rows())
+        lines = as_lines(self.columns, self._rows_in_brief(_ROWS_SHOWN))
         return "\n".join([*lines, *map(printable, self._footer())])
 
     def _repr_html_(self) -> str:
-        return as_html(self.columns, self._shown_rows(), self._footer())
+        return as_html(self.columns, self._rows_in_brief(_ROWS_SHOWN), self._footer())
 
-    def _shown_rows(self) -> list[list[object]]:
-        return [[*map(_in_brief, row)] for row in self.tuples[:_ROWS_SHOWN]]
+    def _rows_in_brief(self, most: int | None = None) -> list[list[object]]:
+        return [[*map(_in_brief, row)] for row in self.tuples[:most]]
 
     def _footer(self) -> list[str]:
         is_cut = len(self) > _ROWS_SHOWN

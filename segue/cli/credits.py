@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.invocation import database
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from warehouse.errors import BadInputError
 from warehouse.text import listed
 
@@ -15,12 +15,18 @@ log = logging.getLogger(__name__)
 
 
 @app.command("credits")
-def list_credits(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+def list_credits(
+    context: typer.Context,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
+) -> None:
     """List the credits that are taken for several artists.
 
     Example: segue credits --csv
     """
-    Printer(as_json, as_csv)(database(context).credits())
+    Printer(as_json, as_csv, as_markdown, as_latex)(database(context).credits())
 
 
 @app.command("correct-credit")

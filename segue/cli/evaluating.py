@@ -9,7 +9,7 @@ import typer
 from jobs.models import DataKind
 from segue.cli.invocation import Dask, database, model_names
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -117,11 +117,20 @@ def evaluate(
             "the best score (default: 0.5).",
         ),
     ] = None,
+    export: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Write the training data, the answers and each model's lists there, as CSV.",
+        ),
+    ] = None,
     source: OnlySource = None,
     k: Cutoff = None,
     seed: Seed = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Measure and compare models on withheld data.
 
@@ -129,7 +138,7 @@ def evaluate(
 
     Example: segue evaluate ratings --protocol kfold --hypothesis "biased_mf beats biases on rmse"
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     with progress_bar() as progress:
         result = db.evaluate(
             kind,
@@ -149,10 +158,17 @@ def evaluate(
             like=like,
             foils=foils,
             threshold=threshold,
+            export=export,
             progress=progress,
         )
     show(*[result.metrics] if show.for_programs else result.summary)
-    log.info("Everything is in all_metrics and model_comparisons, with run_id = %d.", result.id)
+    if export:
+        log.info("Wrote the test's tables in %s.", export)
+    log.info(
+        "Everything is in all_metrics, model_comparisons and test_scores, with run_id = %d.",
+        result.id,
+    )
+    _offer_page(result.id)
 
 
 @app.command()
@@ -171,12 +187,14 @@ def tune(
     dask: Dask = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Find each model's best parameters, on a validation split.
 
     Example: segue tune --models noisy_bayes --vary noisy_bayes.hypotheses=50,200,800
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     with progress_bar() as progress:
         result = db.tune(
             kind,
@@ -194,4 +212,11 @@ def tune(
         "Every candidate is in all_metrics, with run_id = %d. "
         "To adopt the winners, run `segue run --tuned`.",
         result.id,
+    )
+    _offer_page(result.id)
+
+
+def _offer_page(run_id: int) -> None:
+    log.info(
+        "For a page with charts, run `segue report --html run-%d.html --run %d`.", run_id, run_id
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.invocation import database, model_names
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 
 app = typer.Typer()
 experiment = typer.Typer(
@@ -62,6 +62,8 @@ def create(
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Split playlists or listeners among models.
 
@@ -69,7 +71,10 @@ def create(
 
     Example: segue experiment create knn --models noisy_bayes,item_knn --weights 95/5
     """
-    show, experiments = Printer(as_json, as_csv), database(context).experiments
+    show, experiments = (
+        Printer(as_json, as_csv, as_markdown, as_latex),
+        database(context).experiments,
+    )
     show(
         experiments.create(
             name, models, weights=weights, unit=unit, share=share, metric=metric, salt=salt
@@ -90,6 +95,8 @@ def analyse(
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Show each arm's lift over the control.
 
@@ -97,7 +104,7 @@ def analyse(
 
     Example: segue experiment analyse knn --effect 2%
     """
-    show = Printer(as_json, as_csv)
+    show = Printer(as_json, as_csv, as_markdown, as_latex)
     results = database(context).experiments.analyse(name, effect=effect)
     show(results if show.for_programs else results.select(*_IN_A_TERMINAL.split()))
 
@@ -115,9 +122,15 @@ def stop(context: typer.Context, name: Name) -> None:
 
 
 @experiment.command("list")
-def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+def list_(
+    context: typer.Context,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
+) -> None:
     """List the experiments, with each arm's model and size.
 
     Example: segue experiment list --csv
     """
-    Printer(as_json, as_csv)(database(context).experiments.list())
+    Printer(as_json, as_csv, as_markdown, as_latex)(database(context).experiments.list())

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.invocation import database
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from warehouse.errors import SegueError
 
 app = typer.Typer()
@@ -43,6 +43,8 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking first.")] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Erase a person's data for good.
 
@@ -51,7 +53,7 @@ def forget(
 
     Example: segue forget --owner ann
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     erase = partial(
         db.forget,
         owner=owner,

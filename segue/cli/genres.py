@@ -8,7 +8,7 @@ import typer
 
 from segue.cli.invocation import database
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from warehouse.errors import SegueError
 
 app = typer.Typer()
@@ -42,6 +42,8 @@ def genres(
     ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Give songs genres from Discogs.
 
@@ -49,7 +51,7 @@ def genres(
 
     Example: segue genres discogs_20250101_releases.xml.gz --infer
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     if not (dump or api or infer or limit):
         show(db.genre_coverage())
         log.info(

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from segue.cli.invocation import database
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions
 from warehouse.importers.stream import RowKind
@@ -67,6 +67,8 @@ def import_(
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
     **options: Any,
 ) -> None:
     """Add playlists, songs, ratings, plays, responses or events.
@@ -75,7 +77,7 @@ def import_(
 
     Example: segue import playlists my-playlists.csv --column artist=Band
     """
-    show = Printer(as_json, as_csv)
+    show = Printer(as_json, as_csv, as_markdown, as_latex)
     options["columns"] = dict(map(_column_and_header, options["columns"] or []))
     show(getattr(database(context), f"import_{kind}")(paths, url=url, query=query, **options))
 

@@ -8,7 +8,7 @@ import typer
 
 from segue.api.table import Table
 from segue.cli.invocation import Source, database, invocation
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from segue.cli.process import prepare_process
 from warehouse.errors import BadInputError, SegueError
 
@@ -59,14 +59,16 @@ def status(
     ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Show what is published, what is due, and the last error.
 
     Example: segue status --check --max-age 26h
     """
-    show = Printer(as_json, as_csv)
-    if prometheus and show.for_programs:
-        raise BadInputError("Choose one of --prometheus, --json and --csv.")
+    show = Printer(as_json, as_csv, as_markdown, as_latex)
+    if prometheus and show.flag:
+        raise BadInputError(f"Choose one of --prometheus and {show.flag}.")
     found = database(context).status(max_age=max_age)
     if prometheus:
         print(found.to_prometheus(), end="")
@@ -142,6 +144,8 @@ def block(
     ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Keep a song or an artist out of the lists, at once.
 
@@ -149,7 +153,7 @@ def block(
 
     Example: segue block --artist "Amber Kite" --until 30d --reason licence
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     if remove is None and (song or artist):
         where = {"playlist": playlist, "listener": listener, "source": source}
         db.block(song, artists=artist, **where, until=until, reason=reason, versions=versions)

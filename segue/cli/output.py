@@ -1,16 +1,18 @@
-"""Print rows on standard output: a table for people, or JSON or CSV for programs."""
+"""Print rows on standard output: for people, as JSON or CSV for programs, or for a document."""
 
 import logging
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import orjson
 import typer
 
 from segue.api.layout import CONTROLS, as_lines, distinct_names, plain, printable
+from segue.api.markup import as_latex, as_markdown
 from segue.api.table import Table
 from warehouse.errors import BadInputError
 from warehouse.files.spreadsheets import write_csv
@@ -19,18 +21,36 @@ log = logging.getLogger(__name__)
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON array of objects.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
+AsMarkdown = Annotated[bool, typer.Option("--markdown", help="Print Markdown tables.")]
+AsLatex = Annotated[bool, typer.Option("--latex", help="Print LaTeX tables.")]
+FigureFormat = Annotated[
+    Literal["png", "svg", "pdf"] | None,
+    typer.Option(case_sensitive=False, help="The format of the figures (default: png)."),
+]
 
 
 class Printer:
-    """Prints rows in the format that the flags chose. Every format streams."""
+    """Prints rows in the format that the flags chose. Every format streams.
 
-    def __init__(self, as_json: bool = False, as_csv: bool = False) -> None:
-        if as_json and as_csv:
-            raise BadInputError("Choose one of --json and --csv.")
-        self.for_programs = as_json or as_csv
-        self.rows: Callable[[Sequence[str], Iterable[Sequence[Any]]], None] = (
-            _print_json if as_json else _print_csv if as_csv else _print_table
-        )
+    `flag` is the flag that was given, if any.
+    """
+
+    def __init__(
+        self,
+        as_json: bool = False,
+        as_csv: bool = False,
+        as_markdown: bool = False,
+        as_latex: bool = False,
+        default: str = "table",
+    ) -> None:
+        flags = {"json": as_json, "csv": as_csv, "markdown": as_markdown, "latex": as_latex}
+        chosen = [name for name, is_given in flags.items() if is_given]
+        if len(chosen) > 1:
+            raise BadInputError(f"Choose one of --{chosen[0]} and --{chosen[1]}.")
+        name = chosen[0] if chosen else default
+        self.flag = f"--{name}" if chosen else None
+        self.for_programs = name in ("json", "csv")
+        self.rows = _FORMATS[name]
 
     def __call__(self, *tables: Table) -> None:
         """Print the tables with an empty line between them, and their notes as messages."""
@@ -46,8 +66,10 @@ def print_text(text: str) -> None:
     print("\n".join(map(printable, text.split("\n"))) if sys.stdout.isatty() else text, end="")
 
 
-def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    for line in as_lines(columns, rows):
+def _print_lines(
+    layout: Callable[..., Iterable[str]], columns: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> None:
+    for line in layout(columns, rows):
         print(line)
 
 
@@ -75,3 +97,12 @@ def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _printable_cell(value: object) -> object:
     return printable(value) if isinstance(value, str) else value
+
+
+_FORMATS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Any]]], None]] = {
+    "table": partial(_print_lines, as_lines),
+    "json": _print_json,
+    "csv": _print_csv,
+    "markdown": partial(_print_lines, as_markdown),
+    "latex": partial(_print_lines, as_latex),
+}

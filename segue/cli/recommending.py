@@ -9,7 +9,7 @@ import typer
 from segue.api.layout import printable
 from segue.api.table import Row, Table
 from segue.cli.invocation import Source, Top, database, model_names
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from warehouse.errors import BadInputError
 from warehouse.text import song_label
 
@@ -63,6 +63,8 @@ def recommend(
     ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Make one list now, for some songs, a playlist or a listener; or list similar artists.
 
@@ -70,7 +72,7 @@ def recommend(
 
     Example: segue recommend --song 12 "Amber Kite - Slow Ferry" --explain
     """
-    show = Printer(as_json, as_csv)
+    show = Printer(as_json, as_csv, as_markdown, as_latex)
     if artist is not None:
         if any([song, playlist, listener, shelf, name, source, model, explain, context.args]):
             raise BadInputError("--artist lists similar artists, and takes only --top.")
@@ -92,7 +94,7 @@ def recommend(
     )
     if as_json or not explain:
         show(songs)
-    elif as_csv:
+    elif show.flag:
         show(_with_a_row_per_reason(songs))
     else:
         for row in songs:
@@ -108,16 +110,18 @@ def shelves(
     source: Source = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Show the published shelves of one listener or playlist.
 
     Example: segue shelves --listener me
     """
-    show = Printer(as_json, as_csv)
+    show = Printer(as_json, as_csv, as_markdown, as_latex)
     songs = database(context).shelves(
         listener=listener, playlist=playlist, shelf=shelf, source=source
     )
-    if show.for_programs:
+    if show.flag:
         show(songs)
         return
     for (name, title), rows in groupby(songs, lambda row: (row.shelf, row.shelf_title)):

@@ -12,7 +12,7 @@ from segue.api.demo import DEMO_PAGE, DEMO_URL, import_synthetic, simulate_study
 from segue.api.results import Run
 from segue.cli.invocation import Dask, Top, database, model_names
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 
 app = typer.Typer()
 log = logging.getLogger(__name__)
@@ -50,12 +50,14 @@ def run(
     dask: Dask = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Measure the models, and publish everyone's lists.
 
     Example: segue run --models noisy_bayes,popularity --top 50
     """
-    show, db = Printer(as_json, as_csv), database(context)
+    show, db = Printer(as_json, as_csv, as_markdown, as_latex), database(context)
     with progress_bar() as progress:
         night = db.run(
             models,
@@ -70,14 +72,20 @@ def run(
 
 
 @app.command()
-def refresh(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+def refresh(
+    context: typer.Context,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
+) -> None:
     """Give lists to new and changed playlists and listeners.
 
     It uses the models that the last night fitted, and can run every minute.
 
     Example: segue refresh
     """
-    Printer(as_json, as_csv)(database(context).refresh())
+    Printer(as_json, as_csv, as_markdown, as_latex)(database(context).refresh())
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from segue.cli.invocation import database, invocation
-from segue.cli.output import AsCsv, AsJson, Printer
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, Printer
 from segue.cli.process import prepare_process
 
 app = typer.Typer()
@@ -60,12 +60,18 @@ def create(
 
 
 @token.command("list")
-def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+def list_(
+    context: typer.Context,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
+) -> None:
     """List the tokens' names, and whose they are.
 
     Example: segue token list
     """
-    Printer(as_json, as_csv)(database(context).tokens.list())
+    Printer(as_json, as_csv, as_markdown, as_latex)(database(context).tokens.list())
 
 
 @token.command()

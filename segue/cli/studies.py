@@ -9,7 +9,7 @@ import typer
 from segue.api.studies import MAX_SIMULATED, Part, Studies
 from segue.cli.invocation import database, model_names
 from segue.cli.messages import progress_bar
-from segue.cli.output import AsCsv, AsJson, Printer, print_text
+from segue.cli.output import AsCsv, AsJson, AsLatex, AsMarkdown, FigureFormat, Printer, print_text
 from warehouse.errors import BadInputError
 from warehouse.text import counted
 
@@ -64,12 +64,14 @@ def create(
     ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Draw and freeze the trials, and show how each model does on them.
 
     Example: segue study create pilot --task completion
     """
-    show, studies = Printer(as_json, as_csv), database(context).studies
+    show, studies = Printer(as_json, as_csv, as_markdown, as_latex), database(context).studies
     with progress_bar() as bar:
         health = studies.create(
             name, task=task, file=file, models=models, seed=seed, dry_run=dry_run, progress=bar
@@ -89,12 +91,18 @@ def show(context: typer.Context, name: Name) -> None:
 
 
 @study.command("list")
-def list_(context: typer.Context, as_json: AsJson = False, as_csv: AsCsv = False) -> None:
+def list_(
+    context: typer.Context,
+    as_json: AsJson = False,
+    as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
+) -> None:
     """List the studies, and how many people have taken part in each.
 
     Example: segue study list
     """
-    Printer(as_json, as_csv)(database(context).studies.list())
+    Printer(as_json, as_csv, as_markdown, as_latex)(database(context).studies.list())
 
 
 @study.command()
@@ -159,15 +167,20 @@ def analyse(
         Path | None,
         typer.Option(metavar="FOLDER", help="The folder for the figures (default: NAME-figures)."),
     ] = None,
+    figure_format: FigureFormat = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Store a study's statistics, and draw the paper's figures.
 
     Example: segue study analyse pilot
     """
-    show_rows = Printer(as_json, as_csv)
-    analysis = database(context).studies.analyse(name, figures=figures)
+    show_rows = Printer(as_json, as_csv, as_markdown, as_latex)
+    analysis = database(context).studies.analyse(
+        name, figures=figures, figure_format=figure_format or "png"
+    )
     show_rows(analysis.results if show_rows.for_programs else analysis.summary)
     for path in analysis.figures:
         log.info("Wrote %s.", path)
@@ -186,12 +199,16 @@ def export(
     ] = "responses",
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Print a study's data as CSV, under pseudonyms.
 
     Example: segue study export pilot > responses.csv
     """
-    Printer(as_json, as_csv or not as_json)(database(context).studies.export(name, part))
+    Printer(as_json, as_csv, as_markdown, as_latex, default="csv")(
+        database(context).studies.export(name, part)
+    )
 
 
 @study.command()
@@ -208,14 +225,19 @@ def bonuses(
     ] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
+    as_markdown: AsMarkdown = False,
+    as_latex: AsLatex = False,
 ) -> None:
     """Print the payment CSV, under the platform's ids.
 
     Example: segue study bonuses pilot > payments.csv
     """
-    show_rows, studies = Printer(as_json, as_csv or not as_json), database(context).studies
-    if prolific and (as_json or as_csv):
-        raise BadInputError("Choose one of --prolific, --json and --csv.")
+    show_rows, studies = (
+        Printer(as_json, as_csv, as_markdown, as_latex, default="csv"),
+        database(context).studies,
+    )
+    if prolific and show_rows.flag:
+        raise BadInputError(f"Choose one of --prolific and {show_rows.flag}.")
     if prolific:
         print_text(studies.prolific_bonuses(name, across_trials=across_trials))
     else:

@@ -8,6 +8,8 @@ JOIN metrics m ON m.fit_id = f.id
 WHERE r.status = 'completed' AND m.fold IS NULL AND m.value IS NOT NULL
   AND (m.segment = 'all' OR m.segment LIKE 'training=%')
   AND (m.metric = 'ndcg' AND m.average = 'playlist'
+       OR m.metric = 'ndcg' AND m.average = 'listener'
+          AND f.id NOT IN (SELECT fit_id FROM metrics WHERE metric = 'rmse')
        OR m.metric IN ('rmse', 'mae', 'prediction_coverage') AND m.average = 'prediction'
        OR m.metric = 'seconds_per_prediction')
 ORDER BY r.id, f.id, m.id;

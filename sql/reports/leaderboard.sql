@@ -2,9 +2,13 @@
 -- The `protocol` time means a test on the songs that came next, in the latest four weeks.
 -- `standing` is against the first model, by a paired test with Holm's correction (`p_holm`).
 -- Models from another night than the served one come last, and are not compared.
+-- A model whose lists are from a night that did not measure it is listed without figures.
 -- It needs a night that evaluates its models, which takes 25 playlists of 10 songs: {run}.
-WITH board AS (
-    SELECT model,
+WITH shown AS (
+    SELECT *, coalesce(label, model) AS candidate FROM fits
+    WHERE id IN (SELECT fit_id FROM published)
+), measured AS (
+    SELECT fit_id,
            max(CASE WHEN metric = 'ndcg' THEN value END) AS ndcg,
            max(CASE WHEN metric = 'ndcg' THEN ci_low END) AS ci_low,
            max(CASE WHEN metric = 'ndcg' THEN ci_high END) AS ci_high,
@@ -14,26 +18,35 @@ WITH board AS (
            max(CASE WHEN metric = 'fallback_share' THEN value END) AS fallback,
            max(k) AS k,
            max(n) AS playlists,
-           run_id
-    FROM current_metrics
-    WHERE average = 'playlist' AND segment = 'all'
-    GROUP BY run_id, model
+           min(protocol) AS protocol
+    FROM metrics
+    WHERE fit_id IN (SELECT id FROM shown) AND fold IS NULL AND segment = 'all'
+      AND average = 'playlist'
+    GROUP BY fit_id
+), board AS (
+    SELECT s.id, s.run_id, s.model, s.candidate, m.*
+    FROM shown s LEFT JOIN measured m ON m.fit_id = s.id
+    WHERE m.ndcg IS NOT NULL
+       OR s.for_playlists AND s.id IN (SELECT fit_id FROM published)
 ), leader AS (
-    SELECT model, run_id FROM board
+    SELECT id, run_id FROM board WHERE ndcg IS NOT NULL
     ORDER BY run_id IN (SELECT run_id FROM fits JOIN published p ON p.fit_id = id WHERE served) DESC,
-             run_id DESC, ndcg DESC, model
+             run_id DESC, ndcg DESC, model, id
     LIMIT 1
 )
-SELECT b.*,
-       CASE WHEN b.model = l.model THEN 'first'
+SELECT b.candidate AS model, b.ndcg, b.ci_low, b.ci_high, b."precision", b.recall,
+       b.coverage, b.fallback, b.k, b.playlists, b.run_id,
+       CASE WHEN b.ndcg IS NULL THEN 'not measured'
+            WHEN b.id = l.id AND EXISTS (SELECT 1 FROM board WHERE ndcg IS NULL) THEN 'best of those measured'
+            WHEN b.id = l.id THEN 'first'
             WHEN c.verdict IS NULL THEN 'not compared'
             WHEN c.verdict = 'inconclusive' THEN 'too close to call'
             ELSE 'behind' END AS standing,
        c.p_holm,
-       (SELECT min(protocol) FROM current_metrics m WHERE m.model = b.model AND average = 'playlist') AS protocol
+       b.protocol
 FROM board b
 CROSS JOIN leader l
-LEFT JOIN model_comparisons c
-       ON c.run_id = b.run_id AND c.run_id = l.run_id AND c.metric = 'ndcg' AND c.unit = 'playlist'
-      AND c.segment = 'all' AND c.model IN (b.model, l.model) AND c.other_model IN (b.model, l.model)
-ORDER BY b.run_id <> l.run_id, b.ndcg DESC, b.model;
+LEFT JOIN comparisons c
+       ON (c.fit_id = l.id AND c.other_fit_id = b.id OR c.fit_id = b.id AND c.other_fit_id = l.id)
+      AND c.kind = 'exploratory' AND c.metric = 'ndcg' AND c.unit = 'playlist' AND c.segment = 'all'
+ORDER BY b.ndcg IS NULL, b.run_id <> l.run_id, b.ndcg DESC, b.model, b.id;

@@ -64,6 +64,8 @@ fits = entity(
     Column("error", Text),
     Column("for_playlists", Boolean, nullable=False, server_default=true()),
     Column("for_listeners", Boolean, nullable=False, server_default=false()),
+    # If the run tried several settings of the model, this names one, as in "item_knn keep=50".
+    Column("label", Text),
 )
 
 
@@ -224,7 +226,7 @@ winners = Table("winners", metadata, belongs_to("metric_id", "metrics", primary_
 
 
 def _scores(unit: str) -> Table:
-    """Define a table of each tested unit's NDCG, by which two nights can be paired."""
+    """Define a table of each tested unit's scores. A night stores NDCG alone, for the gate."""
     return Table(
         f"{unit}_scores",
         metadata,
@@ -232,8 +234,10 @@ def _scores(unit: str) -> Table:
         Column(f"{unit}_source", Text, primary_key=True),
         Column(f"{unit}_key", Text, primary_key=True),
         Column("k", Integer, nullable=False),
-        Column("ndcg", Double, nullable=False),
+        Column("ndcg", Double),
         Column("cut", Moment),  # The time at which the test cut the data, if it did.
+        Column("rmse", Double),
+        Column("f1", Double),  # This is the F1 of its choices under the protocol `paper`.
     )
 
 

@@ -2,17 +2,29 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key
-from jobs.evaluation.metrics.lists import measure_lists, tally, tally_segments
+from jobs.evaluation.metrics.lists import ListMetrics, measure_lists, tally, tally_segments
 from jobs.evaluation.splits.protocols import combine, draw
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.rules import Rules
 from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, row_of_each_cell
-from warehouse.data.catalog import Catalog
+from warehouse.data.catalog import Catalog, Units
+
+
+class ListTest(NamedTuple):
+    """Test cases that each get a list. The first three fields have a row for each case."""
+
+    units: Units
+    queries: Queries
+    withheld: Matrix
+    rules: Rules | None
+
+    def measure(self, scorer: Scorer, training: Catalog, k: int) -> ListMetrics:
+        return measure_lists(scorer, self.queries, self.withheld, training, k, self.rules)
 
 
 class Split(ABC):
@@ -28,6 +40,10 @@ class Split(ABC):
 
     @abstractmethod
     def measure(self, scorer: Scorer, k: int) -> Findings: ...
+
+    @abstractmethod
+    def list_tests(self) -> dict[str, ListTest]:
+        """Return the cases whose lists are measured, by segment."""
 
     def judge(self, model: Parameters, k: int) -> Findings:
         """Fit the model on the training data, and measure it."""
@@ -73,23 +89,26 @@ def sampled(catalog: Catalog, listeners: Integers, most: int) -> Integers:
     return np.sort(distinct[order[:most]])
 
 
-def measure_listeners(
-    scorer: Scorer,
-    queries: Queries,
-    withheld: Matrix,
-    training: Catalog,
-    k: int,
-    kinds: Mapping[str, Booleans],
-    most: int,
-    rules: Rules | None = None,
-) -> Findings:
-    """Measure the lists of at most `most` listeners who have a withheld song.
+def listeners_tests(
+    queries: Queries, withheld: Matrix, training: Catalog, most: int, rules: Rules | None = None
+) -> dict[str, ListTest]:
+    """Return the test of at most `most` listeners who have a withheld song, if anyone has.
 
-    `queries`, `withheld` and the masks in `kinds` each have a row for every listener.
+    `queries` and `withheld` each have a row for every listener.
     """
     if not len(rows := sampled(training, np.flatnonzero(np.diff(withheld.indptr)), most)):
+        return {}
+    return {OVERALL: ListTest(training.units.take(rows), queries[rows], withheld[rows], rules)}
+
+
+def measure_listeners(
+    split: Split, scorer: Scorer, k: int, kinds: Mapping[str, Booleans]
+) -> Findings:
+    """Measure the tested listeners' lists. Each mask in `kinds` has a row for every listener."""
+    if not (test := split.list_tests().get(OVERALL)):
         return {Key("ndcg", k, UNIT): Estimate(None, n=0, reason="no like is withheld")}
-    outcome = measure_lists(scorer, queries[rows], withheld[rows], training, k, rules)
-    ids, members = training.units.ids[rows], {name: kinds[name][rows] for name in kinds}
+    training, ids = split.catalog, test.units.ids
+    outcome, rows = test.measure(scorer, training, k), training.units.numbers_of(ids)
     findings = tally(outcome, ids, UNIT, len(training.songs), k, OVERALL)
+    members = {name: kinds[name][rows] for name in kinds}
     return findings | tally_segments(outcome, ids, UNIT, k, members)

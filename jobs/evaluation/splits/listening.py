@@ -12,7 +12,14 @@ import numpy as np
 
 from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Estimate, Findings, Key
-from jobs.evaluation.splits.base import Split, draw_pairs, measure_listeners, sampled
+from jobs.evaluation.splits.base import (
+    ListTest,
+    Split,
+    draw_pairs,
+    listeners_tests,
+    measure_listeners,
+    sampled,
+)
 from jobs.evaluation.splits.protocols import Protocol, places
 from jobs.evaluation.splits.ratings import RatingSplit
 from jobs.models.base import ListenerModel, Parameters, Queries, Scorer
@@ -60,10 +67,18 @@ class ListeningSplit(Split):
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
         """A model of ratings has its estimates measured too."""
+        findings: Findings = {}
+        if found := self.estimating(scorer):
+            ratings, predictor = found
+            findings = ratings.measure_estimates(predictor)
+        return findings | measure_listeners(self, scorer, k, self._kinds_of_listener)
+
+    def estimating(self, scorer: Scorer) -> tuple[RatingSplit, Predictor] | None:
+        """Return the withheld ratings and what estimates them, if there are both."""
         inner = scorer.inner if isinstance(scorer, Renumbered) else scorer
         if isinstance(inner, Predictor) and len(self._ratings.test.songs):
-            return self._ratings.measure_estimates(inner) | self._measure_lists(scorer, k)
-        return self._measure_lists(scorer, k)
+            return self._ratings, inner
+        return None
 
     def predict(self, scorer: Scorer, k: int) -> int:
         return len(rank(scorer, self.tested_queries()[1], k).songs)
@@ -86,13 +101,11 @@ class ListeningSplit(Split):
         test = self.test.moved(self.catalog, training.catalog)
         return replace(self, training=training, test=test)
 
-    def _measure_lists(self, scorer: Scorer, k: int) -> Findings:
+    def list_tests(self) -> dict[str, ListTest]:
         sought = self.test.take(self.test.enjoyed(self.training.scales, self.like))
         withheld = binary_matrix(sought.listeners, sought.songs, self.catalog.entries.shape)
-        queries, kinds = Queries.of_listeners(self.training), self._kinds_of_listener
-        return measure_listeners(
-            scorer, queries, withheld, self.catalog, k, kinds, self.sample, self._only_used_songs
-        )
+        queries = Queries.of_listeners(self.training)
+        return listeners_tests(queries, withheld, self.catalog, self.sample, self._only_used_songs)
 
     @cached_property
     def _ratings(self) -> RatingSplit:

@@ -8,8 +8,8 @@ import numpy as np
 
 from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import OVERALL, Findings
-from jobs.evaluation.metrics.lists import ListMetrics, measure_lists, tally, tally_segments
-from jobs.evaluation.splits.base import Split
+from jobs.evaluation.metrics.lists import ListMetrics, tally, tally_segments
+from jobs.evaluation.splits.base import ListTest, Split
 from jobs.evaluation.splits.protocols import Protocol, draw, places
 from jobs.models.base import Model, Parameters, Queries, Scorer
 from jobs.models.parts.cuts import cut_playlists
@@ -58,13 +58,17 @@ class CompletionSplit(Split):
         assert isinstance(model, Model)
         return model.fit(self.training)
 
-    def measure(self, scorer: Scorer, k: int) -> Findings:
+    def list_tests(self) -> dict[str, ListTest]:
         rules = Rules.only(self.training.is_used)
-        outcomes = {
-            segment: measure_lists(
-                scorer, self.queries(segment), cases.withheld, self.training, k, rules
-            )
+        return {
+            segment: ListTest(self.playlists, self.queries(segment), cases.withheld, rules)
             for segment, cases in self.segments.items()
+        }
+
+    def measure(self, scorer: Scorer, k: int) -> Findings:
+        outcomes = {
+            segment: test.measure(scorer, self.training, k)
+            for segment, test in self.list_tests().items()
         }
         overall, ids = ListMetrics.mean(list(outcomes.values())), self.playlists.ids
         findings: Findings = {}

@@ -17,7 +17,14 @@ from jobs.evaluation.metrics.estimates import (
     Tally,
 )
 from jobs.evaluation.metrics.rating_errors import Confusion, ratios
-from jobs.evaluation.splits.base import Split, draw_pairs, measure_listeners, sampled
+from jobs.evaluation.splits.base import (
+    ListTest,
+    Split,
+    draw_pairs,
+    listeners_tests,
+    measure_listeners,
+    sampled,
+)
 from jobs.evaluation.splits.protocols import Protocol, draw, places
 from jobs.models.base import Parameters, Queries, Scorer
 from jobs.models.ratings.base import Predictions, Predictor, RatingModel
@@ -57,7 +64,13 @@ class RatingSplit(Split):
 
     def measure(self, scorer: Scorer, k: int) -> Findings:
         assert isinstance(scorer, Predictor)
-        return self.measure_estimates(scorer) | self._measure_lists(scorer, k)
+        findings = self.measure_estimates(scorer)
+        return findings | measure_listeners(self, scorer, k, self._kinds_of_listener)
+
+    def estimating(self, scorer: Scorer) -> tuple[Self, Predictor]:
+        """Return the withheld ratings and what estimates them."""
+        assert isinstance(scorer, Predictor)
+        return self, scorer
 
     def predict(self, scorer: Scorer, k: int) -> int:
         assert isinstance(scorer, Predictor)
@@ -129,11 +142,11 @@ class RatingSplit(Split):
                     findings[Key(metric, None, average, segment)] = found
         return findings | _computations(predictions)
 
-    def _measure_lists(self, predictor: Predictor, k: int) -> Findings:
+    def list_tests(self) -> dict[str, ListTest]:
         liked = self.test.take(self._is_like(self.test.ratings))
         withheld = binary_matrix(liked.listeners, liked.songs, self.catalog.entries.shape)
-        queries, kinds = Queries.of_playlists(self.catalog), self._kinds_of_listener
-        return measure_listeners(predictor, queries, withheld, self.catalog, k, kinds, self.sample)
+        queries = Queries.of_playlists(self.catalog)
+        return listeners_tests(queries, withheld, self.catalog, self.sample)
 
 
 def _computations(predictions: Predictions) -> Findings:

@@ -68,7 +68,7 @@ def test_the_page_follows_a_database_through_every_state(db, database, look, mon
 
     db.run(["popularity"])
     assert (look(), later_nights(look)) == ("All is well", [(2, "published")])
-    assert look.tab.inner_text("#leaderboard h2") == "item_knn alone was measured in run 1"
+    assert look.tab.inner_text("#leaderboard h2").startswith("Only item_knn has lists and figures")
 
     db.run(MODELS)
     db.rollback()

@@ -88,6 +88,17 @@ def test_no_winner_is_named_when_the_better_model_is_from_another_night(sqlite, 
     assert not any("item_knn" in each for each in others)
 
 
+def test_the_verdict_says_that_the_served_model_was_not_measured(sqlite):
+    stock(sqlite, 300, 200)
+    night(sqlite, "item_knn,popularity", default_model="item_knn")
+    night(sqlite, "item_knn", default_model="item_knn", evaluate=False)
+    page = page_of(sqlite)
+    assert headline(page) == "No winner: popularity and item_knn are from different nights"
+    assert "Only popularity has lists and figures from run 1" in lead(page)
+    assert "served is item_knn, from run 2, which did not measure it" in lead(page)
+    assert cells(page.get_element_by_id("leaderboard"))[0][-1] == "best of those measured"
+
+
 def test_a_winner_among_one_nights_models_is_named_as_that(sqlite):
     stock(sqlite, 300, 200)
     night(sqlite, "item_knn,popularity,bayes", default_model="item_knn")

@@ -73,6 +73,9 @@ def test_forgetting_a_participant_leaves_no_trace_and_names_the_stale_figures(se
             create_app(sqlite, study).test_client(), "/?participant=zyxwa", right_answers(study)
         )
         segue("study", "analyse", "pilot", "--figures", "elsewhere")
+        segue("study", "analyse", "pilot", "--figure-format", "pdf")
         result = segue("study", "forget", "pilot", "zyxwa")
         assert not any(b"zyxwa" in path.read_bytes() for path in Path().glob("segue.db*"))
     assert f"{Path.cwd()}/elsewhere/figure-4A.png was drawn before this and is stale" in result.err
+    assert Path("pilot-figures/figure-4A.pdf").read_bytes().startswith(b"%PDF")
+    assert "figure-4A.pdf was drawn before" in result.err

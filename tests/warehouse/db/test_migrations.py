@@ -123,6 +123,22 @@ def test_the_oldest_supported_sqlite_migrates_imports_runs_and_reports(oldest_sq
     assert output.split() == [b"3.37", b"1180"]
 
 
+def test_an_upgrade_labels_earlier_candidates_and_keeps_the_scores_of_nights(url):
+    upgrade(database := SqlDatabase(url), "0023")
+    execute(
+        database,
+        """INSERT INTO runs (kind, status, started_at, version, seed, settings)
+           VALUES ('tuning', 'completed', '2024-01-01', '0', 0, '{}')""",
+        """INSERT INTO fits (run_id, model, params) VALUES (1, 'nmf', '{"a": 1}'),
+           (1, 'knn', '{"a": 1, "b": true}'), (1, 'knn', '{"a": 1, "b": false}')""",
+        "INSERT INTO playlist_scores VALUES (1, 'mine', 'p', 20, 0.5, NULL)",
+    )
+    upgrade(database)
+    labels = column(database, "SELECT label FROM fits ORDER BY id")
+    assert labels == [None, "knn b=true", "knn b=false"]
+    assert rows(database, "SELECT model, key, ndcg FROM test_scores") == [("nmf", "p", 0.5)]
+
+
 def test_the_second_migration_reads_the_settings_of_earlier_runs(url):
     upgrade(database := SqlDatabase(url), "0001")
     execute(

@@ -209,6 +209,26 @@ def test_the_reports_of_metrics(database):
     ]
 
 
+def test_a_model_that_its_night_did_not_measure_stays_on_the_boards(database):
+    measured = [("x", "ndcg", "all", 0.5), ("y", "ndcg", "all", 0.4), ("z", "ndcg", "all", 0.1)]
+    measured += [("x", "rmse", "all", 0.8), ("y", "rmse", "all", 0.9)]
+    publish_lists(
+        database, {"x": {}, "y": {}, "z": {}}, measured, [("y", "z", "ndcg", "better", 0)]
+    )
+    publish_lists(database, {"x": {}})
+    execute(database, "UPDATE fits SET for_listeners = true")
+    assert report(database, "leaderboard", "model ndcg run_id standing") == [
+        ("y", 0.4, 1, "best of those measured"),
+        ("z", 0.1, 1, "behind"),
+        ("x", None, 2, "not measured"),
+    ]
+    assert report(database, "rating_leaderboard", "model standing") == [
+        ("y", "best of those measured"),
+        ("x", "not measured"),
+    ]
+    assert run_report(database, "leaderboard", 1).values[0].model == "x"
+
+
 def test_each_file_runs_as_it_is_in_the_databases_own_client(request, url, database):
     stock(database, 150, 100)
     for _ in range(2):
