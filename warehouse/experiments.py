@@ -8,7 +8,7 @@ from itertools import accumulate
 from math import ceil, floor
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, delete, exists, func, select, update
+from sqlalchemy import Connection, Select, delete, exists, func, select, update
 
 from warehouse.analyses import AnalysisRecord, read_record, record_analysis
 from warehouse.data.plays import as_seconds
@@ -22,6 +22,7 @@ from warehouse.schema.experiments import (
     buckets,
     experiment_analyses,
     experiments,
+    interruptions,
     lifts,
 )
 from warehouse.schema.results import fits, published
@@ -49,6 +50,15 @@ class Experiment(NamedTuple):
     arms: list[Arm]
 
 
+class Interruption(NamedTuple):
+    """A time when an arm did not get its model. No arm's events of that time count."""
+
+    arm: str
+    model: str
+    began_at: datetime
+    ended_at: datetime | None
+
+
 class Activity(NamedTuple):
     # One array for `arm` and one per metric, with an element per assigned unit.
     units: dict[str, Any]
@@ -56,6 +66,8 @@ class Activity(NamedTuple):
     shelves: dict[str, Any]
     # The number of these units' events from before the start or after the stop.
     events_left_out: int
+    interruptions: list[Interruption]
+    events_interrupted: int
     fingerprint: str  # It changes whenever an event that counts is added or removed.
 
 
@@ -114,6 +126,19 @@ def stop_experiment(database: SqlDatabase, name: str) -> None:
         connection.execute(delete(buckets).filter_by(experiment_id=id_))
 
 
+def track_interruptions(connection: Connection) -> None:
+    """Record which running arms have just lost their lists, and which have got them back."""
+    now, is_open = datetime.now(UTC), interruptions.c.ended_at.is_(None)
+    running = select(arms.c.id).join(experiments).where(experiments.c.stopped_at.is_(None))
+    for unit in Unit:
+        ours, has_lists = running.where(experiments.c.unit == unit), _models_with_lists(unit)
+        is_back = interruptions.c.arm_id.in_(ours.where(arms.c.model.in_(has_lists)))
+        connection.execute(update(interruptions).where(is_open, is_back).values(ended_at=now))
+        is_known = arms.c.id.in_(select(interruptions.c.arm_id).where(is_open))
+        lost = connection.scalars(ours.where(arms.c.model.not_in(has_lists), ~is_known)).all()
+        add_rows(connection, interruptions, ({"arm_id": id_} for id_ in lost), began_at=now)
+
+
 def find_experiment(database: SqlDatabase, name: str) -> Experiment:
     with database.read() as connection:
         return _read(connection, name)
@@ -148,6 +173,7 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
     with open_workspace() as workspace:
         with database.read() as connection:
             fingerprint = _fingerprint(connection, experiment)
+            gaps = _read_interruptions(connection, experiment)
             workspace.pull(
                 connection,
                 "assignments",
@@ -166,10 +192,19 @@ def read_activity(database: SqlDatabase, experiment: Experiment) -> Activity:
             "CREATE TABLE period AS SELECT ?::TIMESTAMPTZ AS start, ?::TIMESTAMPTZ AS stop",
             [str(experiment.started_at), str(experiment.stopped_at or "infinity")],
         )
+        workspace.duck.execute(
+            "CREATE TABLE interruptions AS "
+            "SELECT unnest(?::TIMESTAMPTZ[]) AS began, unnest(?::TIMESTAMPTZ[]) AS ended",
+            [
+                [str(gap.began_at) for gap in gaps],
+                [str(gap.ended_at or "infinity") for gap in gaps],
+            ],
+        )
         workspace.run("extract/activity")
         left_out = workspace.count("FROM distinct_events WHERE NOT in_period")
+        interrupted = workspace.count("FROM distinct_events WHERE in_period AND NOT counts")
         units, shelves = map(workspace.arrays, ["FROM activity", "FROM shelf_activity"])
-        return Activity(units, shelves, left_out, fingerprint)
+        return Activity(units, shelves, left_out, gaps, interrupted, fingerprint)
 
 
 def save_lifts(
@@ -219,9 +254,22 @@ def _read(connection: Connection, name: str) -> Experiment:
     return Experiment._make([*row, split])._replace(unit=Unit(row.unit))
 
 
+def _read_interruptions(connection: Connection, experiment: Experiment) -> list[Interruption]:
+    query = (
+        select(arms.c.arm, arms.c.model, interruptions.c.began_at, interruptions.c.ended_at)
+        .join_from(arms, interruptions)
+        .where(arms.c.experiment_id == experiment.id)
+        .order_by(interruptions.c.began_at, arms.c.id)
+    )
+    return [*map(Interruption._make, connection.execute(query))]
+
+
+def _models_with_lists(unit: Unit) -> Select[tuple[str]]:
+    return select(published.c.model).join(fits).where(unit.is_fitted)
+
+
 def _require_lists(connection: Connection, unit: Unit, models: Sequence[str]) -> None:
-    able = select(published.c.model).join(fits).where(unit.is_fitted)
-    if lacking := sorted(set(models) - set(connection.scalars(able))):
+    if lacking := sorted(set(models) - set(connection.scalars(_models_with_lists(unit)))):
         raise BadInputError(
             f"{' and '.join(lacking)} must have published lists for {unit}s first. "
             f"Run {call('run', models=list(lacking))}."

@@ -1,4 +1,4 @@
-"""When each A/B test and study was last analysed, and on what data."""
+"""When each A/B test and study was last analysed, and when an A/B test was interrupted."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -6,7 +6,7 @@ from alembic import op
 from warehouse.db.views import drop_views
 
 revision = "0025"
-down_revision = "0023"
+down_revision = "0024"
 
 _PARENTS = {"experiment": "experiments", "study": "studies"}
 
@@ -25,9 +25,20 @@ def upgrade() -> None:
                 [key], [f"{parent}.id"], op.f(f"fk_{table}_{key}"), ondelete="CASCADE"
             ),
         )
+    op.create_table(
+        "interruptions",
+        sa.Column("arm_id", sa.Integer, nullable=False),
+        sa.Column("began_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True)),
+        sa.PrimaryKeyConstraint("arm_id", "began_at", name=op.f("pk_interruptions")),
+        sa.ForeignKeyConstraint(
+            ["arm_id"], ["arms.id"], op.f("fk_interruptions_arm_id"), ondelete="CASCADE"
+        ),
+    )
 
 
 def downgrade() -> None:
     drop_views(op.get_bind())
+    op.drop_table("interruptions")
     for name in _PARENTS:
         op.drop_table(f"{name}_analyses")

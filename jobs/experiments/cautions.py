@@ -27,7 +27,7 @@ def _of_metric(metric: str, control: Any, treated: Sequence[Any]) -> Iterator[st
     if not any(row.mean for row in (control, *treated)):
         yield f"No arm has any {metric}{', the primary metric' * bool(control.is_primary)}."
     elif not control.mean:
-        yield f"The control has no {metric}, so there is no lift, but the difference is tested."
+        yield f"The control's mean of {metric} is 0, so there is no lift, but there is a test."
     for row in (row for row in treated if row.lift is not None):
         events = round(control.mean * control.n)
         if row.ci_low is None or (metric in _COUNTED and events < _FEW_EVENTS):

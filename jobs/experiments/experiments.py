@@ -16,7 +16,7 @@ from warehouse import experiments as store
 from warehouse.data.arrays import Booleans, Floats
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
-from warehouse.experiments import BUCKETS, Arm, Experiment
+from warehouse.experiments import BUCKETS, Activity, Arm, Experiment
 from warehouse.text import counted
 from warehouse.units import Unit
 from warehouse.wording import option
@@ -98,9 +98,10 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> list[
     from jobs.experiments.lift import split_p_value
 
     experiment = store.find_experiment(database, name)
-    units, shelves, left_out, fingerprint = store.read_activity(database, experiment)
+    activity = store.read_activity(database, experiment)
+    units, shelves = activity.units, activity.shelves
     is_counted = units["exposures"] > 0
-    notes = [*_what_counted(experiment.unit, is_counted, left_out)]
+    notes = [*_what_counted(experiment.unit, is_counted, activity)]
     if not is_counted.any():
         is_counted = ~is_counted
     members = {arm: is_counted & (units["arm"] == arm.arm) for arm in experiment.arms}
@@ -124,11 +125,12 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> list[
         for metric in dict.fromkeys([experiment.metric, *samples])
         for row in _lifts(samples[metric], effect)
     ]
-    store.save_lifts(database, experiment.id, rows, fingerprint=fingerprint, notes="\n".join(notes))
+    record = {"fingerprint": activity.fingerprint, "notes": "\n".join(notes)}
+    store.save_lifts(database, experiment.id, rows, **record)
     return notes
 
 
-def _what_counted(unit: Unit, is_exposed: Booleans, left_out: int) -> Iterator[str]:
+def _what_counted(unit: Unit, is_exposed: Booleans, activity: Activity) -> Iterator[str]:
     if exposed := int(is_exposed.sum()):
         yield (
             f"Of {counted(len(is_exposed), unit)} in the arms, only the {exposed:,} with a "
@@ -136,8 +138,13 @@ def _what_counted(unit: Unit, is_exposed: Booleans, left_out: int) -> Iterator[s
         )
     else:
         yield f"No exposure is logged, so every {unit} in an arm counts."
-    if left_out:
+    if left_out := activity.events_left_out:
         yield f"Left out {counted(left_out, 'event')} from before the start or after the stop."
+    for arm, model, began_at, ended_at in activity.interruptions:
+        end = f"to {ended_at:%F %R} UTC" if ended_at else "UTC on"
+        yield f"Arm {arm} did not get {model} from {began_at:%F %R} {end}."
+    if left_out := activity.events_interrupted:
+        yield f"Left out every arm's events of that time: {counted(left_out, 'event')} in all."
 
 
 class Sample(NamedTuple):

@@ -14,6 +14,8 @@ def of_ab_test(primary: Sequence[Any]) -> Iterator[str]:
         if row.verdict in ("better", "worse"):
             size = "" if row.ci_low is None else f", by {abs(row.lift):,.1%}"
             yield f"{arm} is {row.verdict} than {against}{size}."
+        elif row.verdict and not (row.n and control.n and (row.mean or control.mean)):
+            yield f"There is no result on {arm} yet, because too little is logged."
         elif row.verdict:
             yield f"{arm} is not shown to differ from {against}."
         else:

@@ -14,6 +14,7 @@ from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
 from warehouse.results.reports import run_report
 from warehouse.studies.store import last_analysis
+from warehouse.wording import call
 
 _HEAD_COUNTS = ("participants", "excluded", "in_progress", "dropped_out")
 
@@ -76,6 +77,17 @@ def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
             [*conclusions.of_study(rows)],
             conclusions.completion_table(rows),
         )
+
+
+def outdated_analyses(database: SqlDatabase, kind: str, rows: Sequence[Any]) -> Iterator[str]:
+    """Warn of those in a report that are out of date. `kind` is "experiment" or "study"."""
+    read, analyse = {
+        "experiment": (experiments.last_analysis, "experiments.analyse"),
+        "study": (last_analysis, "studies.analyse"),
+    }[kind]
+    for name in dict.fromkeys(getattr(row, kind) for row in rows):
+        if not read(database, name).is_current:
+            yield f"The figures of {name} are out of date. For current ones, run {call(analyse)}."
 
 
 def _group_of(row: Any) -> tuple[str, str]:

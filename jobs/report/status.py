@@ -63,7 +63,7 @@ def _staleness(facts: list[Fact], now: datetime, max_age: timedelta) -> str | No
         return "Nothing is published yet."
     if now - served.time > max_age:
         return (
-            f"The served lists are {describe_duration(now - served.time)} old, "
+            f"The served lists of {served.name} are {describe_duration(now - served.time)} old, "
             f"which is more than {describe_duration(max_age)}."
         )
     return None

@@ -68,7 +68,13 @@ class Reporting(ApiBase):
 
             require_results(read_run(self._storage, int(run)))
         columns, rows = run_report(self._storage, name, run)
-        return Table(columns, rows, [] if rows else [why_empty(self._storage, name, run)])
+        if not rows:
+            return Table(columns, rows, [why_empty(self._storage, name, run)])
+        if "analysed_at" not in columns:
+            return Table(columns, rows, [])
+        from jobs.report.findings import outdated_analyses
+
+        return Table(columns, rows, [*outdated_analyses(self._storage, columns[0], rows)])
 
     def write_report(
         self,

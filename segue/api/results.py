@@ -38,6 +38,7 @@ class Run(_Shown):
         served: The model that playlists are served now. That is `run.default_model` once it has
             lists. Until then it is the one served before, or else one of this run's.
         served_to_listeners: The same for listeners, by `run.listener_model`.
+        serving: A sentence on each model that anybody gets, as an arm of an A/B test or otherwise.
     """
 
     id: int
@@ -48,12 +49,7 @@ class Run(_Shown):
     served: str | None
     listener_leaderboard: Table
     served_to_listeners: str | None
-
-    @property
-    def serving(self) -> str:
-        """A sentence each on what playlists and listeners are served."""
-        models = {"Playlists": self.served, "Listeners": self.served_to_listeners}
-        return " ".join(f"{who} are served the lists of {m}." for who, m in models.items() if m)
+    serving: str
 
     def _parts(self) -> tuple[str, list[Table]]:
         boards = [self.leaderboard, self.listener_leaderboard, self.rating_leaderboard]

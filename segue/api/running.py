@@ -50,6 +50,7 @@ class Running(ApiBase):
             LockHeldError: Another run is under way.
         """
         from jobs.night.run import run_night
+        from warehouse.operations.served import read_audiences
         from warehouse.results.reports import run_report
         from warehouse.results.runs import read_run_status
         from warehouse.results.served import served_model
@@ -60,6 +61,8 @@ class Running(ApiBase):
             models=names, top=top, evaluate=evaluate, tuned=tuned, dask=dask
         )
         run_id = run_night(storage := self._storage, settings, progress, force=force)
+        with storage.read() as connection:
+            audiences = read_audiences(connection)
         return Run(
             run_id,
             read_run_status(storage, run_id),
@@ -69,6 +72,7 @@ class Running(ApiBase):
             served_model(storage),
             Table(*run_report(storage, "listener_leaderboard")),
             served_model(storage, Unit.LISTENER),
+            " ".join(f"Serving {audience.model} to {audience}." for audience in audiences),
         )
 
     def refresh(self) -> Table:

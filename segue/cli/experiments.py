@@ -118,7 +118,7 @@ def stop(context: typer.Context, name: Name) -> None:
     Example: segue experiment stop knn
     """
     database(context).experiments.stop(name)
-    log.info("Stopped. For the result: segue experiment analyse %s", name)
+    log.info("Stopped and analysed. For the result: segue report experiments")
 
 
 @experiment.command("list")

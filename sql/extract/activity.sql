@@ -5,7 +5,10 @@ CREATE TABLE distinct_events AS
 WITH timed AS (
     SELECT *, try_cast(coalesce(occurred_at, recorded_at) AS TIMESTAMPTZ) AS moment FROM events
 )
-SELECT unit_id, kind, value, shelf, coalesce(moment BETWEEN start AND stop, false) AS in_period
+SELECT unit_id, kind, value, shelf, coalesce(moment BETWEEN start AND stop, false) AS in_period,
+       in_period AND NOT EXISTS (
+           FROM interruptions WHERE moment >= began AND moment < ended
+       ) AS counts
 FROM timed, period
 QUALIFY row_number() OVER (
     PARTITION BY event_id,
@@ -24,7 +27,7 @@ SELECT arm,
        coalesce(sum(value) FILTER (kind = 'purchase'), 0) AS revenue,
        coalesce(sum(value) FILTER (kind = 'time'), 0) AS seconds
 FROM assignments a
-LEFT JOIN distinct_events e ON e.unit_id = a.unit_id AND in_period
+LEFT JOIN distinct_events e ON e.unit_id = a.unit_id AND counts
 GROUP BY a.unit_id, arm
 ORDER BY a.unit_id;
 
@@ -34,8 +37,8 @@ SELECT shelf, arm,
        count(*) FILTER (kind = 'exposure') AS exposures,
        count(*) FILTER (kind = 'click') AS clicks
 FROM assignments JOIN distinct_events USING (unit_id)
-WHERE in_period AND shelf IN (
-    SELECT shelf FROM distinct_events WHERE in_period AND kind = 'exposure' AND shelf IS NOT NULL
+WHERE counts AND shelf IN (
+    SELECT shelf FROM distinct_events WHERE counts AND kind = 'exposure' AND shelf IS NOT NULL
     GROUP BY shelf ORDER BY count(*) DESC, shelf LIMIT 50
 )
 GROUP BY shelf, unit_id, arm

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 from warehouse.db.database import SqlDatabase
 from warehouse.db.locks import publish_lock
 from warehouse.errors import BadInputError, NotFoundError, SegueError
+from warehouse.experiments import track_interruptions
 from warehouse.schema.results import fits, published, runs
 from warehouse.units import Unit
 from warehouse.wording import call
@@ -103,3 +104,4 @@ def _update_pointers(connection: Connection) -> None:
             for name, fit in newest.items()
         ],
     )
+    track_interruptions(connection)

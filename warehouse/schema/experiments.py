@@ -43,6 +43,15 @@ arms = entity(
     UniqueConstraint("experiment_id", "arm"),
 )
 
+# The times when an arm's model had no published lists, so that its units got the default model.
+interruptions = Table(
+    "interruptions",
+    metadata,
+    belongs_to("arm_id", "arms", primary_key=True),
+    Column("began_at", Moment, primary_key=True),
+    Column("ended_at", Moment),
+)
+
 # Each unit hashes to one bucket. The primary key lets only one running experiment hold a bucket.
 buckets = Table(
     "buckets",

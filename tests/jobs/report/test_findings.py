@@ -1,5 +1,6 @@
 """The page says what `experiment analyse` and `study analyse` say."""
 
+from datetime import UTC, datetime
 from types import SimpleNamespace
 
 import pytest
@@ -60,7 +61,7 @@ def test_every_arm_is_shown_with_all_its_figures_and_the_primary_metric_first(an
 @pytest.mark.parametrize(
     ("events", "warning", "charts"),
     [
-        ({"save": (0, 40)}, "The control has no saves", 0),
+        ({"save": (0, 40)}, "mean of saves is 0", 0),
         ({"click": (50, 60)}, "No arm has any saves, the primary metric", 2),
         ({"save": (1, 9)}, "in saves rests on too few events", 0),
         ({"save": (6, 60)}, "in saves rests on too few events", 1),
@@ -109,8 +110,10 @@ def test_figures_are_out_of_date_until_a_night_or_the_stop_analyses_them(databas
 
     execute(database, EVENTS, kind="save", arm="A", units=90)
     assert cells(section())[1][2].startswith("better (out of date)")
+    assert "figures of trial are out of date" in db.report("experiments").notes[0]
     night(database, "item_knn,popularity", evaluate=False)
     assert "is worse" in conclusion(section())
+    assert not db.report("experiments").notes
     assert db.sql("SELECT DISTINCT effect FROM experiment_results")["effect"] == [0.2]
 
     execute(database, EVENTS, kind="save", arm="B", units=90)
@@ -120,6 +123,32 @@ def test_figures_are_out_of_date_until_a_night_or_the_stop_analyses_them(databas
     assert "not shown to differ" in conclusion(section())
     execute(database, "DELETE FROM events WHERE id = 1")
     assert section().find_class("outdated")
+
+
+def test_no_event_counts_while_an_arm_does_not_get_its_model(database):
+    def log(arm, units):
+        event = {"kind": "save", "occurred_at": datetime.now(UTC).isoformat()}
+        keys = db.sql(f"SELECT key FROM experiment_assignments WHERE arm = '{arm}'")["key"]
+        db.import_events([event | {"playlist_id": key} for key in keys[:units]])
+
+    insert_playlists(database, {f"p{n}": "ab" if n else "abc" for n in range(200)})
+    db = segue.connect(database.url.render_as_string(hide_password=False))
+    db.run(["item_knn"], evaluate=False)
+    db.run(["item_knn", "popularity"], evaluate=False)
+    db.experiments.create("trial", "item_knn,popularity", metric="saves")
+    db.rollback()
+    log("A", 5)
+    log("B", 70)
+    assert "Serving popularity" not in db.run(["item_knn"], evaluate=False).serving
+    [section] = page_of(database).find_class("ab-test")
+    assert conclusion(section).startswith("There is no result on popularity (arm B) yet")
+    assert "Arm B did not get popularity from" in words(section)
+    assert "75 events in all" in words(section)
+
+    assert "(arm B of the A/B test trial)" in db.run(["popularity"], evaluate=False).serving
+    log("A", 40)
+    control, arm = db.experiments.analyse("trial").where(metric="saves")
+    assert (round(control.mean * control.n), arm.mean, arm.verdict) == (40, 0, "worse")
 
 
 def test_a_completion_study_is_summed_up_until_its_responses_change(database):
