@@ -1,13 +1,15 @@
-"""Lay rows out for people, as aligned text or as HTML."""
+"""Lay rows out as aligned text, as HTML or as CSV."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from html import escape
 from itertools import chain, count, islice
-from typing import Any
+from typing import IO, Any
 
 from rich.cells import cell_len
+
+from warehouse.files.spreadsheets import write_csv
 
 CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 ROWS_MEASURED = 1000  # The columns take their widths from this many rows, so the rest can stream.
@@ -71,6 +73,18 @@ def as_html(columns: Sequence[str], rows: Iterable[Sequence[Any]], notes: Iterab
         f"<table><thead>{row_of('th', columns)}</thead><tbody>{body}</tbody></table>"
         f"{paragraphs}</div>"
     )
+
+
+def write_as_csv(file: IO[str], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Write the header and the rows. For a terminal, control characters are spelled out."""
+    cells = (map(plain, row) for row in chain([columns], rows))
+    if file.isatty():
+        cells = (map(_printable_cell, row) for row in cells)
+    write_csv(file, cells)
+
+
+def _printable_cell(value: object) -> object:
+    return printable(value) if isinstance(value, str) else value
 
 
 def is_number(value: object) -> bool:

@@ -5,17 +5,15 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
 from functools import partial
-from itertools import chain
 from typing import Annotated, Any, Literal
 
 import orjson
 import typer
 
-from segue.api.layout import CONTROLS, as_lines, distinct_names, plain, printable
+from segue.api.layout import CONTROLS, as_lines, distinct_names, plain, printable, write_as_csv
 from segue.api.markup import as_latex, as_markdown
 from segue.api.table import Table
 from warehouse.errors import BadInputError
-from warehouse.files.spreadsheets import write_csv
 
 log = logging.getLogger(__name__)
 
@@ -89,14 +87,7 @@ def _jsonable(value: object) -> object:
 
 
 def _print_csv(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    cells = (map(plain, row) for row in chain([columns], rows))
-    if sys.stdout.isatty():
-        cells = (map(_printable_cell, row) for row in cells)
-    write_csv(sys.stdout, cells)
-
-
-def _printable_cell(value: object) -> object:
-    return printable(value) if isinstance(value, str) else value
+    write_as_csv(sys.stdout, columns, rows)
 
 
 _FORMATS: dict[str, Callable[[Sequence[str], Iterable[Sequence[Any]]], None]] = {
