@@ -1,12 +1,12 @@
 """What the page shows of A/B tests and studies: all that their analyses say, and their charts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jobs.experiments.cautions import cautions
 from jobs.report import conclusions
 from jobs.report.charts import Chart, Point
-from jobs.report.sections import grouped
+from jobs.report.grouping import grouped
 from jobs.report.study_figures import CAPTIONS, figures
 from warehouse import experiments
 from warehouse.analyses import AnalysisRecord
@@ -79,7 +79,7 @@ def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
         )
 
 
-def outdated_analyses(database: SqlDatabase, kind: str, rows: Sequence[Any]) -> Iterator[str]:
+def outdated_analyses(database: SqlDatabase, kind: str, rows: Iterable[Any]) -> Iterator[str]:
     """Warn of those in a report that are out of date. `kind` is "experiment" or "study"."""
     read, analyse = {
         "experiment": (experiments.last_analysis, "experiments.analyse"),

@@ -10,7 +10,6 @@ from sqlalchemy import exists, select
 from jobs.evaluation.synthetic import SOURCE
 from jobs.report import findings, sections
 from jobs.report.briefing import brief
-from jobs.report.charts import Chart, Point
 from jobs.report.templating import templates
 from jobs.report.verdicts import Verdict, verdicts
 from jobs.serving.inspection import Inspection
@@ -71,7 +70,7 @@ def page_contents(
         "now": now,
         "briefing": brief(database, settings, nights, now, max_age),
         "is_synthetic": is_synthetic,
-        "boards": [(board, _bars(board)) for board in boards],
+        "boards": [(board, sections.board_chart(board, board.compared)) for board in boards],
         "unmeasured": [
             unit
             for unit in Unit
@@ -84,12 +83,6 @@ def page_contents(
         "chosen": chosen,
         "samples": samples,
     }
-
-
-def _bars(board: Verdict) -> Chart:
-    metric = board.contest.metric
-    points = [Point(r.model, None, getattr(r, metric), r.ci_low, r.ci_high) for r in board.compared]
-    return Chart("", "bars", points, y_label=sections.LABELS[metric])
 
 
 def _sections(

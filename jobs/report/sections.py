@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jobs.report.charts import Chart, Point
-from jobs.report.grouping import grouped as grouped
+from jobs.report.grouping import grouped
 from jobs.report.verdicts import Verdict
 from warehouse.operations.run_log import SETBACKS, LoggedRun
 

@@ -148,6 +148,13 @@ class Inspector:
 
         return page_contents(self._engine.database, self._db._settings, as_max_age(max_age))
 
+    def evaluation(self, run_id: int) -> dict[str, object]:
+        """Return the same for the page of an evaluation or a tuning."""
+        from jobs.report.evaluation_page import evaluation_contents
+        from warehouse.results.reports import as_run_id
+
+        return evaluation_contents(self._engine.database, as_run_id(run_id))
+
 
 def _public(value: Any) -> Any:
     """Turn named tuples into rows, and lists of them into tables, at any depth."""

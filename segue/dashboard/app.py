@@ -63,6 +63,7 @@ def create_app(db: Database, *, max_age: str | timedelta | None = None) -> Flask
         "/try": views.new_playlist,
         "/runs": views.runs,
         "/run": views.run,
+        "/evaluation": views.evaluation,
         "/learned": views.learned,
     }
     for route, view in routes.items():
@@ -140,9 +141,10 @@ class _Views:
         return self._render("runs", runs=self.inspector.runs())
 
     def run(self) -> str:
-        if (run_id := request.args.get("id", type=int)) is None:
-            abort(400, "The address needs the id of a run, which is a number.")
-        return self._render("run", run=self.inspector.run(run_id))
+        return self._render("run", run=self.inspector.run(_run_id()))
+
+    def evaluation(self) -> str:
+        return self._render("evaluation", **self.inspector.evaluation(_run_id()))
 
     def learned(self) -> str:
         return self._render("learned", weights=self.inspector.learned())
@@ -211,6 +213,12 @@ def _pages() -> dict[str, int]:
 
 def _required(name: str) -> str:
     return request.args.get(name) or abort(400, f"The address lacks its {name}.")
+
+
+def _run_id() -> int:
+    if (run_id := request.args.get("id", type=int)) is None:
+        abort(400, "The address needs the id of a run, which is a number.")
+    return run_id
 
 
 def _refuse_nul() -> None:

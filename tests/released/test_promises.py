@@ -79,10 +79,11 @@ def test_every_documented_python_name_keeps_its_arguments(interface):
 
 def test_an_upgrade_keeps_every_row_of_every_table_and_view(stored, interface, url, segue):
     def contents():
+        """`names_digest` holds the version of the rules for names, which an upgrade may raise."""
         return {
             name: Counter(map(repr, rows(stored, _query(name, columns))))
             for name, columns in interface["relations"].items()
-            if name not in ("alembic_version", "factors", "popular_songs")
+            if name not in ("alembic_version", "factors", "popular_songs", "names_digest")
         }
 
     execute(stored, *(f"INSERT INTO {t} (key) VALUES ('new')" for t in ("playlists", "listeners")))

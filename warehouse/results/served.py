@@ -1,5 +1,7 @@
 """Read published lists as the views show them."""
 
+from itertools import islice
+
 from sqlalchemy import Connection, func, select
 
 from warehouse.db.database import SqlDatabase
@@ -71,7 +73,7 @@ def read_shelves(
         columns, popular = _newcomers_list(connection, key, source)
         title, size = connection.execute(_DISCOVER).first() or (None, 0)
     on_shelf = {"unit": unit, "source": source, "key": key, "shelf_title": title} | _NEWCOMERS_SHELF
-    songs = (dict(zip(columns, row, strict=True)) | on_shelf for row in popular[:size])
+    songs = (dict(zip(columns, row, strict=True)) | on_shelf for row in islice(popular, size))
     return Rows(rows.columns, [tuple(map(song.get, rows.columns)) for song in songs])
 
 

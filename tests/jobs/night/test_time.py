@@ -63,7 +63,8 @@ def test_the_gate_repeats_the_last_test_when_the_cut_has_moved(scratch, sqlite):
     execute(sqlite, "DELETE FROM plays WHERE played_at >= '2025-06-23'")
     scratch.run(TASTE)
     with sqlite.write() as connection:
-        connection.exec_driver_sql(f"INSERT INTO plays VALUES ({', '.join('?' * 9)})", plays)
+        marks = ", ".join("?" * len(plays[0]))
+        connection.exec_driver_sql(f"INSERT INTO plays VALUES ({marks})", plays)
     scratch.run(TASTE)
     assert len(column(sqlite, "SELECT DISTINCT cut FROM listener_scores")) == 2
 

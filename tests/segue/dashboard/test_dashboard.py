@@ -166,6 +166,15 @@ def test_a_list_to_export_must_be_rows_of_songs(sqlite, songs):
         segue.connect(str(sqlite)).export_list(songs, "list.csv")
 
 
+def test_the_run_of_an_evaluation_leads_to_its_page(db, tab):
+    run = db.evaluate("playlists", models=["item_knn", "popularity"]).id
+    follow(tab, "Runs")
+    tab.locator(f"a[href='/run?id={run}']").click()
+    follow(tab, "See its results and charts")
+    board = db.report("leaderboard", run=run)
+    assert texts(tab, "#leaderboard td.number:nth-child(2)") == [f"{row.ndcg:.3f}" for row in board]
+
+
 def test_a_model_that_is_fitted_for_a_visitor_is_not_stored(sqlite):
     db = segue.connect(str(stock(sqlite, 60, 80)), settings={"run.default_model": "nmf"})
     assert len(db.inspector().recommend(["1"]).songs) == 20
