@@ -168,9 +168,8 @@ def test_a_list_to_export_must_be_rows_of_songs(sqlite, songs):
 
 def test_the_run_of_an_evaluation_leads_to_its_page(db, tab):
     run = db.evaluate("playlists", models=["item_knn", "popularity"]).id
-    follow(tab, "Runs")
-    tab.locator(f"a[href='/run?id={run}']").click()
-    follow(tab, "See its results and charts")
+    for link in ("text=Runs", f"[href='/run?id={run}']", "text=See its results"):
+        follow(tab, link)
     board = db.report("leaderboard", run=run)
     assert texts(tab, "#leaderboard td.number:nth-child(2)") == [f"{row.ndcg:.3f}" for row in board]
 
