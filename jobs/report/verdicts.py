@@ -10,9 +10,11 @@ from sqlalchemy import select
 
 from jobs.models import RATING_MODELS
 from warehouse.db.database import SqlDatabase
+from warehouse.operations.served import read_audiences
 from warehouse.results.baseline import last_difference
 from warehouse.results.reports import run_report
 from warehouse.schema.results import fits, published
+from warehouse.text import listed
 from warehouse.units import Unit
 
 
@@ -47,11 +49,15 @@ def verdicts(database: SqlDatabase, run: int | None = None) -> Iterator[Verdict]
     differences = [*run_report(database, "differences", run).values]
     with database.read() as connection:
         shown = [] if run else connection.execute(select(published, fits).join(fits)).all()
+        audiences = [] if run else read_audiences(connection)
     for contest in CONTESTS:
         rows: list[Any] = [*run_report(database, contest.report, run).values]
         if board := [row for row in rows if getattr(row, contest.metric) is not None]:
             entrants = [fit for fit in shown if _takes_part(fit, contest)]
-            yield _verdict(database, contest, board, differences, entrants)
+            verdict = _verdict(database, contest, board, differences, entrants)
+            served = [each.model for each in audiences if each.unit == contest.unit]
+            verdict.sentences.extend(_on_serving(served, entrants, board))
+            yield verdict
 
 
 def _takes_part(fit: Any, contest: Contest) -> bool:
@@ -81,9 +87,6 @@ def _verdict(
             headline = f"No winner: {first.model} and {rivals[0]} are from different nights"
             sentences += doubts[rivals[0]]
         sentences.append(f"Not compared here: {', '.join(_dated(entrants, absent, first.run_id))}.")
-    sentences += [
-        _on_serving(fit, board) for fit in entrants if getattr(fit, contest.unit.is_served.name)
-    ]
     return Verdict(contest, headline, sentences, compared, [*others])
 
 
@@ -93,14 +96,22 @@ def _measured_by(database: SqlDatabase, contest: Contest, run_id: int) -> int:
     return sum(getattr(row, contest.metric) is not None for row in rows)
 
 
-def _on_serving(fit: Any, board: Sequence[Any]) -> str:
-    if fit.model == board[0].model:
-        return f"{fit.model} is the model that is served."
-    if any(row.model == fit.model for row in board):
-        return f"The model that is served is {fit.model}."
-    return (
-        f"The model that is served is {fit.model}, from run {fit.run_id}, which did not measure it."
-    )
+def _on_serving(
+    served: Sequence[str], entrants: Sequence[Any], board: Sequence[Any]
+) -> Iterator[str]:
+    """Say which models are served, unless none of them takes part in this contest."""
+    for fit in [fit for fit in entrants if fit.model in served][:1]:
+        if len(served) > 1:
+            yield f"An A/B test is running, so the models that are served are {listed(served)}."
+        elif fit.model == board[0].model:
+            yield f"{fit.model} is the model that is served."
+        elif any(row.model == fit.model for row in board):
+            yield f"The model that is served is {fit.model}."
+        else:
+            yield (
+                f"The model that is served is {fit.model}, from run {fit.run_id}, which did not "
+                "measure it."
+            )
 
 
 def _among(

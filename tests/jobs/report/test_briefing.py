@@ -139,6 +139,14 @@ def test_the_page_says_what_each_arm_is_really_served(db, database, look, caplog
     assert look() == "All is well"
 
 
+def test_the_verdict_names_the_models_that_an_ab_test_serves(db, database, look):
+    stock(database, 300, 400)
+    db.run(MODELS)
+    db.experiments.create("trial", MODELS)
+    look()
+    assert "are served are item_knn and popularity." in look.tab.inner_text("#leaderboard")
+
+
 @pytest.mark.parametrize(
     ("usual", "hours", "problems"), [(0, 1, []), (0, 5, ["night_hung"]), (2, 5, [])]
 )
