@@ -14,7 +14,6 @@ from warehouse.operations.served import read_audiences
 from warehouse.results.baseline import last_difference
 from warehouse.results.reports import run_report
 from warehouse.schema.results import fits, published
-from warehouse.text import listed
 from warehouse.units import Unit
 
 
@@ -102,7 +101,8 @@ def _on_serving(
     """Say which models are served, unless none of them takes part in this contest."""
     for fit in [fit for fit in entrants if fit.model in served][:1]:
         if len(served) > 1:
-            yield f"An A/B test is running, so the models that are served are {listed(served)}."
+            names = " and ".join(served)
+            yield f"An A/B test is running, so the models that are served are {names}."
         elif fit.model == board[0].model:
             yield f"{fit.model} is the model that is served."
         elif any(row.model == fit.model for row in board):
