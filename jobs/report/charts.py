@@ -85,14 +85,16 @@ def checked_format(name: str) -> str:
 
 
 def save_figure(
-    charts: Sequence[Chart], heading: str, path: Path, figure_format: str = "png"
+    charts: Sequence[Chart], heading: str, path: Path, figure_format: str = "png", note: str = ""
 ) -> None:
-    """Save the charts as the panels of one image."""
+    """Save the charts as the panels of one image, with any note in small type below them."""
     columns = min(len(charts), 4 if len(charts) > 6 else 3)
     rows, width, height = ceil(len(charts) / columns), _PANEL_INCHES[0], max(map(_height, charts))
     with _styled():
         figure = Figure((width * columns, height * rows + 0.4), layout="constrained")
         figure.suptitle(heading, fontweight="bold", wrap=True)
+        if note:
+            figure.supxlabel(note, fontsize="small", wrap=True)
         for place, chart in enumerate(charts, 1):
             axes = figure.add_subplot(rows, columns, place, title=chart.title)
             _draw(axes, chart)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from jobs.evaluation.evaluate import CAVEATS
 from jobs.report import digests, sections
 from jobs.report.charts import checked_format, save_figure
 from jobs.report.measured_run import MeasuredRun, read_measured_run
@@ -55,8 +56,17 @@ def save_run_figures(
         for board in measured.boards
     }
     make_folder(folder, database.protected)
+    method = _method(measured)
     for name, part in (parts | run_sections(database, measured)).items():
         path = folder / f"run-{run_id}-{name}.{suffix}"
         with whole_file(path, database.protected) as draft:
-            save_figure(part.charts, f"{part.title}, with 95% intervals", draft, suffix)
+            save_figure(part.charts, part.title, draft, suffix, method)
         yield path
+
+
+def _method(measured: MeasuredRun) -> str:
+    """Return what the reader of a figure needs to know, when it stands apart from its page."""
+    protocol = measured.metrics[0].protocol
+    lengths = {row.k for row in measured.metrics if row.metric == "ndcg"}
+    facts = [f"Protocol {protocol}", *(f"k = {k}" for k in sorted(lengths)), "95% intervals"]
+    return ", ".join(facts) + (f": {CAVEATS[protocol]}" if protocol in CAVEATS else "")

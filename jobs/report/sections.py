@@ -40,7 +40,8 @@ def by_cues(rows: Sequence[Any]) -> ChartSection:
     points = [Point(row.model, row.cues, row.ndcg, row.ci_low, row.ci_high) for row in rows]
     return ChartSection(
         "Accuracy by cue count",
-        "A model sees 1 to 5 songs of a withheld playlist, or 70% of it, and has to find the rest.",
+        "A model sees 1 to 5 songs of a withheld playlist, or 70% of it, and has to find the rest. "
+        "At 70%, fewer songs are left to find, so NDCG may fall.",
         [Chart("", "lines", points, "Songs given", LABELS["ndcg"])],
     )
 

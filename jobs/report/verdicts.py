@@ -147,7 +147,7 @@ def _how_sure(test: Any, leader: str) -> Iterator[str]:
     low, high = sorted([sign * test.ci_low, sign * test.ci_high])
     yield (
         f"On the same {test.n:,} {test.unit}s, each counting once, its lead is "
-        f"{sign * test.difference:.3f}, with a 95% interval from {low:.3f} to {high:.3f}."
+        f"{sign * test.difference:z.3f}, with a 95% interval from {low:z.3f} to {high:z.3f}."
     )
     chance = "below 0.001" if test.p_holm < 0.001 else f"= {test.p_holm:.3f}"
     is_chance = test.verdict == "inconclusive"

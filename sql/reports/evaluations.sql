@@ -11,5 +11,6 @@ WHERE r.status = 'completed' AND m.fold IS NULL AND m.value IS NOT NULL
        OR m.metric = 'ndcg' AND m.average = 'listener'
           AND f.id NOT IN (SELECT fit_id FROM metrics WHERE metric = 'rmse')
        OR m.metric IN ('rmse', 'mae', 'prediction_coverage') AND m.average = 'prediction'
+       OR m.metric = 'f1' AND m.protocol = 'paper'
        OR m.metric = 'seconds_per_prediction')
 ORDER BY r.id, f.id, m.id;

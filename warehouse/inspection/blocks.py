@@ -37,6 +37,12 @@ def blocks_on(connection: Connection, song_ids: Collection[int]) -> Sequence[Any
     return _read(connection, covers, "ASC")
 
 
+def is_covered(connection: Connection, song_id: int, blocks: Sequence[Any]) -> bool:
+    """Return whether any of these blocks covers the song."""
+    ids = {block.id for block in blocks}
+    return bool(ids) and any(block.id in ids for block in blocks_on(connection, [song_id]))
+
+
 def _read(connection: Connection, condition: str, order: str) -> Sequence[Any]:
     query = f"""
         SELECT b.id, coalesce(b.playlist_id, b.listener_id) IS NOT NULL AS is_own,

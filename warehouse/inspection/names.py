@@ -11,6 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from warehouse.songs.folding import fold_words
+from warehouse.songs.names import split_at_featuring
 
 _INNER = re.compile(r"(?<=\w)[^\w\s](?=\w)")  # Without such marks, "acdc" finds "AC/DC" too.
 _AS_LETTERS = re.compile(r"\$|(?<=\w)!(?=\w)")  # "Ca$h" and "K!te" are typed with letters.
@@ -43,10 +44,12 @@ class Hit(NamedTuple):
 def folded(key: str | None, name: str | None, artist: str | None) -> str:
     """Return the key and the forms of the names, each between bars.
 
-    A song goes by its title, its artist, or both, and its title may lack a remark such as "(Live)".
+    A song goes by its title, its artist, or both. Its title may lack a remark such as "(Live)",
+    and its artist may lack the guests.
     """
     titles = {name, _REMARK.sub("", name)} if name and artist else {name}
-    names = {*titles, artist, *(f"{artist} {title}" for title in titles if artist and title)}
+    credits = {artist, split_at_featuring(artist)[0]} if artist else set()
+    names = {*titles, *credits, *(f"{by} {title}" for by in credits for title in titles if title)}
     forms = {form for each in names if each for form in _spellings(each)}
     fields = [fold_words(key or ""), *map(fold_words, sorted(forms))]
     if key and not name:

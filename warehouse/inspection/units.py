@@ -8,7 +8,7 @@ import numpy as np
 from sqlalchemy import Connection, text
 
 from warehouse.data.unit_songs import UnitSongs
-from warehouse.inspection.blocks import blocks_for
+from warehouse.inspection.blocks import blocks_for, is_covered
 from warehouse.inspection.earlier import earlier_list
 from warehouse.inspection.paging import SONGS_PER_PAGE, Page, Pager
 from warehouse.inspection.songs import Song, named, ranked, select, songs_by_id
@@ -49,6 +49,7 @@ class UnitProfile(NamedTuple):
     earlier_run_id  The night of the list that it was served before, if that is still stored.
     earlier_model   The model that made that list.
     entered, left   The songs that the served list has gained and lost against that list.
+    left_blocked    Those of `left` that a block keeps out now.
     pages           Which page is given of each list that may be long, by the list's name.
     added, removed  The songs that it has itself gained and lost since `run_id`.
     caveat          Why reasons are missing, or may differ from the night's.
@@ -74,6 +75,7 @@ class UnitProfile(NamedTuple):
     earlier_model: str | None
     entered: list[Song]
     left: list[Song]
+    left_blocked: list[Song]
     blocks: Sequence[Any]
     arms: Sequence[Any]
     shelves: list[Shelf]
@@ -112,6 +114,8 @@ def read_unit(connection: Connection, songs: UnitSongs, pager: Pager | None = No
     earlier = earlier_list(connection, unit, unit_id, fit_id) if fitted else None
     earlier_run_id, earlier_model, before = earlier or (None, None, [])
     now = {song.song_id for song in served}
+    left = named(connection, [song_id for song_id in before if song_id not in now])
+    blocks = blocks_for(connection, unit, unit_id)
     return UnitProfile(
         unit=unit,
         **{name: own.get(name) for name in ("id", "source", "key", "name", "owner", "avoid")},
@@ -127,8 +131,9 @@ def read_unit(connection: Connection, songs: UnitSongs, pager: Pager | None = No
         earlier_run_id=earlier_run_id,
         earlier_model=earlier_model,
         entered=[song for song in served if earlier_run_id and song.song_id not in before],
-        left=named(connection, [song_id for song_id in before if song_id not in now]),
-        blocks=pager.cut("blocks", blocks_for(connection, unit, unit_id)),
+        left=left,
+        left_blocked=[song for song in left if is_covered(connection, song.song_id, blocks)],
+        blocks=pager.cut("blocks", blocks),
         arms=arms,
         shelves=_shelves(connection, unit, unit_id),
         feedback=_feedback(connection, unit, unit_id, pager),

@@ -16,7 +16,7 @@ from warehouse.data.catalog import Catalog
 
 # The parameters in which the paper's models differ from those of the nightly run.
 PARAMETERS = {"item_knn": {"neighbours": 2, "keep": 0}}
-CAVEAT = "the playlist stays in training, so this is for comparing with people, and is no accuracy"
+CAVEAT = "the playlist stays in training, so these figures do not measure accuracy"
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,9 @@ from warehouse.data.catalog import Catalog
 # with a history of dated songs has only the last, and so has weights of its own.
 CONTEXT_WORDS = {
     "cues": "With any songs",
-    "few_cues": "Added if they are few",
+    "few_cues": "Extra with few songs",
     "no_cues": "With only a name",
-    "one_playlist": "Added if one playlist is much alike",
+    "one_playlist": "Extra if one stored playlist explains the songs",
     "dated": "With a dated history",
 }
 CONTEXTS = tuple(CONTEXT_WORDS)

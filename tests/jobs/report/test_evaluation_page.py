@@ -121,7 +121,8 @@ def test_the_papers_protocol_has_its_figures_and_no_winner(db, sqlite):
     page = page_of(sqlite, run=result.id)
     assert [each[:8] for each in headings(page)[:2]] == ["Figure 2", "Figure 3"]
     assert not page.find_class("verdict")
-    assert "is no accuracy" in words(page)
+    assert "do not measure accuracy" in words(page)
+    assert db.report("evaluations").where(metric="f1")["model"] == ["bayes", "popularity"]
     captions = [words(each) for each in page.iter("figcaption")]
     assert captions == ["A. Against the playlist", "bayes", "popularity"]
     assert b"out_of_genre" in b64decode(page.findall(".//img")[1].get("src").partition(",")[2])
@@ -131,6 +132,9 @@ def test_the_papers_protocol_has_its_figures_and_no_winner(db, sqlite):
     two, three = db.write_figures("figures", run=result.id, figure_format="svg")
     assert (two.name, three.name) == ("run-1-figure-2.svg", "run-1-figure-3.svg")
     assert {"bayes", "popularity", "F1"} < {*etree.parse(two).getroot().itertext()}
+    assert "do not measure accuracy" in " ".join(
+        " ".join(etree.parse(two).getroot().itertext()).split()
+    )
     for path in db.write_figures("figures", run=result.id, figure_format="pdf"):
         assert path.read_bytes().startswith(b"%PDF")
 

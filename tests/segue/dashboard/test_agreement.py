@@ -176,6 +176,14 @@ def test_pages_show_a_block_and_count_the_spare_songs_that_move_up(db, database,
     check_unit(tab, database, "listener", "u1", None)
 
 
+def test_what_changed_names_the_songs_that_a_block_keeps_out(db, database, tab):
+    db.run(evaluate=False)
+    first = db.lists(whose := db.lists()[0].playlist_key)[0]
+    db.block(first.song_key, playlist=whose)
+    tab.goto(f"/playlist?key={whose}")
+    assert texts(tab, "#changes .blocked a") == [first.title]
+
+
 def test_newcomers_are_served_popular_songs_until_a_refresh(db, database, tab):
     db.import_playlists([{"playlist_id": "new", **song(n)} for n in (1, 3)])
     db.import_plays([{"listener_id": "new", **song(n)} for n in (1, 3)])

@@ -60,6 +60,10 @@ def test_a_search_forgives_typos_but_not_other_words_or_numbers(db):
     assert best("marxxwe", "artist") == best("tune 1000", "song") == []
 
 
+def test_an_artists_best_known_song_leads_even_if_it_has_a_guest(db):
+    assert db.inspector().search("zoe marlowe", kind="song")[0].name == "Paper Moon (with Milo)"
+
+
 def test_a_typed_line_is_taken_for_the_best_known_song_that_it_names(db):
     meant = {
         "paper moon": "Paper Moon (with Milo)",
