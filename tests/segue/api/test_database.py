@@ -151,7 +151,7 @@ def test_numpys_values_are_numbers_in_a_query(db):
 
 
 def test_a_run_says_which_model_is_served(scratch):
-    assert "served the lists of popularity" in repr(scratch.run("popularity", evaluate=False))
+    assert "Serving popularity to 120 playlists" in repr(scratch.run("popularity", evaluate=False))
     assert scratch.run("noisy_bayes", evaluate=False).served == "noisy_bayes"
     assert scratch.run("item_knn", evaluate=False).served == "noisy_bayes"
 

@@ -71,7 +71,12 @@ def test_genres_may_be_a_list(empty, genres):
     [
         (pd.DataFrame({"playlist_id": [1], "song_id": [2.0**60]}), {}, "too large to be exact"),
         (pd.DataFrame({"list": [1], "song_id": [2]}), {}, "needs a column playlist_id"),
-        (pd.DataFrame({"playlist_id": [1]}), {}, r"`columns=\{'artist': 'HEADER'\}`"),
+        (pd.DataFrame({"playlist_id": [1]}), {}, "add it to the table"),
+        (
+            pd.DataFrame({"playlist_id": [1], "x": ["a"], "y": ["b"]}),
+            {},
+            r"`columns=\{'artist': 'HEADER', 'title'",
+        ),
         (pl.LazyFrame({"playlist_id": [1]}), {}, r"collect\(\)"),
         (np.zeros((2, 2)), {}, "Cannot import a ndarray"),
         (pd.Series([1]), {}, "Cannot import a Series"),
