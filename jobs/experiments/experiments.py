@@ -13,10 +13,11 @@ from jobs.experiments.cautions import SPLIT_ALARM
 from jobs.models.registry import Registry
 from jobs.settings.base import ModelName, Section
 from warehouse import experiments as store
+from warehouse.activity import Activity, read_activity, save_lifts
 from warehouse.data.arrays import Booleans, Floats
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
-from warehouse.experiments import BUCKETS, Activity, Arm, Experiment
+from warehouse.experiments import BUCKETS, Arm, Experiment
 from warehouse.text import counted
 from warehouse.units import Unit
 from warehouse.wording import option
@@ -98,7 +99,7 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> list[
     from jobs.experiments.lift import split_p_value
 
     experiment = store.find_experiment(database, name)
-    activity = store.read_activity(database, experiment)
+    activity = read_activity(database, experiment)
     units, shelves = activity.units, activity.shelves
     is_counted = units["exposures"] > 0
     notes = [*_what_counted(experiment.unit, is_counted, activity)]
@@ -126,7 +127,7 @@ def analyse_experiment(database: SqlDatabase, name: str, effect: float) -> list[
         for row in _lifts(samples[metric], effect)
     ]
     record = {"fingerprint": activity.fingerprint, "notes": "\n".join(notes)}
-    store.save_lifts(database, experiment.id, rows, **record)
+    save_lifts(database, experiment.id, rows, **record)
     return notes
 
 

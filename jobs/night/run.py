@@ -17,6 +17,7 @@ from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, ru
 from jobs.serving.served import with_served_models
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER
+from warehouse.activity import last_analysis
 from warehouse.data.playable import warn_if_no_files
 from warehouse.data.snapshot import Snapshot, describe_lack, take_full_snapshot
 from warehouse.db.database import SqlDatabase
@@ -27,7 +28,7 @@ from warehouse.errors import (
     RunRejectedError,
     SegueError,
 )
-from warehouse.experiments import assign_new_units, last_analysis, list_arms
+from warehouse.experiments import assign_new_units, list_arms
 from warehouse.libraries import describe_marks, mark_libraries
 from warehouse.results.baseline import models_ahead, published_counts
 from warehouse.results.change_log import stamp_changes

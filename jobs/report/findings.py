@@ -8,7 +8,7 @@ from jobs.report import conclusions
 from jobs.report.charts import Chart, Point
 from jobs.report.grouping import grouped
 from jobs.report.study_figures import CAPTIONS, figures
-from warehouse import experiments
+from warehouse import activity, experiments
 from warehouse.analyses import AnalysisRecord
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import read_view
@@ -56,7 +56,7 @@ def ab_tests(database: SqlDatabase) -> Iterator[AbTest]:
         warnings = [*cautions(rows)] if rows else []
         drawn = [chart for chart in charts if chart.points]
         conclusion = [*conclusions.of_ab_test(results[rows[0].metric])] if rows else []
-        record = experiments.last_analysis(database, name)
+        record = activity.last_analysis(database, name)
         yield AbTest(name, arms, results, warnings, drawn, record, conclusion)
 
 
@@ -82,7 +82,7 @@ def studies(database: SqlDatabase) -> Iterator[StudyFindings]:
 def outdated_analyses(database: SqlDatabase, kind: str, rows: Iterable[Any]) -> Iterator[str]:
     """Warn of those in a report that are out of date. `kind` is "experiment" or "study"."""
     read, analyse = {
-        "experiment": (experiments.last_analysis, "experiments.analyse"),
+        "experiment": (activity.last_analysis, "experiments.analyse"),
         "study": (last_analysis, "studies.analyse"),
     }[kind]
     for name in dict.fromkeys(getattr(row, kind) for row in rows):
