@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, exists, select
 
 from warehouse.errors import AmbiguousError, NotFoundError
 from warehouse.schema.inputs import (
@@ -89,6 +89,12 @@ def find_unit(connection: Connection, unit: Unit, typed: str, source: str | None
     if not (found := _where(connection, unit.table, unit.table.c.key == typed, source)):
         raise NotFoundError(f"No {unit} has the key {typed!r}.")
     return _only(unit, typed, found)
+
+
+def has_source(connection: Connection, source: str) -> bool:
+    """Return whether any playlist or listener is from this source."""
+    tables = (unit.table for unit in Unit)
+    return any(connection.scalar(select(exists().where(t.c.source == source))) for t in tables)
 
 
 def find_asker(connection: Connection, unit: Unit, typed: str, source: str | None) -> int | None:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from jobs.evaluation.evaluate import CAVEATS
 from jobs.evaluation.synthetic import SOURCE
@@ -18,8 +18,8 @@ from jobs.report.sections import board_chart
 from jobs.report.templating import templates
 from warehouse.db.database import SqlDatabase
 from warehouse.files.outputs import whole_file
+from warehouse.lookup import has_source
 from warehouse.schema.results import runs
-from warehouse.units import Unit
 
 MAX_ROWS = 50  # A tuning may have thousands of candidates.
 _OPTIONS_IN_EFFECT = ("k", "seed", "like")
@@ -43,9 +43,8 @@ def evaluation_contents(database: SqlDatabase, run_id: int) -> dict[str, object]
     with database.read() as connection:
         record = connection.execute(select(runs).where(runs.c.id == run_id)).one()
         settings = json.loads(record.settings)
-        is_synthetic = settings["plan"].get("source") in (None, SOURCE) and any(
-            connection.scalar(select(exists().where(unit.table.c.source == SOURCE)))
-            for unit in Unit
+        is_synthetic = settings["plan"].get("source") in (None, SOURCE) and has_source(
+            connection, SOURCE
         )
     return {
         "now": datetime.now(UTC),

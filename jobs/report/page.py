@@ -5,8 +5,6 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import exists, select
-
 from jobs.evaluation.synthetic import SOURCE
 from jobs.report import findings, sections
 from jobs.report.briefing import brief
@@ -19,10 +17,10 @@ from warehouse.db.database import SqlDatabase
 from warehouse.errors import BadInputError
 from warehouse.files.outputs import whole_file
 from warehouse.inspection.units import UnitProfile, read_unit, sample_ids
+from warehouse.lookup import has_source
 from warehouse.operations.run_log import LoggedRun, read_runs
 from warehouse.results.reports import run_report
 from warehouse.results.served import served_model
-from warehouse.schema.inputs import listeners, playlists
 from warehouse.units import Unit
 
 NIGHTS = 60  # The page looks back on so many nights.
@@ -57,10 +55,7 @@ def page_contents(
     now, nights = datetime.now(UTC), read_runs(database, NIGHTS, kind="nightly")
     boards = [*verdicts(database)]
     with database.read() as connection:
-        is_synthetic = any(
-            connection.scalar(select(exists().where(table.c.source == SOURCE)))
-            for table in (playlists, listeners)
-        )
+        is_synthetic = has_source(connection, SOURCE)
         samples = [
             read_unit(connection, read_unit_songs(connection, unit, [each]))
             for unit in (() if chosen else Unit)
