@@ -9,3 +9,7 @@ CREATE MACRO has_library_name(name) AS regexp_full_match(
     '(my|your)?(liked(songs|tracks|music)?|(saved|loved)(songs|tracks)|starred'
         || '|(music|itunes)?library)'
 );
+
+-- The rule applies to a playlist until it has been marked, whoever inserted it.
+CREATE MACRO is_taken_for_library(is_library, was_library, name, songs) AS
+is_library OR NOT was_library AND coalesce(has_library_name(name) OR songs >= library_songs(), false);

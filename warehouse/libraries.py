@@ -3,7 +3,7 @@
 An import marks its own libraries. This module handles those that other systems insert.
 """
 
-from typing import TYPE_CHECKING
+from collections.abc import Collection
 
 from sqlalchemy import bindparam, select, update
 
@@ -11,15 +11,11 @@ from warehouse.db.database import SqlDatabase
 from warehouse.schema.inputs import playlists
 from warehouse.text import counted, listed
 
-if TYPE_CHECKING:
-    from warehouse.data.catalog import Catalog
 
-
-def mark_libraries(database: SqlDatabase, catalog: "Catalog") -> list[str]:
-    """Mark the catalogue's libraries, and return the keys of those that were not yet marked."""
-    if not catalog.libraries.nnz:
+def mark_libraries(database: SqlDatabase, libraries: Collection[int]) -> list[str]:
+    """Mark the playlists with these ids, and return the keys of those that were not yet marked."""
+    if not libraries:
         return []
-    libraries = set(catalog.playlists.ids[catalog.libraries.count_nonzero(axis=1) > 0].tolist())
     never_marked = select(*playlists.c["id", "key", "is_library"]).where(~playlists.c.was_library)
     with database.read() as connection:
         found = [row for row in connection.execute(never_marked) if row.id in libraries]

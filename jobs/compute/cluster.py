@@ -1,4 +1,4 @@
-"""Run work on a Dask cluster. The workers only compute, and never access the database."""
+"""Run work on a Dask cluster."""
 
 import pickle
 from collections.abc import Callable, Iterable, Iterator
@@ -35,6 +35,10 @@ class Cluster:
             futures = (self.client.submit(_work_on, self.name, item, pure=False) for item in items)
             for future in started_ahead(futures, ahead):
                 yield self._result(future)
+
+    def on_each_worker(self, work: Callable[[], Result]) -> list[Result]:
+        with _talking_to(self.address):
+            return [*self.client.run(work).values()]
 
     def _result(self, future: "Future[bytes]") -> Any:
         """Wait for a result for as long as the cluster has workers."""

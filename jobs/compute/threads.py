@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = int(os.environ.get("NUMBA_NUM_THREADS") or usable_cores())
-AHEAD = 16  # Items queued per thread, which keeps the threads busy while the consumer writes.
+AHEAD = 3  # Items queued per thread, which keeps the threads busy while the consumer writes.
 
 keep_blas_within_quota()
 

@@ -1,14 +1,17 @@
 """Choose where a job's work runs, locally or on a cluster, and run its long tasks there."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from threading import Lock
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
-from jobs.compute.threads import ParallelMap, in_threads
+from jobs.compute.threads import ParallelMap, Result, in_threads
 from warehouse.errors import BadInputError
+
+if TYPE_CHECKING:
+    from jobs.compute.cluster import Cluster
 
 
 def workers(address: str | None, here: ParallelMap) -> AbstractContextManager[ParallelMap]:
@@ -27,20 +30,24 @@ def workers(address: str | None, here: ParallelMap) -> AbstractContextManager[Pa
 _TURN = Lock()
 
 
-def timed_tasks(
-    tasks: Sequence[Callable[[], Any]], parallel_map: ParallelMap
-) -> Iterator[tuple[Any, float]]:
-    """Yield each task's result and its seconds. Without a cluster, they run in this thread."""
+def timed(task: Callable[[], Result], parallel_map: ParallelMap) -> tuple[Result, float]:
+    """Return the task's result and its seconds. Without a cluster, it runs in this thread."""
     if parallel_map is in_threads:
-        return map(_timed, tasks)
-    return parallel_map(partial(_in_its_turn, tasks), range(len(tasks)))
+        return _timed(task)
+    [done] = parallel_map(partial(_in_its_turn, task), [None])
+    return done
 
 
-def _in_its_turn(tasks: Sequence[Callable[[], Any]], number: int) -> tuple[Any, float]:
+def on_each_worker(cluster: ParallelMap, task: Callable[[], Result]) -> list[Result]:
+    """Return the task's result on each of the cluster's workers."""
+    return cast("Cluster", cluster).on_each_worker(task)
+
+
+def _in_its_turn(task: Callable[[], Result], _: None) -> tuple[Result, float]:
     with _TURN:
-        return _timed(tasks[number])
+        return _timed(task)
 
 
-def _timed(task: Callable[[], Any]) -> tuple[Any, float]:
+def _timed(task: Callable[[], Result]) -> tuple[Result, float]:
     start = perf_counter()
     return task(), perf_counter() - start

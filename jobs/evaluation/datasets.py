@@ -2,7 +2,7 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property, partial
@@ -17,7 +17,7 @@ from jobs.evaluation.splits.playlists import TOO_SMALL, split_playlists
 from jobs.evaluation.splits.protocols import Name, Protocol
 from jobs.evaluation.splits.ratings import RatingSplit, split_ratings
 from jobs.models import DataKind
-from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer
+from jobs.models.base import ListenerModel, Model, Parameters, Queries, Scorer, Weight
 from jobs.models.parts.cuts import WINDOW, latest_cut
 from jobs.models.ratings.base import RatingModel
 from jobs.models.shelves.stock import Stock
@@ -49,9 +49,8 @@ class Dataset(ABC):
     def __bool__(self) -> bool:
         return bool(self.catalog.holdings.nnz)
 
-    @cached_property
     def queries(self) -> Queries:
-        """A query for each playlist or listener."""
+        """Return a query for each playlist or listener."""
         return Queries.of_playlists(self.catalog)
 
     @cached_property
@@ -126,8 +125,11 @@ class Dataset(ABC):
         return self.settings.registry.get_for(self.kind, name, **changes)
 
     @abstractmethod
-    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
-        """Return the work of fitting. It holds no settings, so it may be sent to a cluster."""
+    def fitting(self, model: Parameters, learned: Sequence[Weight]) -> Callable[[], Scorer]:
+        """Return the work of fitting. It holds no settings, so it may be sent to a cluster.
+
+        `learned` has the weights that the model learned for the night's test, if any.
+        """
 
     @abstractmethod
     def splits(self, protocol: Protocol, within: Split | None = None) -> Iterator[Split]:
@@ -148,8 +150,10 @@ class PlaylistData(Dataset):
     )
     too_small = TOO_SMALL
 
-    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
+    def fitting(self, model: Parameters, learned: Sequence[Weight]) -> Callable[[], Scorer]:
         assert isinstance(model, Model)
+        if learned and self.usual_protocol.cut is None:  # Those from before a cut are weeks old.
+            return partial(model.fit_with_weights, self.catalog, learned)
         return partial(model.fit, self.catalog)
 
     def splits(self, protocol: Protocol, within: Split | None = None) -> Iterator[Split]:
@@ -176,7 +180,6 @@ class ListenerData(Dataset):
             if has_ratings or not self.settings.registry.suits("ratings", name)
         ]
 
-    @cached_property
     def queries(self) -> Queries:
         return Queries.of_listeners(self.listening)
 
@@ -194,7 +197,7 @@ class ListenerData(Dataset):
             raise BadInputError(f"{name} predicts ratings. {describe_lack('ratings')}")
         return super().model(name, **changes)
 
-    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
+    def fitting(self, model: Parameters, learned: Sequence[Weight]) -> Callable[[], Scorer]:
         assert isinstance(model, ListenerModel)
         return partial(model.fit_listening, self.listening)
 
@@ -219,7 +222,7 @@ class RatingData(Dataset):
     def main_key(self) -> Key:
         return RMSE
 
-    def fitting(self, model: Parameters) -> Callable[[], Scorer]:
+    def fitting(self, model: Parameters, learned: Sequence[Weight]) -> Callable[[], Scorer]:
         assert isinstance(model, RatingModel)
         return partial(model.fit_ratings, self.ratings)
 

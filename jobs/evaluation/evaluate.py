@@ -57,7 +57,7 @@ def evaluate(
     if options.protocol == "paper":
         settings = settings.with_defaults(paper.PARAMETERS)
     settings = with_winners(database, settings)
-    snapshot = take_full_snapshot(database, options.latest_share)
+    snapshot = take_full_snapshot(database, options.latest_share, sample=settings.run.sample)
     dataset = options.dataset(settings, snapshot)
     candidates, splits = options.candidates(dataset), options.splits(dataset)
     protocol, testing = options.protocol_for(dataset), settings.evaluation

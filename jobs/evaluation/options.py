@@ -81,7 +81,8 @@ class EvaluationOptions(Section):
         match self.kind or self._inferred_kind(settings, snapshot):
             case "playlists":
                 if source is not None:
-                    catalog = catalog.without(np.flatnonzero(catalog.playlists.sources != source))
+                    others = np.flatnonzero(catalog.playlists.sources != source)
+                    catalog = catalog.extrapolated(0).without(others)
                 dataset = PlaylistData(settings, catalog)
             case "listeners":
                 listening = snapshot.listening

@@ -41,7 +41,10 @@ def tune(
     progress: Progress = no_progress,
 ) -> int:
     """Store each candidate's metrics and each model's winner per metric. Return the run's id."""
-    snapshot, testing = take_full_snapshot(database), settings.evaluation
+    snapshot, testing = (
+        take_full_snapshot(database, sample=settings.run.sample),
+        settings.evaluation,
+    )
     dataset = options.dataset(settings, snapshot)
     candidates = options.candidates(dataset, whole_grid=True)
     usual, test, seed = dataset.usual_protocol, next(options.splits(dataset)), testing.seed

@@ -267,6 +267,13 @@ class Model(Parameters, ABC):
         Two fits on the same data must give the same scores, so fix the seed of any random draws.
         """
 
+    def fit_with_weights(self, catalog: Catalog, learned: Sequence[Weight]) -> Scorer:
+        """Do `fit`, but feel free to keep the weights that were learned from most of the catalogue.
+
+        A night calls this with the `learned` of the scorer that it has just tested.
+        """
+        return self.fit(catalog)
+
 
 class ListenerModel(Parameters, ABC):
     """A model that recommends songs for listeners, from all that is known of them.

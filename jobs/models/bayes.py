@@ -64,14 +64,14 @@ class BayesScorer(Scorer):
         self.model = model
         self.entries = catalog.entries
         self.postings = within_reach(catalog.postings, catalog, model.reach)
-        self.used = catalog.popularity > 0
+        self.used = catalog.support > 0
         self.genres, genres = _largest_genres(catalog, model.genres)
         self.genre_songs = genres.T.tocsr()
         hypotheses = csr_array(vstack([catalog.entries, genres]))
         self.sizes = np.diff(hypotheses.indptr)
         self.log_prior = _log_prior(model, catalog.sizes, genres.shape[0])
 
-        popularity = hypotheses @ catalog.popularity
+        popularity = hypotheses @ catalog.support
         log_constant = self.log_prior + _log(model.epsilon * popularity / max(popularity.sum(), 1))
         self.log_scale = _finite(log_constant.max(initial=-np.inf))
         self.hypothesis_constant = np.exp(log_constant - self.log_scale)
@@ -160,7 +160,7 @@ def _largest_genres(catalog: Catalog, count: int) -> tuple[Integers, Matrix]:
 
     Only songs that are in some playlist count. Genres of equal size are ordered by name.
     """
-    genres = csr_array(catalog.genres.multiply(catalog.popularity[np.newaxis] > 0))
+    genres = csr_array(catalog.genres.multiply(catalog.support[np.newaxis] > 0))
     genres.eliminate_zeros()
     sizes = np.diff(genres.indptr)
     largest = np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]

@@ -46,7 +46,7 @@ class AllSimilaritiesScorer(ProductScorer):
 
     def __init__(self, catalog: Catalog) -> None:
         entries = catalog.entries
-        self.matrix = with_values(entries, 1 / np.sqrt(catalog.popularity[entries.indices]))
+        self.matrix = with_values(entries, 1 / np.sqrt(catalog.support[entries.indices]))
         self.postings = self.matrix.T.tocsr()
 
     def weights(self, queries: Queries) -> Matrix:
@@ -90,16 +90,16 @@ class ClosestCuesScorer(CellScorer):
 def _similarities(catalog: Catalog, songs: Integers) -> Matrix:
     """Return the similarities of these songs to all songs."""
     together = catalog.postings[songs] @ catalog.entries
-    norms = catalog.popularity[songs[row_of_each_cell(together)]]
+    norms = catalog.support[songs[row_of_each_cell(together)]]
     return with_values(
-        together, np.sqrt(together.data**2 / catalog.popularity[together.indices] / norms)
+        together, np.sqrt(together.data**2 / catalog.support[together.indices] / norms)
     )
 
 
 @reusable
 def _most_similar(catalog: Catalog, keep: int) -> Matrix:
     """Return a matrix of songs × songs with each song's `keep` highest similarities."""
-    postings, norms = catalog.postings, catalog.popularity.clip(1).astype(np.float64)
+    postings, norms = catalog.postings, catalog.support.clip(1).astype(np.float64)
 
     def nearest(rows: slice, themselves: Matrix) -> tuple[Integers, Floats]:
         similar, squares = top_products(

@@ -79,7 +79,7 @@ def _anchors(catalog: Catalog, factors: int) -> list[int]:
     The choice is among the most popular songs and an even sample of the rest, in which each song is
     weighted to stand for those skipped before it. This is much cheaper than starting from an SVD.
     """
-    entries = catalog.popularity.cumsum()
+    entries = catalog.support.cumsum()
     tail = np.searchsorted(entries, np.linspace(0, entries[-1], _TAIL_CANDIDATES))
     songs = np.union1d(np.arange(min(3 * factors, len(entries))), tail)
     stands_for = np.diff(songs, prepend=-1)

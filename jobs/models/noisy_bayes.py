@@ -80,7 +80,7 @@ class NoisyBayesScorer(ProductScorer):
         self.model = model
         self.playlists = len(catalog.playlists)
         self.artist_of = _shares(catalog.artists.T.tocsr())
-        rarity = 1 / (1 + catalog.popularity[row_of_each_cell(self.artist_of)])
+        rarity = 1 / (1 + catalog.support[row_of_each_cell(self.artist_of)])
         self.leanings = with_values(self.artist_of, self.artist_of.data * rarity)
         self.vocabulary = Vocabulary(catalog.playlists.names)
 

@@ -1,6 +1,5 @@
 """The ranker, which applies the rules to any model's best songs and fills up short lists."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -22,24 +21,17 @@ _FIRST_NEW_ARTIST_DEPTH = 200  # Songs by new artists are first sought among so 
 
 
 def rank(
-    scorer: Scorer, queries: Queries, n: int, rules: Rules | None = None, spare: int = 0
-) -> Lists:
-    """Return n songs per query, if the rules allow: the model's best, then the most popular.
-
-    So many `spare` songs follow, under the cap per artist of a list of n.
-    """
-    return Lists.joined(rank_blocks(scorer, queries, n, rules, spare))
-
-
-def rank_blocks(
     scorer: Scorer,
     queries: Queries,
     n: int,
     rules: Rules | None = None,
     spare: int = 0,
     parallel_map: ParallelMap = in_threads,
-) -> Iterator[Lists]:
-    """Yield the lists of `rank` in blocks of queries, ranking ahead while the caller works."""
+) -> Lists:
+    """Return n songs per query, if the rules allow: the model's best, then the most popular.
+
+    So many `spare` songs follow, under the cap per artist of a list of n.
+    """
     check_scorer(scorer)
     applied = rules or Rules.none(queries.cues.shape[1])
     check_layout("The cues", queries.cues, (len(queries), len(applied.blocked)))
@@ -52,13 +44,14 @@ def rank_blocks(
     else:
         applied = replace(applied, new_artists=0, spread=False)
     if len(queries) == 1:  # Slicing it for another thread would take much of a request's time.
-        return iter([_rank(scorer, queries, applied, n, spare, depth)])
-    return map_blocks(
+        return _rank(scorer, queries, applied, n, spare, depth)
+    blocks = map_blocks(
         lambda rows: _rank(scorer, queries[rows], applied[rows], n, spare, depth),
         len(queries),
         size,
         parallel_map,
     )
+    return Lists.joined(blocks)
 
 
 def check_lists(lists: Lists, queries: Queries) -> None:

@@ -27,7 +27,7 @@ class Rp3Beta(Model):
     )
 
     def fit(self, catalog: Catalog) -> Scorer:
-        postings, entries, pop = catalog.postings, catalog.entries, catalog.popularity * 1.0
+        postings, entries, pop = catalog.postings, catalog.entries, catalog.support * 1.0
         choices = pop[row_of_each_cell(postings)] * catalog.sizes[postings.indices]
         there = with_values(postings, choices**-self.alpha)
         back = with_values(entries, pop[entries.indices] ** -self.beta)

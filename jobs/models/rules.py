@@ -91,7 +91,7 @@ class Rules:
         new_artists: float = 0,
         spread: bool = False,
     ) -> Self:
-        """Return the rules that follow from the catalogue alone. `restricted` adds the rest.
+        """Return the rules that follow from the catalogue alone. Other methods add the rest.
 
         `other_versions` allows several versions of a song. `nameless` allows the songs that lack
         the names which most songs of their source have.
@@ -106,29 +106,36 @@ class Rules:
         self,
         catalog: Catalog,
         restrictions: "Restrictions",
-        unit: str,
-        ids: Integers,
-        own_avoid: Texts,
         *,
         avoid: Collection[str] = (),
         other_versions: bool = False,
     ) -> Self:
-        """Return the rules with the database's blocks, flags and versions added.
+        """Return the rules with the database's blocks, flags and versions for everyone added.
 
-        `ids` has the id of each query's playlist or listener, as `unit` says, or NONE. `own_avoid`
-        has the flags that it avoids. Every query avoids those in `avoid`.
+        Every query avoids the flags in `avoid`.
         """
         blocked = np.ones(len(catalog.songs) + 1, bool)  # NONE reads and writes the last place.
         blocked[catalog.song_numbers(restrictions.song_ids)] = False
-        whose, songs = _blocks(catalog, restrictions, unit)
-        blocked[songs[whose == NONE]] = True
+        blocked[_blocks(catalog, restrictions, "")[1]] = True  # Such a block has no kind of unit.
         if avoid:
             blocked[_flagged(catalog, restrictions.flags, _numbered(avoid))[0]] = True
-        rules = replace(
-            self.barring(_barred(catalog, ids, whose, songs)),
-            blocked=self.blocked | blocked[:-1],
-            versions=self.versions if other_versions else _versions(catalog, restrictions),
-        )
+        versions = self.versions if other_versions else _versions(catalog, restrictions)
+        return replace(self, blocked=self.blocked | blocked[:-1], versions=versions)
+
+    def for_units(
+        self,
+        catalog: Catalog,
+        restrictions: "Restrictions",
+        unit: str,
+        ids: Integers,
+        own_avoid: Texts,
+    ) -> Self:
+        """Return the rules with each query's own blocks and avoided flags added.
+
+        `ids` has the id of each query's playlist or listener, as `unit` says, or NONE. `own_avoid`
+        has the flags that it avoids.
+        """
+        rules = self.barring(_barred(catalog, ids, *_blocks(catalog, restrictions, unit)))
         if not (restrictions.flags and (numbers := _numbered({*own_avoid}))):
             return rules
         flags = _flagged(catalog, restrictions.flags, numbers)
@@ -142,7 +149,7 @@ class Rules:
     def only_playable(self, files: Files) -> Self:
         """Return rules that also keep each query to the songs that have a file for its source.
 
-        Call this after `restricted`. A song that has a file for some sources alone gets a flag for
+        Call this after `for_units`. A song that has a file for some sources alone gets a flag for
         each of the others, which their queries avoid.
         """
         has_file, sources = files
@@ -188,25 +195,21 @@ def _beside(left: Matrix | None, right: Matrix) -> Matrix:
 
 
 def _blocks(catalog: Catalog, restrictions: "Restrictions", unit: str) -> tuple[Integers, Integers]:
-    """Return the id of each block's unit, or NONE for everyone, and the number of its song."""
-    kinds = "", unit  # A block for everyone has no kind of unit.
-    pairs = [
-        (at if kind else NONE, song) for (kind, at), song in restrictions.blocks if kind in kinds
-    ]
+    """Return the id of the unit and the number of the song, for each block on this kind of unit."""
+    pairs = [(at, song) for (kind, at), song in restrictions.blocks if kind == unit]
     ids, song_ids = np.array(pairs, np.int64).reshape(-1, 2).T
     whose, songs = [ids], [catalog.song_numbers(song_ids)]
     for (kind, at), name in restrictions.artists:
-        if kind in kinds:
+        if kind == unit:
             songs.append(catalog.songs_by(name))
-            whose.append(np.full(len(songs[-1]), at if kind else NONE))
+            whose.append(np.full(len(songs[-1]), at))
     return np.concatenate(whose), np.concatenate(songs)
 
 
 def _barred(catalog: Catalog, asking: Integers, ids: Integers, songs: Integers) -> Matrix | None:
     """Return queries × songs, with each block of the song `songs[i]` for the unit `ids[i]`."""
-    if not (is_own := (ids != NONE) & (songs != NONE)).any():
+    if not (is_own := (songs != NONE) & np.isin(ids, asking)).any():
         return None
-    is_own &= np.isin(ids, asking)
     order = np.argsort(asking)
     rows = order[np.searchsorted(asking, ids[is_own], sorter=order)]
     return binary_matrix(rows, songs[is_own], (len(asking), len(catalog.songs)))

@@ -86,8 +86,8 @@ def accuracy_drop(
 
 def thinness(catalog: Catalog) -> str | None:
     """Return a notice if there are too few playlists to learn much from. It rejects nothing."""
-    playlists, used = int(np.count_nonzero(catalog.sizes)), np.count_nonzero(catalog.popularity)
-    shared = np.count_nonzero(catalog.popularity > 1)
+    playlists, used = int(np.count_nonzero(catalog.sizes)), np.count_nonzero(catalog.support)
+    shared = np.count_nonzero(catalog.support > 1)
     if not playlists or (playlists >= _FEW_PLAYLISTS and shared >= _FEW_SHARED * used):
         return None
     return (

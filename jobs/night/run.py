@@ -12,6 +12,7 @@ from jobs.compute.workers import workers
 from jobs.evaluation.winners import with_winners
 from jobs.experiments.experiments import update_analysis
 from jobs.night import gate
+from jobs.night.sharding import Sharding
 from jobs.night.similar import store_similar
 from jobs.night.stages import ModelResult, Night, UnitStages, prepare_stages, run_models
 from jobs.serving.served import with_served_models
@@ -75,7 +76,8 @@ def run_night(
             with workers(settings.run.dask, in_threads) as parallel_map:
                 last_change = stamp_changes(database)
                 snapshot = _read_catalogue(run, settings, progress)
-                night = Night(run, settings, snapshot, last_change, progress, parallel_map)
+                sharding = Sharding.of(run, parallel_map)
+                night = Night(run, settings, snapshot, last_change, progress, sharding)
                 _warn_of_idle_words(settings, snapshot)
                 stages = prepare_stages(night)
                 results = run_models(night, stages)
@@ -108,7 +110,10 @@ def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> S
     progress("Reading the catalogue", 0)
     with run.timed("snapshot"):
         snapshot = take_full_snapshot(
-            run.database, if_names_changed=store_credits, playable=settings.rules.playable
+            run.database,
+            if_names_changed=store_credits,
+            playable=settings.rules.playable,
+            sample=settings.run.sample,
         )
         run.describe(snapshot)
     if not (snapshot.catalog.holdings.nnz or snapshot.listening):
@@ -120,7 +125,7 @@ def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> S
     if settings.rules.playable:
         with run.database.read() as connection:
             warn_if_no_files(connection)
-    if marked := mark_libraries(run.database, snapshot.catalog):
+    if marked := mark_libraries(run.database, {*snapshot.libraries.tolist()}):
         log.warning("%s To undo that, set playlists.is_library to false.", describe_marks(marked))
     return snapshot
 

@@ -1,21 +1,28 @@
 """The night's stage that stores similar songs and artists."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
+from sqlalchemy import Connection
 
+from jobs.compute.threads import in_turn
 from jobs.models.base import Queries, Scorer
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.newness import newness
+from jobs.night.sharding import ShardWork, shard_size
 from jobs.night.stages import SIMILARITY_MODELS, ModelResult, Night, survive
 from jobs.serving.asking import UnitQueries
 from jobs.serving.lists import ListMaker
 from jobs.serving.similar_artists import NEAREST, similar_artists
 from jobs.serving.store import FittedModel
 from jobs.settings import RuleSettings
-from warehouse.data.arrays import NONE, one_per_row
+from warehouse.data.arrays import NONE, Integers, one_per_row
 from warehouse.data.sequences import Sequences
-from warehouse.results.lists import ListRows, write_lists
+from warehouse.db.database import SqlDatabase
+from warehouse.results.lists import ListRows, insert_lists
+from warehouse.results.shards import Shard, claim, shards_between
 from warehouse.results.similar import delete_similar, write_similar_artists
 from warehouse.schema.results import similar_song_lists
 from warehouse.units import Unit
@@ -50,19 +57,39 @@ def _store(night: Night, fit_id: int, scorer: Scorer | None) -> None:
     restrictions = night.snapshot.restrictions
     with night.run.timed("similar"):
         fitted = FittedModel(scorer or NoisyBayes().fit(catalog), catalog)
-        songs, done = np.flatnonzero(catalog.popularity + newness(catalog)), 0
-        order = Sequences.of(np.ones(len(songs), np.int32), songs)
-        asked = UnitQueries.by_nobody(
-            Queries.of_cues(one_per_row(songs, len(catalog.songs)), order=order)
-        )
+        songs = np.flatnonzero(catalog.popularity + newness(catalog))
+        ids = np.sort(catalog.songs.ids[songs])
         shared = night.settings.rules.model_dump(include={"avoid", "nameless"})
         rules = RuleSettings(per_artist=0, **shared)
-        maker = ListMaker(rules, NEAREST, restrictions, night.parallel_map)
-        for rows in maker.rows_to_store(fitted, asked, spare=0):
-            own = catalog.songs.ids[songs[done : (done := done + len(rows.ids))]]
-            write_lists(database, similar_song_lists, fit_id, _from_model(rows._replace(ids=own)))
-            night.progress("Finding similar songs", done / len(songs))
+        work = _SimilarSongs(fit_id, ids, ListMaker(fitted, rules, NEAREST, restrictions, in_turn))
+        size = shard_size(len(ids), NEAREST)
+        progress = partial(night.progress, "Finding similar songs")
+        night.sharding.work_through(work, shards_between(ids[size::size].tolist()), progress)
         write_similar_artists(database, fit_id, similar_artists(catalog, restrictions))
+
+
+@dataclass(frozen=True)
+class _SimilarSongs(ShardWork[Integers, ListRows, None]):
+    """Makes a list for each of the songs with these ascending ids, with it as the only cue."""
+
+    fit_id: int
+    ids: Integers
+    maker: ListMaker
+
+    def read(self, database: SqlDatabase, shard: Shard) -> Integers:
+        return self.ids[slice(*np.searchsorted(self.ids, shard))]
+
+    def make(self, read: Integers) -> ListRows:
+        catalog = self.maker.fitted.catalog
+        songs = catalog.song_numbers(read)
+        order = Sequences.of(np.ones(len(songs), np.int32), songs)
+        queries = Queries.of_cues(one_per_row(songs, len(catalog.songs)), order=order)
+        rows = self.maker.rows_to_store(UnitQueries.by_nobody(queries), spare=0)
+        return _from_model(rows._replace(ids=read))
+
+    def store(self, connection: Connection, shard: Shard, made: ListRows) -> None:
+        if claim(connection, similar_song_lists, self.fit_id, shard):
+            insert_lists(connection, similar_song_lists, self.fit_id, made)
 
 
 def _from_model(rows: ListRows) -> ListRows:

@@ -2,32 +2,33 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property, partial
 from time import perf_counter
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 
 from jobs.compute import Progress
-from jobs.compute.threads import ParallelMap
-from jobs.compute.workers import timed_tasks
+from jobs.compute.threads import in_turn
+from jobs.compute.workers import timed
 from jobs.evaluation.datasets import Dataset, ListenerData, PlaylistData
 from jobs.evaluation.metrics.estimates import RMSE, Findings, as_rows
 from jobs.evaluation.shelves import judge_shelves
 from jobs.evaluation.splits.base import Split
 from jobs.models import ALL_MODELS
-from jobs.models.base import Parameters, Queries, Scorer
+from jobs.models.base import Parameters, Queries, Scorer, Weight
 from jobs.models.popularity import Popularity
-from jobs.night.rests import RestKeeper, read_rests_by_exposures
+from jobs.night.listing import Everyone, Listed, ListWork, ShelfWork
+from jobs.night.rests import RestKeeper
+from jobs.night.sharding import Sharding, shard_size
 from jobs.serving.asking import UnitQueries
-from jobs.serving.lists import ListMaker
+from jobs.serving.lists import SPARE_SONGS, ListMaker
 from jobs.serving.shelves import ShelfMaker
 from jobs.serving.store import FittedModel, ModelWriter
 from jobs.settings import Settings
 from warehouse.data.arrays import NONE, Integers, empty_matrix
-from warehouse.data.feedback import Marks
 from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import (
     BadInputError,
@@ -38,9 +39,9 @@ from warehouse.errors import (
     is_expected,
     is_interruption,
 )
-from warehouse.results.lists import add_counts, count_lists, write_lists
+from warehouse.results.lists import add_counts, count_lists
 from warehouse.results.runs import RunRecord
-from warehouse.results.shelves import Rests, insert_shelves, read_shelf_songs, write_rests
+from warehouse.results.shards import Shard, shards_of
 from warehouse.results.stored_models import default_fit_id, published_fits
 from warehouse.schema.results import comparisons, fits, metrics, weights
 from warehouse.schema.serving import popular_songs
@@ -63,12 +64,12 @@ class Night(NamedTuple):
     snapshot: Snapshot
     last_change: int  # The change log's position when the snapshot was taken.
     progress: Progress
-    parallel_map: ParallelMap
+    sharding: Sharding
 
-    @property
-    def list_maker(self) -> ListMaker:
+    def list_maker(self, fitted: FittedModel) -> ListMaker:
+        """Return a maker that uses one thread, as each shard does."""
         rules, top = self.settings.rules, self.settings.run.top
-        return ListMaker(rules, top, self.snapshot.restrictions, self.parallel_map)
+        return ListMaker(fitted, rules, top, self.snapshot.restrictions, in_turn)
 
 
 class ModelResult(NamedTuple):
@@ -94,24 +95,37 @@ class UnitStages:
     data: Dataset
     test: Split | None
     writer: ModelWriter
-    ignored: Rests | None  # The rests that logged exposures lead to, if any are logged.
+    keeper: RestKeeper
+    _listed_fit_ids: list[int] = field(default_factory=list, init=False)
 
     @cached_property
-    def everyone(self) -> UnitQueries:
-        data, snapshot = self.data, self.night.snapshot
-        asked = UnitQueries.by_everyone(data.unit, data.queries, data.catalog)
-        return asked.with_feedback(
-            data.catalog, snapshot.dismissed[data.unit], snapshot.restrictions
-        )
+    def everyone(self) -> Everyone:
+        """The snapshot's queries are used if it has them all, unless workers read their own."""
+        unit, catalog, snapshot = self.data.unit, self.data.catalog, self.night.snapshot
+        if self.night.sharding.address or snapshot.is_sample(unit):
+            return Everyone(unit, catalog, snapshot.restrictions, None)
+        asked = UnitQueries.by_everyone(unit, self.data.queries(), catalog)
+        asked = asked.with_feedback(catalog, snapshot.dismissed[unit], snapshot.restrictions)
+        return Everyone(unit, catalog, snapshot.restrictions, asked)
+
+    @cached_property
+    def shards(self) -> list[Shard]:
+        night, unit, catalog = self.night, self.data.unit, self.data.catalog
+        songs = max(night.settings.run.top + SPARE_SONGS, catalog.holdings.nnz / len(catalog.units))
+        with night.run.database.read() as connection:
+            return shards_of(
+                connection, unit, shard_size(night.snapshot.counts[unit.plural], songs)
+            )
 
     def run_model(self, fit_id: int, name: str, model: Parameters) -> tuple[Findings, Scorer]:
         """Evaluate and fit a model, write its lists, and store it."""
         findings, scorer = self._evaluate_and_fit(fit_id, name, model)
         fitted, run = FittedModel(scorer, self.data.catalog, self.data.stock), self.night.run
-        asked = self._rank_and_write(fit_id, name, fitted)
+        maker = self.night.list_maker(fitted)
+        self._rank_and_write(fit_id, name, maker)
         if name == getattr(self.night.settings.run, self.data.unit.model_setting):
             with run.timed("shelves", name):
-                self._write_shelves(fit_id, fitted, asked)
+                self._write_shelves(fit_id, maker)
         with run.timed("store", name):
             run.add_rows(weights, (each._asdict() for each in scorer.learned), fit_id=fit_id)
             if name in self.night.settings.registry.objects and name not in ALL_MODELS:
@@ -137,7 +151,7 @@ class UnitStages:
         nobody = UnitQueries.by_nobody(Queries.of_cues(empty_matrix((1, len(catalog.songs)))))
         spare = _SPARE_POPULAR_SONGS + _SPARE_FOR_FLAGS * (not is_plain.all())
         fitted = FittedModel(Popularity().fit(catalog), catalog)
-        [(ranked, *_)] = night.list_maker.lists(fitted, nobody._replace(unit=self.data.unit), spare)
+        ranked = night.list_maker(fitted).lists(nobody._replace(unit=self.data.unit), spare).songs
         songs = np.extract(ranked != NONE, ranked)
         # Go on until a newcomer who avoids every flag would get a full list too.
         plain_before: Integers = np.cumsum(is_plain[songs]) - is_plain[songs]
@@ -148,18 +162,19 @@ class UnitStages:
     def _evaluate_and_fit(
         self, fit_id: int, name: str, model: Parameters
     ) -> tuple[Findings, Scorer]:
-        night, test, findings = self.night, self.test, Findings()
-        evaluating = [partial(test.judge, model, night.settings.evaluation.k)] if test else []
-        results = timed_tasks([*evaluating, self.data.fitting(model)], night.parallel_map)
-        if test:
+        night, parallel_map = self.night, self.night.sharding.parallel_map
+        findings: Findings = {}
+        learned: Sequence[Weight] = ()
+        if self.test:
             night.progress(f"{name}: evaluating", 0)
-            findings, seconds = next(results)
+            testing = partial(_tested, self.test, model, night.settings.evaluation.k)
+            (findings, learned), seconds = timed(testing, parallel_map)
             self._store_findings(fit_id, findings)
             night.run.add_timing("evaluate", name, seconds)
         night.progress(f"{name}: fitting", 0)
-        [(scorer, seconds)] = results
+        scorer, seconds = timed(self.data.fitting(model, learned), parallel_map)
         night.run.add_timing("fit", name, seconds)
-        return findings, cast(Scorer, scorer)
+        return findings, scorer
 
     def _store_metrics(self, fit_id: int, findings: Findings) -> None:
         protocol = self.data.usual_protocol.name
@@ -176,49 +191,47 @@ class UnitStages:
         when = None if cut is None else datetime.fromtimestamp(cut, UTC)
         run.add_rows(unit.scores, rows, fit_id=fit_id, k=data.main_key.k, cut=when)
 
-    def _rank_and_write(self, fit_id: int, name: str, fitted: FittedModel) -> UnitQueries:
-        """Rank and store every list, both at once, and return the queries that they answer."""
-        night, run, unit = self.night, self.night.run, self.data.unit
-        start, writing, done, listed = perf_counter(), 0.0, 0, []
+    def _rank_and_write(self, fit_id: int, name: str, maker: ListMaker) -> None:
+        """Rank and store every list, both at once."""
+        night, run, unit, catalog = self.night, self.night.run, self.data.unit, self.data.catalog
+        start, made, times = perf_counter(), [], np.zeros(len(catalog.songs), np.int64)
+
+        def collect(listed: Listed) -> None:
+            made.append(listed.lists)
+            times[catalog.song_numbers(listed.song_ids)] += listed.times
+
         with run.database.read() as connection:
-            keeper = RestKeeper(connection, night.settings, unit, name, self.ignored)
-        everyone = self.everyone.with_rests(fitted.catalog, keeper.rests)
-        for rows in night.list_maker.rows_to_store(fitted, everyone):
-            began = perf_counter()
-            write_lists(run.database, unit.lists, fit_id, rows)
-            keeper.watch(rows)
-            listed.append(np.unique(rows.listed, return_counts=True))
-            writing, done = writing + perf_counter() - began, done + len(rows.ids)
-            night.progress(f"{name}: ranking", done / len(everyone.ids))
-        if (stored := count_lists(run.database, unit.lists, fit_id)) != len(everyone.ids):
-            raise SegueError(
-                f"Only {stored:,} of {len(everyone.ids):,} {unit}s have a stored list."
-            )
-        ids, counts = map(np.concatenate, zip(*listed, strict=True))
+            keeper = self.keeper.for_model(connection, name, self._listed_fit_ids)
+        work = ListWork(self.everyone, fit_id, maker, keeper)
+        progress = partial(night.progress, f"{name}: ranking")
+        writing = night.sharding.work_through(work, self.shards, progress, collect)
+        if (stored := count_lists(run.database, unit.lists, fit_id)) != sum(made):
+            raise SegueError(f"Only {stored:,} of {sum(made):,} {unit}s have a stored list.")
         with run.database.write_unseen() as connection:
-            add_counts(connection, fit_id, unit, ids, counts)
-        write_rests(run.database, fit_id, unit, keeper.to_store())
-        run.add_timing("rank", name, perf_counter() - start - writing)
-        run.add_timing("write", name, writing)
-        return everyone
+            add_counts(connection, fit_id, unit, catalog.songs.ids, times)
+        self._listed_fit_ids.append(fit_id)
+        seconds = perf_counter() - start
+        run.add_timing("rank", name, (1 - writing) * seconds)
+        run.add_timing("write", name, writing * seconds)
 
-    def _write_shelves(self, fit_id: int, fitted: FittedModel, asked: UnitQueries) -> None:
+    def _write_shelves(self, fit_id: int, maker: ListMaker) -> None:
         """Store everyone's shelves, and how well their kinds did at the night's cut in time."""
-        night, unit, database = self.night, self.data.unit, self.night.run.database
-        with database.read() as connection:
-            before = default_fit_id(published_fits(connection), unit)
-
-        def read_earlier(shelf: str, ids: list[int]) -> Marks:
-            with database.read() as connection:
-                return read_shelf_songs(connection, before, unit, shelf, ids)
-
-        night.progress("Filling the shelves", 0)
-        shelver = ShelfMaker(night.list_maker, night.settings.shelves, fitted, unit, read_earlier)
-        for rows in shelver.rows_to_store(asked):
-            with database.write_unseen() as connection:
-                insert_shelves(connection, fit_id, unit, rows)
-        if self.test and shelver.kinds:
+        night, unit = self.night, self.data.unit
+        if not (shelver := ShelfMaker(maker, night.settings.shelves, unit)).kinds:
+            return
+        if maker.fitted.stock:
+            with night.run.database.read() as connection:
+                before = default_fit_id(published_fits(connection), unit)
+            work = ShelfWork(self.everyone, fit_id, before, shelver)
+            progress = partial(night.progress, "Filling the shelves")
+            night.sharding.work_through(work, self.shards, progress)
+        if self.test:
             self._store_metrics(fit_id, judge_shelves(self.data, self.test))
+
+
+def _tested(test: Split, model: Parameters, k: int) -> tuple[Findings, Sequence[Weight]]:
+    scorer = test.fit(model)
+    return test.measure(scorer, k), scorer.learned
 
 
 def prepare_stages(night: Night) -> list[UnitStages]:
@@ -239,8 +252,8 @@ def prepare_stages(night: Night) -> list[UnitStages]:
             data.announce_test(data.usual_protocol)
         writer = ModelWriter(run.database, run.id, data.unit, *state)
         with run.database.read() as connection:
-            ignored = read_rests_by_exposures(connection, settings, data.unit)
-        stages.append(UnitStages(night, data, test, writer, ignored))
+            keeper = RestKeeper.of(connection, settings, data.unit)
+        stages.append(UnitStages(night, data, test, writer, keeper))
     return stages
 
 
@@ -264,7 +277,7 @@ def _run_model(night: Night, name: str, stages: Sequence[UnitStages]) -> ModelRe
         run.update(fits, fit_id, error=(reason := survive(name, error)))
         return ModelResult(name, fit_id, {}, None, f"{name} failed ({reason})")
     run.update(fits, fit_id, has_lists=True)
-    written = sum(len(each.data.catalog.units) for each in stages)
+    written = sum(night.snapshot.counts[each.data.unit.plural] for each in stages)
     log.info("%s: %s written", name, counted(written, "list"))
     return ModelResult(name, fit_id, findings, scorer if name in SIMILARITY_MODELS else None)
 

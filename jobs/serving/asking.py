@@ -65,6 +65,10 @@ class UnitQueries(NamedTuple):
         count = len(queries)
         return cls(Unit.PLAYLIST, queries, np.full(count, NONE), np.full(count, "", object))
 
+    def take(self, rows: Integers) -> Self:
+        """Return some of these queries, to which no rests have been added yet."""
+        return self._replace(queries=self.queries[rows], ids=self.ids[rows], avoid=self.avoid[rows])
+
     def with_rests(self, catalog: Catalog, rests: Rests) -> Self:
         resting = rests.resting.matrix(self.ids, catalog)
         return self._replace(resting=resting, is_ignored=rests.by_exposures)
@@ -81,7 +85,7 @@ class UnitQueries(NamedTuple):
             return self._replace(queries=queries)
         own = Rules.none(len(catalog.songs)).barring(queries.dismissed)
         if restrictions is not None:
-            own = own.restricted(catalog, restrictions, self.unit, self.ids, self.avoid)
+            own = own.for_units(catalog, restrictions, self.unit, self.ids, self.avoid)
         if own.barred is None and own.avoided is None:
             return self._replace(queries=queries)
         is_wanted = ~own.ruled_out(row_of_each_cell(liking), liking.indices)

@@ -47,8 +47,8 @@ class _Contents(NamedTuple):
 class ModelCache:
     """Threads may share it. It never writes to the database."""
 
-    def __init__(self, database: SqlDatabase) -> None:
-        self._database = database
+    def __init__(self, database: SqlDatabase, sample: int) -> None:
+        self._database, self._sample = database, sample
         self._contents, self._lock = _Contents({}), Lock()
 
     def get(self, connection: Connection, fits: Sequence[Published], choice: Choice) -> Cached:
@@ -73,7 +73,7 @@ class ModelCache:
             self._add(connection, fits, choice, cached)
 
     def _fit(self, choice: Choice) -> FittedModel:
-        return fit_model(self._database, choice.unit, choice.model)
+        return fit_model(self._database, choice.unit, choice.model, self._sample)
 
     def _current(
         self, connection: Connection, fits: Sequence[Published]

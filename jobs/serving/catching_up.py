@@ -2,8 +2,6 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import chain
 
 import numpy as np
 from sqlalchemy import Connection
@@ -20,7 +18,6 @@ from warehouse.errors import BadInputError, BrokenModelError
 from warehouse.results.change_log import stamp_changes
 from warehouse.results.outdated import find_outdated
 from warehouse.results.refreshed import NewLists, publish_refreshed
-from warehouse.results.shelves import read_shelf_songs
 from warehouse.results.stored_models import Published, needs_files, published_fits
 
 log = logging.getLogger(__name__)
@@ -63,7 +60,7 @@ def _load_or_refit(
         if stored := load_model(database, connection, fit, model):
             return stored
     log.info("%s is not stored for %ss, so it is fitted again.", fit.model, fit.unit)
-    fitted = fit_model(database, fit.unit, model)
+    fitted = fit_model(database, fit.unit, model, settings.run.sample)
     ModelWriter(database, fit.run_id, fit.unit, stamp).write(fit.fit_id, model, fitted)
     return fitted
 
@@ -73,10 +70,8 @@ def _new_lists(
 ) -> Iterator[NewLists]:
     """Yield the lists and shelves that replace the outdated ones, under the night's settings."""
     night = fit.settings
-    maker = ListMaker(RuleSettings(**night["rules"]), night["run"]["top"], restrictions)
-    shelves = shelves_of_night(night) if fit.is_default else {}
-    earlier = partial(read_shelf_songs, connection, fit.fit_id, fit.unit)
-    shelver = ShelfMaker(maker, shelves, fitted, fit.unit, earlier)
+    maker = ListMaker(fitted, RuleSettings(**night["rules"]), night["run"]["top"], restrictions)
+    shelver = ShelfMaker(maker, shelves_of_night(night) if fit.is_default else {}, fit.unit)
     outdated = find_outdated(connection, fit, restrictions, maker.rule_settings.avoid)
     ids = sorted(outdated.certain | outdated.possible)
     for start in range(0, len(ids), _UNITS_AT_ONCE):
@@ -84,12 +79,12 @@ def _new_lists(
         if not len(units.ids):
             continue
         asked = ask(connection, fitted.catalog, units, fit, restrictions)
-        made = [*chain.from_iterable(shelver.rows_to_store(asked))]
+        made = shelver.rows_to_store(asked, shelver.read_earlier(connection, fit.fit_id, asked.ids))
         has_gained = {
             row.unit_id for row in made if outdated.freed.intersection(row.song_ids.tolist())
         }
-        for rows in maker.rows_to_store(fitted, asked):
-            is_certain = np.isin(rows.ids, [*outdated.certain, *has_gained])
-            kept = rows.take(is_certain | np.isin(rows.song_ids, [*outdated.freed]).any(axis=1))
-            if theirs := {*kept.ids.tolist()}:
-                yield NewLists(fit, kept, [row for row in made if row.unit_id in theirs])
+        rows = maker.rows_to_store(asked)
+        is_certain = np.isin(rows.ids, [*outdated.certain, *has_gained])
+        kept = rows.take(is_certain | np.isin(rows.song_ids, [*outdated.freed]).any(axis=1))
+        if theirs := {*kept.ids.tolist()}:
+            yield NewLists(fit, kept, [row for row in made if row.unit_id in theirs])

@@ -15,7 +15,6 @@ from jobs.serving.cache import Choice, ModelCache
 from jobs.serving.lists import ListMaker
 from jobs.serving.reasons import Reason, explain_songs, shelf_reason
 from jobs.serving.served import preferred_model
-from jobs.serving.store import FittedModel
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER, check_shelf
 from warehouse.data.arrays import NONE
@@ -25,7 +24,6 @@ from warehouse.data.unit_songs import UnitSongs, read_unit_songs
 from warehouse.db.database import SqlDatabase
 from warehouse.errors import NotFoundError
 from warehouse.lookup import find_asker, find_songs, name_songs
-from warehouse.results.shelves import read_shelf_songs
 from warehouse.results.stored_models import Published, default_fit_id, published_fits
 from warehouse.schema.inputs import playlist_songs, plays, ratings
 from warehouse.text import listed, split_flags
@@ -83,7 +81,7 @@ class RequestHandler:
         self, database: SqlDatabase, settings: Settings, *, is_operator: bool = False
     ) -> None:
         self.database, self.settings, self.is_operator = database, settings, is_operator
-        self.cache = ModelCache(database)
+        self.cache = ModelCache(database, settings.run.sample)
         self._tuned = with_winners(database, settings)
         self._units_in_use: set[Unit] = set()
 
@@ -134,11 +132,11 @@ class RequestHandler:
                 avoided=avoided,
                 playable=settings.rules.playable,
             )
-            maker = ListMaker(settings.rules, settings.run.top, restrictions)
+            maker = ListMaker(fitted, settings.rules, settings.run.top, restrictions)
             if not request.is_for_the_list:
-                lists, phrases = self._from_a_shelf(connection, request, fits, maker, fitted, asked)
+                lists, phrases = self._from_a_shelf(connection, request, fits, maker, asked)
             else:
-                [lists], phrases = maker.lists(fitted, asked), None
+                lists, phrases = maker.lists(asked), None
                 if request.shelf and request.top is None:
                     lists.songs[:, settings.shelves[DISCOVER].size or maker.top :] = NONE
             songs, scores, from_model = (each[lists.songs != NONE].tolist() for each in lists)
@@ -180,7 +178,6 @@ class RequestHandler:
         request: Request,
         fits: Sequence[Published],
         maker: ListMaker,
-        fitted: FittedModel,
         asked: UnitQueries,
     ) -> tuple[Lists, list[str]]:
         """Return a shelf or a radio, and the reason for each of its songs."""
@@ -191,15 +188,13 @@ class RequestHandler:
             shelves = {
                 name: each.model_copy(update={"size": None}) for name, each in shelves.items()
             }
-        served = default_fit_id(fits, unit)
-        shelver = ShelfMaker(
-            maker, shelves, fitted, unit, partial(read_shelf_songs, connection, served, unit)
-        )
+        shelver = ShelfMaker(maker, shelves, unit)
         if request.shelf is None:
-            seeds = ask(connection, fitted.catalog, _new_playlist(connection, request), None)
+            seeds = ask(connection, maker.fitted.catalog, _new_playlist(connection, request), None)
             filled = shelver.radio(asked, seeds.queries)
         else:
-            filled = shelver.shelf(asked, request.shelf)
+            earlier = shelver.read_earlier(connection, default_fit_id(fits, unit), asked.ids)
+            filled = shelver.shelf(asked, request.shelf, earlier)
         return filled.lists, [filled.reasons[pick] for pick in filled.picks[0]]
 
     def _model_name(self, fits: Sequence[Published], unit: Unit) -> str:

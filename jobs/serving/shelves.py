@@ -1,14 +1,16 @@
 """Make shelves: let each kind offer songs, and apply the same rules as to any list."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
-from jobs.compute.threads import in_threads
+from jobs.compute.threads import map_blocks
 from jobs.models.base import Lists, Queries
 from jobs.models.rules import Rules
 from jobs.models.shelves import KINDS
@@ -18,11 +20,11 @@ from jobs.serving.asking import UnitQueries
 from jobs.serving.lists import SPARE_SONGS, ListMaker
 from jobs.serving.store import FittedModel
 from jobs.settings.shelves import DISCOVER, Shelf
-from warehouse.data.arrays import NONE, Booleans, Integers, Matrix, count_by_row, empty_matrix
+from warehouse.data.arrays import NONE, Booleans, Integers, count_by_row, empty_matrix
 from warehouse.data.catalog import Catalog
 from warehouse.data.feedback import Marks
 from warehouse.errors import BadInputError
-from warehouse.results.shelves import ShelfRow
+from warehouse.results.shelves import ShelfRow, read_shelf_songs
 from warehouse.text import split_flags
 from warehouse.units import Unit
 
@@ -33,14 +35,16 @@ _UNITS_PER_BLOCK = 1024
 class ShelfMaker:
     """Makes these shelves for playlists or listeners, from the model that they are served.
 
-    `read_earlier` gives what a shelf, by its name, now holds for some units, by their ids.
+    Some kinds remember what they held. That is what `read_earlier` gives, and `earlier` takes.
     """
 
     maker: ListMaker
     shelves: Mapping[str, Shelf]
-    fitted: FittedModel
     unit: Unit
-    read_earlier: Callable[[str, list[int]], Marks]
+
+    @property
+    def fitted(self) -> FittedModel:
+        return self.maker.fitted
 
     @cached_property
     def kinds(self) -> dict[str, Kind]:
@@ -53,15 +57,23 @@ class ShelfMaker:
         is_listener = self.unit is Unit.LISTENER
         return {name: kind for name, kind in kinds.items() if is_listener or kind.for_playlists}
 
-    def rows_to_store(self, asked: UnitQueries) -> Iterator[list[ShelfRow]]:
-        """Yield all shelves of these units in batches, each of which fits one short transaction."""
-        if not (self.kinds and self.fitted.stock):
-            return iter([])
-        rules, count = self._rules(asked), len(asked.ids)
+    def read_earlier(self, connection: Connection, fit_id: int, ids: Integers) -> dict[str, Marks]:
+        """Read what these units' shelves hold in this fit, for each kind that remembers."""
+        first_shelves = {k.name: name for name, k in reversed(self.kinds.items()) if k.remembers}
+        return {
+            kind: read_shelf_songs(connection, fit_id, self.unit, shelf, ids.tolist())
+            for kind, shelf in first_shelves.items()
+        }
+
+    def rows_to_store(self, asked: UnitQueries, earlier: Mapping[str, Marks]) -> list[ShelfRow]:
+        """Return all shelves of these units."""
+        if not (self.kinds and self.fitted.stock and len(asked.ids)):
+            return []
+        rules = self._rules(asked)
         filtered = {name: self._filtered(rules, name) for name in self.kinds}
 
-        def make(block: tuple[slice, ShelfBatch]) -> list[ShelfRow]:
-            rows, batch = block
+        def make(rows: slice) -> list[ShelfRow]:
+            batch = self._batch(asked.queries[rows], asked.ids[rows], earlier)
             return [
                 row
                 for name, kind in self.kinds.items()
@@ -70,12 +82,10 @@ class ShelfMaker:
                 )
             ]
 
-        blocks = (slice(at, at + _UNITS_PER_BLOCK) for at in range(0, count, _UNITS_PER_BLOCK))
-        return in_threads(
-            make, ((at, self._batch(asked.queries[at], asked.ids[at])) for at in blocks)
-        )
+        blocks = map_blocks(make, len(asked.ids), _UNITS_PER_BLOCK, self.maker.parallel_map)
+        return [*chain.from_iterable(blocks)]
 
-    def shelf(self, asked: UnitQueries, name: str) -> Filled:
+    def shelf(self, asked: UnitQueries, name: str, earlier: Mapping[str, Marks]) -> Filled:
         """Return one shelf of a single unit."""
         if name not in self.kinds:
             raise BadInputError(f"Only listeners have the shelf {name}.")
@@ -83,7 +93,7 @@ class ShelfMaker:
             nothing = np.empty((1, 0), int)
             return Filled(Lists(nothing, nothing * 1.0, nothing > 0), [""], [], nothing)
         rules = self._filtered(self._rules(asked), name)
-        return self.kinds[name].fill(self._batch(asked.queries, asked.ids), rules)
+        return self.kinds[name].fill(self._batch(asked.queries, asked.ids, earlier), rules)
 
     def radio(self, asked: UnitQueries, seeds: Queries) -> Filled:
         """Return a radio from the seeds' songs, for a single listener."""
@@ -97,7 +107,7 @@ class ShelfMaker:
         )
 
     def _rules(self, asked: UnitQueries) -> Rules:
-        rules = self.maker.rules(self.fitted.catalog, asked)
+        rules = self.maker.rules(asked)
         return rules.barring(asked.resting) if asked.is_ignored else rules
 
     def _filtered(self, rules: Rules, name: str) -> Rules:
@@ -105,17 +115,17 @@ class ShelfMaker:
             rules, blocked=rules.blocked | ~passes(self.shelves[name], self.fitted.catalog)
         )
 
-    def _batch(self, queries: Queries, ids: Integers) -> ShelfBatch:
+    def _batch(self, queries: Queries, ids: Integers, earlier: Mapping[str, Marks]) -> ShelfBatch:
         scorer, catalog, stock = self.fitted
         assert stock is not None
-        earlier: dict[str, Matrix] = {}
-        for name, kind in self.kinds.items():
-            if kind.remembers and kind.name not in earlier:
-                held = self.read_earlier(name, ids.tolist()).matrix(ids, catalog)
-                earlier[kind.name] = empty_matrix(queries.cues.shape) if held is None else held
-        files = partial(self.maker.files, catalog, self.unit, ids)
+        held = {
+            kind: empty_matrix(queries.cues.shape) if songs is None else songs
+            for kind, marks in earlier.items()
+            for songs in [marks.matrix(ids, catalog)]
+        }
+        files = partial(self.maker.files, self.unit, ids)
         return ShelfBatch(
-            queries, stock, scorer, earlier, files if self.maker.rule_settings.playable else None
+            queries, stock, scorer, held, files if self.maker.rule_settings.playable else None
         )
 
     def _rows(self, name: str, ids: Integers, filled: Filled) -> Iterator[ShelfRow]:

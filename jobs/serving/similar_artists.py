@@ -40,8 +40,8 @@ class SimilarArtist(NamedTuple):
     score: float
 
 
-def artists_like(database: SqlDatabase, typed: str, n: int) -> list[SimilarArtist]:
-    catalog = take_snapshot(database)
+def artists_like(database: SqlDatabase, typed: str, n: int, sample: int) -> list[SimilarArtist]:
+    catalog = take_snapshot(database, sample=sample)
     assert catalog.credits is not None
     names, found = catalog.credits.names, catalog.credits.folded_names == fold_artist(typed)
     if not found.any():

@@ -34,17 +34,17 @@ class FittedModel(NamedTuple):
     stock: Stock | None = None
 
 
-def fit_model(database: SqlDatabase, unit: Unit, model: Parameters) -> FittedModel:
-    """Fit the model for playlists or for listeners, on the data as it is now."""
+def fit_model(database: SqlDatabase, unit: Unit, model: Parameters, sample: int) -> FittedModel:
+    """Fit the model on at most `sample` playlists or listeners, as they are now."""
     from warehouse.data import snapshot  # It loads DuckDB, which a stored model does without.
 
     if unit is Unit.PLAYLIST:
         assert isinstance(model, Model)
-        if not (catalog := snapshot.take_snapshot(database)).holdings.nnz:
+        if not (catalog := snapshot.take_snapshot(database, sample=sample)).holdings.nnz:
             raise BadInputError(snapshot.describe_lack("playlists"))
         return FittedModel(model.fit(catalog), catalog, Stock.of_playlists(catalog))
     assert isinstance(model, ListenerModel)
-    if not (listening := snapshot.take_full_snapshot(database).listening):
+    if not (listening := snapshot.take_full_snapshot(database, sample=sample).listening):
         raise BadInputError(snapshot.describe_lack("listeners"))
     return FittedModel(
         model.fit_listening(listening), listening.catalog, Stock.of_listeners(listening)

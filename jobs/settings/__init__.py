@@ -60,6 +60,11 @@ class RunSettings(Section):
         default=True, description="Whether a night finds similar songs and artists"
     )
     keep: int = Field(default=3, ge=1, description="How many runs' lists each model keeps")
+    sample: int = Field(
+        default=1_000_000,
+        ge=0,
+        description="The most playlists, or listeners, that a model is fitted on; 0 for all",
+    )
     dask: Annotated[str, AfterValidator(_dask_address)] = Field(
         default="", description="The scheduler of a cluster to work on"
     )

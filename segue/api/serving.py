@@ -111,8 +111,10 @@ class Serving(ApiBase):
         """Return the artists who most share playlists with this one. It needs no run."""
         from jobs.serving.similar_artists import SimilarArtist, artists_like
 
-        length = self._settings.with_run(top=top).run.top
-        return Table(SimilarArtist._fields, artists_like(self._storage, artist, length))
+        run = self._settings.with_run(top=top).run
+        return Table(
+            SimilarArtist._fields, artists_like(self._storage, artist, run.top, run.sample)
+        )
 
     def block(
         self,

@@ -8,12 +8,9 @@ CREATE MACRO seconds(moment) AS epoch(try_cast(moment AS TIMESTAMPTZ));
 CREATE TABLE playlist_rows AS
 SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
        id AS ids, source AS sources, key AS keys,
-       -- The rule applies to a playlist until it has been marked, whoever inserted it.
-       is_library OR NOT was_library AND coalesce(
-           has_library_name(name) OR CASE WHEN strlen(song_ids) > library_songs() THEN
-               list_unique(string_split(song_ids, ',')) >= library_songs()
-           END,
-           false
+       is_taken_for_library(
+           playlists.is_library, was_library, name,
+           CASE WHEN strlen(song_ids) > library_songs() THEN list_unique(string_split(song_ids, ',')) END
        ) AS is_library,
        coalesce(name, '') AS names, coalesce(genre, '') AS genres,
        coalesce(greatest(seconds(modified_at), seconds(last_added_at)), 'NaN') AS times,

@@ -1,9 +1,8 @@
 -- DuckDB, after ratings.sql. What each listener did with each song: a row for each sum of plays,
 -- each song taken from a list, each rating, and each entry of a playlist of their own.
 
-CREATE TABLE owned_playlists AS
-SELECT p.id, l.ids AS listener_id
-FROM playlists p JOIN listener_rows l ON l.sources = p.source AND l.keys = p.owner;
+CREATE VIEW owned_playlists AS
+SELECT p.id FROM playlists p JOIN listener_rows l ON l.sources = p.source AND l.keys = p.owner;
 
 CREATE VIEW evidence AS
 SELECT listener_id, song_id, listens, skips, liked > 0 AS liked, seconds FROM played
@@ -12,8 +11,7 @@ SELECT listener_id, song_id, listens, saved > 0 AS saved, seconds FROM taken
 UNION ALL BY NAME
 SELECT listener_id, song_id, rating, seconds(rated_at) AS seconds FROM ratings
 UNION ALL BY NAME
-SELECT listener_id, try_cast(unnest(string_split(song_ids, ',')) AS BIGINT) AS song_id, true AS saved
-FROM owned_playlists JOIN packed_entries ON playlist_id = id;
+SELECT listener_id, song_id, true AS saved FROM saved_songs;
 
 CREATE VIEW heard_cells AS
 SELECT l.number AS listeners, s.key_order AS songs,

@@ -1,16 +1,11 @@
 -- DuckDB, after catalog.sql. Where a source has no stored scale, its ratings show it.
 
 CREATE TABLE listener_rows AS
-WITH seen AS (
-    SELECT source, min(rating) AS low, max(rating) AS high
-    FROM ratings JOIN listeners ON id = listener_id
-    GROUP BY source
-)
 SELECT (row_number() OVER (ORDER BY source, key) - 1)::INTEGER AS number,
        id AS ids, source AS sources, key AS keys, coalesce(avoid, '') AS avoid,
        coalesce(least(stored.low, seen.low), 0) AS low,
        coalesce(greatest(stored.high, seen.high), 0) AS high
-FROM listeners LEFT JOIN rating_scales stored USING (source) LEFT JOIN seen USING (source);
+FROM listeners LEFT JOIN rating_scales stored USING (source) LEFT JOIN seen_scales seen USING (source);
 
 CREATE VIEW rating_cells AS
 SELECT l.number AS listeners, s.key_order AS songs, rating AS ratings,

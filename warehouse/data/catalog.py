@@ -29,7 +29,7 @@ from warehouse.data.timeline import Timeline
 
 _OPTIONAL: Any = None  # An array of a `Keyed` with this default is filled with its blank.
 _BLANKS = {"avoid": "", "albums": NONE, "flags": "", "nameless": False}
-_BLANKS |= {"years": np.nan, "released": np.nan}
+_BLANKS |= {"years": np.nan, "released": np.nan, "unsampled": 0}
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Keyed:
         """
         blanks = {"O": "", "i": NONE, "f": np.nan, "b": False}
         added = {
-            name: np.full(len(keys), blanks[array.dtype.kind], array.dtype)
+            name: np.full(len(keys), _BLANKS.get(name, blanks[array.dtype.kind]), array.dtype)
             for name, array in vars(self).items()
         }
         added["keys"][:] = keys
@@ -112,12 +112,13 @@ class Songs(Keyed):
     key_order   Each song's position when sorted by key, as UTF-8 bytes, and then by source.
     artist_ids  The database id of the artist that it is filed under, or NONE. `Catalog.artists`
                 has all of its artists.
-    versions  A number shared by all versions of one song, such as an original and a remix.
+    versions    A number shared by all versions of one song, such as an original and a remix.
     albums      A number shared by the songs of one album, or NONE.
     years       The year of its release, or NaN.
     released    The day of its release, in seconds since 1970, or NaN.
     flags       Its flags, joined by "|".
     nameless    Whether it has neither title nor artist, though most songs of its source have.
+    unsampled   If the catalogue is a sample, the number of units outside it that hold the song.
     """
 
     key_order: Integers
@@ -128,6 +129,7 @@ class Songs(Keyed):
     flags: Texts = _OPTIONAL
     nameless: Booleans = _OPTIONAL
     released: Floats = _OPTIONAL
+    unsampled: Integers = _OPTIONAL
 
 
 class Credits(NamedTuple):
@@ -161,6 +163,8 @@ class Catalog:
     All matrices are in SciPy's CSR format. Units are numbered by source and key. Songs are
     numbered by falling popularity and then by key, so the most popular songs are 0, 1, 2, ...
     Wherever there is a tie, the lower number wins.
+
+    Past `run.sample` units, it has only a sample of them, but still every song.
     """
 
     units: Units
@@ -193,8 +197,31 @@ class Catalog:
 
     @cached_property
     def popularity(self) -> Integers:
-        """The number of playlists that hold each song, which the formulas call pop(s)."""
+        """The number of playlists that hold each song, with those that a sample leaves out."""
+        return self.support + self.songs.unsampled
+
+    @cached_property
+    def support(self) -> Integers:
+        """The number of each song's `entries`. It is less than its popularity only in a sample.
+
+        The formulas call both pop(s). They mean this one where they weigh what `entries` shows.
+        """
         return np.bincount(self.entries.indices, minlength=len(self.songs))
+
+    @property
+    def unsampled_ratio(self) -> float:
+        """How many entries the sample leaves out for each one that it has."""
+        return float(self.songs.unsampled.sum() / max(self.entries.nnz, 1))
+
+    def extrapolated(self, ratio: float) -> "Catalog":
+        """Return a copy in which each song's `unsampled` is this multiple of its support.
+
+        The real counts would tell a test of what it withholds. With 0, only the sample counts.
+        """
+        if not (ratio or self.songs.unsampled.any()):
+            return self
+        unsampled = np.rint(ratio * self.support).astype(np.int64)
+        return replace(self, songs=replace(self.songs, unsampled=unsampled))
 
     @cached_property
     def is_used(self) -> Booleans:
@@ -327,19 +354,20 @@ class Catalog:
         if timeline:
             is_later &= np.diff(timeline.starts) == 0
             past = timeline.where(timeline.times < cut)
-            dated, earlier = (binary_matrix(t.rows, t.songs, shape) for t in (timeline, past))
-            later, timeline = dated - earlier, if_dated(past)
+            dated, kept = (binary_matrix(t.rows, t.songs, shape) for t in (timeline, past))
+            later, timeline = dated - kept, if_dated(past)
         later = later + csr_array(self.holdings.multiply(is_later[:, np.newaxis]))
         order = self.order
         if order and len(order.songs):
             order = order.where(later[order.rows, order.songs.copy()] == 0)
-        return replace(
+        earlier = replace(
             self,
             entries=(self.entries > later).astype(float),
             libraries=(self.libraries > later).astype(float),
             order=order,
             timeline=timeline,
-        ).renumbered()
+        )
+        return earlier.extrapolated(self.unsampled_ratio).renumbered()
 
     def with_playlists(self, keys: Sequence[str], entries: Matrix) -> "Catalog":
         """Return a copy with these playlists appended. The songs are renumbered."""

@@ -88,11 +88,14 @@ def are_exposures_logged(connection: Connection, unit: Unit, since: int) -> bool
     return bool(fetch_all(connection, f"SELECT 1 FROM {_exposures(unit, since)} LIMIT 1"))
 
 
-def read_ignored(connection: Connection, unit: Unit, today: int, days: int, span: int) -> Marks:
+def read_ignored(
+    connection: Connection, unit: Unit, today: int, days: int, span: int, whose: str
+) -> Marks:
     """Read the songs that were shown on so many days since they were last taken or played.
 
     Each mark has the last such day, which lies within `span` days of today. A break of `span` days,
     such as a rest, starts the count again. Exposures from over three spans ago are not read.
+    `whose` is an SQL condition on the events.
     """
 
     def day_of(time: str) -> str:
@@ -106,7 +109,7 @@ def read_ignored(connection: Connection, unit: Unit, today: int, days: int, span
     query = f"""
         WITH shown AS MATERIALIZED (
             SELECT DISTINCT {unit}_id AS unit_id, song_id, {day_of(_TIME)} AS day
-            FROM {_exposures(unit, today - 3 * span)}
+            FROM {_exposures(unit, today - 3 * span)} AND {whose}
         ), often AS (
             SELECT unit_id, song_id, max(day) AS last FROM shown
             GROUP BY 1, 2 HAVING count(*) >= {days} AND max(day) > {today - span}

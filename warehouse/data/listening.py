@@ -277,15 +277,16 @@ class Listening:
         periods, sessions = self.periods, self.sessions
         is_past = (periods.times < cut) | (np.isnan(periods.times) & ~np.isnan(periods.ratings))
         sessions = sessions and sessions.where(sessions.times + HOUR <= cut)
-        playlists = self.playlists.before(cut)
-        return self.of(self.catalog, periods.take(is_past), self.scales, playlists, sessions)
+        catalog, playlists = self.catalog.extrapolated(0), self.playlists.before(cut)
+        past = self.of(catalog, periods.take(is_past), self.scales, playlists, sessions)
+        return replace(past, catalog=past.catalog.extrapolated(self.catalog.unsampled_ratio))
 
     def of_source(self, source: str) -> Self:
         """Return a copy with only this source's listeners."""
         theirs = np.flatnonzero(self.listeners.sources == source)
         periods = self.periods.take(np.isin(self.periods.listeners, theirs))
         periods = periods._replace(listeners=np.searchsorted(theirs, periods.listeners))
-        catalog = replace(self.catalog, units=self.listeners.take(theirs))
+        catalog = replace(self.catalog.extrapolated(0), units=self.listeners.take(theirs))
         sessions = self.sessions and self.sessions[theirs]
         own = self.of(catalog, periods, self.scales[theirs], self.playlists, sessions)
         return replace(own, cut=self.cut)

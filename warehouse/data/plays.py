@@ -17,6 +17,12 @@ _HOURS_PER_CYCLE = (
     101  # A sample is of the first hours of each cycle. It is no whole number of days.
 )
 _IS_SHORT = f"ms_played < {SHORTEST_LISTEN_MS}"
+# The entries of the playlists that listeners own.
+SAVED_SONGS = """
+    SELECT l.id AS listener_id, song_id FROM listeners l
+    JOIN playlists p ON p.owner = l.key AND p.source = l.source
+    JOIN playlist_songs ON playlist_id = p.id
+"""
 
 
 def summed_plays(connection: Connection, condition: str = "true", cut: float | None = None) -> str:
@@ -41,7 +47,7 @@ def summed_plays(connection: Connection, condition: str = "true", cut: float | N
     """
 
 
-def summed_sessions(connection: Connection, recent_plays: int) -> str:
+def summed_sessions(connection: Connection, recent_plays: int, condition: str) -> str:
     """Return a query of a listener's id, the start of an hour, and the songs heard in that hour.
 
     It covers each listener's recent weeks. Past a limit on `recent_plays`, it samples their hours.
@@ -52,7 +58,7 @@ def summed_sessions(connection: Connection, recent_plays: int) -> str:
     songs = "group_concat(song_id)" if is_sqlite(connection) else "string_agg(song_id::text, ',')"
     return f"""
         SELECT listener_id, {hour} * {HOUR}, {songs}
-        FROM ({_latest_plays(connection, "true")}) l JOIN plays USING (listener_id)
+        FROM ({_latest_plays(connection, condition)}) l JOIN plays USING (listener_id)
         WHERE {seconds} >= latest - {RECENT_WEEKS * WEEK}
           AND plays = 1 AND NOT coalesce(skipped OR {_IS_SHORT}, false)
           AND {hour} - {hour} / {_HOURS_PER_CYCLE} * {_HOURS_PER_CYCLE} < {sampled}
@@ -80,6 +86,13 @@ def as_seconds(connection: Connection, column: str) -> str:
 def as_whole(connection: Connection, number: str) -> str:
     """Return SQL for a number without its fraction."""
     return f"CAST({number} AS INTEGER)" if is_sqlite(connection) else f"trunc({number})::bigint"
+
+
+def joined_by_position(connection: Connection, value: str) -> str:
+    """Return SQL that joins a value of each of a playlist's entries with commas, in their order."""
+    if is_sqlite(connection):  # It reads `playlist_songs` in the order of the primary key.
+        return f"group_concat({value})"
+    return f"string_agg(({value})::text, ',' ORDER BY position)"
 
 
 def _latest_plays(connection: Connection, condition: str) -> str:

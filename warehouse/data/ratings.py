@@ -55,7 +55,7 @@ class Ratings:
         entries = binary_matrix(rated.listeners, rated.songs, shape)
         held = replace(catalog, entries=entries, libraries=empty_matrix(shape))
         held = replace(held, order=None, timeline=None)
-        renumbered = held.renumbered()
+        renumbered = held.extrapolated(0).renumbered()
         rated = rated.moved(catalog, renumbered)
         return cls(renumbered, rated.take(np.lexsort((rated.songs, rated.listeners))), scales)
 

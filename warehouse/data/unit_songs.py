@@ -11,9 +11,9 @@ from sqlalchemy import Connection, func, select
 from warehouse.data.arrays import NONE, Floats, Integers, Texts
 from warehouse.data.feedback import Marks, read_dismissed, summed_feedback
 from warehouse.data.listening import Heard
-from warehouse.data.plays import as_seconds, summed_plays
+from warehouse.data.plays import SAVED_SONGS, as_seconds, joined_by_position, summed_plays
 from warehouse.data.timeline import Timeline
-from warehouse.db.database import fetch_all, id_list
+from warehouse.db.database import fetch_all, id_list, is_sqlite
 from warehouse.schema.inputs import listeners, rating_scales, ratings
 from warehouse.songs.folding import fold_artist
 from warehouse.units import Unit
@@ -88,20 +88,31 @@ def read_new_songs(connection: Connection, song_ids: Collection[int]) -> dict[in
 
 
 def _playlists(connection: Connection, ids: str) -> UnitSongs:
-    query = "SELECT id, coalesce(name, ''), coalesce(avoid, '') FROM playlists"
-    found, names, avoid = _columns(
-        fetch_all(connection, f"{query} WHERE id IN ({ids}) ORDER BY id"), 3
+    # A text for each playlist is several times as quick to read as a row for each entry.
+    songs, times = (
+        joined_by_position(connection, each)
+        for each in ("song_id", f"coalesce({as_seconds(connection, 'added_at')}, 'NaN')")
     )
     query = f"""
-        SELECT playlist_id, song_id, {as_seconds(connection, "added_at")} FROM playlist_songs
-        JOIN playlists p ON p.id = playlist_id JOIN songs s ON s.id = song_id
-        WHERE playlist_id IN ({ids}) ORDER BY playlist_id, position
+        SELECT id, coalesce(name, ''), coalesce(avoid, ''), coalesce(size, 0), song_ids, times
+        FROM playlists LEFT JOIN (
+            SELECT playlist_id, count(*) AS size, {songs} AS song_ids, {times} AS times
+            FROM playlist_songs WHERE playlist_id IN ({ids}) {_of_existing_songs(connection)}
+            GROUP BY playlist_id
+        ) entries ON playlist_id = id
+        WHERE id IN ({ids}) ORDER BY id
     """
-    unit_ids, songs, times = np.array(fetch_all(connection, query), float).reshape(-1, 3).T
-    found = found.astype(np.int64)
-    rows = np.searchsorted(found, np.asarray(unit_ids, np.int64))
-    timeline = Timeline.of(len(found), rows, np.arange(len(rows)), times)
-    return UnitSongs(Unit.PLAYLIST, found, names, avoid, rows, songs.astype(np.int64), timeline)
+    found, names, avoid, sizes, held, added = _columns(fetch_all(connection, query), 6)
+    song_ids = np.fromstring(",".join(filter(None, held)), np.int64, sep=",")
+    seconds = np.fromstring(",".join(filter(None, added)), np.float64, sep=",")
+    rows = np.repeat(np.arange(len(found)), sizes.astype(np.int64))
+    timeline = Timeline.of(len(found), rows, np.arange(len(rows)), seconds)
+    return UnitSongs(Unit.PLAYLIST, found.astype(np.int64), names, avoid, rows, song_ids, timeline)
+
+
+def _of_existing_songs(connection: Connection) -> str:
+    """A SQLite client with foreign keys off can leave the rows of a deleted song behind."""
+    return "AND +song_id IN (SELECT id FROM songs)" if is_sqlite(connection) else ""
 
 
 def _listeners(connection: Connection, ids: str) -> UnitSongs:
@@ -132,13 +143,10 @@ def _scale(connection: Connection, source: str) -> tuple[float, float]:
 def _what_was_heard(connection: Connection, ids: str) -> Floats:
     """Return the columns of `Heard`, with the ids of listeners and songs."""
     theirs = f"listener_id IN (SELECT id FROM listeners WHERE id IN ({ids}))"
+    theirs += f" {_of_existing_songs(connection)}"
     played = fetch_all(connection, summed_plays(connection, theirs))
     rated = f"SELECT listener_id, song_id, rating FROM ratings WHERE {theirs}"
-    saved = f"""
-        SELECT l.id, song_id FROM listeners l
-        JOIN playlists p ON p.owner = l.key AND p.source = l.source
-        JOIN playlist_songs ON playlist_id = p.id WHERE l.id IN ({ids})
-    """
+    saved = f"SELECT * FROM ({SAVED_SONGS}) saved WHERE {theirs}"
     rows: list[tuple[Any, ...]] = [
         (who, song, *sums, False, None, time) for who, song, _, *sums, time in played
     ]
@@ -150,11 +158,7 @@ def _what_was_heard(connection: Connection, ids: str) -> Floats:
             connection, summed_feedback(connection, theirs)
         )
     ]
-    # A SQLite client with foreign keys off can leave the rows of a deleted song behind.
-    query = f"SELECT id FROM songs WHERE id IN ({id_list({row[1] for row in rows})})"
-    existing = {song_id for (song_id,) in fetch_all(connection, query)}
-    kept = [row for row in rows if row[1] in existing]
-    return np.array(kept, float).reshape(-1, len(Heard._fields)).T
+    return np.array(rows, float).reshape(-1, len(Heard._fields)).T
 
 
 def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[NDArray[Any]]:

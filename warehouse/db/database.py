@@ -211,6 +211,14 @@ def id_list(ids: Iterable[int]) -> str:
     return ", ".join(str(int(each)) for each in ids) or "NULL"
 
 
+def id_query(connection: Connection, ids: Iterable[int]) -> str:
+    """Return a query that gives these ids. It suits `IN (...)` where there may be millions."""
+    listed = ",".join(map(str, ids))
+    if is_sqlite(connection):
+        return f"SELECT value FROM json_each('[{listed}]')"
+    return f"SELECT unnest(CAST(string_to_array('{listed}', ',') AS integer[]))"
+
+
 def is_sqlite(connection: Connection) -> bool:
     return connection.dialect.name == "sqlite"
 

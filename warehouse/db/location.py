@@ -59,6 +59,13 @@ def parse_url(text: str) -> URL:
     return url.set(drivername=_DRIVERS[url.get_backend_name()])
 
 
+def without_password(url: URL) -> str:
+    """Format a URL that another machine can connect to, with a password of its own."""
+    query = {name: value for name, value in url.query.items() if "password" not in name.lower()}
+    bare = URL.create(url.drivername, url.username, None, url.host, url.port, url.database, query)
+    return bare.render_as_string()
+
+
 def describe_url(url: URL) -> str:
     """Format a URL for messages, without its password or its query, which may hold `?password=`."""
     return url.set(drivername=url.get_backend_name(), query={}).render_as_string(hide_password=True)

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 
-from warehouse.db.database import SqlDatabase
+from warehouse.db.database import SqlDatabase, is_sqlite
 from warehouse.db.postgres import lock_tables
 from warehouse.errors import SegueError
 from warehouse.schema.results import published
@@ -47,8 +47,8 @@ def try_lock(database: SqlDatabase, name: str) -> Iterator[bool]:
         # VACUUM.
         connection.execution_options(isolation_level="READ COMMITTED")
         connection.exec_driver_sql(_STAY_IDLE)
-        key = zlib.crc32(f"segue {name}".encode())
-        taken = connection.exec_driver_sql(f"SELECT pg_try_advisory_xact_lock({key})").scalar_one()
+        taking = f"SELECT pg_try_advisory_xact_lock({_key_for(name)})"
+        taken = connection.exec_driver_sql(taking).scalar_one()
         try:
             yield taken
         finally:
@@ -67,6 +67,14 @@ def wait_for_lock(database: SqlDatabase, name: str) -> Iterator[None]:
         if not tries:
             log.warning("Waiting for the %s that is under way to finish.", name)
         time.sleep(_SECONDS_BETWEEN_TRIES)
+
+
+def lock_until_commit(connection: Connection, name: str) -> None:
+    """Wait for the lock, and hold it for the rest of this transaction, which must be a write."""
+    if not is_sqlite(connection):  # On SQLite, every writer makes the others wait.
+        connection.exec_driver_sql(_STAY_IDLE)
+        # A pair of keys never meets the single key of a lock that a whole job holds.
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock(0, {_key_for(name) >> 1})")
 
 
 @contextmanager
@@ -90,6 +98,10 @@ def discard(database: SqlDatabase, name: str) -> None:
     """Remove the file of a lock that will never be taken again."""
     if database.is_sqlite:
         _file_for(database, name).unlink(missing_ok=True)
+
+
+def _key_for(name: str) -> int:
+    return zlib.crc32(f"segue {name}".encode())
 
 
 def _file_for(database: SqlDatabase, name: str) -> Path:

@@ -78,15 +78,20 @@ class Workspace:
         self._read_transit(table, columns, newline=r"\n")
 
     def pull_by_id(
-        self, connection: Connection, table: str, columns: Mapping[str, str], query: str
+        self,
+        connection: Connection,
+        table: str,
+        columns: Mapping[str, str],
+        query: str,
+        condition: str = "true",
     ) -> None:
         """`pull`, for a query whose first column is a unique integer, and that has a gap `{where}`.
 
         SQLite then writes the text itself, in parts: twice as fast as a row at a time, and without
-        holding up other threads.
+        holding up other threads. Only the rows that meet the SQL `condition` are read.
         """
         if not is_sqlite(connection):
-            self.pull(connection, table, columns, query.format(where=""))
+            self.pull(connection, table, columns, query.format(where=f"WHERE {condition}"))
             return
         key, names, quoted = (
             next(iter(columns)),
@@ -95,7 +100,8 @@ class Workspace:
         )
         part = f"""
             WITH part ({names}) AS (
-                {query.format(where=f"WHERE {key} >= ?")} ORDER BY 1 LIMIT {_BATCH_ROWS}
+                {query.format(where=f"WHERE {key} >= ? AND {condition}")}
+                ORDER BY 1 LIMIT {_BATCH_ROWS}
             )
             SELECT max({key}) + 1, group_concat(printf('{quoted}\n', {names}), '') FROM part
         """
@@ -106,14 +112,19 @@ class Workspace:
                 file.write(text or "")
         self._read_transit(table, columns, newline=r"\n", quote="'", null="NULL")
 
-    def pull_tables(self, connection: Connection, tables: Mapping[str, Mapping[str, str]]) -> None:
-        """Copy these columns of each of these tables. A column `id` must come first.
+    def pull_tables(
+        self,
+        connection: Connection,
+        tables: Mapping[str, Mapping[str, str]],
+        condition: str = "true",
+    ) -> None:
+        """Copy these columns of the rows that meet `condition`. A column `id` must come first.
 
         On SQLite, a warning names the rows whose text is a BLOB or is not UTF-8.
         """
         for table, columns in tables.items():
             if not is_sqlite(connection):
-                self._pull_table(connection, table, columns, columns)
+                self._pull_table(connection, table, columns, columns, condition)
                 continue
             checked = [
                 sqlite.refusing_blobs(name) if kind == "VARCHAR" else name
@@ -121,8 +132,8 @@ class Workspace:
             ]
             sqlite.read_in_bulk(
                 driver(connection),
-                partial(self._pull_table, connection, table, columns, checked),
-                partial(self._pull_faulty_table, connection, table, columns),
+                partial(self._pull_table, connection, table, columns, checked, condition),
+                partial(self._pull_faulty_table, connection, table, columns, condition),
             )
 
     def push(self, connection: Connection, table: str, query: str) -> None:
@@ -141,22 +152,27 @@ class Workspace:
                 copy.write(chunk)
 
     def _pull_table(
-        self, connection: Connection, table: str, columns: Mapping[str, str], values: Iterable[str]
+        self,
+        connection: Connection,
+        table: str,
+        columns: Mapping[str, str],
+        values: Iterable[str],
+        condition: str,
     ) -> None:
         """Copy a table. `values` has the SQL for each of the columns."""
         query = f"SELECT {', '.join(values)} FROM {table}"
         if "id" in columns:
-            self.pull_by_id(connection, table, columns, query + " {where}")
+            self.pull_by_id(connection, table, columns, query + " {where}", condition)
         else:
-            self.pull(connection, table, columns, query)
+            self.pull(connection, table, columns, f"{query} WHERE {condition}")
 
     def _pull_faulty_table(
-        self, connection: Connection, table: str, columns: Mapping[str, str]
+        self, connection: Connection, table: str, columns: Mapping[str, str], condition: str
     ) -> None:
         for name, kind in columns.items():
             if kind == "VARCHAR":
                 sqlite.warn_of_faulty_text(driver(connection), table, name)
-        self._pull_table(connection, table, columns, columns)
+        self._pull_table(connection, table, columns, columns, condition)
 
     def _pull_from_sqlite(
         self, connection: Connection, table: str, columns: Mapping[str, str], query: str

@@ -10,7 +10,8 @@ import orjson
 from sqlalchemy import Connection, Table, exists, func, select
 
 from warehouse.data.arrays import NONE, Booleans, Floats, Integers, count_by_row
-from warehouse.db.database import SqlDatabase, driver, is_sqlite
+from warehouse.db.database import SqlDatabase, driver, fetch_all, is_sqlite
+from warehouse.results.shards import Shard
 from warehouse.schema.results import listed_songs
 from warehouse.units import Unit
 
@@ -40,13 +41,10 @@ class ListRows(NamedTuple):
         return ListRows(*arrays, self.top)
 
 
-def write_lists(database: SqlDatabase, table: Table, fit_id: int, rows: ListRows) -> None:
-    """Write a batch of lists in one short transaction. They stay hidden until published."""
-    with database.write_unseen() as connection:
-        insert_lists(connection, table, fit_id, rows)
-
-
 def insert_lists(connection: Connection, table: Table, fit_id: int, rows: ListRows) -> None:
+    """Insert a fit's lists, which stay hidden until it is published."""
+    if not len(rows.ids):
+        return
     columns: list[list[Any]] = [rows.ids.tolist(), *_as_text(rows, slice(rows.top))]
     if rows.song_ids.shape[1] > rows.top:
         columns += _as_text(rows, slice(rows.top, None))
@@ -70,6 +68,15 @@ def insert_lists(connection: Connection, table: Table, fit_id: int, rows: ListRo
 def count_lists(database: SqlDatabase, table: Table, fit_id: int) -> int:
     with database.read() as connection:
         return connection.execute(select(func.count()).where(table.c.fit_id == fit_id)).scalar_one()
+
+
+def read_listed(
+    connection: Connection, unit: Unit, fit_id: int, shard: Shard
+) -> tuple[int, Integers]:
+    """Return the number of a shard's stored lists, and the ids of the songs in all of them."""
+    theirs = f"fit_id = {fit_id} AND {shard.holds(f'{unit}_id')}"
+    rows = fetch_all(connection, f"SELECT song_ids FROM {unit.lists} WHERE {theirs}")
+    return len(rows), np.array([each for (ids,) in rows for each in stored_ids(ids)], np.int64)
 
 
 def stored_ids(stored: str | list[int]) -> list[int]:

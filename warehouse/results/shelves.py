@@ -1,7 +1,7 @@
 """Store and read the shelves of a fit, and the songs that rest from its lists."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,12 +10,10 @@ from sqlalchemy import Connection, Table
 
 from warehouse.data.arrays import Integers
 from warehouse.data.feedback import Marks
-from warehouse.db.database import SqlDatabase, driver, fetch_all, id_list, is_sqlite
+from warehouse.db.database import driver, fetch_all, id_list, is_sqlite
 from warehouse.results.lists import stored_ids
 from warehouse.schema.results import rests, shelf_lists
 from warehouse.units import Unit
-
-_RESTS_PER_WRITE = 5000
 
 
 class ShelfRow(NamedTuple):
@@ -68,7 +66,7 @@ def read_shelf_songs(
     return _marks(driver(connection).execute(f"{query} AND shelf = {mark}", [shelf]).fetchall(), 1)
 
 
-def write_rests(database: SqlDatabase, fit_id: int, unit: Unit, of_night: Rests) -> None:
+def insert_rests(connection: Connection, fit_id: int, unit: Unit, of_night: Rests) -> None:
     """Store a row for each playlist or listener that has a resting or a listed song."""
     ids = np.union1d(of_night.resting.unit_ids, of_night.listed.unit_ids)
 
@@ -76,18 +74,14 @@ def write_rests(database: SqlDatabase, fit_id: int, unit: Unit, of_night: Rests)
         marks = marks.take(np.argsort(marks.pairs))
         ends = np.searchsorted(marks.unit_ids, ids, "right")
         for values in (marks.song_ids, marks.days):
-            yield (_array(database.is_sqlite, each) for each in np.split(values, ends)[:-1])
+            yield (_array(is_sqlite(connection), each) for each in np.split(values, ends)[:-1])
 
     columns = zip(ids.tolist(), *arrays(of_night.resting), *arrays(of_night.listed), strict=True)
     rows = ((fit_id, id_, unit, *own, of_night.by_exposures) for id_, *own in columns)
-    while some := [*islice(rows, _RESTS_PER_WRITE)]:
-        with database.write_unseen() as connection:
-            _insert(connection, rests, some)
+    _insert(connection, rests, rows)
 
 
-def read_rests(
-    connection: Connection, fit_id: int, unit: Unit, ids: Sequence[int] | None = None
-) -> Rests:
+def read_rests(connection: Connection, fit_id: int, unit: Unit, ids: Sequence[int]) -> Rests:
     columns = "unit_id, resting_ids, resting_until, listed_ids, listed_since, by_exposures"
     rows = fetch_all(connection, f"SELECT {columns} FROM rests WHERE {_whose(fit_id, unit, ids)}")
     if not rows:
@@ -95,9 +89,8 @@ def read_rests(
     return Rests(_marks(rows, 1, 2), _marks(rows, 3, 4), bool(rows[0][-1]))
 
 
-def _whose(fit_id: int, unit: Unit, ids: Sequence[int] | None) -> str:
-    some = "" if ids is None else f" AND unit_id IN ({id_list(ids)})"
-    return f"fit_id = {fit_id} AND unit = '{unit}'{some}"
+def _whose(fit_id: int, unit: Unit, ids: Sequence[int]) -> str:
+    return f"fit_id = {fit_id} AND unit = '{unit}' AND unit_id IN ({id_list(ids)})"
 
 
 def _marks(rows: Sequence[Sequence[Any]], songs: int, days: int | None = None) -> Marks:

@@ -48,7 +48,7 @@ def novelty(songs: Integers, training: Catalog) -> Floats:
     >>> novelty(np.array([[0, 1], [NONE, NONE]]), training).tolist()  # (0 bits + 2 bits) / 2
     [1.0, nan]
     """
-    bits = np.log2((len(training.playlists) + 1) / (training.popularity[songs] + 1))
+    bits = np.log2((len(training.playlists) + 1) / (training.support[songs] + 1))
     lengths = count_by_row(songs != NONE)
     means: Floats = (bits * (songs != NONE)).sum(axis=1) / np.where(lengths, lengths, np.nan)
     return means

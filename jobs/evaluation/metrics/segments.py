@@ -60,10 +60,10 @@ def of_listeners(catalog: Catalog, ratings: Floats) -> dict[str, Booleans]:
     Sheep are defined by agreement, which is Pearson's r between a listener's ratings and the other
     listeners' mean ratings of the same songs. `ratings` has a rating, or a liking, for each entry.
     """
-    is_shared = catalog.popularity[catalog.entries.indices] > 1
+    is_shared = catalog.support[catalog.entries.indices] > 1
     listeners = row_of_each_cell(catalog.entries)[is_shared]
     songs, values = catalog.entries.indices[is_shared], ratings[is_shared]
-    others = (np.bincount(songs, values)[songs] - values) / (catalog.popularity[songs] - 1)
+    others = (np.bincount(songs, values)[songs] - values) / (catalog.support[songs] - 1)
     n, x, y, xx, yy, xy = (
         np.bincount(listeners, terms, len(catalog.units))
         for terms in (None, values, others, values**2, others**2, values * others)

@@ -1,7 +1,7 @@
 """What `blend` and `next_song` have in common: their parameters, and how they are fitted."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -52,8 +52,7 @@ class Blended(Model):
         """Yield ways to split the held-out playlists into cues and withheld songs."""
 
     def fit(self, catalog: Catalog) -> Scorer:
-        if catalog.timeline and not ("dated" in self.shipped and is_tended(catalog)):
-            catalog = replace(catalog, timeline=None)
+        catalog = self._with_usable_dates(catalog)
         if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
             with threadpool_limits(1, "blas"):
                 weights = self._weights(catalog)
@@ -63,6 +62,20 @@ class Blended(Model):
             stage = pool.submit(self._shortlister, catalog, catalog)
             weights = self._weights(catalog)
             return BlendScorer(stage.result(), weights)
+
+    def fit_with_weights(self, catalog: Catalog, learned: Sequence[Weight]) -> Scorer:
+        """The weights are kept if they were learned, and for the same signals as these."""
+        catalog = self._with_usable_dates(catalog)
+        terms = {term for signal in signals_for(catalog) for term in signal.terms}
+        if terms != {each.term for each in learned if each.importance is not None}:
+            return self.fit(catalog)
+        with threadpool_limits(1, "blas"):
+            return BlendScorer(self._shortlister(catalog, catalog), learned)
+
+    def _with_usable_dates(self, catalog: Catalog) -> Catalog:
+        if catalog.timeline and not ("dated" in self.shipped and is_tended(catalog)):
+            return replace(catalog, timeline=None)
+        return catalog
 
     def _shortlister(self, catalog: Catalog, whole: Catalog) -> Shortlister:
         is_small = len(whole.playlists) <= _SMALL_CATALOGUE

@@ -101,7 +101,7 @@ def _mark_near_duplicates(
         songs = entries.columns[entries.starts[playlist] : entries.starts[playlist + 1]]
         held_by[songs] = playlist
         # A near-duplicate lacks at most m = (1 − overlap) · len(songs) of the songs, so it has one
-        # of the m + 1 rarest. Those come last, because songs are numbered by popularity.
+        # of any m + 1. The last ones are the rarest, because songs are numbered by popularity.
         for song in songs[-1 - int((1 - NEAR_DUPLICATE_OVERLAP) * len(songs) + 1e-9) :]:
             for other in postings.columns[postings.starts[song] : postings.starts[song + 1]]:
                 if compared_with[other] != playlist:

@@ -19,13 +19,11 @@ def song_vectors(catalog: Catalog, width: int) -> Floats:
     This is subspace iteration from a fixed random start. Each round applies a Chebyshev polynomial
     of XᵀX, which damps the unwanted directions far more than a power of the same degree would.
     """
-    used = max(int((catalog.popularity > 0).sum()), 1)  # These come first, and the rest are 0.
-    entries = catalog.entries[:, :used] if used < len(catalog.songs) else catalog.entries
-    sizes, popularity = (
-        catalog.sizes[row_of_each_cell(entries)],
-        catalog.popularity[entries.indices],
-    )
-    matrix = with_values(entries, (sizes * (popularity + _SHRINKAGE)).astype(np.float32) ** -0.5)
+    used = np.union1d(0, np.flatnonzero(catalog.support))  # The other songs' vectors are 0.
+    entries = catalog.entries[:, used] if len(used) < len(catalog.songs) else catalog.entries
+    sizes, support = catalog.sizes[row_of_each_cell(entries)], catalog.support[used]
+    scales = (sizes * (support[entries.indices] + _SHRINKAGE)).astype(np.float32) ** -0.5
+    matrix = with_values(entries, scales)
 
     def applied(vectors: Floats) -> Floats:
         image: Floats = matrix.T @ (matrix @ vectors)
@@ -42,7 +40,9 @@ def song_vectors(catalog: Catalog, width: int) -> Floats:
         for _ in range(_DEGREE - 1):
             before, now = now, 2 * (scale * applied(now) - now) - before
         vectors = _orthonormal(now)
-    return np.pad(vectors, [(0, len(catalog.songs) - used), (0, 0)])
+    of_all = np.zeros((len(catalog.songs), width), np.float32)
+    of_all[used] = vectors
+    return of_all
 
 
 def _orthonormal(vectors: Floats) -> Floats:

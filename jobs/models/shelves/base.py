@@ -15,7 +15,7 @@ from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.blend.signals.base import QueryBatch
 from jobs.models.files import Files
 from jobs.models.parts.products import only_cells, top_cells, values_at
-from jobs.models.ranker import rank_blocks
+from jobs.models.ranker import rank
 from jobs.models.rules import Rules
 from jobs.models.shelves import KINDS
 from jobs.models.shelves.stock import Stock
@@ -96,7 +96,7 @@ class Kind(ABC):
         rows = replace(queries, cues=cues, own=np.arange(len(queries)), stand_ins=None)
         rows = replace(rows, order=None, timeline=None, idle=None, skipping=None)
         rules = replace(rules, repeats=self.repeats, fills=self.fills, new_artists=0)
-        lists = Lists.joined(rank_blocks(_Offered(scores), rows, self.size, rules, spare, in_turn))
+        lists = rank(_Offered(scores), rows, self.size, rules, spare, in_turn)
         lists.songs[count_by_row(lists.songs != NONE) < min(self.least, self.size)] = NONE
         picks = np.argmax([values_at(part, lists.songs) for part in offer.parts.values()], axis=0)
         return Filled(lists, self.titles(batch, lists.songs[:, : self.size]), [*offer.parts], picks)

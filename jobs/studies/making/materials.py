@@ -46,8 +46,7 @@ def showable_songs(
         showable[:] = True
     first_with_key = np.zeros(len(names), bool)
     first_with_key[np.unique(catalog.songs.keys, return_index=True)[1]] = True
-    nobody = np.empty(0, int), np.empty(0, object)
-    rules = Rules.of(catalog).restricted(catalog, restrictions, "playlist", *nobody)
+    rules = Rules.of(catalog).restricted(catalog, restrictions)
     allowed: Booleans = showable & first_with_key & ~rules.blocked
     return allowed
 

@@ -50,7 +50,8 @@ def test_a_list_is_the_whole_ranking_less_what_the_rules_forbid(
     stored.add((("listener", 1), 1))
     restrictions = Restrictions(np.sort(songs.ids), {}, {}, stored, set())
     asker = "playlist", catalog.playlists.ids[:1], catalog.playlists.avoid[:1]
-    rules = Rules.of(catalog, per_artist=per_artist).restricted(catalog, restrictions, *asker)
+    rules = Rules.of(catalog, per_artist=per_artist).restricted(catalog, restrictions)
+    rules = rules.for_units(catalog, restrictions, *asker)
     [listed] = rank(scorer, query, n, rules).songs
     assert listed[listed != NONE].tolist() == expected[:n]
 

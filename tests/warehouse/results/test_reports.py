@@ -17,7 +17,7 @@ from tests.sql import column, execute, insert_playlists, rows
 from tests.stock import stock
 from warehouse.errors import BadInputError
 from warehouse.files.resources import SQL, report_names
-from warehouse.results.lists import ListRows, write_lists
+from warehouse.results.lists import ListRows, insert_lists
 from warehouse.results.publishing import publish, roll_back
 from warehouse.results.reports import run_report
 from warehouse.results.runs import start_run
@@ -44,7 +44,8 @@ def publish_lists(database, by_model, measured=(), compared=()):
                 numbers = np.array([[songs[song.lower()] for song in listed]])
                 origins = np.array([[song.islower() for song in listed]])
                 made = ListRows(np.array([playlists[key]]), numbers, numbers * 1.0, origins, 20)
-                write_lists(database, lists, ids[model], made)
+                with database.write() as connection:
+                    insert_lists(connection, lists, ids[model], made)
             run.update(fits, ids[model], has_lists=True)
         for model, metric, segment, value in measured:
             rated = metric == "rmse"

@@ -48,7 +48,7 @@ class SimilarPlaylists(Signal):
     links: ClassVar = {"many_playlists": 0}
 
     def __init__(self, catalog: Catalog) -> None:
-        self.entries, self.rarity = catalog.entries, (1 / (catalog.popularity + 3)).astype("f4")
+        self.entries, self.rarity = catalog.entries, (1 / (catalog.support + 3)).astype("f4")
 
     def values(self, batch: Batch, songs: Integers) -> Sequence[Floats]:
         similar, roots = batch.similar, np.sqrt(batch.similar.data)

@@ -41,7 +41,7 @@ class Style(Signal):
     words: ClassVar = {"style": Words("same style")}
 
     def __init__(self, catalog: Catalog) -> None:
-        self.entries, self.trust = catalog.entries, catalog.popularity / (catalog.popularity + 5)
+        self.entries, self.trust = catalog.entries, catalog.support / (catalog.support + 5)
         self.vectors = _unit(song_vectors(catalog, _FACTORS))
         self.broad_lengths = _lengths(self.vectors[:, :_BROAD_FACTORS])[:, 0]
         self.playlists = self._tastes(catalog.entries)
