@@ -54,15 +54,13 @@ def prepare(folder: Path, playlists: Path) -> None:
 @app.command()
 def kernels(folder: Path, without: str) -> None:
     os.environ["NUMBA_CACHE_DIR"] = str(folder / without)
-    from numba import njit
-
     from jobs.models import item_knn, nmf, noisy_bayes
     from jobs.models.base import Queries
-    from jobs.models.kernels import heaps, products
+    from jobs.models.kernels import heaps, kernel, products
     from jobs.models.ranker import rank
 
     if without == "prefetching":
-        products.prefetch = nmf.prefetch = njit(lambda array, index: None)
+        products.prefetch = nmf.prefetch = kernel(lambda array, index: None)
     if without == "thresholds":
         heaps._BISECTIONS, heaps._MOST_TO_RANK_BY_COUNTING = 0, -1
     catalog = pickle.loads((folder / "catalog").read_bytes())

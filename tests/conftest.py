@@ -25,6 +25,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:  # Each core has a worker, so more threa
 
 
 def pytest_collection_finish():
+    from jobs.models.kernels import (
+        cache,
+    )  # With Numba loaded, even tiny tests use compiled kernels.
+
+    cache._announce_compiling()  # Otherwise it would be in the output of whichever test is first.
     gc.freeze()  # Otherwise every collection goes through all the libraries' objects.
 
 

@@ -7,9 +7,9 @@ from math import comb
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr  # `scipy.stats` would take half a second to load.
 
-from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key, Tally
+from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key, Tally, margin_of
 from jobs.evaluation.metrics.registry import MEASURES
 
 ALPHA = 0.05
@@ -68,9 +68,9 @@ def compare(findings: Mapping[int, Findings], fit_id: int, other_id: int, key: K
     elif np.ptp(differences) < 1e-12:
         difference = Estimate(float(differences[0]), n=n, reason="every difference is the same")
     else:
-        test = stats.ttest_1samp(differences, 0)
-        low, high = map(float, test.confidence_interval())
-        difference, p_value = Estimate(float(differences.mean()), low, high, n), float(test.pvalue)
+        mean, error = float(differences.mean()), float(differences.std(ddof=1) / np.sqrt(n))
+        difference = Estimate(mean, mean - margin_of(error, n), mean + margin_of(error, n), n)
+        p_value = float(2 * stdtr(n - 1, -abs(mean) / error))
     return Comparison(fit_id, other_id, key, difference, p_value)
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from scipy.sparse import csr_array
 
 from jobs.models.base import Grid, Model, Parts, Queries, Scorer
-from jobs.models.kernels import SparseRows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of, total_of
 from jobs.models.parts.products import (
     CellScorer,
     ProductScorer,
@@ -127,7 +127,7 @@ def _sum_highest(
                     if value > highest[song, place]:
                         value, highest[song, place] = highest[song, place], value
         for song in songs[starts[row] :]:
-            sums.append(highest[song].sum())
+            sums.append(total_of(highest[song]))
             highest[song] = 0
         starts[row + 1] = len(songs)
     return np.array(sums), np.array(songs), starts

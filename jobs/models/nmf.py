@@ -153,7 +153,7 @@ def _descend(
             if new < _NEGLIGIBLE or fixed_gram[f, f] == 0:  # The factor is all 0 in `fixed`.
                 new = np.float32(0)
             factors[row, f] = new
-            gain -= (new - old) * (gradient[f] + (new - old) * fixed_gram[f, f] / 2)
+            gain -= (new - old) * (gradient[f] + np.float64((new - old) * fixed_gram[f, f]) / 2)
             for g in range(width):
                 gradient[g] += (new - old) * fixed_gram[f, g]
         for f in range(width):

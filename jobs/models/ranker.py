@@ -7,7 +7,8 @@ import numpy as np
 from jobs.compute.threads import ParallelMap, in_threads, map_blocks
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.checks import check_layout, check_scorer, check_top
-from jobs.models.kernels.lists import NEW_ARTIST_DEPTH, RuleArrays, cut_and_spread
+from jobs.models.kernels import one_query
+from jobs.models.kernels.lists import NEW_ARTIST_DEPTH, RuleArrays, cut, spread
 from jobs.models.parts.genres import follow_genres
 from jobs.models.parts.products import values_at
 from jobs.models.rules import AUTO_LENGTH, Rules
@@ -44,7 +45,8 @@ def rank(
     else:
         applied = replace(applied, new_artists=0, spread=False)
     if len(queries) == 1:  # Slicing it for another thread would take much of a request's time.
-        return _rank(scorer, queries, applied, n, spare, depth)
+        with one_query(queries.cues.nnz):
+            return _rank(scorer, queries, applied, n, spare, depth)
     blocks = map_blocks(
         lambda rows: _rank(scorer, queries[rows], applied[rows], n, spare, depth),
         len(queries),
@@ -85,7 +87,6 @@ def _rank(scorer: Scorer, queries: Queries, rules: Rules, n: int, spare: int, de
         applied = rules.look_up(rules, np.union1d(best.songs[best.songs != NONE], popular))
     songs = np.full((len(queries), n + spare), NONE, np.int32)
     places = songs.copy()
-    cut, spread = cut_and_spread(len(queries))
     shared_places = max(n, AUTO_LENGTH) if rules.per_artist == "auto" else 0
     arrays, due = RuleArrays.of(queries, applied), _new_artists_due(rules.new_artists, n, spare)
     caps = rules.cap(n), shared_places, (n + 1) // 2 if rules.spread else shared_places

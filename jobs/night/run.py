@@ -67,7 +67,7 @@ def run_night(
         "discover_title": discover.title,
         "discover_size": discover.size if discover.enabled else 0,
     }
-    with only_night(database):
+    with database.for_many_transactions() as database, only_night(database):
         prune(database, settings.run.keep)  # A killed run's leftovers may be filling the disk.
         with start_run(
             database, "nightly", settings.model_dump(), seed=settings.evaluation.seed, **shape

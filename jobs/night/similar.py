@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from jobs.compute.threads import in_turn
 from jobs.models.base import Queries, Scorer
+from jobs.models.blend.base import for_single_songs
 from jobs.models.noisy_bayes import NoisyBayes
 from jobs.models.parts.newness import newness
 from jobs.night.sharding import ShardWork, shard_size
@@ -56,7 +57,7 @@ def _store(night: Night, fit_id: int, scorer: Scorer | None) -> None:
     catalog, database = night.snapshot.catalog, night.run.database
     restrictions = night.snapshot.restrictions
     with night.run.timed("similar"):
-        fitted = FittedModel(scorer or NoisyBayes().fit(catalog), catalog)
+        fitted = FittedModel(for_single_songs(scorer or NoisyBayes().fit(catalog)), catalog)
         songs = np.flatnonzero(catalog.popularity + newness(catalog))
         ids = np.sort(catalog.songs.ids[songs])
         shared = night.settings.rules.model_dump(include={"avoid", "nameless"})

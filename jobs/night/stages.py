@@ -139,7 +139,7 @@ class UnitStages:
         """Store pairwise tests between the models on NDCG, and on RMSE where they have one."""
         tested = {r.fit_id: found for r in results if (found := r.findings.get(self.data.unit))}
         if len(tested) > 1:
-            from jobs.evaluation.comparison import explore  # SciPy's statistics load slowly.
+            from jobs.evaluation.comparison import explore  # SciPy's functions load slowly.
 
             rows = explore(tested, [RMSE, self.data.main_key])
             self.night.run.add_rows(comparisons, rows, protocol=self.data.usual_protocol.name)

@@ -10,11 +10,13 @@ from sqlalchemy import Connection, exists, select
 
 from jobs.evaluation.winners import with_winners
 from jobs.models.base import Lists, Parameters
+from jobs.models.kernels import expect_much_work
 from jobs.serving.asking import UnitQueries, ask
 from jobs.serving.cache import Choice, ModelCache
 from jobs.serving.lists import ListMaker
 from jobs.serving.reasons import Reason, explain_songs, shelf_reason
 from jobs.serving.served import preferred_model
+from jobs.serving.shelves import ShelfMaker
 from jobs.settings import Settings
 from jobs.settings.shelves import DISCOVER, check_shelf
 from warehouse.data.arrays import NONE
@@ -90,6 +92,7 @@ class RequestHandler:
 
         That is the model for playlists, unless it does not suit them or there are none.
         """
+        expect_much_work()
         with self.database.read() as connection:
             has_playlists, *has_listening = (
                 connection.scalar(select(exists().select_from(table)))
@@ -181,8 +184,6 @@ class RequestHandler:
         asked: UnitQueries,
     ) -> tuple[Lists, list[str]]:
         """Return a shelf or a radio, and the reason for each of its songs."""
-        from jobs.serving.shelves import ShelfMaker  # It loads Numba, which some models do without.
-
         unit, shelves = request.unit, self.settings.shelves
         if request.top is not None:
             shelves = {

@@ -17,11 +17,11 @@ _HOURS_PER_CYCLE = (
     101  # A sample is of the first hours of each cycle. It is no whole number of days.
 )
 _IS_SHORT = f"ms_played < {SHORTEST_LISTEN_MS}"
-# The entries of the playlists that listeners own.
+# The entries of the playlists that listeners own. CROSS JOIN makes SQLite start from those.
 SAVED_SONGS = """
     SELECT l.id AS listener_id, song_id FROM listeners l
-    JOIN playlists p ON p.owner = l.key AND p.source = l.source
-    JOIN playlist_songs ON playlist_id = p.id
+    CROSS JOIN playlists p CROSS JOIN playlist_songs
+    WHERE p.owner = l.key AND p.source = l.source AND playlist_id = p.id
 """
 
 

@@ -271,7 +271,7 @@ def _pull_listeners(
     workspace.pull_tables(connection, {"ratings": _RATINGS}, theirs)
     workspace.pull_tables(connection, {"rating_scales": _SCALES})
     workspace.pull(connection, "seen_scales", _SCALES, _SEEN_SCALES)
-    workspace.pull(connection, "saved_songs", _PAIRS, f"{SAVED_SONGS} WHERE {sample.holds('l.id')}")
+    workspace.pull(connection, "saved_songs", _PAIRS, f"{SAVED_SONGS} AND {sample.holds('l.id')}")
     workspace.pull(connection, "played", _PLAYED, summed_plays(connection, theirs, cut))
     workspace.pull(connection, "taken", _TAKEN, summed_feedback(connection, theirs))
     [(recent,)] = workspace.stream(f"""

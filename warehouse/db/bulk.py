@@ -1,12 +1,13 @@
 """Speed up large inserts several times over by creating indexes and foreign keys afterwards."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 from sqlalchemy import Connection, Table, text
 
-from warehouse.db.database import is_sqlite
+from warehouse.db.database import driver, is_sqlite
 from warehouse.db.postgres import try_lock_tables
+from warehouse.db.sqlite import sorting_quickly
 from warehouse.schema.inputs import playlist_songs, plays, ratings
 
 BULK_ROWS = 20_000
@@ -36,8 +37,9 @@ def bulk_insert(connection: Connection, table: Table, *, first_load: bool) -> It
         for index in table.indexes:
             index.drop(connection, checkfirst=True)
         yield
-        for index in table.indexes:
-            index.create(connection)
+        with sorting_quickly(driver(connection)) if is_sqlite(connection) else nullcontext():
+            for index in table.indexes:
+                index.create(connection)
         for name, definition in foreign_keys.items():
             execute(f"ALTER TABLE {table} ADD CONSTRAINT {name} {definition}")
     else:

@@ -60,7 +60,11 @@ class SqlDatabase:
             }
         pooling: dict[str, Any] = {"poolclass": NullPool}
         if pooled:
-            pooling = {"max_overflow": -1, "pool_pre_ping": not self.is_sqlite}
+            pooling = {
+                "max_overflow": -1,
+                "pool_pre_ping": not self.is_sqlite,
+                "pool_use_lifo": True,
+            }
         self.engine = create_engine(
             self.url, hide_parameters=True, connect_args=arguments, **pooling
         )
@@ -87,6 +91,18 @@ class SqlDatabase:
         same.is_read_only = self.is_read_only
         weakref.finalize(same, _close_pool, same.engine, os.getpid())
         return same
+
+    @contextmanager
+    def for_many_transactions(self) -> Iterator["SqlDatabase"]:
+        """Yield this database, but keep SQLite's connections, as a new one reads the schema."""
+        if not self.is_sqlite:
+            yield self
+            return
+        same = self.pooled()
+        try:
+            yield same
+        finally:
+            same.engine.dispose()
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
@@ -117,7 +133,9 @@ class SqlDatabase:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """A transaction that commits unless its block raises."""
-        with self._transaction() as connection:
+        with self._transaction(
+            "PRAGMA synchronous = FULL", "PRAGMA secure_delete = ON"
+        ) as connection:
             yield connection
 
     @contextmanager
@@ -134,7 +152,7 @@ class SqlDatabase:
     @contextmanager
     def erase(self) -> Iterator[Connection]:
         """`write`, for deleting personal data. SQLite's files keep no trace of it afterwards."""
-        with self._transaction("PRAGMA secure_delete = ON") as connection:
+        with self.write() as connection:
             yield connection
         if self.file:
             try:

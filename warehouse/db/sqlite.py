@@ -3,7 +3,8 @@
 import logging
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from operator import methodcaller
 from pathlib import Path
@@ -33,6 +34,7 @@ _SECONDS_WHILE_STOPPING = 0.4
 # Python cannot handle signals while SQLite waits or computes, so SQLite does both in short bursts.
 _MILLISECONDS_PER_WAIT = 100
 _STEPS_BETWEEN_SIGNALS = 1_000_000
+_CACHE, _SORTING_CACHE = "cache_size = -65536", "cache_size = -4000"  # These are in kB.
 # SQLite lets an application store any bytes in a text column. Those that are not UTF-8 are read as
 # escapes such as `\xe9`, so that different keys stay different.
 _decode = methodcaller("decode", "utf-8", "backslashreplace")
@@ -62,8 +64,16 @@ def prepare(connection: sqlite3.Connection, file: Path, patience: float | None) 
     connection.text_factory, connection.row_factory = _decode, _with_blobs_as_text
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     connection.execute(f"PRAGMA busy_timeout = {_MILLISECONDS_PER_WAIT}")
-    for setting in ("foreign_keys = ON", "cache_size = -65536", "journal_size_limit = 67108864"):
+    for setting in ("foreign_keys = ON", _CACHE, "journal_size_limit = 67108864"):
         execute_patiently(connection, file, f"PRAGMA {setting}", patience)
+
+
+@contextmanager
+def sorting_quickly(connection: sqlite3.Connection) -> Iterator[None]:
+    """Let SQLite sort twice as fast, in a second thread and in runs that fit a core's cache."""
+    connection.execute(f"PRAGMA {_SORTING_CACHE}").execute("PRAGMA threads = 2").close()
+    yield
+    connection.execute(f"PRAGMA {_CACHE}").execute("PRAGMA threads = 0").close()
 
 
 def execute_patiently(

@@ -37,11 +37,11 @@ def shards_between(ids: Sequence[int]) -> list[Shard]:
 
 def shards_of(connection: Connection, unit: Unit, size: int) -> list[Shard]:
     """Divide the playlists or listeners into shards of this size."""
-    query = f"""
-        SELECT id FROM (SELECT id, row_number() OVER (ORDER BY id) - 1 AS n FROM {unit.table}) each
-        WHERE n > 0 AND n / {size} * {size} = n ORDER BY id
-    """
-    return shards_between([first for (first,) in fetch_all(connection, query)])
+    starts = [-_BEYOND_ANY_ID]
+    query = f"SELECT id FROM {unit.table} WHERE id >= {{}} ORDER BY id LIMIT 1 OFFSET {size}"
+    while found := fetch_all(connection, query.format(starts[-1])):
+        starts.append(found[0][0])
+    return shards_between(starts[1:])
 
 
 def ids_in(connection: Connection, unit: Unit, shard: Shard) -> list[int]:

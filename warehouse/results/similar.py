@@ -1,9 +1,10 @@
 """Store the artists most like each artist."""
 
-import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+import orjson
 from sqlalchemy import delete, select
 
 from warehouse.db.database import SqlDatabase, add_rows
@@ -27,8 +28,8 @@ class ArtistList(NamedTuple):
 def write_similar_artists(database: SqlDatabase, fit_id: int, lists: Iterable[ArtistList]) -> None:
     rows = [each._asdict() for each in lists]
     for row in rows if database.is_sqlite else ():
-        row["others"] = json.dumps(row["others"])
-        row["scores"] = json.dumps([round(score, 6) for score in row["scores"]])
+        row["others"] = orjson.dumps(row["others"]).decode()
+        row["scores"] = orjson.dumps(np.round(row["scores"], 6).tolist()).decode()
     with database.write_unseen() as connection:
         add_rows(connection, similar_artist_lists, rows, fit_id=fit_id)
 

@@ -44,7 +44,7 @@ def novelty(songs: Integers, training: Catalog) -> Floats:
     song that is in none. An empty list gives NaN.
 
     >>> from types import SimpleNamespace
-    >>> training = SimpleNamespace(popularity=np.array([3, 0]), playlists=range(3))
+    >>> training = SimpleNamespace(support=np.array([3, 0]), playlists=range(3))
     >>> novelty(np.array([[0, 1], [NONE, NONE]]), training).tolist()  # (0 bits + 2 bits) / 2
     [1.0, nan]
     """

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from jobs.evaluation.metrics.registry import MEASURES
 from warehouse.data.arrays import Floats, Integers
@@ -138,6 +137,8 @@ def margin_of_mean(values: Floats) -> float:
 
 def margin_of(standard_error: float, n: int) -> float:
     """Return half the width of the 95% Student's t interval for a sample of size n."""
+    from scipy.special import stdtrit  # A night without a test need not wait for it to load.
+
     return float(stdtrit(n - 1, 0.975) * standard_error)
 
 

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -26,9 +26,6 @@ _SHORT, _LONG = 20, 60
 _FEW_PLAYLISTS = (
     350  # With fewer, the weights would overfit, and so stay closer to the shipped ones.
 )
-# The signals are fitted twice: for learning, and for use. Doing both at once is quicker, but would
-# take 7 GB for a million playlists.
-_MOST_ENTRIES_AT_ONCE = 4_000_000
 
 
 class Blended(Model):
@@ -52,35 +49,22 @@ class Blended(Model):
         """Yield ways to split the held-out playlists into cues and withheld songs."""
 
     def fit(self, catalog: Catalog) -> Scorer:
-        catalog = self._with_usable_dates(catalog)
-        if catalog.entries.nnz > _MOST_ENTRIES_AT_ONCE:
-            with threadpool_limits(1, "blas"):
-                weights = self._weights(catalog)
-                return BlendScorer(self._shortlister(catalog, catalog), weights)
-        # The sums of BLAS would depend on the number of its threads.
-        with threadpool_limits(1, "blas"), ThreadPoolExecutor(1) as pool:
-            stage = pool.submit(self._shortlister, catalog, catalog)
-            weights = self._weights(catalog)
-            return BlendScorer(stage.result(), weights)
+        return self.fit_with_weights(catalog, ())
 
     def fit_with_weights(self, catalog: Catalog, learned: Sequence[Weight]) -> Scorer:
         """The weights are kept if they were learned, and for the same signals as these."""
-        catalog = self._with_usable_dates(catalog)
-        terms = {term for signal in signals_for(catalog) for term in signal.terms}
-        if terms != {each.term for each in learned if each.importance is not None}:
-            return self.fit(catalog)
-        with threadpool_limits(1, "blas"):
-            return BlendScorer(self._shortlister(catalog, catalog), learned)
-
-    def _with_usable_dates(self, catalog: Catalog) -> Catalog:
         if catalog.timeline and not ("dated" in self.shipped and is_tended(catalog)):
-            return replace(catalog, timeline=None)
-        return catalog
+            catalog = replace(catalog, timeline=None)
+        terms = {term for signal in signals_for(catalog) for term in signal.terms}
+        are_usable = terms == {each.term for each in learned if each.importance is not None}
+        with threadpool_limits(1, "blas"):  # Its sums would depend on the number of its threads.
+            weights = learned if are_usable else self._weights(catalog)
+            return BlendScorer(self._shortlister(catalog, catalog), weights)
 
     def _shortlister(self, catalog: Catalog, whole: Catalog) -> Shortlister:
         is_small = len(whole.playlists) <= _SMALL_CATALOGUE
         each = self.shortlist or (_LONG if is_small else _SHORT)
-        return Shortlister(catalog, 5 * each // 2, each)
+        return Shortlister(catalog, *_lengths(each))
 
     def _weights(self, catalog: Catalog) -> list[Weight]:
         signals = signals_for(catalog)
@@ -96,3 +80,17 @@ class Blended(Model):
         ridge = RIDGE * max(1, _FEW_PLAYLISTS / max(int((catalog.sizes > 0).sum()), 1)) ** 2
         has_dates = catalog.timeline is not None
         return weigh(signals, self.shipped, found, added, knows_dates=has_dates, ridge=ridge)
+
+
+def for_single_songs(scorer: Scorer) -> Scorer:
+    """Return the scorer with a short shortlist, which finds as much from one song as a long one."""
+    if not isinstance(scorer, BlendScorer) or scorer.stage.others <= _SHORT:
+        return scorer
+    stage = copy(scorer.stage)
+    stage.length, stage.others = _lengths(_SHORT)
+    return BlendScorer(stage, scorer.learned)
+
+
+def _lengths(each: int) -> tuple[int, int]:
+    """Return how many songs `noisy_bayes` suggests, and how many each of the other signals."""
+    return 5 * each // 2, each

@@ -13,9 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jobs.compute.threads import map_blocks
 from warehouse.data.arrays import Booleans, Floats
 
 _MOST_STEPS, _CLOSE_ENOUGH = 20, 1e-4
+_QUERIES_PER_BLOCK = 64  # Fixed, so that sums do not depend on the number of threads.
 
 
 class Examples(NamedTuple):
@@ -73,11 +75,20 @@ def _loss(examples: Examples, weights: Floats, prior: Floats, ridge: float) -> t
 
 
 def _derivatives(examples: Examples, chances: Floats) -> tuple[Floats, Floats]:
+    def block(rows: slice) -> tuple[Floats, Floats]:
+        return _derivatives_of(Examples._make(each[rows] for each in examples), chances[rows])
+
+    slopes, curvatures = zip(*map_blocks(block, len(chances), _QUERIES_PER_BLOCK), strict=True)
+    return np.sum(slopes, axis=0), np.sum(curvatures, axis=0)
+
+
+def _derivatives_of(examples: Examples, chances: Floats) -> tuple[Floats, Floats]:
     values, contexts, _, gains = examples
     totals = gains.sum(axis=1, keepdims=True)
     errors = (values @ (totals * chances - gains)[:, :, np.newaxis])[:, :, 0]
     means = values @ chances[:, :, np.newaxis]
-    spread = (values - means) * np.sqrt(totals * chances)[:, np.newaxis]
+    spread = values - means
+    spread *= np.sqrt(totals * chances)[:, np.newaxis]
     covariances = spread @ spread.transpose(0, 2, 1)
     pairs = contexts[:, :, np.newaxis] * contexts[:, np.newaxis]
     curvature = np.tensordot(covariances, pairs, (0, 0)).transpose(0, 2, 1, 3)

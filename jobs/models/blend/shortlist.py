@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from jobs.compute.threads import in_threads
 from jobs.models.base import Queries
 from jobs.models.blend.signals import SIGNALS
 from jobs.models.blend.signals.base import Batch, Signal, shares
@@ -60,7 +61,7 @@ class Shortlister:
         self.length, self.others = length, others
         # Names have a signal of their own, which asks for more than one shared word.
         self.first = NoisyBayesScorer(NoisyBayes(name_evidence=0), catalog)
-        self.signals = [*(kind(catalog) for kind in signals_for(catalog)), *further]
+        self.signals = [*in_threads(lambda kind: kind(catalog), signals_for(catalog)), *further]
         self.terms = [term for signal in self.signals for term in signal.terms]
         self.groups = groups_of(self.signals)
         self.untried, self.knows_dates = Untried(catalog), catalog.timeline is not None

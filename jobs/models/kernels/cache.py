@@ -6,12 +6,14 @@ folder is writable.
 """
 
 import inspect
+import logging
 import os
 import pickle
 import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -22,6 +24,8 @@ import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
+
+log = logging.getLogger(__name__)
 
 _CHECKSUM_BYTES = sha256().digest_size
 
@@ -48,6 +52,7 @@ class KernelCache(NullCache):
                         stored_signature, parts = pickle.loads(content)
                         if stored_signature == sig:
                             return CompileResult._rebuild(target_context, *parts)
+        _announce_compiling()
         return None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
@@ -75,13 +80,21 @@ class KernelCache(NullCache):
         return sha256(b"".join([*compiled_from, content])).digest()
 
 
+@cache
+def _announce_compiling() -> None:
+    log.info(
+        "Compiling Segue's numerical code for this machine, which can take half a minute. "
+        "The result is kept for next time."
+    )
+
+
 def _ingredients(function: Any, seen: set[object]) -> Iterator[bytes]:
     """Yield a function's source file, and the same for all that it uses, or a constant's value."""
     seen.add(function)
     yield Path(inspect.getfile(function)).read_bytes()
     for name in _names(function.__code__):
         value = function.__globals__.get(name)
-        if inner := getattr(value, "py_func", None) or getattr(value, "__wrapped__", None):
+        if inner := getattr(value, "__wrapped__", None):
             yield from () if inner in seen else _ingredients(inner, seen)
         elif not (inspect.ismodule(value) or callable(value)):
             yield pickle.dumps(value)

@@ -1,7 +1,4 @@
-"""Select the n highest of many values, in compiled code.
-
-Numba notices a change to a kernel's own file only. After editing this one, run `make clean`.
-"""
+"""Select the n highest of many values, in compiled code."""
 
 import numpy as np
 

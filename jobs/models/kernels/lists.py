@@ -1,13 +1,11 @@
-"""The ranker's inner loops, which apply the rules to each list. One list needs no Numba."""
+"""The ranker's inner loops, which apply the rules to each list."""
 
-from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from jobs.models.base import Queries
-from jobs.models.kernels import SparseRows, are_kernels_worthwhile, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of
 from jobs.models.rules import Rules
 from warehouse.data.arrays import NONE, Booleans, Integers, Matrix
 
@@ -50,11 +48,6 @@ class RuleArrays(NamedTuple):
         )
 
 
-def cut_and_spread(rows: int) -> tuple[Callable[..., Booleans], Callable[..., None]]:
-    """Return `_cut` and `_spread`, compiled if that pays for so many lists."""
-    return _compiled() if are_kernels_worthwhile(rows) else (_cut, _spread)
-
-
 def _shunned(queries: Queries, rules: Rules) -> Matrix | None:
     """Return queries × artists, with those of whom a listener dislikes a song and likes none."""
     disliked, liking, artists = queries.disliked, queries.liking, rules.artists
@@ -63,12 +56,8 @@ def _shunned(queries: Queries, rules: Rules) -> Matrix | None:
     return (disliked @ artists).sign() > (liking @ artists).sign()
 
 
-@cache
-def _compiled() -> tuple[Callable[..., Booleans], Callable[..., None]]:
-    return kernel(_cut), kernel(_spread)
-
-
-def _cut(
+@kernel
+def cut(
     best: Integers,
     may_move_up: Booleans,
     rules: RuleArrays,
@@ -159,7 +148,8 @@ def _cut(
     return lacks_new
 
 
-def _spread(
+@kernel
+def spread(
     artists: SparseRows, artist_count: int, n: int, songs: Integers, places: Integers
 ) -> None:
     """Move songs within each list's first n, so that no artist comes twice in a row if avoidable.

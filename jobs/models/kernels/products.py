@@ -67,7 +67,7 @@ def _top_products(
                 for j in range(right.starts[soon], right.starts[soon + 1]):
                     prefetch(sums, right.columns[j])
 
-            middle, weight = left.columns[i], max(left_values[i], TINY)
+            middle, weight = left.columns[i], max(np.float64(left_values[i]), TINY)
             for j in range(right.starts[middle], right.starts[middle + 1]):
                 # A sum of 0 means "untouched", so no term may underflow to 0.
                 column = right.columns[j]

@@ -7,7 +7,7 @@ their genres. Groups are then joined, the best pair first, while that raises the
 
 import numpy as np
 
-from jobs.models.kernels import SparseRows, kernel, rows_of
+from jobs.models.kernels import SparseRows, kernel, rows_of, total_of
 from warehouse.data.arrays import NONE, Floats, Integers, Matrix
 
 _GENRES = 0.5  # The weight of all ties by genre, where those of related artists have 1.
@@ -53,7 +53,7 @@ def _find_sides(
                     by_genre[a, b] += own_genres[genres.columns[i]] * genre_weights[i]
             for i in own:
                 own_genres[genres.columns[i]] = 0
-        scale = _GENRES * (ties.sum() or 1.0) / (by_genre.sum() or 1.0)
+        scale = _GENRES * (total_of(ties) or 1.0) / (total_of(by_genre) or 1.0)
         for a in range(count):
             place_of[artists[row, a]] = NONE
             for b in range(a + 1, count):
@@ -64,7 +64,7 @@ def _find_sides(
 @kernel
 def _join_groups(ties: Floats, sides: Integers) -> None:
     """`ties` has its values above the diagonal. A group goes by the place of its first member."""
-    count, total = len(ties), 2 * ties.sum()
+    count, total = len(ties), 2 * total_of(ties)
     degrees = np.zeros(count)
     for a in range(count):
         sides[a] = a
@@ -111,7 +111,7 @@ def match_sides(
                 for mix in range(count):
                     shared[side, mix] += earlier[mix, row, place]
         order = np.argsort(-weight, kind="mergesort")
-        is_enough = (size >= least_songs) & (weight >= _LEAST_SHARE * weight.sum())
+        is_enough = (size >= least_songs) & (weight >= _LEAST_SHARE * total_of(weight))
         chosen = order[is_enough[order]][:count]
         mix_of, is_taken = np.full(width + 1, NONE, np.int32), np.zeros(count, np.bool_)
         for _ in chosen:

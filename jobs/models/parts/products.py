@@ -11,6 +11,7 @@ from scipy.sparse import csr_array, hstack
 from jobs.models.base import Lists, Parts, Queries, Scorer
 from jobs.models.checks import check_layout, check_matrix, check_numbers
 from jobs.models.kernels import TINY, are_kernels_worthwhile
+from jobs.models.kernels.products import read_cells, top_of_rows
 from warehouse.data.arrays import (
     NONE,
     Booleans,
@@ -132,8 +133,6 @@ def top_products(
     n = min(n, max(right.shape[1], 1))
     if not are_kernels_worthwhile(left.shape[0]):
         return _top_of_one_row(left, right, n, excluded, binary, norms)
-    from jobs.models.kernels.products import top_of_rows
-
     return top_of_rows(left, right, n, excluded, binary, norms)
 
 
@@ -204,8 +203,6 @@ def only_cells(matrix: Matrix, kept: Booleans) -> Matrix:
 
 def values_at(matrix: Matrix, columns: Integers) -> Floats:
     """Return matrix[i, columns[i, j]] for every i and j, or 0 where the column is NONE."""
-    from jobs.models.kernels.products import read_cells
-
     check_layout("A matrix of scores", matrix, (len(columns), None))
     check_numbers("The columns to read", columns, matrix.shape[1])
     return read_cells(matrix, columns)

@@ -25,7 +25,7 @@ SELECT
     stamp IN ('start', 'start_minute') AS is_scrobble,
     -- Services spell a title differently, as in "Pier - 2011 Remaster".
     coalesce(version_group, song_id) AS work
-FROM query_table(plays) JOIN versions USING (song_id);
+FROM query_table(plays) LEFT JOIN versions USING (song_id);
 
 CREATE OR REPLACE TABLE unmatched_plays AS FROM known ANTI JOIN exact_matches USING (play);
 CREATE OR REPLACE TABLE unmatched_rows AS

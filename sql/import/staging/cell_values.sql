@@ -55,6 +55,7 @@ CREATE MACRO unless_unknown(cell) AS
 
 -- A count is whole, so 1,234 can only be thousands. 1.000 could be one or a thousand.
 CREATE MACRO count_in(cell) AS CASE
+    WHEN try_cast(cell AS UINTEGER)::VARCHAR = cell THEN try_cast(cell AS BIGINT)  -- Most are plain.
     WHEN regexp_full_match(cell, '[1-9]\d{0,2}(([,''’\pZ]\d{3})+|(\.\d{3}){2,})')
         THEN try_cast(regexp_replace(cell, '\D', '', 'g') AS BIGINT)
     -- R writes 200000 as 2e+05.

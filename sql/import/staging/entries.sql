@@ -29,16 +29,19 @@ SELECT row_id, unit_key, reaction, banned_artist FROM staged
 WHERE reaction IS NOT NULL AND skip IS NULL;
 
 CREATE TABLE raw_mentions AS
-SELECT
-    kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, artist_list, title,
-    other_credits, link_name, genres, location,
-    album, year, released, duration, duration_ms, flags, explicit,
-    md5_number(kind || song_text) AS mention,
-    max(row_id) AS last_row_id,
-    count(*) AS row_count
-FROM all_cells JOIN streams USING (stream)
-WHERE skip IS NULL AND banned_artist IS NULL
-GROUP BY ALL;
+SELECT * EXCLUDE song_text, md5_number(kind || song_text) AS mention
+FROM (
+    SELECT
+        kind, song_id, track_id, spotify_id, isrc, mbid, artist, credit, artist_list, title,
+        other_credits, link_name, genres, location,
+        album, year, released, duration, duration_ms, flags, explicit,
+        song_text,
+        max(row_id) AS last_row_id,
+        count(*) AS row_count
+    FROM all_cells JOIN streams USING (stream)
+    WHERE skip IS NULL AND banned_artist IS NULL
+    GROUP BY ALL
+);
 
 -- A playlist or a listener avoids every flag that one of its rows names.
 CREATE TABLE avoided AS

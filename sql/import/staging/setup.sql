@@ -38,7 +38,12 @@ CREATE MACRO is_cleared(column_name) AS
 CREATE MACRO updated(column_name, given, stored) AS
     if(is_cleared(column_name), given, coalesce(given, stored));
 
-CREATE MACRO trimmed(cell) AS nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'), '');
+-- Most cells begin and end with a visible ASCII character, which is far quicker to see.
+CREATE MACRO trimmed(cell) AS if(
+    ascii(cell) BETWEEN 33 AND 126 AND ascii(right(cell, 1)) BETWEEN 33 AND 126,
+    cell,
+    nullif(regexp_replace(cell, '^[\s\pZ]+|[\s\pZ]+$', '', 'g'), '')
+);
 
 -- For numbers and dates only: as a key or a name, NA is as good as any other.
 CREATE MACRO unless_absent(cell) AS

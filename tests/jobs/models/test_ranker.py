@@ -62,8 +62,7 @@ def test_one_list_is_the_same_without_kernels(catalog, n):
     for scorer in (NoisyBayes().fit(catalog), ItemKnn().fit(catalog)):
         compiled = rank(scorer, query, n, rules)
         with pytest.MonkeyPatch.context() as patch:
-            for module in ("kernels.lists", "parts.products"):
-                patch.setattr(f"jobs.models.{module}.are_kernels_worthwhile", lambda rows: False)
+            patch.setattr("jobs.models.kernels._may_interpret", lambda: True)
             np.testing.assert_equal(tuple(rank(scorer, query, n, rules)), tuple(compiled))
 
 

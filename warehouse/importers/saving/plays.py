@@ -127,6 +127,7 @@ def _fetch_versions(store: Store) -> None:
     songs = "SELECT song_id FROM mention_songs UNION SELECT song_id FROM history"
     with store.temporary_table(songs):
         query = "SELECT id, version_group FROM incoming JOIN songs ON id = song_id"
+        query += " WHERE version_group IS NOT NULL"
         columns = {"song_id": "INTEGER", "version_group": "INTEGER"}
         store.workspace.pull(store.connection, "versions", columns, query)
 

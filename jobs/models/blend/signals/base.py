@@ -10,7 +10,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from jobs.models.base import Queries, Words
-from jobs.models.kernels import kernel
+from jobs.models.kernels import kernel, total_of
 from jobs.models.kernels.shortlists import places_in_rows, sums_by_place
 from jobs.models.parts.products import with_values
 from warehouse.data.arrays import NONE, Floats, Integers, Matrix, empty_matrix
@@ -134,7 +134,9 @@ class DatedSignal(Signal):
 
 def lift(values: Floats, typical: float) -> Floats:
     """Return ln(1 + values / typical), which the formulas write as L(values, typical)."""
-    lifted: Floats = np.log(values * np.float32(1 / typical) + 1)  # log1p is ten times as slow.
+    lifted: Floats = values * np.float32(1 / typical)
+    lifted += 1  # log1p is ten times as slow.
+    np.log(lifted, out=lifted)
     return lifted
 
 
@@ -154,9 +156,9 @@ def shares(matrix: Matrix, values: Floats | None = None) -> Matrix:
 def _divide_by_totals(starts: Integers, values: Floats) -> None:
     for row in range(len(starts) - 1):
         own = values[starts[row] : starts[row + 1]]
-        total = own.sum()
-        if total > 0:
-            own /= total
+        total = total_of(own)
+        for i in range(len(own) if total > 0 else 0):
+            own[i] /= total
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -70,7 +70,8 @@ def _windows(played: Sequences, songs: int) -> list[Matrix]:
     rows, matrices = played.rows.astype(np.int32), []
     for first in (1, -_WINDOW):
         columns, values = empty_heaps(songs, _KEPT)
-        _count(places, played.songs, rows, first, columns, values)
+        weights = np.array([_DECAY ** (abs(d) - 1.0) for d in range(first, _WINDOW + 1)])
+        _count(places, played.songs, rows, first, weights, columns, values)
         matrices.append(as_matrix(columns, values, songs))
     return matrices
 
@@ -81,11 +82,11 @@ def _count(
     played: Integers,
     rows: Integers,
     first: int,
+    weights: Floats,
     columns: Integers,
     values: Floats,
 ) -> None:
-    """Count what plays from `first` to `_WINDOW` places after each song."""
-    weights = _DECAY ** (np.abs(np.arange(first, _WINDOW + 1)) - 1.0)
+    """Count what plays from `first` to `_WINDOW` places after each song, with these weights."""
     sums, found = np.zeros(len(columns)), np.empty(len(columns))
     touched = np.empty(len(columns) + 1, np.uint32)
     for song in range(len(columns)):

@@ -92,13 +92,13 @@ def _spread(
                 near[at] = ahead
                 total += ahead
                 cues_held += marks[held[at], 0]
-                ahead = _SLOW * ahead + (marks[held[at], 0] + _FADED)
+                ahead = _SLOW * ahead + (np.float64(marks[held[at], 0]) + _FADED)
             if not cues_held:
                 continue
             for at in range(len(held)):
                 near[at] += behind
                 total += behind
-                behind = _SLOW * behind + (marks[held[at], 0] + _FADED)
+                behind = _SLOW * behind + (np.float64(marks[held[at], 0]) + _FADED)
             for at in range(len(held)):
                 song = held[at]
                 place = int(marks[song, 3]) - 1
@@ -106,8 +106,8 @@ def _spread(
                     values[0, row, place] += weight * near[at] / total
                     values[1, row, place] += weight * slow
                     values[2, row, place] += weight * fast
-                slow = _SLOW * slow + (marks[song, 1] + _FADED)
-                fast = _FAST * fast + (marks[song, 2] + _FADED)
+                slow = _SLOW * slow + (np.float64(marks[song, 1]) + _FADED)
+                fast = _FAST * fast + (np.float64(marks[song, 2]) + _FADED)
         for i in range(cues.starts[row], cues.starts[row + 1]):
             marks[cues.columns[i]] = 0
         for place in range(songs.shape[1]):

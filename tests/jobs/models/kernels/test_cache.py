@@ -17,7 +17,7 @@ from warehouse.data.probed import inner
 def number():
     return inner()
 
-print(number(), "loaded" if number.stats.cache_hits else "compiled")
+print(number.compiled(), "loaded" if number.compiled.stats.cache_hits else "compiled")
 """
 INNER = """
 from jobs.models.kernels import kernel
