@@ -64,13 +64,19 @@ class Dataset(ABC):
 
         A model that lacks the data it needs is left out, unless the user set `run.models`.
         """
-        named = "models" in self.settings.run.model_fields_set
         return [
             name
             for name in self.settings.night_models
             if self.settings.registry.suits(self.kind, name)
-            and (named or self.settings.registry.get(name).has_material(self.catalog))
+            and (
+                self._are_models_named
+                or self.settings.registry.get(name).has_material(self.catalog)
+            )
         ]
+
+    @property
+    def _are_models_named(self) -> bool:
+        return "models" in self.settings.run.model_fields_set
 
     @cached_property
     def usual_protocol(self) -> Protocol:
@@ -172,12 +178,17 @@ class ListenerData(Dataset):
 
     @cached_property
     def usual_models(self) -> list[str]:
-        """Models of ratings are left out if there are no ratings."""
-        has_ratings = len(self.listening.heard.rated.songs) > 0
+        """Models of ratings are left out without ratings, and from a sample unless they are named.
+
+        They can make lists only for the listeners that they were fitted on.
+        """
+        run, has_ratings = self.settings.run, len(self.listening.heard.rated.songs) > 0
+        is_whole = not self.catalog.songs.unsampled.any()
         return [
             name
             for name in super().usual_models
-            if has_ratings or not self.settings.registry.suits("ratings", name)
+            if not self.settings.registry.suits("ratings", name)
+            or (has_ratings and (is_whole or self._are_models_named or name == run.listener_model))
         ]
 
     def queries(self) -> Queries:

@@ -29,17 +29,24 @@ def song_vectors(catalog: Catalog, width: int) -> Floats:
         image: Floats = matrix.T @ (matrix @ vectors)
         return image
 
-    start = np.random.default_rng(0).random((entries.shape[0], width), np.float32) - 0.5
-    vectors = _orthonormal(applied(matrix.T @ start))
+    vectors: Floats = np.random.default_rng(0).random((entries.shape[0], width), np.float32) - 0.5
+    vectors = _orthonormal(applied(matrix.T @ vectors))
     for _ in range(_ROUNDS):
         image = applied(vectors)
         strengths = np.linalg.eigvalsh(vectors.T @ image)
         # Directions up to this strength are damped. The floor keeps the sums within float32.
         scale = np.float32(2 / max(strengths[0], strengths[-1] / 10, _NEGLIGIBLE))
-        before, now = vectors, scale * image - vectors
+        # Each step is in place, as these arrays are the largest of a fit.
+        image *= scale
+        image -= vectors
         for _ in range(_DEGREE - 1):
-            before, now = now, 2 * (scale * applied(now) - now) - before
-        vectors = _orthonormal(now)
+            following = applied(image)
+            following *= scale
+            following -= image
+            following *= 2
+            following -= vectors
+            vectors, image = image, following
+        vectors = _orthonormal(image)
     of_all = np.zeros((len(catalog.songs), width), np.float32)
     of_all[used] = vectors
     return of_all

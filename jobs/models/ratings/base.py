@@ -11,7 +11,6 @@ from jobs.models.kernels import kernel
 from jobs.models.kernels.heaps import empty_heaps, offer, sort_heap
 from jobs.models.parts.renumbering import numbered_as
 from warehouse.data.arrays import NONE, Booleans, Floats, Integers
-from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
 from warehouse.data.ratings import Ratings
 from warehouse.errors import BadInputError
@@ -95,10 +94,6 @@ class RatingModel(ListenerModel):
     @abstractmethod
     def fit_ratings(self, ratings: Ratings) -> Predictor:
         """Learn from the ratings, without modifying them, and return a predictor."""
-
-    def has_material(self, catalog: Catalog) -> bool:
-        """It predicts only for the listeners that it was fitted on, so a sample will not do."""
-        return not catalog.songs.unsampled.any()
 
     def fit_listening(self, listening: Listening) -> Scorer:
         if listening.catalog.songs.unsampled.any():

@@ -1,8 +1,11 @@
+import logging
 import os
 import signal
 import socket
+from contextlib import contextmanager
 from pathlib import Path
 
+import cloudpickle
 import pytest
 from distributed import Client, LocalCluster
 
@@ -10,12 +13,16 @@ from jobs.compute import cluster as spreading
 from jobs.evaluation.options import EvaluationOptions
 from jobs.evaluation.tune import tune
 from jobs.models import ranker
+from jobs.night import sharding
 from jobs.night.run import run_night
 from jobs.settings import Settings
 from tests.nights import night
-from tests.sql import column, rows
+from tests.sql import column, execute, rows
 from tests.stock import stock
-from warehouse.errors import BadInputError, ClusterFailedError
+from warehouse.db.database import SqlDatabase
+from warehouse.errors import BadInputError, ClusterFailedError, DatabaseFailedError
+from warehouse.results.runs import start_run
+from warehouse.results.shards import RunAddress
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 LISTS = """SELECT model, playlist_id, song_ids, scores, origins FROM lists JOIN fits ON id = fit_id
@@ -35,7 +42,6 @@ def held(client):
 
 def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client, monkeypatch):
     monkeypatch.setattr(ranker, "QUERIES_PER_BLOCK", 10)
-    monkeypatch.setattr("jobs.serving.lists._SONGS_PER_WRITE", 1)
     stock(sqlite, 600, 200)
     local, victims = night(sqlite, None, evaluate=False), [*client.run(os.getpid).values()][:1]
 
@@ -48,6 +54,127 @@ def test_the_lists_are_the_local_ones_although_a_worker_is_killed(sqlite, client
     assert not victims
     assert len(rows(sqlite, LISTS, run=local)) == 8 * 600
     assert rows(sqlite, LISTS, run=parallel_map) == rows(sqlite, LISTS, run=local)
+
+
+STORED = {
+    "lists": "playlist_id, song_ids, scores, origins, spare_song_ids",
+    "listener_lists": "listener_id, song_ids, scores, origins, spare_song_ids",
+    "shelf_lists": "unit, unit_id, shelf, title, song_ids, picks",
+    "rests": "unit_id, resting_ids, listed_ids",
+    "listed_songs": "song_id, times",
+    "similar_song_lists": "song_id, song_ids, scores",
+}
+only_postgres = pytest.mark.parametrize("url", ["postgres"], indirect=True)
+
+
+def stored_by(database, run):
+    query = (
+        "SELECT model, {} FROM {} JOIN fits ON id = fit_id WHERE run_id = :run ORDER BY 1, 2, 3, 4"
+    )
+    return {
+        table: rows(database, query.format(f"{columns}, 0", table), run=run)
+        for table, columns in STORED.items()
+    }
+
+
+@pytest.fixture
+def worker_environment(client, monkeypatch):
+    """Return what sets `SEGUE_DB` on every worker. Nights have many shards."""
+    monkeypatch.setattr(sharding, "SONGS_PER_SHARD", 1500)
+    client.wait_for_workers(2)
+    yield lambda url: client.run(lambda: os.environ.update(SEGUE_DB=url))
+    client.run(lambda: os.environ.pop("SEGUE_DB", None))
+
+
+@only_postgres
+def test_workers_read_and_write_their_own_shards_without_being_sent_a_password(
+    database, client, worker_environment, monkeypatch, caplog
+):
+    stock(database, 200, 200, listeners=30)
+    execute(database, "INSERT INTO blocks (playlist_id, song_id) SELECT id, id FROM playlists")
+    models = "blend,item_knn,nmf,taste"
+    local, sent = night(database, models, evaluate=False), []
+    secret = database.url.set(password="hunter2").update_query_dict({"sslpassword": "hunter3"})
+    for name in ("register_plugin", "submit", "run"):
+
+        def spy(self, *given, real=getattr(Client, name), **options):  # noqa: B008
+            sent.append(cloudpickle.dumps(given))
+            return real(self, *given, **options)
+
+        monkeypatch.setattr(Client, name, spy)
+    for step in ("listing.insert_lists", "listing.insert_shelves", "similar.insert_lists"):
+        monkeypatch.setattr(f"jobs.night.{step}", None)  # Only the workers can still write.
+    same = SqlDatabase(secret.render_as_string(hide_password=False))
+    caplog.set_level(logging.DEBUG)
+    spread = night(same, models, evaluate=False, dask=client.scheduler.address)
+    expected = stored_by(database, local)
+    assert all(expected.values())
+    assert stored_by(database, spread) == expected
+    assert any(database.url.database.encode() in each for each in sent)
+    assert not any(b"hunter" in each for each in sent)
+    assert "hunter" not in caplog.text + str(client.get_worker_logs())
+
+
+@only_postgres
+@pytest.mark.parametrize("moment", ["before its commit", "after its commit"])
+def test_a_shard_is_stored_once_although_its_worker_dies_as_it_writes(
+    database, client, worker_environment, moment
+):
+    stock(database, 300, 200)
+    local, died = night(database, "item_knn", evaluate=False), Path("died").resolve()
+
+    def doom():
+        real = SqlDatabase.write_unseen
+
+        def die_if(now):
+            if now == moment:
+                died.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        @contextmanager
+        def fatal(self):
+            with real(self) as connection:
+                yield connection
+                die_if("before its commit")
+            die_if("after its commit")
+
+        SqlDatabase.write_unseen = fatal
+
+    client.run(doom, workers=[*client.nthreads()][:1])
+    spread = night(database, "item_knn", evaluate=False, dask=client.scheduler.address)
+    assert died.exists()
+    assert stored_by(database, spread) == stored_by(database, local)
+
+
+@only_postgres
+@pytest.mark.parametrize("theirs", ["sqlite:///other.db", "another database", "a closed port"])
+def test_without_access_the_workers_only_rank(
+    database, client, worker_environment, postgres_template, theirs, caplog
+):
+    stock(database, 300, 200)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = database.url.set(password="hunter2")
+        urls = {
+            "another database": url.set(database=postgres_template),
+            "a closed port": url.set(port=closed.getsockname()[1]),
+        }
+        worker_environment(urls[theirs].render_as_string(False) if theirs in urls else theirs)
+        spread = night(database, evaluate=False, sample=100, dask=client.scheduler.address)
+    assert "This process reads and writes all lists" in caplog.text
+    assert "hunter2" not in caplog.text
+    local = night(database, evaluate=False, sample=100)
+    assert stored_by(database, spread) == stored_by(database, local)
+
+
+@only_postgres
+def test_a_worker_that_outlasts_its_run_stores_nothing(database):
+    with start_run(database, "nightly", {}, seed=0) as run:
+        address = RunAddress.of(run)
+        assert address.obstacle() is None
+        run.complete()
+    with database.write() as connection, pytest.raises(DatabaseFailedError, match="not under way"):
+        address.require_run(connection)
 
 
 def test_a_night_is_evaluated_and_fitted_on_the_workers_with_the_same_results(

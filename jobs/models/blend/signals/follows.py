@@ -9,10 +9,13 @@ the times that s plays. beside(s, y) counts both directions. Each s keeps its 50
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
+from jobs.compute.threads import map_blocks
 from jobs.models.base import Words
 from jobs.models.blend.signals.base import Batch, Signal, lift, strongest
 from jobs.models.kernels import SparseRows, kernel
@@ -24,6 +27,7 @@ from warehouse.data.catalog import Catalog
 from warehouse.data.sequences import Sequences
 
 _WINDOW, _DECAY, _SHRINKAGE, _KEPT = 5, 0.6, 3, 50
+_SONGS_PER_BLOCK = 16_384
 
 
 class Follows(Signal):
@@ -67,13 +71,18 @@ class Follows(Signal):
 def _windows(played: Sequences, songs: int) -> list[Matrix]:
     times = one_per_row(played.songs, songs).T.tocsr()
     places = SparseRows(times.indptr.view("u4"), times.indices.view("u4"))
-    rows, matrices = played.rows.astype(np.int32), []
-    for first in (1, -_WINDOW):
-        columns, values = empty_heaps(songs, _KEPT)
+    rows = played.rows.astype(np.int32)
+
+    def block(first: int, some: slice) -> Matrix:
         weights = np.array([_DECAY ** (abs(d) - 1.0) for d in range(first, _WINDOW + 1)])
-        _count(places, played.songs, rows, first, weights, columns, values)
-        matrices.append(as_matrix(columns, values, songs))
-    return matrices
+        columns, values = empty_heaps(some.stop - some.start, _KEPT)
+        _count(places, played.songs, rows, first, weights, some.start, columns, values)
+        return as_matrix(columns, values, songs)
+
+    return [
+        csr_array(vstack([*map_blocks(partial(block, first), songs, _SONGS_PER_BLOCK)]))
+        for first in (1, -_WINDOW)
+    ]
 
 
 @kernel
@@ -83,14 +92,15 @@ def _count(
     rows: Integers,
     first: int,
     weights: Floats,
+    first_song: int,
     columns: Integers,
     values: Floats,
 ) -> None:
-    """Count what plays from `first` to `_WINDOW` places after each song, with these weights."""
-    sums, found = np.zeros(len(columns)), np.empty(len(columns))
-    touched = np.empty(len(columns) + 1, np.uint32)
-    for song in range(len(columns)):
-        count = 0
+    """Count what plays from `first` to `_WINDOW` places after each song from `first_song` on."""
+    songs = len(places.starts) - 1
+    sums, found, touched = np.zeros(songs), np.empty(songs), np.empty(songs + 1, np.uint32)
+    for row in range(len(columns)):
+        song, count = first_song + row, 0
         for i in range(places.starts[song], places.starts[song + 1]):
             place = int(np.int64(places.columns[i]))
             for at in range(max(place + first, 0), min(place + _WINDOW + 1, len(played))):
@@ -103,4 +113,4 @@ def _count(
         for j in range(count):
             found[j] = sums[touched[j]] / (times + _SHRINKAGE)
             sums[touched[j]] = 0
-        keep_best(touched[:count], found[:count], columns[song], values[song])
+        keep_best(touched[:count], found[:count], columns[row], values[row])

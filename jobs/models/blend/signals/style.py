@@ -83,7 +83,9 @@ def _lengths(vectors: Floats) -> Floats:
 
 
 def _unit(vectors: Floats) -> Floats:
-    return np.ascontiguousarray(vectors / _lengths(vectors), np.float32)
+    """Scale each row to a length of 1, in place."""
+    vectors /= _lengths(vectors)
+    return vectors
 
 
 @kernel
