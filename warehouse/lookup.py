@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, exists, select
 
+from warehouse.db.database import fetch_all, id_list
 from warehouse.errors import AmbiguousError, NotFoundError
 from warehouse.schema.inputs import (
     SHARED_SOURCE,
@@ -34,9 +35,11 @@ _SONGS_BY_KEY = (
     .where(songs.c.key.in_(bindparam("keys", expanding=True)))
     .order_by(songs.c.source)
 )
-_NAMES = select(*songs.c["id", "source", "key"], artists.c.name, songs.c.title).outerjoin(artists)
+_NAMES = """
+    SELECT s.id, s.source, s.key, a.name, s.title FROM songs s
+    LEFT JOIN artists a ON a.id = s.artist_id
+"""
 # A statement that every request runs is built once, which takes longer than running it.
-_NAMES_BY_ID = _NAMES.where(songs.c.id.in_(bindparam("ids", expanding=True)))
 _PLAYLISTS = select(*playlists.c["id", "source", "key", "name"]).order_by("source", "key")
 _PLAYLISTS_BY_KEY = _PLAYLISTS.where(playlists.c.key == bindparam("key"))
 
@@ -139,12 +142,12 @@ def find_songs(
 
 
 def name_songs(connection: Connection, ids: Sequence[int]) -> dict[int, SongName]:
-    rows = connection.execute(_NAMES_BY_ID, {"ids": ids}).all()
+    rows = fetch_all(connection, f"{_NAMES} WHERE s.id IN ({id_list(ids)})")
     return {song_id: SongName(*names) for song_id, *names in rows}
 
 
 def name_all_songs(connection: Connection) -> dict[int, SongName]:
-    return {song_id: SongName(*names) for song_id, *names in connection.execute(_NAMES)}
+    return {song_id: SongName(*names) for song_id, *names in fetch_all(connection, _NAMES)}
 
 
 def _by_name(connection: Connection, typed: str, source: str | None) -> Sequence[Row[Any]]:

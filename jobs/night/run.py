@@ -11,6 +11,7 @@ from jobs.compute.threads import in_threads
 from jobs.compute.workers import workers
 from jobs.evaluation.winners import with_winners
 from jobs.experiments.experiments import update_analysis
+from jobs.models.kernels import starting_numba
 from jobs.night import gate
 from jobs.night.sharding import Sharding
 from jobs.night.similar import store_similar
@@ -37,7 +38,7 @@ from warehouse.results.publishing import publish
 from warehouse.results.retention import prune
 from warehouse.results.runs import RunRecord, only_night, start_run
 from warehouse.results.served import served_model
-from warehouse.songs.store import store_credits
+from warehouse.songs.store import count_songs, store_credits
 from warehouse.text import listed, split_flags
 from warehouse.units import Unit
 from warehouse.wording import call
@@ -108,7 +109,7 @@ def run_night(
 
 def _read_catalogue(run: RunRecord, settings: Settings, progress: Progress) -> Snapshot:
     progress("Reading the catalogue", 0)
-    with run.timed("snapshot"):
+    with run.timed("snapshot"), starting_numba(count_songs(run.database)):
         snapshot = take_full_snapshot(
             run.database,
             if_names_changed=store_credits,

@@ -125,9 +125,7 @@ class SqlDatabase:
         with self.connect() as connection:
             self.execute_on_sqlite(connection, "BEGIN", "PRAGMA schema_version")
             if not self.is_sqlite:
-                connection.exec_driver_sql(
-                    "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
-                )
+                connection.execution_options(transaction_mode=postgres.ONE_MOMENT).begin()
             yield connection
 
     @contextmanager
@@ -191,7 +189,8 @@ class SqlDatabase:
     def _apply_postgres_settings(self, connection: Connection) -> None:
         raw: Any = connection.connection.driver_connection
         waits = f"; SET LOCAL lock_timeout = '{self.patience}s'" if self.patience else ""
-        raw.execute(self._POSTGRES_SETTINGS + waits)
+        mode = connection.get_execution_options().get("transaction_mode", postgres.LATEST_COMMITS)
+        raw.execute(f"SET TRANSACTION {mode}; {self._POSTGRES_SETTINGS}{waits}")
 
 
 def _require_same_file(file: Path, _raw: object, entry: ConnectionPoolEntry, _: object) -> None:

@@ -22,13 +22,14 @@ CONNECT_ARGUMENTS = {"prepare_threshold": None, "client_encoding": "UTF8"}
 # These settings fix the format of dates and times in any database that Segue reads.
 FORMAT_SETTINGS = "SET LOCAL TIME ZONE 'UTC'; SET LOCAL datestyle = 'ISO'"
 # Turn off the role's timeouts. They suit an application, but a job copies whole tables and computes
-# between statements. Compiling a query takes longer than any of Segue's takes to run. Whatever the
-# role's isolation level, a transaction that waited for a lock must see what was written meanwhile.
+# between statements. Compiling a query takes longer than any of Segue's takes to run.
 OWN_SETTINGS = (
-    "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; "
     f"SET LOCAL search_path = {SCHEMA}; {FORMAT_SETTINGS}; SET LOCAL jit = off; "
     "SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
 )
+# Whatever the role's level, a writer that waited for a lock must see what was written meanwhile.
+LATEST_COMMITS = "ISOLATION LEVEL READ COMMITTED"
+ONE_MOMENT = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 _SECONDS_BEFORE_NOTICE = 1

@@ -16,9 +16,6 @@ from warehouse.schema.results import listed_songs
 from warehouse.units import Unit
 
 _ROWS_PER_INSERT = 1000
-# A list and its spare songs each have an array of songs, an array of scores, and their origins.
-_SQLITE_PART = ", '[' || ? || ']', '[' || ? || ']', ?"
-_POSTGRES_PART = "\t{{{}}}\t{{{}}}\t{}"
 
 
 class ListRows(NamedTuple):
@@ -52,19 +49,20 @@ def insert_lists(connection: Connection, table: Table, fit_id: int, rows: ListRo
     if rows.song_ids.shape[1] > rows.top:
         columns += _as_text(rows, slice(rows.top, None))
     values = list(zip(*columns, strict=True))
-    parts = len(columns) // 3
     target = f"{table} ({', '.join(table.c.keys()[: len(columns) + 1])})"
     if is_sqlite(connection):
         # `executemany` would take the GIL from the ranking threads again for every row.
-        row = f"({fit_id}, ?{_SQLITE_PART * parts})"
+        row = f"({fit_id}{', ?' * len(columns)})"
         for start in range(0, len(values), _ROWS_PER_INSERT):
             some = values[start : start + _ROWS_PER_INSERT]
             insert = f"INSERT INTO {target} VALUES {', '.join([row] * len(some))}"
             driver(connection).execute(insert, list(chain.from_iterable(some)))
         return
-    line = f"{fit_id}\t{{}}{_POSTGRES_PART * parts}\n"
+    # A PostgreSQL array is written like a JSON array, but with braces.
+    line = str(fit_id) + "\t{}" * len(columns) + "\n"
+    lines = "".join(starmap(line.format, values))
     with driver(connection).cursor().copy(f"COPY {target} FROM STDIN") as copy:
-        copy.write("".join(starmap(line.format, values)))
+        copy.write(lines.replace("[", "{").replace("]", "}"))
 
 
 def count_lists(database: SqlDatabase, table: Table, fit_id: int) -> int:
@@ -92,7 +90,7 @@ def _as_text(rows: ListRows, places: slice) -> list[list[str]]:
     song_ids, scores = rows.song_ids[:, places], rows.scores[:, places].astype(np.float32)
     lengths = count_by_row(song_ids != NONE)
     origins = _origins(rows.from_model[:, places], song_ids != NONE)
-    return [_with_commas(song_ids, lengths), _with_commas(scores, lengths), origins]
+    return [_json_arrays(song_ids, lengths), _json_arrays(scores, lengths), origins]
 
 
 def _origins(from_model: Booleans, listed: Booleans) -> list[str]:
@@ -104,14 +102,14 @@ def _origins(from_model: Booleans, listed: Booleans) -> list[str]:
     return [*letters.view(f"U{letters.shape[1]}").ravel().tolist()]
 
 
-def _with_commas(numbers: Integers | Floats, lengths: Integers) -> list[str]:
-    """Return the first `lengths[i]` numbers of each row i, as they stand within a JSON array.
+def _json_arrays(numbers: Integers | Floats, lengths: Integers) -> list[str]:
+    """Return the first `lengths[i]` numbers of each row i as a JSON array.
 
     All rows are serialised in one call, which is several times as fast as one call per row.
     """
-    arrays = _json(numbers)[2:-2].split("],[")
+    arrays = _json(numbers)[1:-1].replace("],", "] ").split(" ")
     for row in np.flatnonzero(lengths < numbers.shape[1]):
-        arrays[row] = _json(numbers[row, : lengths[row]])[1:-1]
+        arrays[row] = _json(numbers[row, : lengths[row]])
     return arrays
 
 

@@ -8,7 +8,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, delete, insert, select, text
+from sqlalchemy import Connection, delete, func, insert, select, text
 
 from warehouse.db.database import SqlDatabase
 from warehouse.db.query import Rows
@@ -37,6 +37,11 @@ _TABLES = {
 _SONG_ARTISTS = {"song_id": _ID, "position": "INTEGER"} | dict.fromkeys(
     ["name", "folded_name", "role"], _TEXT
 )
+
+
+def count_songs(database: SqlDatabase) -> int:
+    with database.read() as connection:
+        return connection.execute(select(func.count()).select_from(songs)).scalar_one()
 
 
 def pull_songs(workspace: Workspace, connection: Connection) -> bool:

@@ -9,6 +9,7 @@ single precision through `np.float64` before it meets a Python float. A test com
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
@@ -111,6 +112,15 @@ def one_query(cues: int) -> Iterator[None]:
         yield
     finally:
         _HAS_ONE_QUERY.reset(token)
+
+
+@contextmanager
+def starting_numba(songs: int) -> Iterator[None]:
+    """Start Numba in another thread during the block, unless so few songs can do without it."""
+    with ThreadPoolExecutor(1) as pool:
+        first_call = pool.submit(total_of, np.zeros(min(songs, _FEW_ROWS + 1)))
+        yield
+    first_call.result()
 
 
 def expect_much_work() -> None:
