@@ -59,11 +59,13 @@ class ShelfMaker:
 
     def read_earlier(self, connection: Connection, fit_id: int, ids: Integers) -> dict[str, Marks]:
         """Read what these units' shelves hold in this fit, for each kind that remembers."""
-        first_shelves = {k.name: name for name, k in reversed(self.kinds.items()) if k.remembers}
-        return {
-            kind: read_shelf_songs(connection, fit_id, self.unit, shelf, ids.tolist())
-            for kind, shelf in first_shelves.items()
-        }
+        earlier: dict[str, Marks] = {}
+        for name, kind in self.kinds.items():
+            if kind.remembers and kind.name not in earlier:
+                earlier[kind.name] = read_shelf_songs(
+                    connection, fit_id, self.unit, name, ids.tolist()
+                )
+        return earlier
 
     def rows_to_store(self, asked: UnitQueries, earlier: Mapping[str, Marks]) -> list[ShelfRow]:
         """Return all shelves of these units."""

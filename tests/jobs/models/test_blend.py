@@ -140,12 +140,23 @@ def test_weights_and_lists_do_not_depend_on_threads_or_batches(large, monkeypatc
     np.testing.assert_equal([*rank(scorer, queries[7:8], 20)], [each[7:8] for each in expected])
 
 
-def test_a_huge_catalogue_fits_its_signals_in_turn_to_the_same_lists(large, monkeypatch):
-    queries, at_once = Queries.of_playlists(large), Blend().fit(large)
-    monkeypatch.setattr(blended, "_MOST_ENTRIES_AT_ONCE", large.entries.nnz - 1)
-    monkeypatch.delattr(blended, "ThreadPoolExecutor")
-    in_turn = Blend().fit(large)
-    np.testing.assert_equal(tuple(rank(in_turn, queries, 20)), tuple(rank(at_once, queries, 20)))
+def test_learned_weights_are_kept_only_for_the_same_signals(large):
+    own = Blend().fit(large).learned
+    others = [each._replace(weight=0.5) for each in own]
+    assert Blend().fit_with_weights(large, others).learned == others
+    shipped = [each._replace(importance=None) for each in others]
+    of_fewer_signals = [each for each in others if each.term != "style"]
+    for unusable in (shipped, of_fewer_signals):
+        assert Blend().fit_with_weights(large, unusable).learned == own
+
+
+def test_a_single_song_gets_the_short_shortlist(large):
+    long, short = (Blend(learn=False, shortlist=each).fit(large) for each in (0, 20))
+    queries = Queries.of_playlists(large)[:20]
+    assert long.stage.others == 60
+    shortened = blended.for_single_songs(long)
+    np.testing.assert_equal(tuple(rank(shortened, queries, 20)), tuple(rank(short, queries, 20)))
+    assert long.stage.others == 60
 
 
 def test_a_long_list_starts_with_the_short_one_and_agrees_with_the_scores(large):

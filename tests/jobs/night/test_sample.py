@@ -1,10 +1,12 @@
 """Past `run.sample`, models learn from a sample, but everyone is counted and gets a list."""
 
 import logging
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
 
+from jobs.models.blend.model import Blend
 from jobs.night import sharding
 from jobs.night.run import run_night
 from jobs.serving.recommend import Request, RequestHandler
@@ -146,3 +148,40 @@ def test_what_changes_while_shards_are_read_is_right_after_the_next_refresh(stoc
     refresh(stocked, settings)
     for key in (early, late, "new"):
         assert songs_for(stocked, key) == asked_for(stocked, key) != []
+
+
+def test_rests_and_shelves_do_not_depend_on_the_shards(stocked, monkeypatch):
+    shown = """INSERT INTO events (listener_id, song_id, kind, occurred_at)
+               SELECT l.id, s.id, 'exposure', :day FROM listeners l, songs s
+               WHERE s.id <= 40 + l.id"""
+    for days in (1, 2, 3):
+        execute(stocked, shown, day=f"{datetime.now(UTC) - timedelta(days):%F %T}")
+    queries = [
+        f"SELECT model, {columns} FROM {table} JOIN fits ON id = fit_id WHERE run_id = :run"
+        " ORDER BY 1, 2, 3"
+        for table, columns in [
+            ("rests", "unit_id, resting_ids, resting_until"),
+            ("listener_lists", "listener_id, song_ids"),
+            ("shelf_lists", "unit_id, shelf, song_ids"),
+        ]
+    ]
+    found = []
+    for songs in (200, 10**6):
+        monkeypatch.setattr(sharding, "SONGS_PER_SHARD", songs)
+        run = night(stocked, "listener_popularity,recent_artists", evaluate=False)
+        found.append([rows(stocked, query, run=run) for query in queries])
+    assert found[0] == found[1]
+    assert len(found[0][0]) == 2 * 40
+    assert found[0][2]
+
+
+def test_a_night_learns_the_weights_of_blend_once(sqlite, monkeypatch):
+    stock(sqlite, 300, 200)
+    execute(sqlite, "UPDATE playlist_songs SET added_at = NULL")
+    sizes, learn = [], Blend._weights
+    monkeypatch.setattr(
+        Blend, "_weights", lambda self, seen: sizes.append(len(seen.units)) or learn(self, seen)
+    )
+    night(sqlite, "blend", similar=False)
+    assert len(sizes) == 1
+    assert sizes[0] < 300
