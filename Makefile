@@ -26,9 +26,10 @@ lint: install  ## Style, types and layering
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: install  ## The commands' speed beside a plain script: make bench [DATA=playlists.csv] [POSTGRES=URL]
+bench: install  ## The commands' speed beside a plain script: make bench [DATA=FILE SMALL=FILE PLAYS=FILE POSTGRES=URL]
 	$(PIP) install --quiet --editable '.[bench]'
-	$(BIN)/python -m benchmarks.commands $(DATA) $(if $(POSTGRES),--postgres $(POSTGRES))
+	$(BIN)/python -m benchmarks.commands $(DATA) $(if $(SMALL),--small $(SMALL)) \
+		$(if $(PLAYS),--plays $(PLAYS)) $(if $(POSTGRES),--postgres $(POSTGRES))
 
 install: $(INSTALLED)  ## Segue and its development tools, in .venv
 

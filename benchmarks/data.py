@@ -1,16 +1,17 @@
 """The data of a benchmark, imported as a user would.
 
 python -m benchmarks.data FOLDER PLAYLISTS [plays] writes a synthetic catalogue with half as many
-songs, and on request the plays of as many listeners.
+songs, or `--songs`, and on request the plays of as many listeners.
 """
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Annotated, Literal
 
 import duckdb
+import typer
 
 from jobs.evaluation.synthetic import write_catalogue
 from warehouse.db.database import SqlDatabase
@@ -40,8 +41,16 @@ def _write_plays(playlists: Path) -> None:
     """).write_csv(str(playlists.with_name("synthetic-plays.csv")))
 
 
-if __name__ == "__main__":
-    folder, size, *kinds = sys.argv[1:]
-    _, written = write_catalogue(Path(folder), int(size), int(size) // 2)
-    if "plays" in kinds:
+def main(
+    folder: Path,
+    playlists: int,
+    kind: Annotated[Literal["playlists", "plays"], typer.Argument()] = "playlists",
+    songs: int = 0,
+) -> None:
+    _, written = write_catalogue(folder, playlists, songs or playlists // 2)
+    if kind == "plays":
         _write_plays(written)
+
+
+if __name__ == "__main__":
+    typer.run(main)

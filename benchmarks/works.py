@@ -25,13 +25,19 @@ def prepare(folder: Path, url: str, data: Path) -> None:
     """Import the data, and save what the works start from."""
     from benchmarks.data import load
     from jobs.models.nmf import Nmf
+    from warehouse.db.migrations import open_database
+
+    load(open_database(url), data)
+    np.save(folder / "factors.npy", Nmf().factorise(save_catalog(folder, url))[1])
+
+
+def save_catalog(folder: Path, url: str) -> Catalog:
     from warehouse.data.snapshot import take_snapshot
     from warehouse.db.migrations import open_database
 
-    load(database := open_database(url), data)
-    catalog = take_snapshot(database)
+    catalog = take_snapshot(open_database(url))
     (folder / "catalog").write_bytes(pickle.dumps(catalog))
-    np.save(folder / "factors.npy", Nmf().factorise(catalog)[1])
+    return catalog
 
 
 def _item_knn(catalog: Catalog, _: np.ndarray) -> object:
@@ -108,5 +114,7 @@ if __name__ == "__main__":
     name, folder, *rest = sys.argv[1:]
     if name == "prepare":
         prepare(Path(folder), rest[0], Path(rest[1]))
+    elif name == "catalog":
+        save_catalog(Path(folder), rest[0])
     else:
         print(json.dumps(measure(name, Path(folder))))
