@@ -75,7 +75,9 @@ class SqlDatabase:
             if pooled:
                 event.listen(self.engine, "checkout", partial(_require_same_file, file))
         else:
-            event.listen(self.engine, "begin", self._apply_postgres_settings)
+            waits = f"; SET LOCAL lock_timeout = '{patience}s'" if patience else ""
+            on_begin = partial(_apply_postgres_settings, self._POSTGRES_SETTINGS + waits)
+            event.listen(self.engine, "begin", on_begin)
 
     def __str__(self) -> str:
         return describe_url(self.url)
@@ -186,11 +188,11 @@ class SqlDatabase:
                 self.execute_on_sqlite(connection, "COMMIT")
             connection.commit()
 
-    def _apply_postgres_settings(self, connection: Connection) -> None:
-        raw: Any = connection.connection.driver_connection
-        waits = f"; SET LOCAL lock_timeout = '{self.patience}s'" if self.patience else ""
-        mode = connection.get_execution_options().get("transaction_mode", postgres.LATEST_COMMITS)
-        raw.execute(f"SET TRANSACTION {mode}; {self._POSTGRES_SETTINGS}{waits}")
+
+def _apply_postgres_settings(settings: str, connection: Connection) -> None:
+    raw: Any = connection.connection.driver_connection
+    mode = connection.get_execution_options().get("transaction_mode", postgres.LATEST_COMMITS)
+    raw.execute(f"SET TRANSACTION {mode}; {settings}")
 
 
 def _require_same_file(file: Path, _raw: object, entry: ConnectionPoolEntry, _: object) -> None:

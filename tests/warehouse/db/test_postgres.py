@@ -1,5 +1,6 @@
 """Segue beside an application: behind a pool, under a role's limits, and with few rights."""
 
+import gc
 import re
 import uuid
 from pathlib import Path
@@ -14,6 +15,7 @@ from jobs.night.run import run_night
 from jobs.settings import Settings
 from tests.nights import night, shown_runs
 from tests.sql import column, insert_playlists
+from warehouse.db.database import driver
 from warehouse.db.locks import try_lock
 from warehouse.db.migrations import open_database
 from warehouse.db.query import read_only_query
@@ -80,6 +82,15 @@ def test_a_held_lock_does_not_hold_vacuum_back(postgres_url):
     with try_lock(open_database(postgres_url), "run"):
         idle = "FROM pg_stat_activity WHERE state ~ 'idle' AND datname = current_database()"
         assert execute(postgres_url, f"SELECT backend_xmin, backend_xid {idle}") == [(None, None)]
+
+
+def test_pooled_connections_close_when_their_database_is_let_go(postgres_url):
+    with (pooled := open_database(postgres_url).pooled()).read() as connection:
+        raw = driver(connection)
+    assert not raw.closed
+    del pooled, connection
+    gc.collect()
+    assert raw.closed
 
 
 def test_jobs_outlast_a_roles_time_limits_but_a_users_query_does_not(postgres_url):
