@@ -4,11 +4,31 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
 
 from warehouse.errors import BadInputError
 
 Validated = TypeVar("Validated", bound=BaseModel)
+
+
+class Section(BaseModel):
+    """An immutable group of settings. It refuses unknown keys, and numbers that are not numbers."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _refuse_truth_as_number(cls, given: object, check: ValidatorFunctionWrapHandler) -> object:
+        value = check(given)
+        if isinstance(given, bool) and type(value) in (int, float):
+            raise ValueError("give a number, not true or false")
+        return value
 
 
 def validated(

@@ -3,13 +3,14 @@
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from errno import ETIMEDOUT
 from typing import Any, cast
 
 from distributed import Client, Future, KilledWorker, Scheduler, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
 
 from jobs.compute.threads import AHEAD, Item, Result, started_ahead
-from warehouse.errors import ClusterFailedError, explain
+from warehouse.errors import ClusterFailedError, DatabaseFailedError, explain
 
 SECONDS_TO_CONNECT = 10
 SECONDS_WITHOUT_WORKERS = 60
@@ -36,16 +37,16 @@ class Cluster:
             for future in started_ahead(futures, ahead):
                 yield self._result(future)
 
-    def on_each_worker(self, work: Callable[[], Result]) -> list[Result]:
+    def on_each_worker(self, work: Callable[[], Result]) -> dict[str, Result]:
         with _talking_to(self.address):
-            return [*self.client.run(work).values()]
+            return dict(self.client.run(work))
 
     def _result(self, future: "Future[bytes]") -> Any:
         """Wait for a result for as long as the cluster has workers."""
         while True:
             with suppress(TimeoutError):
                 return pickle.loads(future.result(SECONDS_WITHOUT_WORKERS / 10))
-            self.client.wait_for_workers(1, SECONDS_WITHOUT_WORKERS)
+            _wait_for_a_worker(self.client)
 
 
 @contextmanager
@@ -58,12 +59,20 @@ def connect(address: str) -> Iterator[Cluster]:
         with _talking_to(address):
             for name in client.run_on_scheduler(_abandoned):
                 client.unregister_worker_plugin(name)
-            client.wait_for_workers(1, SECONDS_WITHOUT_WORKERS)
+            _wait_for_a_worker(client)
         try:
             yield cluster
         finally:
             with suppress(Exception):  # If this fails, the next run removes the plugin.
                 client.unregister_worker_plugin(cluster.name)
+
+
+def _wait_for_a_worker(client: Client) -> None:
+    try:
+        client.wait_for_workers(1, SECONDS_WITHOUT_WORKERS)
+    except TimeoutError:
+        cause = f"it has had no worker for {SECONDS_WITHOUT_WORKERS} seconds"
+        raise TimeoutError(ETIMEDOUT, cause) from None
 
 
 @contextmanager
@@ -85,7 +94,11 @@ class _Holder(WorkerPlugin):
 
 def _work_on(name: str, item: object) -> bytes:
     """Process one item. Pickle the result, since Dask sends a dict's named tuples as tuples."""
-    return pickle.dumps(cast(_Holder, get_worker().plugins[name]).work(item))
+    worker = get_worker()
+    try:
+        return pickle.dumps(cast(_Holder, worker.plugins[name]).work(item))
+    except DatabaseFailedError as error:
+        raise DatabaseFailedError(f"The worker at {worker.address} says: {error}") from None
 
 
 def _abandoned(dask_scheduler: Scheduler) -> list[str]:

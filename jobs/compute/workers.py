@@ -38,8 +38,8 @@ def timed(task: Callable[[], Result], parallel_map: ParallelMap) -> tuple[Result
     return done
 
 
-def on_each_worker(cluster: ParallelMap, task: Callable[[], Result]) -> list[Result]:
-    """Return the task's result on each of the cluster's workers."""
+def on_each_worker(cluster: ParallelMap, task: Callable[[], Result]) -> dict[str, Result]:
+    """Return the task's result on each of the cluster's workers, by their addresses."""
     return cast("Cluster", cluster).on_each_worker(task)
 
 

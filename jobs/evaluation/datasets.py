@@ -44,7 +44,7 @@ class Dataset(ABC):
     kind: ClassVar[DataKind]
     unit: ClassVar[Unit]  # Whom its lists are for.
     protocols: ClassVar[tuple[Name, ...]]  # The first is the default for data without dates.
-    too_small: ClassVar[str]  # The message to show when there is too little data to evaluate.
+    _too_small: ClassVar[str]
 
     def __bool__(self) -> bool:
         return bool(self.catalog.holdings.nnz)
@@ -64,19 +64,13 @@ class Dataset(ABC):
 
         A model that lacks the data it needs is left out, unless the user set `run.models`.
         """
+        registry, are_named = self.settings.registry, "models" in self.settings.run.model_fields_set
         return [
             name
             for name in self.settings.night_models
-            if self.settings.registry.suits(self.kind, name)
-            and (
-                self._are_models_named
-                or self.settings.registry.get(name).has_material(self.catalog)
-            )
+            if registry.suits(self.kind, name)
+            and (are_named or registry.get(name).has_material(self.catalog))
         ]
-
-    @property
-    def _are_models_named(self) -> bool:
-        return "models" in self.settings.run.model_fields_set
 
     @cached_property
     def usual_protocol(self) -> Protocol:
@@ -93,6 +87,13 @@ class Dataset(ABC):
         return bool(
             timeline and 2 * np.minimum(np.diff(timeline.starts), sizes).sum() >= sizes.sum()
         )
+
+    @property
+    def why_untestable(self) -> str:
+        """The message to show when there is too little data to evaluate."""
+        if self.catalog.is_sample:
+            return f"The sample of {self.unit.plural} is too small to evaluate. Raise run.sample."
+        return self._too_small
 
     def announce_test(self, protocol: Protocol) -> None:
         """Say so if the models are tested on what came next."""
@@ -154,7 +155,7 @@ class PlaylistData(Dataset):
         "tail",
         "next_song",
     )
-    too_small = TOO_SMALL
+    _too_small = TOO_SMALL
 
     def fitting(self, model: Parameters, learned: Sequence[Weight]) -> Callable[[], Scorer]:
         assert isinstance(model, Model)
@@ -170,7 +171,7 @@ class PlaylistData(Dataset):
 class ListenerData(Dataset):
     kind, unit = "listeners", Unit.LISTENER
     protocols = ("holdout", "repeated_holdout", "kfold", "time")
-    too_small = "There are too few plays and ratings to evaluate."
+    _too_small = "There are too few plays and ratings to evaluate."
 
     def __init__(self, settings: Settings, listening: Listening) -> None:
         super().__init__(settings, listening.catalog)
@@ -178,18 +179,23 @@ class ListenerData(Dataset):
 
     @cached_property
     def usual_models(self) -> list[str]:
-        """Models of ratings are left out without ratings, and from a sample unless they are named.
+        """Models of ratings are left out without ratings, and from a sample, with a notice.
 
-        They can make lists only for the listeners that they were fitted on.
+        They can make lists only for the listeners that they were fitted on. One that is to be
+        served stays in, as do all if there is no other model, and so fails with that cause.
         """
-        run, has_ratings = self.settings.run, len(self.listening.heard.rated.songs) > 0
-        is_whole = not self.catalog.songs.unsampled.any()
-        return [
-            name
-            for name in super().usual_models
-            if not self.settings.registry.suits("ratings", name)
-            or (has_ratings and (is_whole or self._are_models_named or name == run.listener_model))
-        ]
+        names, served = super().usual_models, self.settings.run.listener_model
+        left_out = [name for name in names if self.settings.registry.suits("ratings", name)]
+        if len(self.listening.heard.rated.songs):
+            left_out = [name for name in left_out if self.catalog.is_sample and name != served]
+            if left_out in ([], names):
+                return names
+            log.warning(
+                "Listeners get no new lists from %s. A model of ratings needs every listener, and "
+                "there are more than run.sample.",
+                ", ".join(left_out),
+            )
+        return [name for name in names if name not in left_out]
 
     def queries(self) -> Queries:
         return Queries.of_listeners(self.listening)
@@ -223,7 +229,7 @@ class RatingData(Dataset):
 
     kind, unit = "ratings", Unit.LISTENER
     protocols = ("holdout", "repeated_holdout", "kfold", "time", "one_plus_random")
-    too_small = "There are too few ratings to evaluate."
+    _too_small = "There are too few ratings to evaluate."
 
     def __init__(self, settings: Settings, ratings: Ratings) -> None:
         super().__init__(settings, ratings.catalog)

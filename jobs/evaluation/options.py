@@ -20,8 +20,9 @@ from jobs.evaluation.splits.ratings import withhold
 from jobs.models import MODELS_FOR, DataKind
 from jobs.models.base import Parameters
 from jobs.settings import Settings
-from jobs.settings.base import ModelNames, Section
+from jobs.settings.base import ModelNames
 from jobs.settings.loading import parse_value
+from jobs.validation import Section
 from warehouse.data.snapshot import Snapshot, describe_lack
 from warehouse.errors import BadInputError
 from warehouse.importers import ImportOptions, read_rating_keys
@@ -147,7 +148,7 @@ class EvaluationOptions(Section):
             Protocol(name=name, test_share=self.test_share, folds=self.folds, seed=seed, cut=cut)
         )
         if (first := next(folds, None)) is None:
-            raise BadInputError(_UNTESTABLE.get(name, dataset.too_small))
+            raise BadInputError(_UNTESTABLE.get(name, dataset.why_untestable))
         return chain([first], folds)
 
     def candidates(self, dataset: Dataset, *, whole_grid: bool = False) -> list[Candidate]:

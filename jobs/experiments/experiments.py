@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from jobs.evaluation.metrics.estimates import Estimate
 from jobs.experiments.cautions import SPLIT_ALARM
 from jobs.models.registry import Registry
-from jobs.settings.base import ModelName, Section
+from jobs.settings.base import ModelName
+from jobs.validation import Section
 from warehouse import experiments as store
 from warehouse.activity import Activity, read_activity, save_lifts
 from warehouse.data.arrays import Booleans, Floats

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
 
+from jobs.validation import Section
 from warehouse.data.arrays import NONE, Booleans, Floats, Integers, Matrix, Texts, one_per_row
 from warehouse.data.catalog import Catalog
 from warehouse.data.listening import Listening
@@ -228,13 +228,11 @@ class Grid:
         self.values = values
 
 
-class Parameters(BaseModel):
+class Parameters(Section):
     """The parameters of a model, as an immutable pydantic model with a field for each.
 
     The config file, overrides, validation and tuning all derive from the fields.
     """
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     @classmethod
     def grid(cls) -> dict[str, list[object]]:

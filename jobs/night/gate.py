@@ -92,6 +92,6 @@ def thinness(catalog: Catalog) -> str | None:
         return None
     return (
         f"There is little to learn from: {counted(playlists, 'playlist')}, with {shared:,} of "
-        f"{used:,} songs in more than one. Lists lean on artists, years and popularity. More "
-        "playlists would improve them."
+        f"{used:,} songs in more than one. Lists lean on artists, years and popularity. "
+        f"{'A larger run.sample' if catalog.is_sample else 'More playlists'} would improve them."
     )

@@ -65,16 +65,20 @@ class Sharding:
     @classmethod
     def of(cls, run: RunRecord, parallel_map: ParallelMap) -> Self:
         """Leave the database to a cluster's workers, if all of them can write to it."""
-        if parallel_map is threads.in_threads or run.database.is_sqlite:
+        if parallel_map is threads.in_threads:
+            return cls(run.database, parallel_map)
+        if run.database.is_sqlite:
+            log.info("The workers only rank. On SQLite, this process reads and writes all lists.")
             return cls(run.database, parallel_map)
         address = RunAddress.of(run)
-        if obstacle := next(filter(None, on_each_worker(parallel_map, address.obstacle)), None):
-            log.warning(
-                "This process reads and writes all lists, because a worker cannot. To change that, "
-                "set SEGUE_DB for every worker. The worker says: %s",
-                obstacle,
-            )
-            return cls(run.database, parallel_map)
+        for worker, obstacle in on_each_worker(parallel_map, address.obstacle).items():
+            if obstacle:
+                log.warning(
+                    "This process reads and writes all lists, because a worker cannot. To change "
+                    "that, set SEGUE_DB for every worker. The worker at %s says: %s",
+                    *(worker, obstacle),
+                )
+                return cls(run.database, parallel_map)
         log.info("The workers read and write their own shards.")
         return cls(run.database, parallel_map, address)
 

@@ -247,7 +247,7 @@ def prepare_stages(night: Night) -> list[UnitStages]:
     for data in usable:
         test = data.nightly_test() if settings.run.evaluate else None
         if settings.run.evaluate and not test:
-            log.warning(data.too_small)
+            log.warning(data.why_untestable)
         elif test:
             data.announce_test(data.usual_protocol)
         writer = ModelWriter(run.database, run.id, data.unit, *state)

@@ -45,7 +45,10 @@ class _Contents(NamedTuple):
 
 
 class ModelCache:
-    """Threads may share it. It never writes to the database."""
+    """Threads may share it. It never writes to the database.
+
+    `sample` limits the fit of a model that is not published. A published one has its night's limit.
+    """
 
     def __init__(self, database: SqlDatabase, sample: int) -> None:
         self._database, self._sample = database, sample
@@ -73,7 +76,8 @@ class ModelCache:
             self._add(connection, fits, choice, cached)
 
     def _fit(self, choice: Choice) -> FittedModel:
-        return fit_model(self._database, choice.unit, choice.model, self._sample)
+        sample = choice.fit.sample if choice.fit else self._sample
+        return fit_model(self._database, choice.unit, choice.model, sample)
 
     def _current(
         self, connection: Connection, fits: Sequence[Published]

@@ -60,7 +60,7 @@ def _load_or_refit(
         if stored := load_model(database, connection, fit, model):
             return stored
     log.info("%s is not stored for %ss, so it is fitted again.", fit.model, fit.unit)
-    fitted = fit_model(database, fit.unit, model, settings.run.sample)
+    fitted = fit_model(database, fit.unit, model, fit.sample)
     ModelWriter(database, fit.run_id, fit.unit, stamp).write(fit.fit_id, model, fitted)
     return fitted
 

@@ -17,10 +17,10 @@ from pydantic import (
 
 from jobs.models import ALL_MODELS, ON_REQUEST
 from jobs.models.registry import Registry, variants_in
-from jobs.settings.base import MAX_TOP, ModelName, ModelNames, Section, split_commas
+from jobs.settings.base import MAX_TOP, ModelName, ModelNames, split_commas
 from jobs.settings.schedules import Schedule
 from jobs.settings.shelves import DEFAULT_SHELVES, Shelves
-from jobs.validation import validated
+from jobs.validation import Section, validated
 from warehouse.db.location import DEFAULT_CONFIG
 
 if TYPE_CHECKING:

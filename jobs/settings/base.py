@@ -3,14 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    ValidationInfo,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from jobs.models.registry import check_model_name
 from jobs.settings.times import parse_duration
@@ -35,7 +28,3 @@ ModelNames = Annotated[
     AfterValidator(lambda names: list(dict.fromkeys(names))),
 ]
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -14,8 +14,9 @@ from pydantic import (
     model_validator,
 )
 
-from jobs.settings.base import Duration, ModelNames, Section
+from jobs.settings.base import Duration, ModelNames
 from jobs.settings.times import check_cron, next_time
+from jobs.validation import Section
 from warehouse.importers import ImportOptions, parse_scale
 from warehouse.importers.stream import RowKind, Scale
 

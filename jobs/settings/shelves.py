@@ -6,7 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from jobs.models.shelves import KINDS, MIXES
-from jobs.settings.base import MAX_TOP, Section, split_commas
+from jobs.settings.base import MAX_TOP, split_commas
+from jobs.validation import Section
 from warehouse.errors import NotFoundError
 
 DISCOVER = "discover"  # The shelf that shows a listener's served list.

@@ -6,8 +6,9 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from jobs.evaluation.paper.choice_sets import Foils
 from jobs.evaluation.paper.selection import THRESHOLD, THRESHOLDS
-from jobs.settings.base import ModelName, ModelNames, Section
+from jobs.settings.base import ModelName, ModelNames
 from jobs.studies.bonus import Bonus
+from jobs.validation import Section
 
 Task = Literal["completion", "rating"]
 Line = Annotated[str, StringConstraints(min_length=1, max_length=1000, pattern=r"^[^\x00]*$")]

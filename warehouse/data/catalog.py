@@ -209,6 +209,11 @@ class Catalog:
         return np.bincount(self.entries.indices, minlength=len(self.songs))
 
     @property
+    def is_sample(self) -> bool:
+        """Whether `run.sample` has left out units that hold songs."""
+        return bool(self.songs.unsampled.any())
+
+    @property
     def unsampled_ratio(self) -> float:
         """How many entries the sample leaves out for each one that it has."""
         return float(self.songs.unsampled.sum() / max(self.entries.nnz, 1))
@@ -218,7 +223,7 @@ class Catalog:
 
         The real counts would tell a test of what it withholds. With 0, only the sample counts.
         """
-        if not (ratio or self.songs.unsampled.any()):
+        if not (ratio or self.is_sample):
             return self
         unsampled = np.rint(ratio * self.support).astype(np.int64)
         return replace(self, songs=replace(self.songs, unsampled=unsampled))

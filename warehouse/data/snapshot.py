@@ -204,7 +204,7 @@ def _history(
     workspace.run("extract/heard")
     owned = workspace.arrays("SELECT id FROM owned_playlists")["id"]
     has_more = any(workspace.count(f"FROM {each}") for each in ("played", "taken", "saved_songs"))
-    if not (has_more or len(owned) or listeners.songs.unsampled.any()):
+    if not (has_more or len(owned) or listeners.is_sample):
         return None
     heard = Heard(**workspace.arrays("FROM heard_cells"))
     sessions = _timeline(workspace, "session_cells", len(listeners.units))

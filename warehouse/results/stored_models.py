@@ -59,6 +59,11 @@ class Published(NamedTuple):
         """The settings of its night, by section."""
         return dict(json.loads(self.settings_json))
 
+    @property
+    def sample(self) -> int:
+        """The most units that its night fitted a model on, or 0 if it had no limit."""
+        return int(self.settings["run"].get("sample", 0))
+
 
 def published_fits(connection: Connection) -> list[Published]:
     rows = fetch_all(connection, _PUBLISHED)

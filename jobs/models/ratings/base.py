@@ -96,7 +96,7 @@ class RatingModel(ListenerModel):
         """Learn from the ratings, without modifying them, and return a predictor."""
 
     def fit_listening(self, listening: Listening) -> Scorer:
-        if listening.catalog.songs.unsampled.any():
+        if listening.catalog.is_sample:
             raise BadInputError(
                 "A model of ratings makes lists only for the listeners that it was fitted on, and "
                 "there are more than run.sample. Raise that setting, or set it to 0 for no limit."

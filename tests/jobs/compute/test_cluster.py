@@ -162,9 +162,23 @@ def test_without_access_the_workers_only_rank(
         worker_environment(urls[theirs].render_as_string(False) if theirs in urls else theirs)
         spread = night(database, evaluate=False, sample=100, dask=client.scheduler.address)
     assert "This process reads and writes all lists" in caplog.text
+    assert "The worker at tcp://127.0.0.1:" in caplog.text
     assert "hunter2" not in caplog.text
     local = night(database, evaluate=False, sample=100)
     assert stored_by(database, spread) == stored_by(database, local)
+
+
+@only_postgres
+def test_a_worker_that_loses_its_access_is_named(database, client, worker_environment):
+    stock(database, 100, 200)
+    settings = Settings().with_run(models="popularity", dask=client.scheduler.address)
+
+    def take_away(doing, done):
+        if "fitting" in doing:
+            worker_environment("sqlite:///other.db")
+
+    with pytest.raises(DatabaseFailedError, match=r"^The worker at tcp://127\.0\.0\.1:\d+ says"):
+        run_night(database, settings, take_away)
 
 
 @only_postgres
@@ -233,7 +247,8 @@ def test_a_cluster_that_is_absent_or_has_no_workers_is_one_clear_error(sqlite, m
             night(sqlite, dask=f"127.0.0.1:{closed.getsockname()[1]}")
     monkeypatch.setattr(spreading, "SECONDS_TO_CONNECT", 10)
     monkeypatch.setattr(spreading, "SECONDS_WITHOUT_WORKERS", 0.3)
-    with LocalCluster(n_workers=0, **LOOPBACK) as empty, pytest.raises(ClusterFailedError):
+    refusal = pytest.raises(ClusterFailedError, match=r"failed: it has had no worker for 0\.3 s")
+    with LocalCluster(n_workers=0, **LOOPBACK) as empty, refusal:
         night(sqlite, dask=empty.scheduler_address)
     query = "SELECT status FROM runs WHERE error LIKE 'The Dask cluster at %'"
     assert column(sqlite, query) == ["failed", "failed"]

@@ -120,9 +120,31 @@ def test_every_default_model_runs_on_a_sample_and_a_request_gets_the_nights_list
     ) == [40]
 
 
-def test_a_model_of_ratings_refuses_a_sample_since_it_would_leave_listeners_out(stocked):
-    with pytest.raises(ModelsFailedError, match=r"biased_mf failed .*run\.sample"):
-        night(stocked, "popularity,biased_mf", sample=30, evaluate=False)
+def test_a_model_of_ratings_is_left_out_of_a_sample_and_fails_if_it_is_needed(stocked, caplog):
+    models, options = "listener_popularity,biases", {"sample": 30, "evaluate": False}
+    night(stocked, models, listener_model="listener_popularity", **options)
+    assert "Listeners get no new lists from biases." in caplog.text
+    assert column(stocked, "SELECT model FROM published") == ["listener_popularity"]
+    for named, served in (models, "biases"), ("popularity,biases", "listener_popularity"):
+        with pytest.raises(ModelsFailedError, match=r"biases failed .*run\.sample"):
+            night(stocked, named, listener_model=served, **options)
+
+
+def test_a_sample_that_is_too_small_is_named_as_the_cause(stocked, caplog):
+    night(stocked, "popularity", sample=10)
+    assert "The sample of playlists is too small to evaluate. Raise run.sample." in caplog.text
+    assert "A larger run.sample would improve them." in caplog.text
+
+
+def test_a_published_model_is_fitted_again_on_the_sample_of_its_night(stocked, caplog):
+    night(stocked, "item_knn", sample=50, evaluate=False)
+    execute(stocked, "DELETE FROM stored_models")
+    caplog.set_level(logging.INFO)
+    [key] = column(stocked, "SELECT min(key) FROM playlists")
+    for refit in (lambda: asked_for(stocked, key), lambda: refresh(stocked, Settings())):
+        caplog.clear()
+        refit()
+        assert "a sample of 50 of the 300 playlists" in caplog.text
 
 
 def test_what_changes_while_shards_are_read_is_right_after_the_next_refresh(stocked):

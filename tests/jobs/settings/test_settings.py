@@ -27,6 +27,8 @@ def test_set_overrides_the_file_which_overrides_the_defaults():
         ("", "nmf.factor=5", "nmf.factor: unknown key"),
         ("", "nmf.factors=0", "nmf.factors: Input should be greater"),
         ("", "bayes.sigma=nan", "bayes.sigma"),
+        ("", "bayes.sigma=true", "bayes.sigma: give a number"),
+        ("[run]\nsample = true", None, "run.sample: give a number"),
         ("", "factors=5", "MODEL.PARAM=VALUE"),
         ("[run]\ntop = 5", "run.top.x=5", "no keys under it"),
     ],
