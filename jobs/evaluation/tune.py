@@ -115,7 +115,7 @@ def _best_first(names: Mapping[int, str], findings: Mapping[int, Findings], key:
 
 def _try(validation: Split, k: int, model: Parameters) -> Findings:
     """Fit one candidate once, and return all its overall metrics on the validation split."""
-    findings = validation.judge(model, k)
+    findings = validation.judge(model, k).findings
     return {key: found for key, found in findings.items() if key.segment == OVERALL}
 
 

@@ -59,7 +59,7 @@ def paired_scores(
             if not (is_near and k and (test := next(data.splits(again), None))):
                 log.info("The %ss' test has changed, so it is not compared with the last.", unit)
                 break
-            findings = test.judge(data.model(model), k)
+            findings = test.judge(data.model(model), k).findings
         now = data.scores_by_key(findings)
         return model, [(old, now[key]) for key, old in last.by_key.items() if key in now]
     return "", []

@@ -167,7 +167,7 @@ class UnitStages:
         learned: Sequence[Weight] = ()
         if self.test:
             night.progress(f"{name}: evaluating", 0)
-            testing = partial(_tested, self.test, model, night.settings.evaluation.k)
+            testing = partial(self.test.judge, model, night.settings.evaluation.k)
             (findings, learned), seconds = timed(testing, parallel_map)
             self._store_findings(fit_id, findings)
             night.run.add_timing("evaluate", name, seconds)
@@ -227,11 +227,6 @@ class UnitStages:
             night.sharding.work_through(work, self.shards, progress)
         if self.test:
             self._store_metrics(fit_id, judge_shelves(self.data, self.test))
-
-
-def _tested(test: Split, model: Parameters, k: int) -> tuple[Findings, Sequence[Weight]]:
-    scorer = test.fit(model)
-    return test.measure(scorer, k), scorer.learned
 
 
 def prepare_stages(night: Night) -> list[UnitStages]:

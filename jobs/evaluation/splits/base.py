@@ -1,7 +1,7 @@
 """What every split offers, and what the splits of listeners share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from jobs.evaluation.metrics.estimates import OVERALL, Estimate, Findings, Key
 from jobs.evaluation.metrics.lists import ListMetrics, measure_lists, tally, tally_segments
 from jobs.evaluation.splits.protocols import combine, draw
-from jobs.models.base import Parameters, Queries, Scorer
+from jobs.models.base import Parameters, Queries, Scorer, Weight
 from jobs.models.rules import Rules
 from warehouse.data.arrays import Booleans, Floats, Integers, Matrix, row_of_each_cell
 from warehouse.data.catalog import Catalog, Units
@@ -25,6 +25,13 @@ class ListTest(NamedTuple):
 
     def measure(self, scorer: Scorer, training: Catalog, k: int) -> ListMetrics:
         return measure_lists(scorer, self.queries, self.withheld, training, k, self.rules)
+
+
+class Judged(NamedTuple):
+    """What a test found of a model, and the weights that the model learned for it, if any."""
+
+    findings: Findings
+    learned: Sequence[Weight] = ()
 
 
 class Split(ABC):
@@ -45,9 +52,10 @@ class Split(ABC):
     def list_tests(self) -> dict[str, ListTest]:
         """Return the cases whose lists are measured, by segment."""
 
-    def judge(self, model: Parameters, k: int) -> Findings:
+    def judge(self, model: Parameters, k: int) -> Judged:
         """Fit the model on the training data, and measure it."""
-        return self.measure(self.fit(model), k)
+        scorer = self.fit(model)
+        return Judged(self.measure(scorer, k), scorer.learned)
 
     @abstractmethod
     def predict(self, scorer: Scorer, k: int) -> int:

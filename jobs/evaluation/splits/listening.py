@@ -13,6 +13,7 @@ import numpy as np
 from jobs.evaluation.metrics import segments
 from jobs.evaluation.metrics.estimates import Estimate, Findings, Key
 from jobs.evaluation.splits.base import (
+    Judged,
     ListTest,
     Split,
     draw_pairs,
@@ -59,10 +60,10 @@ class ListeningSplit(Split):
         assert isinstance(model, ListenerModel)
         return model.fit_listening(self.training)
 
-    def judge(self, model: Parameters, k: int) -> Findings:
+    def judge(self, model: Parameters, k: int) -> Judged:
         if isinstance(model, RatingModel) and not self.training.ratings:
             reason = "all ratings are withheld"
-            return {Key("ndcg", k, self.unit): Estimate(None, n=0, reason=reason)}
+            return Judged({Key("ndcg", k, self.unit): Estimate(None, n=0, reason=reason)})
         return super().judge(model, k)
 
     def measure(self, scorer: Scorer, k: int) -> Findings:

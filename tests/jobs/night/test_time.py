@@ -8,7 +8,7 @@ import pytest
 
 import segue
 from tests.sql import column, execute, rows
-from tests.stock import stock
+from tests.stock import rate_played_songs, stock
 
 TASTE = ["taste"]
 
@@ -56,6 +56,16 @@ def test_playlists_are_tested_on_the_entries_added_after_the_cut(database, url):
     [rule] = board.where(model="recent_neighbours")
     assert rule.ndcg > board.where(model="popularity")[0].ndcg
     assert db.lists(playlist="p2")["song_key"] == db.recommend(playlist="p2")["song_key"]
+
+
+def test_a_model_of_ratings_makes_lists_though_all_ratings_came_after_the_cut(scratch, sqlite):
+    execute(rate_played_songs(sqlite), "UPDATE ratings SET rated_at = '2025-06-20 12:00:00'")
+    scratch.run(["taste", "biased_mf"])
+    of_the_model = "JOIN fits ON fits.id = fit_id WHERE model = 'biased_mf'"
+    assert column(sqlite, f"SELECT count(*) FROM listener_lists {of_the_model}") == [30]
+    assert rows(sqlite, f"SELECT metric, value, reason FROM metrics {of_the_model}") == [
+        ("ndcg", None, "all ratings are withheld")
+    ]
 
 
 def test_the_gate_repeats_the_last_test_when_the_cut_has_moved(scratch, sqlite):
