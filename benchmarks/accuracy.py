@@ -15,7 +15,7 @@ import numpy as np
 import typer
 from threadpoolctl import threadpool_limits
 
-from benchmarks.contestants import BASELINE, DEFAULT, OURS, Contestant, K, Recommender
+from benchmarks.contestants import BASELINE, DEFAULT, OURS, Contestant, K, Recommender, paired_ratio
 from benchmarks.data import scratch_database
 from benchmarks.timing import print_table
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
@@ -116,15 +116,14 @@ def _pooled(parts: Sequence[Result]) -> Result:
 
 
 def _rows(results: dict[str, Result]) -> Iterator[list[str]]:
-    """The ratio is to the baseline. Its interval is paired, by the delta method."""
+    """The ratio is to the baseline."""
     ours, base = results[DEFAULT].ndcg, results[BASELINE].ndcg
     for name, result in sorted(results.items(), key=lambda item: -item[1].ndcg.mean()):
-        ratio, lead = result.ndcg.mean() / base.mean(), ours - result.ndcg
-        ratio_margin = margin_of_mean(result.ndcg - ratio * base) / base.mean()
+        lead = ours - result.ndcg
         yield [
             name,
             f"{result.ndcg.mean():.4f}",
-            f"{ratio:.3f} ± {ratio_margin:.3f}" if name != BASELINE else "",
+            paired_ratio(result.ndcg, base, 3) if name != BASELINE else "",
             f"{lead.mean():+.4f} ± {margin_of_mean(lead):.4f}" if name != DEFAULT else "",
             f"{result.coverage:.1%}",
             f"{result.novelty:.1f}",

@@ -1,4 +1,4 @@
-"""Segue's own recommenders in the accuracy benchmark."""
+"""Segue's own recommenders in the accuracy benchmarks, and how two recommenders are compared."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -6,11 +6,12 @@ from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
+from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.models.base import Queries
 from jobs.models.ranker import rank
 from jobs.models.registry import Registry
 from jobs.models.rules import Rules
-from warehouse.data.arrays import Integers
+from warehouse.data.arrays import Floats, Integers
 from warehouse.data.catalog import Catalog
 
 K = 20
@@ -26,6 +27,13 @@ class Contestant(NamedTuple):
     settings: Sequence[dict[str, Any]] = ({},)
     tasks: Collection[str] = ()  # The tasks that it enters, if not all.
     max_playlists: float = float("inf")  # Past this, it would not fit in memory.
+
+
+def paired_ratio(ours: Floats, theirs: Floats, digits: int) -> str:
+    """Format the ratio of the means with its paired 95% interval, by the delta method."""
+    ratio = ours.mean() / theirs.mean()
+    margin = margin_of_mean(ours - ratio * theirs) / theirs.mean()
+    return f"{ratio:.{digits}f} ± {margin:.{digits}f}"
 
 
 def tuned(name: str, fit: Callable[..., Recommender], **grid: Sequence[Any]) -> Contestant:

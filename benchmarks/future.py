@@ -27,11 +27,10 @@ import typer
 from sqlalchemy import delete
 from threadpoolctl import threadpool_limits
 
-from benchmarks.contestants import Contestant, K
+from benchmarks.contestants import Contestant, K, paired_ratio
 from benchmarks.data import load
 from benchmarks.timing import print_table
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
-from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.models.base import Lists, Queries, Scorer
 from jobs.models.parts.cuts import (
     WINDOW,
@@ -219,10 +218,8 @@ def _rows(results: dict[str, list[Floats]]) -> Iterator[list[str]]:
     }
     ours = next(iter(by_unit.values()))
     for name, theirs in sorted(by_unit.items(), key=lambda item: -item[1].mean()):
-        ratio = ours.mean() / theirs.mean()
-        margin = margin_of_mean(ours - ratio * theirs) / theirs.mean()
         by_cut = ", ".join(f"{np.nanmean(values):.3f}" for values in results[name])
-        lead = "" if theirs is ours else f"{ratio:.2f} ± {margin:.2f}"
+        lead = "" if theirs is ours else paired_ratio(ours, theirs, 2)
         yield [name, f"{theirs.mean():.4f}", by_cut, lead]
 
 

@@ -17,11 +17,10 @@ import numpy as np
 import typer
 from threadpoolctl import threadpool_limits
 
-from benchmarks.contestants import Contestant, K
+from benchmarks.contestants import Contestant, K, paired_ratio
 from benchmarks.listener_peers import PEERS
 from benchmarks.timing import print_table
 from jobs.evaluation.metrics.accuracy import Hits, ndcg
-from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.evaluation.splits.listening import ListeningSplit, split_listening
 from jobs.evaluation.splits.protocols import Protocol
 from jobs.models.base import Queries
@@ -104,13 +103,11 @@ def _rows(results: dict[str, list[tuple[Floats, int]]], songs: int) -> Iterator[
     }
     ours = by_listener[SERVED]
     for name, theirs in sorted(by_listener.items(), key=lambda item: -item[1].mean()):
-        ratio = ours.mean() / theirs.mean()
-        margin = margin_of_mean(ours - ratio * theirs) / theirs.mean()
         yield [
             name,
             f"{theirs.mean():.4f}",
             ", ".join(f"{np.nanmean(values):.3f}" for values, _ in results[name]),
-            f"{ratio:.3f} ± {margin:.3f}" if name != SERVED else "",
+            paired_ratio(ours, theirs, 3) if name != SERVED else "",
             f"{np.mean([listed for _, listed in results[name]]) / songs:.1%}",
         ]
 

@@ -19,11 +19,11 @@ from typing import Literal
 import numpy as np
 import typer
 
-from benchmarks.contestants import K
+from benchmarks.contestants import K, paired_ratio
 from benchmarks.data import load
 from benchmarks.future import CUTS, at_cuts
 from benchmarks.timing import print_table
-from jobs.evaluation.metrics.estimates import Tally, margin_of_mean
+from jobs.evaluation.metrics.estimates import Tally
 from jobs.evaluation.shelves import ShelfTester, Trial
 from jobs.models.base import Queries
 from jobs.models.parts.cuts import WINDOW, latest_cut
@@ -109,15 +109,13 @@ def rows(trials: list[Trial]) -> Iterator[list[str]]:
     for kind, cuts in by_kind.items():
         units, *sides = map(np.concatenate, zip(*cuts, strict=True))
         own, rule = (Tally.of(units, values).values("precision") for values in sides)
-        ratio = own.mean() / rule.mean()
-        margin = margin_of_mean(own - ratio * rule) / rule.mean()
         by_cut = ", ".join(f"{ours.mean() / theirs.mean():.2f}" for _, ours, theirs in cuts)
         yield [
             kind,
             str(len(own)),
             f"{own.mean():.3f}",
             f"{rule.mean():.3f}",
-            f"{ratio:.3f} ± {margin:.3f}",
+            paired_ratio(own, rule, 3),
             by_cut,
         ]
 

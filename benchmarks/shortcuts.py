@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from benchmarks.contestants import paired_ratio
 from benchmarks.data import scratch_database
 from benchmarks.timing import print_table
-from jobs.evaluation.metrics.estimates import margin_of_mean
 from jobs.evaluation.splits.playlists import CompletionSplit, split_for_completion
 from jobs.evaluation.splits.protocols import draw, places
 from jobs.models.base import Scorer
@@ -39,7 +39,8 @@ def main(playlists: Path, splits: int = 1) -> None:
                 found[name][segment] += _ndcg(split, scorer, segment).tolist()
     whole = found.pop(_WHOLE)
     rows = [[f"{_WHOLE}, NDCG@{_K}", *(f"{np.mean(each):.4f}" for each in whole.values())]]
-    rows += [[name, *map(_ratio, own.values(), whole.values())] for name, own in found.items()]
+    for name, own in found.items():
+        rows.append([name, *(paired_ratio(np.array(own[s]), np.array(whole[s]), 3) for s in whole)])
     print_table([playlists.name, *_SEGMENTS.values()], rows)
 
 
@@ -70,13 +71,6 @@ def _sample(catalog: Catalog, share: float) -> Catalog:
 
 def _ndcg(split: CompletionSplit, scorer: Scorer, segment: str) -> Floats:
     return split.list_tests()[segment].measure(scorer, split.training, _K).values["ndcg", "all"]
-
-
-def _ratio(ours: list[float], whole: list[float]) -> str:
-    """The interval is paired, by the delta method."""
-    ratio = np.mean(ours) / np.mean(whole)
-    margin = margin_of_mean(np.array(ours) - ratio * np.array(whole)) / np.mean(whole)
-    return f"{ratio:.3f} ± {margin:.3f}"
 
 
 if __name__ == "__main__":
