@@ -18,7 +18,10 @@ Validated = TypeVar("Validated", bound=BaseModel)
 
 
 class Section(BaseModel):
-    """An immutable group of settings. It refuses unknown keys, and numbers that are not numbers."""
+    """An immutable group of settings that refuses unknown keys.
+
+    A number must be finite, and cannot be given as true or false.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 

@@ -76,7 +76,8 @@ class Sharding:
                 log.warning(
                     "This process reads and writes all lists, because a worker cannot. To change "
                     "that, set SEGUE_DB for every worker. The worker at %s says: %s",
-                    *(worker, obstacle),
+                    worker,
+                    obstacle,
                 )
                 return cls(run.database, parallel_map)
         log.info("The workers read and write their own shards.")
